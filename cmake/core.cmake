@@ -1,0 +1,47 @@
+# libravel, shared (ravel::ravel) and static (ravel::static), from one set of objects.
+
+find_package(Threads REQUIRED)
+
+function(ravel_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE include src)
+  target_compile_options(${name} PRIVATE -fno-math-errno -fno-semantic-interposition)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+set(objects)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/loop/*.c src/ops/*.c src/text/*.c src/lang/*.c)
+ravel_objects(ravel_core ${sources})
+set_source_files_properties(src/base/context.c PROPERTIES COMPILE_DEFINITIONS RV_VERSION="${PROJECT_VERSION}")
+
+# The kernels are compiled once per instruction set, and chosen at run time.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" RAVEL_X86_64)
+check_symbol_exists(__aarch64__ "" RAVEL_AARCH64)
+set(instruction_sets baseline)
+if(RAVEL_X86_64)
+  list(APPEND instruction_sets avx2)
+  set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt -mtune=haswell)
+elseif(RAVEL_AARCH64)
+  list(APPEND instruction_sets neon)
+endif()
+
+file(GLOB kernels CONFIGURE_DEPENDS src/kernels/*.c)
+foreach(isa IN LISTS instruction_sets)
+  ravel_objects(ravel_${isa} ${kernels})
+  target_compile_definitions(ravel_${isa} PRIVATE RV_ISA=${isa} RV_ISA_${isa})
+  target_compile_options(ravel_${isa} PRIVATE ${${isa}_flags} -fopenmp-simd -fno-trapping-math -falign-loops=32
+                         $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed -Wno-ignored-optimization-argument>)
+endforeach()
+
+add_library(ravel SHARED ${objects})
+add_library(ravel_static STATIC ${objects})
+set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(ravel_static PROPERTIES OUTPUT_NAME ravel EXPORT_NAME static)
+foreach(library ravel ravel_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads m)
+endforeach()
+add_library(ravel::ravel ALIAS ravel)
+add_library(ravel::static ALIAS ravel_static)

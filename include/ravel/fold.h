@@ -1,0 +1,56 @@
+/* Folds, scans and summaries. f(accum, x) runs left to right, from `init` or else from the first item. */
+#ifndef RAVEL_FOLD_H
+#define RAVEL_FOLD_H
+
+#include <ravel/function.h>
+
+/* With `pad`, ragged lists are accepted and filled with it. */
+RV_API rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad);
+/* Folds each list whose items are at `depth`; with RV_ATOMS, each innermost list. */
+RV_API rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init);
+RV_API rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init);
+
+/* Running folds. rv_scan_axis_last starts from the last item and runs backward. */
+RV_API rv_array *rv_scan_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth);
+RV_API rv_array *rv_scan_axis_last(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth);
+
+/* Summaries along one axis, or RV_ALL_AXES. Integer sums are exact; f32 sums accumulate in f64. */
+RV_API rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_prod(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_mean(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_std(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_any(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_all(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_min_of(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_max_of(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_argmin(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_argmax(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_cumsum(rv_ctx *cx, rv_array *x, int axis);
+
+typedef enum rv_summary {
+    RV_SUM,
+    RV_PROD,
+    RV_MEAN,
+    RV_STD,
+    RV_ANY_OF,
+    RV_ALL_OF,
+    RV_MIN_OF,
+    RV_MAX_OF,
+    RV_ARGMIN,
+    RV_ARGMAX
+} rv_summary;
+
+typedef struct rv_summary_options {
+    const int *axes; /* NULL is all of them */
+    int axis_count;
+    bool keepdims;
+    bool skipnan;
+} rv_summary_options;
+
+/* Any summary, with its rarer options. */
+RV_API rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options);
+
+/* Stable for large inputs. */
+RV_API rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis);
+
+#endif

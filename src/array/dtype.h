@@ -1,0 +1,36 @@
+/* Dtypes, and single numbers of any of them. */
+#pragma once
+
+#include <ravel/array.h>
+
+enum { RV_DTYPES = RV_ANY };
+
+static inline bool rv_is_float(rv_dtype dtype) { return dtype >= RV_F16 && dtype <= RV_F64; }
+static inline bool rv_is_integer(rv_dtype dtype) { return dtype >= RV_I8 && dtype <= RV_U64; }
+static inline bool rv_is_signed(rv_dtype dtype) { return rv_is_integer(dtype) && (dtype - RV_I8) % 2 == 0; }
+static inline bool rv_is_unsigned(rv_dtype dtype) { return rv_is_integer(dtype) && !rv_is_signed(dtype); }
+
+/* log2 of the size in bytes, which indexes kernels that only move data. */
+static inline int rv_width_index(rv_dtype dtype) { return "\0\0\0\1\1\2\2\3\3\1\1\2\3\3"[dtype]; }
+static inline int64_t rv_width(rv_dtype dtype) { return (int64_t)1 << rv_width_index(dtype); }
+
+/* The range of an integer or bool dtype. */
+int64_t rv_least(rv_dtype dtype);
+uint64_t rv_greatest(rv_dtype dtype);
+
+/* One number, held exactly. */
+typedef struct rv_number {
+    rv_dtype type; /* RV_I64 (also for bools), RV_U64 (only past the greatest i64) or RV_F64 */
+    union {
+        int64_t i;
+        uint64_t u;
+        double f;
+    };
+} rv_number;
+
+rv_number rv_load_number(const void *element, rv_dtype dtype);
+double rv_number_to_float(rv_number number);
+
+enum { RV_UNORDERED = 2 };
+/* Exactly -1, 0 or 1, or RV_UNORDERED with a NaN. */
+int rv_compare_numbers(rv_number a, rv_number b);

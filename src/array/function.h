@@ -1,0 +1,45 @@
+/* The interface of a function value. Built-ins, callbacks and lambdas each implement it. */
+#pragma once
+
+#include "array/value.h"
+
+#include <ravel/function.h>
+
+enum { RV_MAX_CALL_DEPTH = 1000 };
+
+typedef enum rv_fn_style {
+    RV_OPAQUE,      /* call it item by item */
+    RV_ELEMENTWISE, /* calling it on whole numeric arrays is the same, but the result may need broadcasting */
+    RV_BUILTIN      /* the same, and it is `op` on its arguments in order */
+} rv_fn_style;
+
+typedef struct rv_fn_traits {
+    rv_fn_style style;
+    rv_op op;
+} rv_fn_traits;
+
+typedef struct rv_fn_class {
+    /* Arguments may be pending only if `takes_pending`. The result may always be. */
+    rv_array *(*call)(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count);
+    /* How it behaves with `count` arguments. NULL is opaque. */
+    rv_fn_traits (*traits)(rv_ctx *cx, rv_fn *self, int count);
+    bool takes_pending;
+} rv_fn_class;
+
+/* A function's data starts with this, and holds no pointer into itself: rv_keep may copy it. */
+typedef struct rv_fn_head {
+    const rv_fn_class *class_of;
+} rv_fn_head;
+
+/* `data_bytes` includes the head, which this fills in. */
+rv_fn *rv_new_function(rv_ctx *cx, const rv_fn_class *class_of, int64_t cell_count, int64_t data_bytes);
+
+static inline const rv_fn_class *rv_class_of(const rv_fn *f) { return ((const rv_fn_head *)f->data)->class_of; }
+
+/* As rv_given, and fails unless it is a function. */
+bool rv_check_function(rv_ctx *cx, const rv_array *f);
+rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count);
+
+/* Calls f in a frame of its own, within the limits on depth, and may be interrupted. The result may be pending: most
+ * callers want rv_apply (ops/defer.h). */
+rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);

@@ -1,0 +1,37 @@
+/* Frames. Every value is owned by the frame or scope that made it, so an operation frees nothing by hand:
+ *
+ *     rv_array *rv_thing(rv_ctx *cx, rv_array *x) {
+ *         rv_frame frame = rv_enter(cx, "thing");
+ *         return rv_leave(cx, frame, rv_given(cx, x) ? thing(cx, x) : NULL);
+ *     }
+ *
+ * Inside, `return rv_fail(...)` is safe anywhere. */
+#pragma once
+
+#include "array/value.h"
+
+typedef struct rv_frame {
+    size_t mark;
+    const char *function;
+} rv_frame;
+
+/* Errors start with the name of the outermost named frame, which is the function that the user called. */
+static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
+    if (!cx) return (rv_frame){0};
+    rv_frame frame = {cx->owned_count, cx->function};
+    if (!cx->function) cx->function = function;
+    return frame;
+}
+
+/* Frees all that was made since rv_enter but `result`, which passes to the frame outside. NULL after any error. */
+rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result);
+
+/* Gives the current frame a reference of its own to `value`, and returns it. */
+rv_array *rv_own(rv_ctx *cx, rv_array *value);
+
+/* Whether an operation can start: there is no error yet, and its argument is not NULL. */
+static inline bool rv_given(rv_ctx *cx, const void *argument) {
+    if (rv_failed(cx)) return false;
+    return argument || rv_fail(cx, RV_ERROR_VALUE, "a required argument is NULL");
+}
+bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count);

@@ -1,0 +1,83 @@
+/* The one value type. A value is a single block: this header, its shape and strides, the values that it holds, and its
+ * own bytes. Whoever makes one fills it in; after that it never changes while anyone else can see it. */
+#pragma once
+
+#include "array/dtype.h"
+#include "base/context.h"
+
+#include <stdatomic.h>
+
+/* A chain of element-wise work that has not run yet (see ops/defer.h). It has a dtype and shape, but no data. Users
+ * never see one. */
+#define RV_DEFERRED ((rv_kind)(RV_FUNCTION + 1))
+
+/* kind          shape                data                       cells
+ * RV_NUMERIC    any                  the first element          a view's owner
+ * RV_LIST       [n], or any if empty                            the n items
+ * RV_STRING     []                   `size` bytes and a NUL
+ * RV_RECORD     []                                              `size` values, then their names
+ * RV_FUNCTION   []                   starts with an rv_fn_head  whatever it closes over
+ * RV_DEFERRED   any                  an rv_node                 the operands */
+struct rv_array {
+    atomic_size_t references;
+    rv_kind kind;
+    rv_dtype dtype;
+    int rank;
+    uint16_t nesting; /* how many lists and records deep it goes */
+    bool weak;        /* it takes the dtype of what it meets */
+    bool borrowed;    /* it, or something in it, shows foreign memory or a buffer */
+    bool contiguous;  /* row-major, with aligned elements */
+    bool pending;     /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
+    bool lazy;        /* a function in a record that stands for its result, like an archive's unread member */
+    int64_t size;     /* the product of the shape; bytes of a string; fields of a record */
+    int64_t *shape;
+    int64_t *strides; /* in bytes */
+    char *data;
+    rv_array **cells; /* counted references, or NULL ones */
+    int64_t cell_count;
+    void (*release)(void *user);
+    void *user;
+};
+
+/* All of these return a value that the current frame owns (see array/scope.h), or NULL with an error. */
+
+/* Row-major and uninitialised, 64-byte aligned, with 64 spare bytes after it. Checks the rank and the sizes. */
+rv_array *rv_new(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape);
+rv_array *rv_new_vector(rv_ctx *cx, rv_dtype dtype, int64_t length);
+/* A view of the memory of `of`, as weak and as borrowed. NULL strides are row-major. */
+rv_array *rv_new_view(rv_ctx *cx, rv_array *of, const void *data, int rank, const int64_t *shape,
+                      const int64_t *strides);
+/* A string of that many uninitialised bytes. */
+rv_array *rv_new_string(rv_ctx *cx, int64_t bytes);
+/* A list of NULL cells for rv_put to fill. rv_pack (ops/list.h) must see it before a user does. */
+rv_array *rv_new_list(rv_ctx *cx, int64_t length);
+/* A value of any kind, with NULL cells and uninitialised data. It is the caller's to give a rank above 0 its shape. */
+rv_array *rv_new_value(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_count, int64_t data_bytes);
+/* A record whose names are the strings in `names`, and whose values are the cells of `values`. */
+rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *values, int64_t count);
+
+/* Stores a reference in a cell, dropping the old one. False if `value` is NULL or the nesting passes its limit. */
+bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value);
+
+/* Uninitialised memory like rv_new's, which lives until the frame is left. */
+void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes);
+
+/* Whether `value` may be overwritten by the holder of its only reference: it is not borrowed, and has no views. */
+bool rv_is_exclusive(const rv_array *value);
+
+static inline bool rv_is_dense(const rv_array *value) { return value->kind == RV_NUMERIC; }
+static inline bool rv_is_atom(const rv_array *value) { return value->rank == 0; }
+/* An optional argument that is left out. */
+static inline bool rv_is_absent(const rv_array *value) { return !value || value->kind == RV_NULL; }
+/* A bare [], which takes the type of whatever it meets. */
+static inline bool rv_is_untyped(const rv_array *value) {
+    return value->weak && value->size == 0 && value->dtype == RV_I64;
+}
+
+static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
+    return record->cells[record->size + index];
+}
+/* -1 if there is none. */
+int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes);
+/* -1, 0 or 1, by code point. */
+int rv_compare_strings(const rv_array *a, const rv_array *b);

@@ -1,0 +1,56 @@
+/* The context's insides, and how errors are recorded. */
+#pragma once
+
+#include "base/cpu.h"
+#include "base/pool.h"
+
+#include <ravel/array.h>
+
+#define RV_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+enum { RV_MESSAGE_BYTES = 1024 };
+
+/* A reference that a scope holds. */
+typedef struct rv_owned {
+    rv_array *value;
+    int scope;
+} rv_owned;
+
+struct rv_ctx {
+    rv_status status;
+    rv_isa isa;
+    const char *function; /* the name that errors start with */
+
+    rv_owned *owned;
+    size_t owned_count, owned_capacity;
+    int scope, error_scope;
+
+    int call_depth;
+    int threads;
+    struct rv_crew *crew; /* the worker threads, once started */
+    bool (*interrupted)(void *user);
+    void *interrupted_user;
+
+    rv_pool pool;
+    char message[RV_MESSAGE_BYTES];
+};
+
+static inline bool rv_failed(const rv_ctx *cx) { return !cx || cx->status != RV_OK; }
+
+/* Records the first error as "function: text". Returns NULL, to be returned in turn. Allocates nothing. */
+__attribute__((format(printf, 3, 4), cold)) void *rv_fail(rv_ctx *cx, rv_status status, const char *format, ...);
+/* Appends to the current error's message, such as the place in a program or file. */
+__attribute__((format(printf, 2, 3), cold)) void rv_explain(rv_ctx *cx, const char *format, ...);
+
+/* False once there is an error or the user has interrupted. Long loops outside rv_parallel ask now and then. */
+bool rv_proceed(rv_ctx *cx);
+
+/* Memory from the pool, 64-byte aligned; NULL with an error. Values and rv_scratch are built on it. */
+void *rv_allocate(rv_ctx *cx, size_t bytes);
+/* Frees a context that holds no values. */
+void rv_ctx_destroy(rv_ctx *cx);
+
+static inline int64_t rv_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t rv_greater(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t rv_divide_up(int64_t a, int64_t b) { return a / b + (a % b > 0); }
+static inline int64_t rv_round_up(int64_t a, int64_t multiple) { return rv_divide_up(a, multiple) * multiple; }

@@ -1,0 +1,1 @@
+# libravel-io: a file per format.

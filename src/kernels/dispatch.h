@@ -1,0 +1,31 @@
+/* Each .c file in this folder is compiled once per instruction set, and fills its family's table for that set:
+ *
+ *     fold.h     typedef struct rv_fold_kernels { ... } rv_fold_kernels;  RV_DECLARE_KERNELS(fold)
+ *     fold.c     const rv_fold_kernels RV_KERNELS(fold) = { ... };
+ *     a caller   rv_fold_for(cx->isa)->sum(...)
+ *
+ * Kernels loop over runs of aligned elements. They never allocate, see a shape, or touch a byte outside their runs.
+ * They take any non-zero bool as true, and write 0 or 1. */
+#pragma once
+
+#include "array/dtype.h"
+#include "base/cpu.h"
+
+#define RV_JOIN_NOW(a, b) a##b
+#define RV_JOIN(a, b) RV_JOIN_NOW(a, b)
+
+#if defined(__x86_64__)
+#define RV_VECTOR_ISA avx2
+#elif defined(__aarch64__)
+#define RV_VECTOR_ISA neon
+#else
+#define RV_VECTOR_ISA baseline
+#endif
+
+#define RV_KERNELS(family) RV_JOIN(rv_##family##_, RV_ISA)
+
+#define RV_DECLARE_KERNELS(family)                                                                                     \
+    extern const rv_##family##_kernels rv_##family##_baseline, RV_JOIN(rv_##family##_, RV_VECTOR_ISA);                 \
+    static inline const rv_##family##_kernels *rv_##family##_for(rv_isa isa) {                                         \
+        return isa == RV_ISA_BASELINE ? &rv_##family##_baseline : &RV_JOIN(rv_##family##_, RV_VECTOR_ISA);             \
+    }

@@ -1,0 +1,37 @@
+/* The vector operations for x86-64 with AVX2, FMA, F16C, BMI2 and POPCNT. */
+#pragma once
+
+#include <immintrin.h>
+
+#define VECTOR_REGISTERS 16
+
+INLINE vu8 select_bytes(vu8 mask, vu8 yes, vu8 no) {
+    return (vu8)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)mask);
+}
+
+INLINE u64 lane_bits_8(vi8 mask) { return (u32)_mm256_movemask_epi8((__m256i)mask); }
+INLINE u32 lane_bits_32(vi32 mask) { return (u32)_mm256_movemask_ps((__m256)mask); }
+INLINE u32 lane_bits_64(vi64 mask) { return (u32)_mm256_movemask_pd((__m256d)mask); }
+INLINE bool any_bit(vu8 x) { return !_mm256_testz_si256((__m256i)x, (__m256i)x); }
+
+INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return _mm256_fmadd_pd(a, b, c); }
+
+INLINE vf32 quick_min_f32(vf32 a, vf32 b) { return _mm256_min_ps(a, b); }
+INLINE vf32 quick_max_f32(vf32 a, vf32 b) { return _mm256_max_ps(a, b); }
+INLINE vf64 quick_min_f64(vf64 a, vf64 b) { return _mm256_min_pd(a, b); }
+INLINE vf64 quick_max_f64(vf64 a, vf64 b) { return _mm256_max_pd(a, b); }
+
+INLINE vf64 load_f32_as_f64(const f32 *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
+INLINE vi32 load_u8_as_i32(const u8 *from) { return (vi32)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }
+INLINE void store_f64_as_f32(f32 *to, vf64 wide) { _mm_storeu_ps(to, _mm256_cvtpd_ps(wide)); }
+
+INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
+    __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)wide[0], (__m256i)wide[1]),
+                                        _mm256_packs_epi32((__m256i)wide[2], (__m256i)wide[3]));
+    /* Packing works within each half of the register. */
+    return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+INLINE void stream_vector(void *to, vu8 x) { _mm256_stream_si256(to, (__m256i)x); }
+INLINE void stream_fence(void) { _mm_sfence(); }

@@ -1,0 +1,72 @@
+/* The vector operations in plain C, for any CPU and any VECTOR_BYTES. */
+#pragma once
+
+#define VECTOR_REGISTERS 16
+
+INLINE vu8 select_bytes(vu8 mask, vu8 yes, vu8 no) { return (mask & yes) | (~mask & no); }
+
+/* Bit i is the top bit of lane i. */
+INLINE u64 lane_bits_8(vi8 mask) {
+    u64 bits = 0;
+    for (int i = 0; i < LANES(u64); i++) bits |= ((((vu64)mask)[i] & 0x8080808080808080) * 0x2040810204081 >> 56) << 8 * i;
+    return bits;
+}
+
+INLINE u32 lane_bits_32(vi32 mask) {
+    u32 bits = 0;
+    for (int i = 0; i < LANES(i32); i++) bits |= (u32)(mask[i] < 0) << i;
+    return bits;
+}
+
+INLINE u32 lane_bits_64(vi64 mask) {
+    u32 bits = 0;
+    for (int i = 0; i < LANES(i64); i++) bits |= (u32)(mask[i] < 0) << i;
+    return bits;
+}
+
+INLINE bool any_bit(vu8 x) {
+    u64 bits = 0;
+    for (int i = 0; i < LANES(u64); i++) bits |= ((vu64)x)[i];
+    return bits != 0;
+}
+
+/* a * b + c, rounded once where the CPU can. */
+INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return a * b + c; }
+INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return a * b + c; }
+
+/* The cheapest minimum and maximum. With a NaN or two zeros, either operand may come back. */
+INLINE vf32 quick_min_f32(vf32 a, vf32 b) { return (vf32)select_bytes((vu8)(a < b), (vu8)a, (vu8)b); }
+INLINE vf32 quick_max_f32(vf32 a, vf32 b) { return (vf32)select_bytes((vu8)(a > b), (vu8)a, (vu8)b); }
+INLINE vf64 quick_min_f64(vf64 a, vf64 b) { return (vf64)select_bytes((vu8)(a < b), (vu8)a, (vu8)b); }
+INLINE vf64 quick_max_f64(vf64 a, vf64 b) { return (vf64)select_bytes((vu8)(a > b), (vu8)a, (vu8)b); }
+
+/* One vector of the wide type from narrow elements. */
+INLINE vf64 load_f32_as_f64(const f32 *from) {
+    vf64 wide = {0};
+    for (int i = 0; i < LANES(f64); i++) wide[i] = from[i];
+    return wide;
+}
+
+INLINE vi32 load_u8_as_i32(const u8 *from) {
+    vi32 wide = {0};
+    for (int i = 0; i < LANES(i32); i++) wide[i] = from[i];
+    return wide;
+}
+
+INLINE void store_f64_as_f32(f32 *to, vf64 wide) {
+    for (int i = 0; i < LANES(f64); i++) to[i] = (f32)wide[i];
+}
+
+/* The lanes of four vectors, in order, saturated to bytes. */
+INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
+    vu8 bytes = {0};
+    for (int i = 0; i < LANES(u8); i++) {
+        i32 x = wide[i / LANES(i32)][i % LANES(i32)];
+        bytes[i] = (u8)(x < 0 ? 0 : x > 255 ? 255 : x);
+    }
+    return bytes;
+}
+
+/* A store that bypasses the cache, to an address aligned to the vector. End a run of them with stream_fence. */
+INLINE void stream_vector(void *to, vu8 x) { *(vu8 *)to = x; }
+INLINE void stream_fence(void) {}

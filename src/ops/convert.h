@@ -1,0 +1,25 @@
+/* Getting an argument into the form that an operation needs. Each takes NULL after an error, and returns its argument
+ * itself if that already has the form. */
+#pragma once
+
+#include "array/value.h"
+
+/* A numeric array. Runs a pending value, reads bools among numbers as 0 and 1, and reads a record of numeric columns
+ * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
+rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
+
+/* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
+rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* The same, but a value that an integer or bool dtype cannot hold exactly is an error that suggests cast. */
+rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* rv_fit as a step of a chain, so that rv_store converts and writes in one pass. The result may be deferred. */
+rv_array *rv_defer_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* Contiguous i64, from integers, bools or whole floats. `what` names the argument in the error. */
+rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what);
+
+/* A fresh, strong, contiguous copy of a numeric or deferred value, which the caller may write. */
+rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype);
+/* The row-major elements of a numeric x in a shape of the same size: a view if x is contiguous. */
+rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape);
+/* A strong scalar. */
+rv_array *rv_scalar(rv_ctx *cx, rv_dtype dtype, const void *element);

@@ -1,0 +1,29 @@
+/* The general path: values as nested lists. rv_length and rv_item walk dense and `any` arrays alike. */
+#pragma once
+
+#include "array/value.h"
+
+/* The normal form of a filled rv_new_list: one dense array if its items allow that, or else the list itself. */
+rv_array *rv_pack(rv_ctx *cx, rv_array *list);
+
+/* The packed list of item(0), item(1), ..., each made in a frame of its own, in order. While items agree in dtype and
+ * shape they go straight into a dense array. No items give a strong i64 [0]. */
+typedef rv_array *rv_item_maker(rv_ctx *cx, void *state, int64_t index);
+rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *item, void *state);
+
+/* Writes the leading axes, at most `depth`, along which `value` is rectangular. Returns whether they reach `depth` or
+ * all of its atoms. */
+bool rv_measure(const rv_array *value, int depth, rv_dims *shape);
+/* The same, but fails naming where it is ragged. */
+bool rv_check_rectangular(rv_ctx *cx, const rv_array *value, int depth, rv_dims *shape);
+
+/* Handles let code that only moves numbers rearrange anything. rv_to_handles gives a u64 array with one handle for
+ * each item at `depth` (or atom, if that is higher), and fails if `value` is ragged above that. Move them about with
+ * dense operations, and rv_from_handles gives the packed result. Handles are valid until the frame is left. */
+rv_array *rv_to_handles(rv_ctx *cx, rv_array *value, int depth);
+/* One handle, to the whole of `value`. */
+static inline rv_array *rv_to_handle(rv_ctx *cx, rv_array *value) { return rv_to_handles(cx, value, 0); }
+rv_array *rv_from_handles(rv_ctx *cx, rv_array *handles);
+
+/* The default pad: zero in the dtype of the first atom, or "" if that is a string. */
+rv_array *rv_zero_of(rv_ctx *cx, rv_array *value);

@@ -1,0 +1,20 @@
+/* The rules that give a result its dtype. */
+#pragma once
+
+#include "array/value.h"
+
+#include <ravel/function.h>
+
+/* NumPy's result_type, but u64 with a signed integer is i64, and bf16 with another type counts as f32. */
+rv_dtype rv_promote(rv_dtype a, rv_dtype b);
+/* The type that arithmetic is done in: i32, i64, u64, f32 or f64. */
+rv_dtype rv_widened(rv_dtype dtype);
+/* The type of `/` and the real functions: f32 or f64. */
+rv_dtype rv_real_type(rv_dtype dtype);
+/* Whether `to` holds every value of `from` exactly. */
+bool rv_holds(rv_dtype to, rv_dtype from);
+
+/* The common type of numeric or deferred values, in which weak ones give way. RV_ANY if any is of another kind. */
+rv_dtype rv_common_type(rv_array *const *values, int64_t count);
+/* The dtype that a built-in gives for numeric or deferred arguments. */
+rv_dtype rv_result_type(rv_op op, rv_array *const *args);

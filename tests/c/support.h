@@ -1,0 +1,44 @@
+/* What the C tests share. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <ravel/ravel.h>
+
+#include "base/cpu.h"
+
+/* Each TEST gets a fresh context, and fails if it leaves an error in it or leaks. */
+extern rv_ctx *cx;
+int open_context(void **state);
+int close_context(void **state);
+#define TEST(function) cmocka_unit_test_setup_teardown(function, open_context, close_context)
+#define UNUSED __attribute__((unused))
+
+/* A value from JSON, and a numeric one in a dtype. */
+rv_array *json(const char *text);
+rv_array *typed(rv_dtype dtype, const char *text);
+
+/* The value prints as this JSON. */
+#define assert_json(value, expected) check_json(value, expected, __FILE__, __LINE__)
+void check_json(rv_array *value, const char *expected, const char *file, int line);
+
+/* The call failed with this status, and the message has each of the space-separated words. Clears the error. */
+#define assert_fails(call, status, words) ((void)(call), check_error(status, words, __FILE__, __LINE__))
+void check_error(rv_status status, const char *words, const char *file, int line);
+
+/* A seeded generator, restarted for each TEST. */
+uint64_t random_bits(void);
+void fill_random(void *memory, size_t bytes);
+
+/* Memory that ends at an unreadable page, so that a kernel that overruns it crashes. Freed when the TEST ends. */
+void *guarded(size_t bytes);
+
+/* Run lengths below, at and above every vector length, ending with -1. */
+extern const int64_t run_lengths[];
+
+/* The instruction sets that this CPU runs: for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) */
+rv_isa next_isa(rv_isa isa);
