@@ -1,0 +1,45 @@
+/* The table of powers of ten is worked out on first use, by multiplying or dividing one long integer by ten. */
+#include "base/powers.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Little-endian, and long enough that 2^1279 / 10^343 still has 128 bits. */
+enum { LIMBS = 40 };
+
+static rv_u128 powers[RV_GREATEST_POWER - RV_LEAST_POWER + 1];
+static atomic_bool ready;
+
+static rv_u128 leading_bits(const uint32_t *limbs) {
+    int top = LIMBS - 1;
+    while (!limbs[top]) top--;
+    rv_u128 bits = 0;
+    for (int i = 0; i < 4; i++) bits = bits << 32 | limbs[top - i];
+    int shift = __builtin_clz(limbs[top]);
+    return bits << shift | (uint64_t)limbs[top - 4] << shift >> 32;
+}
+
+static void fill_table(void) {
+    uint32_t rising[LIMBS] = {[4] = 1}, falling[LIMBS] = {[LIMBS - 1] = 1U << 31};
+    for (int exponent = 0; exponent <= RV_GREATEST_POWER; exponent++) {
+        powers[exponent - RV_LEAST_POWER] = leading_bits(rising);
+        uint64_t carry = 0;
+        for (int i = 0; i < LIMBS; i++, carry >>= 32) rising[i] = (uint32_t)(carry += (uint64_t)rising[i] * 10);
+    }
+    for (int exponent = -1; exponent >= RV_LEAST_POWER; exponent--) {
+        uint64_t remainder = 0;
+        for (int i = LIMBS - 1; i >= 0; i--, remainder %= 10) {
+            remainder = remainder << 32 | falling[i];
+            falling[i] = (uint32_t)(remainder / 10);
+        }
+        powers[exponent - RV_LEAST_POWER] = leading_bits(falling);
+    }
+    atomic_store_explicit(&ready, true, memory_order_release);
+}
+
+rv_u128 rv_power_of_ten(int exponent) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!atomic_load_explicit(&ready, memory_order_acquire)) pthread_once(&once, fill_table);
+    return powers[exponent - RV_LEAST_POWER];
+}
