@@ -26,6 +26,13 @@ rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result) {
     return rv_leave(cx, frame, result ? rv_with_weakness(cx, result, false) : NULL);
 }
 
+bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named) {
+    if (!rv_check_axis(cx, axis, rank)) return false;
+    if (*named >> *axis & 1) return rv_fail(cx, RV_ERROR_SHAPE, "axis %d is repeated", *axis);
+    *named |= (uint64_t)1 << *axis;
+    return true;
+}
+
 int rv_deepest(const rv_array *value) {
     int deepest = value->rank;
     if (value->kind != RV_LIST) return deepest;

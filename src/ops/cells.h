@@ -9,6 +9,8 @@ rv_array *rv_array_argument(rv_ctx *cx, rv_array *value);
 /* rv_leave for a result that is strong, whatever it was made from. */
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result);
 
+/* rv_check_axis, which also refuses an axis whose bit is in `named`, and then sets that bit. */
+bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named);
 /* The depth of the deepest atom: the rank, if `value` is rectangular. Negative axes count back from it. */
 int rv_deepest(const rv_array *value);
 /* `pad` if it is given, "" if the first atom of `value` is a string, or NULL for each numeric part's own zero. */

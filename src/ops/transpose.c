@@ -74,9 +74,7 @@ static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int coun
     uint64_t named = 0;
     for (int i = 0; a && i < count; i++) {
         int axis = axes[i];
-        if (!rv_check_axis(cx, &axis, a->rank)) return NULL;
-        if (named >> axis & 1) return rv_fail(cx, RV_ERROR_SHAPE, "axis %d is repeated", axis);
-        named |= (uint64_t)1 << axis;
+        if (!rv_check_new_axis(cx, &axis, a->rank, &named)) return NULL;
         a = reversed(cx, a, axis);
     }
     return a;

@@ -1,0 +1,145 @@
+/* Kernels for the work around a model. Those that give bytes work on four vectors of 32-bit lanes at a time, and pack
+ * them into one. A run's last step overlaps the one before it, and a run shorter than a step goes through a buffer. */
+#include "kernels/model.h"
+
+#include "kernels/isa/model.h"
+#include "kernels/simd.h"
+
+#include <math.h>
+
+enum { STEP = VECTOR_BYTES };
+
+INLINE vf32 to_floats(vi32 x) { return __builtin_convertvector(x, vf32); }
+INLINE vi32 truncated(vf32 x) { return __builtin_convertvector(x, vi32); }
+/* Where the step at `start` is taken, so that it ends inside the run. */
+INLINE i64 step_within(i64 start, i64 count) { return start < count - STEP ? start : count - STEP; }
+
+static void tap_bytes(i32 *out, const u8 *row, const rv_tap_group *groups, i64 count) {
+#pragma GCC unroll 4
+    for (i64 i = 0; i < count; i++) tap_window(out + groups[i].out, row + groups[i].window, &groups[i]);
+}
+
+/* Floats give the result to within a thousandth, and so the one tie that it can be near. Which side of that tie it is
+ * on is a small integer, which wrapping arithmetic gets exactly. */
+static void blend_steps(u8 *out, const i32 *a, const i32 *b, u32 weight_a, u32 weight_b, u32 divisor, i64 count) {
+    f32 share_a = (f32)weight_a / (f32)divisor, share_b = (f32)weight_b / (f32)divisor;
+    for (i64 start = 0; start < count; start += STEP) {
+        i64 at = step_within(start, count);
+        vi32 rounded[4];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            vi32 x = ((const vi32 *)(a + at))[i], y = ((const vi32 *)(b + at))[i];
+            vi32 below = truncated(fma_f32(to_floats(x), splat_f32(share_a), to_floats(y) * share_b));
+            vu32 excess = (vu32)x * weight_a + (vu32)y * weight_b - (vu32)below * divisor;
+            rounded[i] = below - ((vi32)(excess + excess) + (below & 1) > (i32)divisor);
+        }
+        *(vu8 *)(out + at) = narrow_i32_to_u8(rounded);
+    }
+}
+
+static void blend_bytes(u8 *out, const i32 *a, const i32 *b, i32 weight_a, i32 weight_b, i32 divisor, i64 count) {
+    if (count >= STEP) {
+        blend_steps(out, a, b, weight_a, weight_b, divisor, count);
+        return;
+    }
+    i32 sums[2][STEP] = {{0}};
+    u8 bytes[STEP];
+    memcpy(sums[0], a, count * sizeof *a);
+    memcpy(sums[1], b, count * sizeof *b);
+    blend_steps(bytes, sums[0], sums[1], weight_a, weight_b, divisor, STEP);
+    memcpy(out, bytes, count);
+}
+
+static void blend_f32(void *out, const void *b, f64 weight_out, f64 weight_b, i64 count) {
+    f32 *x = out;
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) x[i] = x[i] * (f32)weight_out + ((const f32 *)b)[i] * (f32)weight_b;
+}
+
+static void blend_f64(void *out, const void *b, f64 weight_out, f64 weight_b, i64 count) {
+    f64 *x = out;
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) x[i] = x[i] * weight_out + ((const f64 *)b)[i] * weight_b;
+}
+
+static void double_bytes(u8 *out, const u8 *in, i64 count) {
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) out[2 * i] = out[2 * i + 1] = in[i];
+}
+
+static void yuv_steps(u8 *const rgb[3], const u8 *const yuv[3], rv_yuv_matrix matrix, i64 count) {
+    /* The half makes truncation round. Below zero it does not, but those values saturate. */
+    vf32 luma_offset = splat_f32(0.5F - matrix.black * matrix.gain);
+    for (i64 start = 0; start < count; start += STEP) {
+        i64 at = step_within(start, count);
+        vi32 red[4], green[4], blue[4];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            i64 lane = at + i * LANES(i32);
+            vf32 luma = fma_f32(to_floats(load_u8_as_i32(yuv[0] + lane)), splat_f32(matrix.gain), luma_offset);
+            vf32 u = to_floats(load_u8_as_i32(yuv[1] + lane) - 128), v = to_floats(load_u8_as_i32(yuv[2] + lane) - 128);
+            red[i] = truncated(fma_f32(v, splat_f32(matrix.red_v), luma));
+            green[i] = truncated(fma_f32(u, splat_f32(matrix.green_u), fma_f32(v, splat_f32(matrix.green_v), luma)));
+            blue[i] = truncated(fma_f32(u, splat_f32(matrix.blue_u), luma));
+        }
+        *(vu8 *)(rgb[0] + at) = narrow_i32_to_u8(red);
+        *(vu8 *)(rgb[1] + at) = narrow_i32_to_u8(green);
+        *(vu8 *)(rgb[2] + at) = narrow_i32_to_u8(blue);
+    }
+}
+
+static void yuv_to_rgb(u8 *const rgb[3], const u8 *const yuv[3], const rv_yuv_matrix *matrix, i64 count) {
+    if (count >= STEP) {
+        yuv_steps(rgb, yuv, *matrix, count);
+        return;
+    }
+    u8 in[3][STEP] = {{0}}, out[3][STEP];
+    for (int plane = 0; plane < 3; plane++) memcpy(in[plane], yuv[plane], count);
+    yuv_steps((u8 *[]){out[0], out[1], out[2]}, (const u8 *[]){in[0], in[1], in[2]}, *matrix, STEP);
+    for (int plane = 0; plane < 3; plane++) memcpy(rgb[plane], out[plane], count);
+}
+
+static void quantize(f32 *out, const f32 *x, const f32 *scale, const f32 *offset, bool ties_away, i64 count) {
+    /* Floats from here on are whole, so adding it rounds to even. */
+    const f32 whole = 0x1p23F;
+    f32 tie_step = ties_away;
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) {
+        f32 steps = x[i] / scale[i];
+        f32 size = steps == steps ? fabsf(steps) : 0;
+        f32 rounded = size < whole ? (size + whole) - whole : size;
+        rounded += size - rounded == 0.5F ? tie_step : 0;
+        out[i] = copysignf(rounded, steps) + offset[i];
+    }
+}
+
+static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
+    vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
+    vf64 box_right = splat_f64(box->right), box_bottom = splat_f64(box->bottom);
+    vf64 box_area = (box_right - box_left) * (box_bottom - box_top);
+    for (const rv_box_group *group = groups; group < groups + count; group++) {
+#pragma GCC unroll 4
+        for (int lane = 0; lane < RV_BOX_LANES; lane += LANES(f64)) {
+            vf64 left = *(const vf64 *)(group->left + lane), right = *(const vf64 *)(group->right + lane);
+            vf64 top = *(const vf64 *)(group->top + lane), bottom = *(const vf64 *)(group->bottom + lane);
+            vf64 width = quick_min_f64(right, box_right) - quick_max_f64(left, box_left);
+            vf64 height = quick_min_f64(bottom, box_bottom) - quick_max_f64(top, box_top);
+            vi64 meets =
+                (vi64)(quick_min_f64(width, height) > 0) & (*(const vi64 *)(group->label + lane) == box->label);
+            if (!lane_bits_64(meets)) continue;
+            vf64 shared = width * height, joint = (right - left) * (bottom - top) + box_area - shared;
+            if (lane_bits_64(meets & (vi64)(shared / joint > iou))) return true;
+        }
+    }
+    return false;
+}
+
+const rv_model_kernels RV_KERNELS(model) = {
+    .tap_bytes = tap_bytes,
+    .blend_bytes = blend_bytes,
+    .blend = {blend_f32, blend_f64},
+    .double_bytes = double_bytes,
+    .yuv_to_rgb = yuv_to_rgb,
+    .quantize = quantize,
+    .overlaps = overlaps,
+};
