@@ -92,9 +92,10 @@ rv_array *rv_buffer_array(rv_ctx *cx, const rv_buffer *buffer) {
 }
 
 /* The caller's row-major memory, in `shape` or else in the buffer's. */
-static rv_array *wrapped(rv_ctx *cx, const rv_buffer *buffer, const void *memory, rv_dtype dtype,
-                         const rv_dims *shape) {
-    return rv_given(cx, buffer) ? rv_wrap(cx, memory, dtype, shape ? *shape : rv_buffer_shape(buffer)) : NULL;
+static rv_array *wrapped(rv_ctx *cx, const rv_buffer *buffer, const void *memory, rv_dtype dtype, const rv_dims *shape,
+                         const rv_wrap_options *options) {
+    rv_given(cx, buffer);
+    return rv_wrap_with(cx, memory, dtype, shape ? *shape : rv_buffer_shape(buffer), options);
 }
 
 /* Whether `count` things, `per_element` of which make an element, fill x. */
@@ -117,7 +118,7 @@ static rv_status get_all(rv_ctx *cx, const char *name, const rv_buffer *buffer, 
                          size_t count) {
     rv_frame frame = rv_enter(cx, name);
     if (rv_given(cx, buffer) && check_count(cx, storage_of(buffer), count, 1, "values")) {
-        rv_array *target = wrapped(cx, buffer, out, dtype, NULL);
+        rv_array *target = wrapped(cx, buffer, out, dtype, NULL, NULL);
         if (target) store(cx, target, storage_of(buffer));
     }
     return finish(cx, frame);
@@ -191,7 +192,7 @@ static void load(rv_ctx *cx, rv_buffer *buffer, rv_array *source) {
 static rv_status load_values(rv_ctx *cx, const char *name, rv_buffer *buffer, const void *values, rv_dtype dtype,
                              size_t count, const rv_dims *shape) {
     rv_frame frame = rv_enter(cx, name);
-    rv_array *source = wrapped(cx, buffer, values, dtype, shape);
+    rv_array *source = wrapped(cx, buffer, values, dtype, shape, NULL);
     if (check_count(cx, source, count, 1, "values")) load(cx, buffer, source);
     return finish(cx, frame);
 }
@@ -212,10 +213,10 @@ rv_status rv_buffer_load(rv_ctx *cx, rv_buffer *buffer, rv_array *array) {
     return finish(cx, frame);
 }
 
-static rv_status refer_to(rv_ctx *cx, const char *name, rv_buffer *buffer, const void *memory, size_t bytes,
-                          const rv_dims *shape, bool read_only) {
-    rv_frame frame = rv_enter(cx, name);
-    rv_array *foreign = wrapped(cx, buffer, memory, rv_buffer_dtype(buffer), shape);
+rv_status rv_buffer_refer(rv_ctx *cx, rv_buffer *buffer, const void *memory, size_t bytes, const rv_dims *shape,
+                          bool read_only, const rv_wrap_options *options) {
+    rv_frame frame = rv_enter(cx, read_only ? "rv_buffer_load_const_bytes" : "rv_buffer_load_bytes");
+    rv_array *foreign = wrapped(cx, buffer, memory, rv_buffer_dtype(buffer), shape, options);
     if (check_count(cx, foreign, bytes, (int64_t)rv_buffer_type_size(buffer), "bytes") &&
         check_shape(cx, buffer, foreign)) {
         /* The caller may hand back the buffer's own memory, which then has to stay. */
@@ -227,13 +228,15 @@ static rv_status refer_to(rv_ctx *cx, const char *name, rv_buffer *buffer, const
 }
 
 rv_status rv_buffer_load_bytes(rv_ctx *cx, rv_buffer *buffer, void *memory, size_t bytes, const rv_dims *shape) {
-    return refer_to(cx, "rv_buffer_load_bytes", buffer, memory, bytes, shape, false);
+    return rv_buffer_refer(cx, buffer, memory, bytes, shape, false, NULL);
 }
 
 rv_status rv_buffer_load_const_bytes(rv_ctx *cx, rv_buffer *buffer, const void *memory, size_t bytes,
                                      const rv_dims *shape) {
-    return refer_to(cx, "rv_buffer_load_const_bytes", buffer, memory, bytes, shape, true);
+    return rv_buffer_refer(cx, buffer, memory, bytes, shape, true, NULL);
 }
+
+bool rv_buffer_is_read_only(const rv_buffer *buffer) { return buffer->read_only; }
 
 static void receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
     if (value->kind != RV_DEFERRED) value = rv_force(cx, value);

@@ -1,4 +1,4 @@
-/* How a computed result gets into a buffer. */
+/* What the language and the Python module need of buffers, beyond the public calls. */
 #pragma once
 
 #include <ravel/buffer.h>
@@ -6,3 +6,9 @@
 /* Stores `value`, which may be pending, in one pass. It must have the buffer's dtype, and a fixed buffer's shape: both
  * are checked before anything is written. A fault in a pending value leaves the contents unspecified. */
 rv_status rv_buffer_receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value);
+
+/* rv_buffer_load_bytes or rv_buffer_load_const_bytes, with a release callback for the memory. */
+rv_status rv_buffer_refer(rv_ctx *cx, rv_buffer *buffer, const void *memory, size_t bytes, const rv_dims *shape,
+                          bool read_only, const rv_wrap_options *options);
+/* Whether it refers to const memory. */
+bool rv_buffer_is_read_only(const rv_buffer *buffer);
