@@ -1,0 +1,108 @@
+/* The functions of ravel._core, and its start-up. */
+#include "module.h"
+
+#include "array/view.h"
+
+package_hooks package;
+
+static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
+    package_hooks given = {0};
+    if (!PyArg_ParseTuple(args, "O!O!O", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
+                          &given.adapt))
+        return NULL;
+    Py_INCREF(args); /* keeps all three for good */
+    package = given;
+    Py_RETURN_NONE;
+}
+
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *args, PyObject *inputs) {
+    const char *source = NULL;
+    session *s = PyArg_ParseTuple(args, "s:eval", &source) ? open_session() : NULL;
+    if (!s) return NULL;
+    rv_array *variables = inputs ? from_python(s, inputs) : NULL;
+    start_work(s);
+    return close_session(s, rv_eval(s->cx, source, variables, NULL));
+}
+
+static PyObject *function_from_text(rv_fn *(*make)(rv_ctx *, const char *), PyObject *text) {
+    const char *utf8 = NULL;
+    session *s = PyArg_Parse(text, "s", &utf8) ? open_session() : NULL;
+    return s ? close_session(s, make(s->cx, utf8)) : NULL;
+}
+
+static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *source) {
+    return function_from_text(rv_compile, source);
+}
+
+static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *name) {
+    PyObject *function = function_from_text(rv_function_named, name);
+    if (function) ((value_object *)function)->from_table = true;
+    return function;
+}
+
+static PyObject *as_array(PyObject *Py_UNUSED(module), PyObject *object) {
+    session *s = open_session();
+    return s ? close_session(s, from_python(s, object)) : NULL;
+}
+
+static rv_array *copy_of_bytes(session *s, const Py_buffer *bytes, const char *dtype, PyObject *sizes) {
+    rv_dims shape = dims_from_python(s, sizes);
+    rv_array *x = rv_wrap(s->cx, bytes->buf, rv_dtype_named(s->cx, dtype), shape);
+    if (x && x->size * rv_width(x->dtype) != bytes->len)
+        return rv_fail(s->cx, RV_ERROR_VALUE, "a pickled array's %zd bytes do not fill its shape", bytes->len);
+    return x ? rv_from(s->cx, bytes->buf, x->dtype, shape) : NULL;
+}
+
+static PyObject *restore(PyObject *Py_UNUSED(module), PyObject *args) {
+    Py_buffer bytes;
+    const char *dtype = NULL;
+    PyObject *shape = NULL;
+    int weak = 0;
+    if (!PyArg_ParseTuple(args, "y*sOp", &bytes, &dtype, &shape, &weak)) return NULL;
+    session *s = open_session();
+    PyObject *array =
+        s ? close_session(s, rv_with_weakness(s->cx, copy_of_bytes(s, &bytes, dtype, shape), weak)) : NULL;
+    PyBuffer_Release(&bytes);
+    return array;
+}
+
+static PyObject *table(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
+    PyObject *rows = PyList_New(0);
+    const rv_function_info *info = NULL;
+    for (int i = 0; rows && (info = rv_function_at(i)); i++) {
+        PyObject *row = Py_BuildValue("(sssss)", info->name, info->parameters, info->help, info->example, info->result);
+        if (!row || PyList_Append(rows, row) < 0) Py_CLEAR(rows);
+        Py_XDECREF(row);
+    }
+    return rows;
+}
+
+static PyMethodDef functions[] = {
+    {"eval", (PyCFunction)(void (*)(void))evaluate, METH_VARARGS | METH_KEYWORDS,
+     "eval(program, /, **inputs)\n--\n\nRuns a program on named inputs, and returns its last value."},
+    {"asarray", as_array, METH_O,
+     "asarray(value, /)\n--\n\nThe value as Ravel holds it. Another library's array is viewed, with no copy."},
+    {"connect", connect_package, METH_VARARGS, NULL},
+    {"compile", compile, METH_O, NULL},
+    {"builtin", builtin, METH_O, NULL},
+    {"restore", restore, METH_VARARGS, NULL},
+    {"table", table, METH_NOARGS, NULL},
+    {0}};
+
+static bool add_type(PyObject *module, PyType_Spec *spec) {
+    PyObject *type = PyType_FromSpec(spec);
+    bool added = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    Py_XDECREF(type);
+    return added;
+}
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ravel._core", .m_size = -1,
+                                     .m_methods = functions};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && add_type(module, &array_spec) && add_type(module, &function_spec) && add_type(module, &buffer_spec) &&
+        PyModule_AddStringConstant(module, "version", rv_version()) == 0)
+        return module;
+    Py_XDECREF(module);
+    return NULL;
+}

@@ -1,0 +1,99 @@
+/* The extension module ravel._core. It holds what must be fast or must touch memory; the classes in ravel/ derive from
+ * its types and add the rest. Functions here need the GIL unless they say otherwise. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "array/scope.h"
+
+#include <ravel/ravel.h>
+
+/* An Array or a Function. */
+typedef struct value_object {
+    PyObject ob_base;
+    rv_array *value; /* shared */
+    bool from_table; /* a built-in, whose parameters are spelled in snake case here */
+} value_object;
+
+static inline rv_array *value_of(PyObject *object) { return ((value_object *)object)->value; }
+
+/* What the Python half of the package gives to _core.connect. */
+typedef struct package_hooks {
+    PyTypeObject *array_class, *function_class;
+    PyObject *adapt; /* turns an object that from_python does not know into one that it does */
+} package_hooks;
+extern package_hooks package;
+
+extern PyType_Spec array_spec, function_spec, buffer_spec;
+
+/* session.c. A call from Python is open_session, conversions, start_work, the library call, and close_session. */
+
+typedef struct session {
+    rv_ctx *cx;
+    struct session *next_idle;
+    PyThreadState *released; /* while this thread does not hold the GIL */
+    bool working;            /* no Python object is in use, so the GIL may go */
+    int64_t elements;        /* in the arguments so far */
+    int64_t last_poll;       /* when the GIL was last given up or signals were checked, in ns; 0 is not yet */
+    PyObject *error_type, *error, *traceback; /* a Python exception on its way through the library */
+} session;
+
+/* NULL with an exception. */
+session *open_session(void);
+void start_work(session *s);
+void stop_work(session *s);
+/* Fails the context with the current Python exception, which closing raises again. Returns NULL. */
+void *fail_from_python(session *s);
+/* Returns `result` as a Python object, or NULL with the context's error as an exception. */
+PyObject *close_session(session *s, rv_array *result);
+/* The same for a result that is a Python object already, whose reference it takes. */
+PyObject *close_session_with(session *s, PyObject *result);
+
+static inline session *session_of(const rv_ctx *cx) { return cx->interrupted_user; }
+/* Drops a shared value, keeping its memory for the next call. */
+void recycle(rv_array *value);
+/* Calls release(user) with the GIL. Any thread may call it. */
+void with_gil(void (*release)(void *user), void *user);
+
+/* from_python.c and to_python.c. Both directions take and give NULL once the context has failed. */
+
+rv_array *from_python(session *s, PyObject *object);
+/* An integer or a list of them. */
+rv_dims dims_from_python(session *s, PyObject *shape);
+
+typedef enum python_form {
+    AS_RESULT,   /* every numeric value is an Array */
+    AS_ARGUMENT, /* single numbers are Python's */
+    AS_LISTS     /* no Array anywhere */
+} python_form;
+PyObject *to_python(session *s, rv_array *value, python_form form);
+void dealloc_value(PyObject *self);
+
+/* memory.c: the buffer protocol */
+
+/* Holds an object's memory until end_lease, which any thread may call. NULL with an exception. */
+Py_buffer *begin_lease(PyObject *object, int flags);
+void end_lease(void *lease);
+/* NULL with no error if the object has no buffer of a numeric dtype. */
+rv_array *import_memory(session *s, PyObject *object);
+bool shows_read_only_lease(const rv_array *x);
+int export_memory(PyObject *exporter, rv_array *x, bool writable, Py_buffer *view, int flags);
+void end_export(PyObject *exporter, Py_buffer *view);
+
+/* capsule.c: DLPack */
+
+/* From an object with __dlpack__, or the capsule that it gives. */
+rv_array *import_dlpack(session *s, PyObject *object);
+PyObject *export_dlpack(PyObject *array, PyObject *args);
+
+/* function.c */
+
+/* The items of `positional`, then the values of `named`; either may be NULL. */
+typedef struct arguments {
+    rv_array **values;
+    const char **names; /* NULL if none is named, and NULL for each positional one */
+    int count;
+} arguments;
+arguments arguments_from_python(session *s, PyObject *positional, PyObject *named);
+rv_fn *callback_from_python(session *s, PyObject *callable);

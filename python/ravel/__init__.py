@@ -1,0 +1,24 @@
+"""Typed tensors and an array algebra: the same library, and the same expressions, that run in C.
+
+>>> import ravel
+>>> ravel.eval("booleanMaskUpdate(x, x > 5, 0)", x=[3, 9, 4]).tolist()
+[3, 0, 4]
+>>> ravel.inner([[0, 3], [2, 0]], [1, 5], ravel.min, ravel.add).tolist()
+[1, 3]
+
+Every function of the language is here in snake case.
+"""
+
+from . import _adapt, _core, _function
+from ._array import Array
+from ._buffer import Buffer
+from ._core import asarray, eval
+from ._function import Function, compile
+
+_core.connect(Array, Function, _adapt.adapt)
+_builtins = _function.make_builtins()
+globals().update(_builtins)
+
+__version__ = _core.version
+__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval"]
+__all__ += _builtins

@@ -1,0 +1,34 @@
+"""The slow way in, for objects that have neither a numeric buffer nor DLPack. It never imports NumPy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import _core
+
+
+def adapt(value: Any) -> object:
+    """Returns something that the extension module can convert, or raises TypeError."""
+    if hasattr(value, "__array_interface__") and hasattr(value, "dtype") and hasattr(value, "view"):
+        return _adapt_numpy(value)
+    if isinstance(value, _core.Buffer):
+        return value.array()
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "__array__"):
+        return value.__array__()
+    if isinstance(value, Sequence) and not isinstance(value, memoryview):
+        return list(value)
+    raise TypeError(f"Ravel has no value for a {type(value).__name__}")
+
+
+def _adapt_numpy(array: Any) -> object:
+    dtype = array.dtype
+    if dtype.name == "bfloat16":
+        return _core.builtin("bitcast")(array.view("uint16"), "bf16")
+    if dtype.kind in "UOT":
+        return array.tolist()
+    if not dtype.isnative:
+        return array.astype(dtype.newbyteorder("="))
+    raise TypeError(f"Ravel has no dtype for {dtype}")

@@ -1,0 +1,73 @@
+/* Values as Python objects. Arrays and functions are shared, never copied; strings, null and records become str, None
+ * and dict. */
+#include "module.h"
+
+static PyObject *wrap(PyTypeObject *type, rv_array *value) {
+    PyObject *object = PyType_GenericAlloc(type, 0);
+    if (object) ((value_object *)object)->value = rv_share(value);
+    return object;
+}
+
+void dealloc_value(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    recycle(value_of(self));
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
+}
+
+static PyObject *number(const char *element, rv_dtype dtype) {
+    if (dtype == RV_BOOL) return PyBool_FromLong(*element);
+    rv_number held = rv_load_number(element, dtype);
+    if (held.type == RV_F64) return PyFloat_FromDouble(held.f);
+    return held.type == RV_U64 ? PyLong_FromUnsignedLongLong(held.u) : PyLong_FromLongLong(held.i);
+}
+
+/* Takes the reference to `item`. If that is NULL, drops the list and returns NULL. */
+static PyObject *with_item(PyObject *list, int64_t index, PyObject *item) {
+    if (item && PyList_SetItem(list, index, item) == 0) return list;
+    Py_DECREF(list);
+    return NULL;
+}
+
+static PyObject *nested_numbers(const rv_array *x, int axis, const char *first) {
+    if (axis == x->rank) return number(first, x->dtype);
+    PyObject *list = PyErr_CheckSignals() < 0 ? NULL : PyList_New(x->shape[axis]);
+    int64_t stride = x->size ? x->strides[axis] : 0;
+    for (int64_t i = 0; list && i < x->shape[axis]; i++)
+        list = with_item(list, i, nested_numbers(x, axis + 1, first + i * stride));
+    return list;
+}
+
+static PyObject *nested_items(session *s, rv_array *value) {
+    if (value->size == 0) return nested_numbers(value, 0, "");
+    PyObject *list = PyList_New(value->size);
+    for (int64_t i = 0; list && i < value->size; i++)
+        list = with_item(list, i, to_python(s, value->cells[i], AS_LISTS));
+    return list;
+}
+
+static PyObject *dict(session *s, rv_array *record, python_form form) {
+    PyObject *result = PyDict_New();
+    for (int64_t i = 0; result && i < record->size; i++) {
+        PyObject *key = to_python(s, rv_field_name(record, i), form);
+        PyObject *field = key ? to_python(s, rv_field_at(s->cx, record, i), form) : NULL;
+        if (!field || PyDict_SetItem(result, key, field) < 0) Py_CLEAR(result);
+        Py_XDECREF(key);
+        Py_XDECREF(field);
+    }
+    return result;
+}
+
+PyObject *to_python(session *s, rv_array *value, python_form form) {
+    if (!value || rv_failed(s->cx)) return NULL;
+    switch (value->kind) {
+    case RV_NUMERIC:
+        if (form == AS_LISTS || (form == AS_ARGUMENT && value->rank == 0)) return nested_numbers(value, 0, value->data);
+        return wrap(package.array_class, value);
+    case RV_LIST: return form == AS_LISTS ? nested_items(s, value) : wrap(package.array_class, value);
+    case RV_STRING: return PyUnicode_DecodeUTF8(value->data, value->size, NULL);
+    case RV_RECORD: return dict(s, value, form);
+    case RV_FUNCTION: return wrap(package.function_class, value);
+    default: Py_RETURN_NONE;
+    }
+}
