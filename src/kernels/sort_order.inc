@@ -1,0 +1,81 @@
+/* The stable order of keys, through words (see sort_words.inc). Few keys are packed and quicksorted. Many are first
+ * split on their top digit, which leaves parts that fit the cache. When a word cannot hold a whole key it holds the
+ * top bits, and the rare runs that tie on those are sorted again on the rest. */
+
+typedef struct TYPED(packing) {
+    const T *keys;
+    T low; /* the least key, which is subtracted from all */
+    int position_bits;
+} TYPED(packing);
+
+INLINE u64 TYPED(distance)(TYPED(packing) packing, i64 position) {
+    return (UNSIGNED)((UNSIGNED)packing.keys[position] - (UNSIGNED)packing.low);
+}
+
+/* Finishes sorted words whose keys have `dropped` more bits. */
+static void TYPED(break_ties)(TYPED(packing) packing, i64 *words, i64 count, int dropped) {
+    int position_bits = packing.position_bits, taken = (int)rv_lesser(dropped, 63 - position_bits);
+    for (i64 start = 0, end = 1; start < count; start = end++) {
+        while (end < count && (words[end] ^ words[start]) >> position_bits == 0) end++;
+        if (end - start == 1) continue;
+        for (i64 i = start; i < end; i++) {
+            i64 position = words[i] & low_bits(position_bits);
+            i64 bits = (i64)(TYPED(distance)(packing, position) >> (dropped - taken)) & low_bits(taken);
+            words[i] = bits << position_bits | position;
+        }
+        sort_i64(words + start, end - start, 0, end - start);
+        if (dropped > taken) TYPED(break_ties)(packing, words + start, end - start, dropped - taken);
+    }
+}
+
+/* Turns words that differ in `key_bits` bits into sorted positions. */
+static void TYPED(order_words)(TYPED(packing) packing, i64 *words, i64 count, int key_bits, int dropped, i64 *spare) {
+    if (!dropped && key_bits && suits_radix(count, key_bits)) {
+        radix_sort_words(words, (u32)count, key_bits, packing.position_bits, spare);
+        return;
+    }
+    if (key_bits) sort_i64(words, count, 0, count);
+    if (dropped) TYPED(break_ties)(packing, words, count, dropped);
+    keep_positions(words, count, packing.position_bits);
+}
+
+__attribute__((noinline)) static void TYPED(split_and_order)(TYPED(packing) packing, i64 *words, i64 count,
+                                                             int key_bits, int dropped, i64 *spare) {
+    int rest = (int)rv_greater(key_bits - DIGIT_BITS, 0), digit_shift = rest + dropped;
+    i64 ends[DIGITS], digits = (i64)1 << (key_bits - rest);
+    memset(ends, 0, digits * sizeof(i64));
+    for (i64 i = 0; i < count; i++) ends[TYPED(distance)(packing, i) >> digit_shift]++;
+    for (i64 digit = 0, start = 0; digit < digits; digit++) {
+        i64 size = ends[digit];
+        ends[digit] = start;
+        start += size;
+    }
+    for (i64 i = 0; i < count; i++) {
+        u64 distance = TYPED(distance)(packing, i);
+        words[ends[distance >> digit_shift]++] = (i64)(distance >> dropped) << packing.position_bits | i;
+    }
+    for (i64 digit = 0, start = 0; digit < digits; start = ends[digit++])
+        if (ends[digit] > start) TYPED(order_words)(packing, words + start, ends[digit] - start, rest, dropped, spare);
+}
+
+static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
+    if (count < 2 || (count > NETWORK_KEYS && TYPED(sorted_prefix)(keys, count) == count)) {
+#pragma omp simd
+        for (i64 i = 0; i < count; i++) words[i] = i;
+        return;
+    }
+    /* A few narrow keys fit their words as they are. */
+    bool measured = sizeof(T) == sizeof(i64) || count > NETWORK_KEYS;
+    rv_key_range range = measured ? TYPED(range)(keys, count) : (rv_key_range){KEY_MIN, KEY_MAX};
+    TYPED(packing) packing = {keys, (T)range.low, bit_length((u64)count - 1)};
+    int range_bits = bit_length((u64)range.high - (u64)range.low);
+    int key_bits = (int)rv_lesser(range_bits, 63 - packing.position_bits), dropped = range_bits - key_bits;
+    if (count >= 2 * DIGITS) {
+        TYPED(split_and_order)(packing, words, count, key_bits, dropped, spare);
+        return;
+    }
+#pragma omp simd
+    for (i64 i = 0; i < count; i++)
+        words[i] = (i64)(TYPED(distance)(packing, i) >> dropped) << packing.position_bits | i;
+    TYPED(order_words)(packing, words, count, key_bits, dropped, spare);
+}

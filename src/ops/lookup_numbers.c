@@ -1,0 +1,111 @@
+/* Looking up numbers. The known ones are brought to the queries' type, without those that it cannot hold, so that the
+ * queries are read as they are. A few keys are compared with every query, keys in a small range index a table, and the
+ * rest are hashed. When the known numbers far outnumber the queries, the lookup is first run the other way round, to
+ * drop those that nobody asks for. */
+#include "ops/lookup.h"
+
+#include "array/view.h"
+#include "loop/reader.h"
+#include "loop/store.h"
+#include "ops/convert.h"
+#include "ops/keys.h"
+#include "ops/types.h"
+
+#include <ravel/arrange.h>
+#include <ravel/elementwise.h>
+#include <ravel/select.h>
+#include <string.h>
+
+enum { LISTED_BYTES = 32, OUTNUMBERED = 4, SMALL_RANGE = 1 << 16 };
+
+typedef struct lookup {
+    const rv_key_kernels *key_kernels;
+    const rv_lookup_kernels *kernels;
+    rv_key_table table;
+    rv_dtype key_type;
+    rv_reader *queries;
+    rv_array *out;
+    const int64_t *positions; /* where each key was among the known numbers, if some were dropped */
+} lookup;
+
+static void answer_queries(void *job, int64_t begin, int64_t end, int worker) {
+    const lookup *search = job;
+    _Alignas(RV_ALIGNMENT) int64_t encoded[RV_BLOCK];
+    for (int64_t start = begin; start < end; start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, end - start);
+        const void *keys = rv_read(search->queries, worker, start, count);
+        if (!rv_is_signed(search->key_type)) {
+            search->key_kernels->encode(encoded, keys, search->key_type, count, false);
+            keys = encoded;
+        }
+        void *answers = search->out->data + start * rv_width(search->out->dtype);
+        search->kernels->look_up(answers, &search->table, keys, count);
+        int64_t *found = answers;
+        for (int64_t i = 0; search->positions && i < count; i++) found[i] = search->positions[found[i]];
+    }
+}
+
+static rv_key_table plan_table(const lookup *search, const void *keys, int64_t count) {
+    if (count * rv_width(search->key_type) <= LISTED_BYTES)
+        return (rv_key_table){.kind = RV_TABLE_LIST, .slots = count};
+    rv_key_range range = search->key_kernels->range(keys, count);
+    uint64_t span = (uint64_t)range.high - (uint64_t)range.low;
+    if (span < (uint64_t)rv_lesser(8 * count + rv_lesser(search->out->size, SMALL_RANGE), INT32_MAX))
+        return (rv_key_table){.kind = RV_TABLE_DIRECT, .slots = (int64_t)span + 1, .low = range.low};
+    /* Under half full, few buckets overflow. */
+    int64_t slots = 2 * RV_BUCKET_KEYS, distinct = span < (uint64_t)count ? (int64_t)span + 1 : count;
+    while (slots < distinct * 9 / 4) slots *= 2;
+    /* Answers do not depend on the seed, and an address keeps keys from being chosen to collide. */
+    return (rv_key_table){.kind = RV_TABLE_HASHED, .slots = slots, .seed = (uintptr_t)keys};
+}
+
+static bool build_table(rv_ctx *cx, lookup *search, rv_array *known, rv_answer answer) {
+    const void *keys = rv_keys_of(cx, known, search->key_type, false);
+    if (!keys) return false;
+    rv_key_table table = plan_table(search, keys, known->size);
+    table.has_positions = answer != RV_PRESENCE;
+    if (table.kind != RV_TABLE_DIRECT) table.keys = rv_scratch(cx, table.slots + 1, rv_width(search->key_type));
+    if (table.kind == RV_TABLE_DIRECT || table.has_positions)
+        table.answers = rv_scratch(cx, table.slots + 1, rv_width(search->out->dtype));
+    if (rv_failed(cx)) return false;
+    search->kernels->build(&table, keys, known->size, answer == RV_LAST_POSITION);
+    search->table = table;
+    return true;
+}
+
+/* A mask of the known numbers that could equal a query, which NaN never does. NULL if all of them could. */
+static rv_array *candidates(rv_ctx *cx, rv_array *known, rv_array *queries, rv_dtype key_type) {
+    if (known->size > LISTED_BYTES && known->size / OUTNUMBERED > queries->size)
+        return rv_look_up_numbers(cx, queries, known, RV_PRESENCE);
+    if (!rv_is_float(known->dtype) && rv_holds(key_type, known->dtype)) return NULL;
+    return rv_eq(cx, rv_as(cx, known, key_type), known);
+}
+
+/* The positions of a mask's trues, with -1 at index -1. */
+static const int64_t *positions_of(rv_ctx *cx, rv_array *mask) {
+    rv_array *positions = rv_concat(cx, (rv_array *[]){rv_int(cx, -1), rv_nonzero(cx, mask)}, 2, 0);
+    return positions ? (const int64_t *)positions->data + 1 : NULL;
+}
+
+rv_array *rv_look_up_numbers(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer) {
+    if (!known || !queries) return NULL;
+    rv_array *vector = rv_reshaped(cx, rv_meeting(cx, known, queries), 1, &known->size);
+    queries = rv_meeting(cx, queries, known);
+    rv_array *out =
+        queries ? rv_new(cx, answer == RV_PRESENCE ? RV_BOOL : RV_I64, queries->rank, queries->shape) : NULL;
+    if (rv_failed(cx) || out->size == 0) return out;
+    rv_dtype key_type = rv_key_type(queries->dtype);
+    lookup search = {rv_key_kernels_for(cx, key_type), rv_lookup_kernels_for(cx, key_type), .key_type = key_type,
+                     .out = out};
+    rv_array *mask = candidates(cx, vector, queries, key_type);
+    if (mask && memchr(mask->data, false, mask->size)) {
+        vector = rv_boolean_mask(cx, vector, mask, 0);
+        if (answer != RV_PRESENCE) search.positions = positions_of(cx, mask);
+    }
+    if (rv_failed(cx)) return NULL;
+    if (vector->size == 0) return rv_store(cx, out, rv_int(cx, answer == RV_PRESENCE ? 0 : -1)) ? out : NULL;
+    if (!build_table(cx, &search, vector, answer)) return NULL;
+    int64_t cost = search.table.kind == RV_TABLE_HASHED ? 8 : 2;
+    search.queries = rv_reader_open(cx, queries, key_type, rv_workers(cx, out->size, cost));
+    return rv_parallel(cx, out->size, cost, answer_queries, &search) ? out : NULL;
+}

@@ -1,0 +1,14 @@
+/* The order of any two values, for the functions that sort and search. */
+#pragma once
+
+#include "array/value.h"
+
+/* -1, 0 or 1. NaN comes last, even when `descending`. */
+int rv_order_numbers(rv_number a, rv_number b, bool descending);
+
+/* The same for strings, and for lists item by item. A list comes after its own prefix, and an atom counts as the
+ * shortest list that starts with it. Anything else, or a string with a number, is an error and gives 0. */
+int rv_order_values(rv_ctx *cx, rv_array *a, rv_array *b, bool descending);
+
+/* For a rectangular `any` array, f64 numbers in the same shape and the same order as its atoms. */
+rv_array *rv_ranks_of(rv_ctx *cx, rv_array *x);
