@@ -81,4 +81,7 @@ typedef struct rv_block_fn {
 } rv_block_fn;
 RV_API rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *callback);
 
+/* A field for rv_record that stands for load(), which is called each time that the field is read. */
+RV_API rv_array *rv_lazy(rv_ctx *cx, rv_fn *load);
+
 #endif

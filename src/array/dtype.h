@@ -15,8 +15,14 @@ static inline int rv_width_index(rv_dtype dtype) { return "\0\0\0\1\1\2\2\3\3\1\
 static inline int64_t rv_width(rv_dtype dtype) { return (int64_t)1 << rv_width_index(dtype); }
 
 /* The range of an integer or bool dtype. */
-int64_t rv_least(rv_dtype dtype);
-uint64_t rv_greatest(rv_dtype dtype);
+static inline uint64_t rv_greatest(rv_dtype dtype) {
+    return dtype == RV_BOOL ? 1 : UINT64_MAX >> (64 - 8 * rv_width(dtype) + rv_is_signed(dtype));
+}
+
+static inline int64_t rv_least(rv_dtype dtype) { return rv_is_signed(dtype) ? -(int64_t)rv_greatest(dtype) - 1 : 0; }
+
+/* Whether `to` holds every value of `from` exactly. */
+bool rv_holds(rv_dtype to, rv_dtype from);
 
 /* One number, held exactly. */
 typedef struct rv_number {

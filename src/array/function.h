@@ -29,6 +29,7 @@ typedef struct rv_fn_class {
 /* A function's data starts with this, and holds no pointer into itself: rv_keep may copy it. */
 typedef struct rv_fn_head {
     const rv_fn_class *class_of;
+    int64_t data_bytes;
 } rv_fn_head;
 
 /* `data_bytes` includes the head, which this fills in. */

@@ -28,6 +28,8 @@ rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result);
 
 /* Gives the current frame a reference of its own to `value`, and returns it. */
 rv_array *rv_own(rv_ctx *cx, rv_array *value);
+/* The same with the caller's own reference, which is dropped on failure. */
+rv_array *rv_adopt(rv_ctx *cx, rv_array *value);
 
 /* Whether an operation can start: there is no error yet, and its argument is not NULL. */
 static inline bool rv_given(rv_ctx *cx, const void *argument) {

@@ -39,6 +39,9 @@ struct rv_array {
     void *user;
 };
 
+/* The product of a shape, or -1 with an error if its rank or a size is out of range. */
+int64_t rv_checked_size(rv_ctx *cx, int rank, const int64_t *shape);
+
 /* All of these return a value that the current frame owns (see array/scope.h), or NULL with an error. */
 
 /* Row-major and uninitialised, 64-byte aligned, with 64 spare bytes after it. Checks the rank and the sizes. */
@@ -47,13 +50,16 @@ rv_array *rv_new_vector(rv_ctx *cx, rv_dtype dtype, int64_t length);
 /* A view of the memory of `of`, as weak and as borrowed. NULL strides are row-major. */
 rv_array *rv_new_view(rv_ctx *cx, rv_array *of, const void *data, int rank, const int64_t *shape,
                       const int64_t *strides);
+/* A strong view in any dtype. With no `of` the memory is foreign. */
+rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtype, int rank, const int64_t *shape,
+                       const int64_t *strides);
 /* A string of that many uninitialised bytes. */
 rv_array *rv_new_string(rv_ctx *cx, int64_t bytes);
 /* A list of NULL cells for rv_put to fill. rv_pack (ops/list.h) must see it before a user does. */
 rv_array *rv_new_list(rv_ctx *cx, int64_t length);
 /* A value of any kind, with NULL cells and uninitialised data. It is the caller's to give a rank above 0 its shape. */
 rv_array *rv_new_value(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_count, int64_t data_bytes);
-/* A record whose names are the strings in `names`, and whose values are the cells of `values`. */
+/* `names` are strings; a repeated one is an error. */
 rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *values, int64_t count);
 
 /* Stores a reference in a cell, dropping the old one. False if `value` is NULL or the nesting passes its limit. */
@@ -77,6 +83,8 @@ static inline bool rv_is_untyped(const rv_array *value) {
 static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
     return record->cells[record->size + index];
 }
+/* As rv_given, and fails unless it is a record. */
+bool rv_check_record(rv_ctx *cx, const rv_array *value);
 /* -1 if there is none. */
 int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes);
 /* -1, 0 or 1, by code point. */

@@ -11,6 +11,7 @@ bool rv_isa_runs(rv_isa isa);
 /* The best that runs and that $RAVEL_ISA allows, or RV_ISA_COUNT if that names none. */
 rv_isa rv_isa_choose(void);
 
+/* $RAVEL_THREADS, or else the cores that this process may use. 0 if the variable is not a positive number. */
 int rv_machine_threads(void);
 size_t rv_machine_memory(void);
 /* Whether this thread is too near the end of its stack to recurse further. */

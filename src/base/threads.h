@@ -3,6 +3,8 @@
 
 #include "base/context.h"
 
+enum { RV_MAX_THREADS = 256 };
+
 /* Does items [begin, end). It must not allocate or record errors: it leaves what it finds in `job`, by `worker`. */
 typedef void rv_task(void *job, int64_t begin, int64_t end, int worker);
 

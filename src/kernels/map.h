@@ -13,5 +13,7 @@ typedef struct rv_map_kernels {
     /* By the operands' dtype. Arithmetic has i32, i64, u64, f32 and f64; comparisons, min and max have every dtype but
      * the 16-bit floats; logic has bool. RV_WHERE takes a bool first. */
     rv_map_kernel *op[RV_OP_COUNT][RV_DTYPES];
+    /* An f64 with the exact sign of a - b, for the pairs that no one dtype can compare. */
+    rv_map_kernel *order_i64_u64, *order_i64_f64, *order_u64_f64;
 } rv_map_kernels;
 RV_DECLARE_KERNELS(map)

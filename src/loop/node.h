@@ -12,6 +12,7 @@ typedef enum rv_node_kind {
     RV_NODE_EITHER,  /* cells[0] || cells[1], likewise */
     RV_NODE_CAST,    /* cells[0] in this value's dtype */
     RV_NODE_FIT,     /* the same, but a value that an integer or bool dtype cannot hold exactly is a fault */
+    RV_NODE_PARAMETER, /* argument number `axis` of a function that is being traced */
     RV_NODE_ROTATE   /* the numeric cells[0], rotated left by `shift` along `axis` */
 } rv_node_kind;
 
@@ -23,7 +24,11 @@ typedef struct rv_node {
     int64_t shift;
     int steps;        /* in the whole chain, which is kept short */
     bool can_fault;   /* anywhere in the chain */
-    const char *name; /* for messages */
+    bool *untraceable; /* set in a chain on parameters, to note that the trace has lost something */
+    const char *name, *op_name; /* for messages: the function that was called, and `op` */
 } rv_node;
 
 static inline rv_node *rv_node_of(const rv_array *deferred) { return (rv_node *)deferred->data; }
+
+/* Whether it depends on the parameters of a trace, so that only a stepper can run it. */
+static inline bool rv_is_traced(const rv_array *x) { return x->kind == RV_DEFERRED && rv_node_of(x)->untraceable; }

@@ -11,10 +11,17 @@ rv_dtype rv_promote(rv_dtype a, rv_dtype b);
 rv_dtype rv_widened(rv_dtype dtype);
 /* The type of `/` and the real functions: f32 or f64. */
 rv_dtype rv_real_type(rv_dtype dtype);
-/* Whether `to` holds every value of `from` exactly. */
-bool rv_holds(rv_dtype to, rv_dtype from);
 
 /* The common type of numeric or deferred values, in which weak ones give way. RV_ANY if any is of another kind. */
 rv_dtype rv_common_type(rv_array *const *values, int64_t count);
 /* The dtype that a built-in gives for numeric or deferred arguments. */
 rv_dtype rv_result_type(rv_op op, rv_array *const *args);
+
+/* How a built-in runs on numeric or deferred arguments. */
+typedef struct rv_plan {
+    rv_dtype common;  /* weak operands are rounded to this first */
+    rv_dtype working; /* the kernel's; RV_ANY for a comparison that no dtype can make exactly */
+    rv_dtype result;
+    bool weak;
+} rv_plan;
+rv_plan rv_plan_op(rv_op op, rv_array *const *args);

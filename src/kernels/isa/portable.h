@@ -34,7 +34,7 @@ INLINE bool any_bit(vu8 x) {
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return a * b + c; }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return a * b + c; }
 
-/* The cheapest minimum and maximum. With a NaN or two zeros, either operand may come back. */
+/* The cheapest minimum and maximum. A NaN in b comes through; with one in a, or two zeros, either may come back. */
 INLINE vf32 quick_min_f32(vf32 a, vf32 b) { return (vf32)select_bytes((vu8)(a < b), (vu8)a, (vu8)b); }
 INLINE vf32 quick_max_f32(vf32 a, vf32 b) { return (vf32)select_bytes((vu8)(a > b), (vu8)a, (vu8)b); }
 INLINE vf64 quick_min_f64(vf64 a, vf64 b) { return (vf64)select_bytes((vu8)(a < b), (vu8)a, (vu8)b); }

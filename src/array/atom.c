@@ -1,0 +1,79 @@
+/* Making and reading atoms, and asking what a value is. */
+#include "array/describe.h"
+#include "array/scope.h"
+
+#include <math.h>
+#include <string.h>
+
+static rv_array *weak_scalar(rv_ctx *cx, rv_dtype dtype, const void *element) {
+    rv_array *x = rv_new(cx, dtype, 0, NULL);
+    if (!x) return NULL;
+    memcpy(x->data, element, 8);
+    x->weak = true;
+    return x;
+}
+
+rv_array *rv_int(rv_ctx *cx, int64_t value) { return weak_scalar(cx, RV_I64, &value); }
+rv_array *rv_uint(rv_ctx *cx, uint64_t value) { return weak_scalar(cx, value > INT64_MAX ? RV_U64 : RV_I64, &value); }
+rv_array *rv_float(rv_ctx *cx, double value) { return weak_scalar(cx, RV_F64, &value); }
+rv_array *rv_null(rv_ctx *cx) { return rv_new_value(cx, RV_NULL, 0, 0, 0); }
+
+rv_array *rv_bool(rv_ctx *cx, bool value) {
+    rv_array *x = rv_new(cx, RV_BOOL, 0, NULL);
+    if (x) x->data[0] = (char)value;
+    return x;
+}
+
+rv_array *rv_string_sized(rv_ctx *cx, const char *text, size_t bytes) {
+    rv_array *string = !bytes || rv_given(cx, text) ? rv_new_string(cx, (int64_t)bytes) : NULL;
+    if (string && bytes) memcpy(string->data, text, bytes);
+    return string;
+}
+
+rv_array *rv_string(rv_ctx *cx, const char *text) {
+    return rv_given(cx, text) ? rv_string_sized(cx, text, strlen(text)) : NULL;
+}
+
+int rv_compare_strings(const rv_array *a, const rv_array *b) {
+    /* UTF-8 bytes sort as their code points do. */
+    int order = memcmp(a->data, b->data, (size_t)rv_lesser(a->size, b->size));
+    return order ? (order > 0) - (order < 0) : (a->size > b->size) - (a->size < b->size);
+}
+
+rv_kind rv_kind_of(const rv_array *value) { return value ? value->kind : RV_NULL; }
+rv_dtype rv_dtype_of(const rv_array *value) { return value ? value->dtype : RV_ANY; }
+const void *rv_data(const rv_array *value) { return value && rv_is_dense(value) ? value->data : NULL; }
+const int64_t *rv_strides(const rv_array *value) { return value && rv_is_dense(value) ? value->strides : NULL; }
+
+int64_t rv_length(const rv_array *value) {
+    if (!value) return 0;
+    if (value->rank) return value->shape[0];
+    return value->kind == RV_STRING || value->kind == RV_RECORD ? value->size : 0;
+}
+
+static rv_number number_in(rv_ctx *cx, const rv_array *atom) {
+    if (rv_given(cx, atom) && rv_is_dense(atom) && rv_is_atom(atom)) return rv_load_number(atom->data, atom->dtype);
+    if (atom) rv_fail(cx, RV_ERROR_TYPE, "expected a single number, but got %s", rv_describe(atom).text);
+    return (rv_number){.type = RV_I64};
+}
+
+int64_t rv_to_int(rv_ctx *cx, rv_array *atom) {
+    rv_number number = number_in(cx, atom);
+    if (number.type == RV_I64) return number.i;
+    double value = rv_number_to_float(number);
+    if (value != trunc(value)) {
+        rv_fail(cx, RV_ERROR_TYPE, "expected a whole number, but got %s", rv_describe(atom).text);
+    } else if (value < -0x1p63 || value >= 0x1p63) {
+        rv_fail(cx, RV_ERROR_OVERFLOW, "%s is too large for i64", rv_describe(atom).text);
+    }
+    return rv_failed(cx) ? 0 : (int64_t)value;
+}
+
+double rv_to_float(rv_ctx *cx, rv_array *atom) { return rv_number_to_float(number_in(cx, atom)); }
+bool rv_to_bool(rv_ctx *cx, rv_array *atom) { return rv_to_float(cx, atom) != 0; }
+
+const char *rv_to_string(rv_ctx *cx, rv_array *atom) {
+    if (!rv_given(cx, atom)) return NULL;
+    if (atom->kind == RV_STRING) return atom->data;
+    return rv_fail(cx, RV_ERROR_TYPE, "expected a string, but got %s", rv_describe(atom).text);
+}

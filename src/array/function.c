@@ -1,0 +1,36 @@
+#include "array/function.h"
+#include "array/describe.h"
+#include "array/scope.h"
+
+rv_fn *rv_new_function(rv_ctx *cx, const rv_fn_class *class_of, int64_t cell_count, int64_t data_bytes) {
+    rv_fn *f = rv_new_value(cx, RV_FUNCTION, 0, cell_count, data_bytes);
+    if (!f) return NULL;
+    *(rv_fn_head *)f->data = (rv_fn_head){class_of, data_bytes};
+    return f;
+}
+
+bool rv_check_function(rv_ctx *cx, const rv_array *f) {
+    if (!rv_given(cx, f)) return false;
+    return f->kind == RV_FUNCTION || rv_fail(cx, RV_ERROR_TYPE, "expected a function, but got %s", rv_describe(f).text);
+}
+
+rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count) {
+    if (!rv_check_function(cx, f) || !rv_class_of(f)->traits) return (rv_fn_traits){RV_OPAQUE, RV_OP_COUNT};
+    return rv_class_of(f)->traits(cx, f, count);
+}
+
+rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {
+    enum { SHALLOW = 4 }; /* finding the stack's end allocates, so ordinary calls do not ask */
+    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count) || !rv_proceed(cx)) return NULL;
+    if (cx->call_depth > RV_MAX_CALL_DEPTH || (cx->call_depth > SHALLOW && rv_stack_is_low()))
+        return rv_fail(cx, RV_ERROR_LIMIT, "calls are nested too deeply: the limit is %d, or what the stack holds",
+                       RV_MAX_CALL_DEPTH);
+    rv_frame frame = rv_enter(cx, NULL);
+    cx->function = NULL; /* an error inside is the callee's own */
+    cx->call_depth++;
+    rv_array *result = rv_class_of(f)->call(cx, f, args, count);
+    cx->call_depth--;
+    cx->function = frame.function;
+    if (!result) rv_fail(cx, RV_ERROR_CALLBACK, "the callback failed");
+    return rv_leave(cx, frame, result);
+}

@@ -1,0 +1,113 @@
+/* Who holds which value. The context keeps one stack of references; a frame or scope is a run at its top. */
+#include "array/scope.h"
+
+#include <string.h>
+
+rv_array *rv_share(rv_array *value) {
+    if (value) atomic_fetch_add_explicit(&value->references, 1, memory_order_relaxed);
+    return value;
+}
+
+/* A value that has lost its last reference joins the `dead`, linked through `user`. */
+static rv_array *let_go(rv_array *value, rv_array *dead) {
+    if (!value) return dead;
+    if (atomic_load_explicit(&value->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&value->references, 1, memory_order_acq_rel) != 1)
+        return dead;
+    if (value->release) value->release(value->user);
+    value->user = dead;
+    return value;
+}
+
+/* A loop, not a recursion, since a chain of closures can be of any length. */
+void rv_recycle(rv_ctx *cx, rv_array *value) {
+    for (rv_array *dead = let_go(value, NULL); dead;) {
+        value = dead;
+        dead = value->user;
+        for (int64_t i = 0; i < value->cell_count; i++) dead = let_go(value->cells[i], dead);
+        rv_pool_give(cx ? &cx->pool : NULL, value);
+    }
+}
+
+void rv_release(rv_array *value) { rv_recycle(NULL, value); }
+
+static bool grow(rv_ctx *cx) {
+    size_t capacity = cx->owned_capacity ? 2 * cx->owned_capacity : 64;
+    rv_owned *owned = rv_allocate(cx, capacity * sizeof(rv_owned));
+    if (!owned) return false;
+    if (cx->owned) {
+        memcpy(owned, cx->owned, cx->owned_count * sizeof(rv_owned));
+        rv_pool_give(NULL, cx->owned);
+    }
+    cx->owned = owned;
+    cx->owned_capacity = capacity;
+    return true;
+}
+
+rv_array *rv_adopt(rv_ctx *cx, rv_array *value) {
+    if (!value) return NULL;
+    if (rv_failed(cx) || (cx->owned_count == cx->owned_capacity && !grow(cx))) {
+        rv_recycle(cx, value);
+        return NULL;
+    }
+    cx->owned[cx->owned_count++] = (rv_owned){value, cx->scope};
+    return value;
+}
+
+rv_array *rv_own(rv_ctx *cx, rv_array *value) { return rv_adopt(cx, rv_share(value)); }
+
+static void pop(rv_ctx *cx) { rv_recycle(cx, cx->owned[--cx->owned_count].value); }
+
+rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    if (!cx) return NULL;
+    /* The result is most often the newest value, whose reference can move down as it is. */
+    if (cx->owned_count > frame.mark && cx->owned[cx->owned_count - 1].value == result) {
+        cx->owned_count--;
+    } else {
+        rv_share(result);
+    }
+    while (cx->owned_count > frame.mark) pop(cx);
+    result = rv_adopt(cx, result);
+    cx->function = frame.function;
+    return result;
+}
+
+void rv_begin(rv_ctx *cx) {
+    if (cx) cx->scope++;
+}
+
+rv_status rv_end(rv_ctx *cx) {
+    if (!cx) return RV_ERROR_MEMORY;
+    if (cx->scope == 0) {
+        rv_fail(cx, RV_ERROR_VALUE, "rv_end has no rv_begin to match");
+        return cx->status;
+    }
+    while (cx->owned_count && cx->owned[cx->owned_count - 1].scope == cx->scope) pop(cx);
+    rv_status status = cx->status;
+    if (cx->error_scope >= cx->scope) cx->status = RV_OK;
+    cx->scope--;
+    return status;
+}
+
+void rv_discard(rv_ctx *cx, rv_array *value) {
+    for (size_t i = cx && value ? cx->owned_count : 0; i-- && cx->owned[i].scope == cx->scope;) {
+        if (cx->owned[i].value != value) continue;
+        memmove(&cx->owned[i], &cx->owned[i + 1], (--cx->owned_count - i) * sizeof(rv_owned));
+        rv_recycle(cx, value);
+        return;
+    }
+}
+
+void rv_ctx_free(rv_ctx *cx) {
+    if (!cx) return;
+    while (cx->owned_count) pop(cx);
+    rv_ctx_destroy(cx);
+}
+
+bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count) {
+    if (count < 0) return rv_fail(cx, RV_ERROR_VALUE, "a count of %lld is negative", (long long)count);
+    if (count > 0 && !rv_given(cx, arguments)) return false;
+    for (int64_t i = 0; i < count; i++)
+        if (!rv_given(cx, arguments[i])) return false;
+    return !rv_failed(cx);
+}

@@ -1,0 +1,164 @@
+/* Sizes are rounded up to a class: multiples of 64 bytes up to 1 KB, then eight classes to each doubling. A freed block
+ * waits in its class's list. When the lists would pass their limit they are emptied, so that sizes which a program has
+ * stopped using do not crowd out those that it uses now. */
+#include "base/pool.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
+#endif
+
+enum { HUGE_PAGE = 2 << 20, DEFAULT_POOL_LIMIT = 256 << 20 };
+
+struct rv_heap {
+    rv_allocator allocator;
+    atomic_size_t bytes; /* of all live blocks, the context included */
+};
+
+/* Sits just before each block. */
+typedef struct label {
+    rv_heap *heap;
+    void *allocation;
+    size_t bytes;
+    void *next;
+} label;
+
+enum { OVERHEAD = sizeof(label) + RV_ALIGNMENT };
+
+static label *label_of(void *block) { return (label *)block - 1; }
+
+/* Huge pages make a fresh large array about nine times quicker to fill. */
+static void *system_allocate(void *user, size_t bytes) {
+    (void)user;
+#ifdef MADV_HUGEPAGE
+    if (bytes >= HUGE_PAGE) {
+        void *memory = NULL;
+        bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+        if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) return NULL;
+        madvise(memory, bytes, MADV_HUGEPAGE);
+        return memory;
+    }
+#endif
+    return malloc(bytes);
+}
+
+static void system_free(void *user, void *memory, size_t bytes) {
+    (void)user;
+    (void)bytes;
+    free(memory);
+}
+
+/* Rounds `bytes` up to its class's size. */
+static int size_class(size_t *bytes) {
+    size_t last = *bytes ? *bytes - 1 : 0;
+    int shift = last < 1024 ? 6 : 60 - __builtin_clzll(last);
+    *bytes = ((last >> shift) + 1) << shift;
+    return (shift - 6) * 8 + (int)(last >> shift);
+}
+
+static void *allocate_block(rv_heap *heap, size_t bytes) {
+    char *allocation = heap->allocator.allocate(heap->allocator.user, bytes + OVERHEAD);
+    if (!allocation) return NULL;
+    char *block = allocation + OVERHEAD - ((uintptr_t)allocation + OVERHEAD) % RV_ALIGNMENT;
+    *label_of(block) = (label){heap, allocation, bytes, NULL};
+    atomic_fetch_add(&heap->bytes, bytes);
+    return block;
+}
+
+static void free_block(void *block) {
+    label gone = *label_of(block);
+    rv_allocator allocator = gone.heap->allocator;
+    ASAN_UNPOISON_MEMORY_REGION(block, gone.bytes);
+    allocator.free(allocator.user, gone.allocation, gone.bytes + OVERHEAD);
+    if (atomic_fetch_sub(&gone.heap->bytes, gone.bytes) == gone.bytes)
+        allocator.free(allocator.user, gone.heap, sizeof(rv_heap));
+}
+
+void *rv_pool_open(rv_pool *pool, const rv_options *options, size_t context_bytes) {
+    rv_allocator allocator = options->allocator;
+    if (!allocator.allocate || !allocator.free) allocator = (rv_allocator){system_allocate, system_free, NULL};
+    rv_heap *heap = allocator.allocate(allocator.user, sizeof(rv_heap));
+    if (!heap) return NULL;
+    heap->allocator = allocator;
+    atomic_init(&heap->bytes, 0);
+    void *context = allocate_block(heap, context_bytes);
+    if (!context) {
+        allocator.free(allocator.user, heap, sizeof(rv_heap));
+        return NULL;
+    }
+    size_t ceiling = SIZE_MAX / 4;
+    *pool = (rv_pool){
+        .heap = heap,
+        .limit = options->pool_limit ? options->pool_limit : DEFAULT_POOL_LIMIT,
+        .memory_limit = options->memory_limit && options->memory_limit < ceiling ? options->memory_limit : ceiling,
+    };
+    return memset(context, 0, context_bytes);
+}
+
+void rv_pool_close(rv_pool *pool, void *context) {
+    rv_pool_trim(pool);
+    free_block(context);
+}
+
+void rv_pool_trim(rv_pool *pool) {
+    for (int i = 0; i < RV_SIZE_CLASSES && pool->held; i++) {
+        while (pool->free[i]) {
+            void *block = pool->free[i];
+            pool->free[i] = label_of(block)->next;
+            pool->held -= label_of(block)->bytes;
+            free_block(block);
+        }
+    }
+}
+
+static void *allocate_within_limit(rv_pool *pool, size_t bytes) {
+    return atomic_load(&pool->heap->bytes) + bytes > pool->memory_limit ? NULL : allocate_block(pool->heap, bytes);
+}
+
+void *rv_pool_take(rv_pool *pool, size_t bytes) {
+    if (bytes > pool->memory_limit) return NULL;
+    size_t rounded = bytes;
+    void **list = &pool->free[size_class(&rounded)];
+    void *block = *list;
+    if (block) {
+        *list = label_of(block)->next;
+        pool->held -= rounded;
+    } else {
+        if (bytes > pool->limit) rounded = bytes; /* it will never be pooled */
+        block = allocate_within_limit(pool, rounded);
+        if (!block && pool->held) {
+            rv_pool_trim(pool);
+            block = allocate_within_limit(pool, rounded);
+        }
+        if (!block) return NULL;
+        ASAN_POISON_MEMORY_REGION(block, rounded);
+    }
+    ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+    return block;
+}
+
+void rv_pool_give(rv_pool *pool, void *block) {
+    size_t bytes = label_of(block)->bytes;
+    if (!pool || label_of(block)->heap != pool->heap || bytes > pool->limit) {
+        free_block(block);
+        return;
+    }
+    if (pool->held + bytes > pool->limit) rv_pool_trim(pool);
+    void **list = &pool->free[size_class(&bytes)];
+    label_of(block)->next = *list;
+    *list = block;
+    pool->held += bytes;
+    ASAN_POISON_MEMORY_REGION(block, bytes);
+}

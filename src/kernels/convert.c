@@ -1,0 +1,154 @@
+/* Each of C's own types converts straight to the others. Bools go by way of u8, and 16-bit floats by way of f32. */
+#include "kernels/convert.h"
+#include "array/half.h"
+#include "kernels/simd.h"
+
+#include <math.h>
+
+enum { STAGE = 256 };
+
+#define T i8
+#define DTYPE RV_I8
+#include "kernels/convert_type.inc"
+#define T u8
+#define DTYPE RV_U8
+#include "kernels/convert_type.inc"
+#define T i16
+#define DTYPE RV_I16
+#include "kernels/convert_type.inc"
+#define T u16
+#define DTYPE RV_U16
+#include "kernels/convert_type.inc"
+#define T i32
+#define DTYPE RV_I32
+#include "kernels/convert_type.inc"
+#define T u32
+#define DTYPE RV_U32
+#include "kernels/convert_type.inc"
+#define T i64
+#define DTYPE RV_I64
+#include "kernels/convert_type.inc"
+#define T u64
+#define DTYPE RV_U64
+#include "kernels/convert_type.inc"
+#define T f32
+#define DTYPE RV_F32
+#include "kernels/convert_type.inc"
+#define T f64
+#define DTYPE RV_F64
+#include "kernels/convert_type.inc"
+
+static const struct {
+    void (*cast)(void *out, rv_dtype to, const void *in, int64_t count);
+    bool (*fits)(rv_dtype to, const void *in, int64_t count);
+} from_type[RV_DTYPES] = {
+    [RV_I8] = {cast_i8, fits_i8},    [RV_U8] = {cast_u8, fits_u8},    [RV_I16] = {cast_i16, fits_i16},
+    [RV_U16] = {cast_u16, fits_u16}, [RV_I32] = {cast_i32, fits_i32}, [RV_U32] = {cast_u32, fits_u32},
+    [RV_I64] = {cast_i64, fits_i64}, [RV_U64] = {cast_u64, fits_u64}, [RV_F32] = {cast_f32, fits_f32},
+    [RV_F64] = {cast_f64, fits_f64},
+};
+
+static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
+
+static void widen_halves(f32 *out, const u16 *in, rv_dtype from, int64_t count) {
+    if (from == RV_F16) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) out[i] = rv_from_f16(in[i]);
+    } else {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) out[i] = rv_from_bf16(in[i]);
+    }
+}
+
+static void narrow_to_halves(u16 *out, rv_dtype to, const f32 *in, int64_t count) {
+    if (to == RV_F16) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) out[i] = rv_to_f16(in[i]);
+    } else {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) out[i] = rv_to_bf16(in[i]);
+    }
+}
+
+/* To f32, with the last bit set wherever that is inexact, so that rounding again gives what rounding once would. */
+static void round_to_odd(f32 *out, const void *in, rv_dtype from, int64_t count) {
+    f64 wide[STAGE];
+    from_type[from].cast(wide, RV_F64, in, count);
+    for (int64_t i = 0; (from == RV_I64 || from == RV_U64) && i < count; i++) {
+        u64 bits = ((const u64 *)in)[i], sticky = bits & 0x7ff ? (bits & ~(u64)0x7ff) | 0x800 : bits;
+        if (fabs(wide[i]) >= 0x1p53) wide[i] = from == RV_I64 ? (f64)(i64)sticky : (f64)sticky;
+    }
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        f32 nearest = (f32)wide[i];
+        u32 toward_zero = rv_bits_of(nearest) - (fabs((f64)nearest) > fabs(wide[i]));
+        out[i] = rv_float_of(toward_zero | ((f64)nearest != wide[i]));
+    }
+}
+
+static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count);
+
+static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from, int64_t count) {
+    f32 stage[STAGE];
+    for (int64_t done = 0; done < count; done += STAGE) {
+        int64_t part = count - done < STAGE ? count - done : STAGE;
+        const void *source = in + done * rv_width(from);
+        if (from == RV_BOOL) {
+            cast_u8(stage, RV_BOOL, source, part);
+        } else if (is_half(from)) {
+            widen_halves(stage, source, from, part);
+        } else if (rv_width(from) < 4) {
+            from_type[from].cast(stage, RV_F32, source, part);
+        } else {
+            round_to_odd(stage, source, from, part);
+        }
+        cast(out + done * rv_width(to), to, stage, from == RV_BOOL ? RV_U8 : RV_F32, part);
+    }
+}
+
+/* Pixels are so common that they get packing instructions, which compilers do not find. */
+static void f32_to_u8(u8 *out, const f32 *in, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES(u8) <= count; i += LANES(u8)) {
+        vi32 wide[4];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            vf32 x = ((const vf32 *)(in + i))[k];
+            vf32 positive = (vf32)((vi32)x & (x > 0));
+            wide[k] = __builtin_convertvector(quick_min_f32(positive, splat_f32(255)), vi32);
+        }
+        *(vu8 *)(out + i) = narrow_i32_to_u8(wide);
+    }
+    if (i < count) cast_f32(out + i, RV_U8, in + i, count - i);
+}
+
+static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count) {
+    if (from == RV_BOOL && rv_width(to) == 1) {
+        cast_u8(out, RV_BOOL, in, count);
+    } else if (from == to) {
+        memcpy(out, in, (size_t)(count * rv_width(to)));
+    } else if (from == RV_F32 && to == RV_U8) {
+        f32_to_u8(out, in, count);
+    } else if (from == RV_F32 && is_half(to)) {
+        narrow_to_halves(out, to, in, count);
+    } else if (is_half(from) && to == RV_F32) {
+        widen_halves(out, in, from, count);
+    } else if (from == RV_BOOL || is_half(from) || is_half(to)) {
+        cast_in_stages(out, to, in, from, count);
+    } else {
+        from_type[from].cast(out, to, in, count);
+    }
+}
+
+static bool fits(rv_dtype to, const void *in, rv_dtype from, int64_t count) {
+    if (!is_half(from)) return from == RV_BOOL || from_type[from].fits(to, in, count);
+    f32 stage[STAGE];
+    for (int64_t done = 0; done < count; done += STAGE) {
+        int64_t part = count - done < STAGE ? count - done : STAGE;
+        widen_halves(stage, (const u16 *)in + done, from, part);
+        if (!fits_f32(to, stage, part)) return false;
+    }
+    return true;
+}
+
+const rv_convert_kernels RV_KERNELS(convert) = {cast, fits};

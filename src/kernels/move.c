@@ -1,0 +1,119 @@
+/* Long rows are copied one by one, and short ones with fixed-size moves or column by column. A transpose goes through
+ * a tile in the cache, so that it reads and writes whole lines however its strides collide. */
+#include "kernels/move.h"
+#include "kernels/simd.h"
+
+#ifdef __clang__
+#define SHUFFLE(type, a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+#define SHUFFLE(type, a, b, lanes) __builtin_shuffle(a, b, (type){lanes})
+#endif
+
+enum { LINE = 64 };
+
+INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static void stream(void *target, const void *source, int64_t bytes) {
+    char *to = target;
+    const char *from = source;
+    /* Streaming part of a line is slow, so the ends are written as usual. */
+    int64_t done = lesser(bytes, (int64_t)(-(uintptr_t)to % LINE));
+    if (done) memcpy(to, from, (size_t)done);
+    for (; done + LINE <= bytes; done += LINE)
+#pragma GCC unroll 4
+        for (int i = 0; i < LINE; i += VECTOR_BYTES) stream_vector(to + done + i, *(const vu8 *)(from + done + i));
+    if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
+}
+
+static void fence(void) { stream_fence(); }
+
+/* Rows of `piece` to twice `piece` bytes, as two moves that may overlap. */
+INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes, int64_t piece) {
+    for (int64_t row = 0; row < rows; row++) {
+        char *out = to.data + row * to.row_step;
+        const char *in = from.data + row * from.row_step;
+        memcpy(out, in, (size_t)piece);
+        memcpy(out + bytes - piece, in + bytes - piece, (size_t)piece);
+    }
+}
+
+typedef void row_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count);
+
+static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width, row_copier *copy_row) {
+    enum { FEW_COLUMNS = 8, STRIP = 256 };
+    int64_t bytes = columns * width;
+    if (to.column_step == width && from.column_step == width && bytes >= 2 && bytes <= 64) {
+        if (bytes <= 4) {
+            copy_short_rows(to, from, rows, bytes, 2);
+        } else if (bytes <= 8) {
+            copy_short_rows(to, from, rows, bytes, 4);
+        } else if (bytes <= 16) {
+            copy_short_rows(to, from, rows, bytes, 8);
+        } else if (bytes <= 32) {
+            copy_short_rows(to, from, rows, bytes, 16);
+        } else {
+            copy_short_rows(to, from, rows, bytes, 32);
+        }
+    } else if (columns <= FEW_COLUMNS && rows > columns) {
+        for (int64_t row = 0; row < rows; row += STRIP)
+            for (int64_t column = 0; column < columns; column++)
+                copy_row(to.data + row * to.row_step + column * to.column_step, to.row_step,
+                         from.data + row * from.row_step + column * from.column_step, from.row_step,
+                         lesser(STRIP, rows - row));
+    } else {
+        /* Rows that share their source's lines, like the channels of pixels, take turns while those are cached. */
+        int64_t strip = from.row_step == width ? 16 * STRIP : columns;
+        for (int64_t column = 0; column < columns; column += strip)
+            for (int64_t row = 0; row < rows; row++)
+                copy_row(to.data + row * to.row_step + column * to.column_step, to.column_step,
+                         from.data + row * from.row_step + column * from.column_step, from.column_step,
+                         lesser(strip, columns - column));
+    }
+}
+
+typedef void tile_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows, int64_t columns);
+
+static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width, tile_copier *copy_tile) {
+    enum { TILE_ROWS = 128, TILE_BYTES = 128, PITCH = TILE_BYTES + LINE };
+    _Alignas(LINE) char tile[TILE_ROWS * PITCH];
+    int64_t side = 16 / width, across = TILE_BYTES / width;
+    bool streams = to.row_step % LINE == 0 &&
+                   (uintptr_t)to.data % LINE == 0 && rows * columns * width >= RV_STREAM_BYTES;
+    for (int64_t column = 0; column < columns; column += across) {
+        int64_t left = lesser(column, columns - side), wide = lesser(across, columns - left);
+        for (int64_t row = 0; row < rows; row += TILE_ROWS) {
+            int64_t top = lesser(row, rows - side), high = lesser(TILE_ROWS, rows - top);
+            copy_tile(tile, PITCH, from.data + left * from.column_step + top * width, from.column_step, high, wide);
+            for (int64_t i = 0; i < high; i++) {
+                char *out = to.data + (top + i) * to.row_step + left * width;
+                if (streams) {
+                    stream(out, tile + i * PITCH, wide * width);
+                } else if (wide == across) {
+                    memcpy(out, tile + i * PITCH, TILE_BYTES);
+                } else {
+                    memcpy(out, tile + i * PITCH, (size_t)(wide * width));
+                }
+            }
+        }
+    }
+    if (streams) fence();
+}
+
+#define T u8
+#define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#include "kernels/move_width.inc"
+#define T u16
+#define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
+#define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#include "kernels/move_width.inc"
+#define T u32
+#define ZIP_LOW 0, 4, 1, 5
+#define ZIP_HIGH 2, 6, 3, 7
+#include "kernels/move_width.inc"
+#define T u64
+#define ZIP_LOW 0, 2
+#define ZIP_HIGH 1, 3
+#include "kernels/move_width.inc"
+
+const rv_move_kernels RV_KERNELS(move) = {{copy_u8, copy_u16, copy_u32, copy_u64}, stream, fence};

@@ -1,0 +1,140 @@
+/* Copies and casts, and the forms that operations want their arguments in. */
+#include "ops/convert.h"
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "loop/store.h"
+#include "ops/defer.h"
+#include "ops/list.h"
+#include "ops/types.h"
+
+#include <ravel/elementwise.h>
+#include <string.h>
+
+rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    rv_array *copy = rv_given(cx, x) ? rv_new(cx, dtype, x->rank, x->shape) : NULL;
+    return rv_store(cx, copy, x) ? copy : NULL;
+}
+
+/* Numeric parts of one shape, side by side on a new axis. */
+static rv_array *stack_parts(rv_ctx *cx, rv_array *parts, int axis) {
+    rv_array *first = parts->cells[0];
+    rv_array *like = rv_expanded(cx, first, axis, 1);
+    if (!like) return NULL;
+    rv_dims shape = rv_dims_from(like->shape, like->rank);
+    shape.sizes[axis] = parts->size;
+    rv_array *whole = rv_new(cx, rv_common_type(parts->cells, parts->size), shape.rank, shape.sizes);
+    for (int64_t i = 0; whole && i < parts->size; i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_store(cx, rv_picked(cx, whole, axis, i), rv_defer_fit(cx, parts->cells[i], whole->dtype));
+        rv_leave(cx, frame, NULL);
+    }
+    return whole;
+}
+
+static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record) {
+    if (!record->size) return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got an empty record");
+    rv_array *columns = rv_new_list(cx, record->size);
+    for (int64_t i = 0; i < record->size; i++) {
+        rv_array *column = rv_field_at(cx, record, i);
+        if (!rv_put(cx, columns, i, column)) return NULL;
+        if (!rv_is_dense(column) || column->rank != 1 || column->size != columns->cells[0]->size)
+            return rv_fail(cx, RV_ERROR_TYPE,
+                           "a record serves as a matrix only if its fields are numeric columns of one length, but "
+                           "\"%.60s\" is %s",
+                           rv_field_name(record, i)->data, rv_describe(column).text);
+    }
+    return stack_parts(cx, columns, 1);
+}
+
+static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list) {
+    if (rv_is_dense(list)) return list;
+    if (list->kind != RV_LIST) return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(list).text);
+    if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
+    rv_array *parts = rv_new_list(cx, list->size);
+    for (int64_t i = 0; i < list->size; i++)
+        if (!rv_put(cx, parts, i, rv_with_weakness(cx, list_as_numbers(cx, list->cells[i]), false))) return NULL;
+    return stack_parts(cx, parts, 0);
+}
+
+rv_array *rv_numbers(rv_ctx *cx, rv_array *value) {
+    value = rv_given(cx, value) ? rv_force(cx, value) : NULL;
+    if (!value || rv_is_dense(value)) return value;
+    rv_frame frame = rv_enter(cx, NULL);
+    if (value->kind == RV_RECORD) return rv_leave(cx, frame, table_as_matrix(cx, value));
+    rv_dims shape;
+    return rv_leave(cx, frame, rv_check_rectangular(cx, value, RV_ATOMS, &shape) ? list_as_numbers(cx, value) : NULL);
+}
+
+rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
+    if (!rv_given(cx, value)) return NULL;
+    if (value->kind != RV_DEFERRED) value = rv_numbers(cx, value);
+    return value && value->contiguous && value->dtype == dtype ? value : rv_copy(cx, value, dtype);
+}
+
+rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) { return rv_as(cx, rv_defer_fit(cx, value, dtype), dtype); }
+
+rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what) {
+    if (!rv_given(cx, value)) return NULL;
+    rv_array *numbers = rv_numbers(cx, value), *integers = rv_fit(cx, numbers, RV_I64);
+    if (integers || (cx->status != RV_ERROR_VALUE && cx->status != RV_ERROR_OVERFLOW && cx->status != RV_ERROR_TYPE))
+        return integers;
+    if (!numbers && value->pending) return NULL;
+    rv_status status = cx->status == RV_ERROR_OVERFLOW ? RV_ERROR_OVERFLOW : RV_ERROR_TYPE;
+    rv_clear(cx);
+    return rv_fail(cx, status, "%s must be whole numbers that fit i64, but got %s", what, rv_describe(value).text);
+}
+
+rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape) {
+    rv_array *flat = x ? rv_as(cx, x, x->dtype) : NULL;
+    rv_array *view = flat ? rv_new_view(cx, flat, flat->data, rank, shape, NULL) : NULL;
+    if (view) view->weak = x->weak;
+    return view;
+}
+
+rv_array *rv_scalar(rv_ctx *cx, rv_dtype dtype, const void *element) {
+    rv_array *x = rv_new(cx, dtype, 0, NULL);
+    if (x) memcpy(x->data, element, (size_t)rv_width(dtype));
+    return x;
+}
+
+rv_array *rv_from(rv_ctx *cx, const void *elements, rv_dtype dtype, rv_dims shape) {
+    rv_frame frame = rv_enter(cx, "from");
+    return rv_leave(cx, frame, rv_copy(cx, rv_wrap(cx, elements, dtype, shape), dtype));
+}
+
+rv_array *rv_contiguous(rv_ctx *cx, rv_array *x) {
+    rv_frame frame = rv_enter(cx, "contiguous");
+    x = rv_given(cx, x) ? rv_force(cx, x) : NULL;
+    return rv_leave(cx, frame, x && rv_is_dense(x) ? rv_as(cx, x, x->dtype) : x);
+}
+
+rv_array *rv_cast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    rv_frame frame = rv_enter(cx, "cast");
+    return rv_leave(cx, frame, rv_force(cx, rv_defer_cast(cx, x, dtype)));
+}
+
+static rv_array *bitcast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    if (x && x->dtype == RV_BOOL) x = rv_copy(cx, x, RV_U8);
+    if (!x) return NULL;
+    if (!rv_dtype_size(dtype)) return rv_fail(cx, RV_ERROR_TYPE, "%s is not a numeric dtype", rv_dtype_name(dtype));
+    int64_t from = rv_width(x->dtype), to = rv_width(dtype);
+    if (from == to) return rv_new_alias(cx, x, x->data, dtype, x->rank, x->shape, x->strides);
+
+    int last = x->rank ? x->rank - 1 : 0;
+    int64_t bytes = (x->rank ? x->shape[last] : 1) * from;
+    if (bytes % to)
+        return rv_fail(cx, RV_ERROR_SHAPE, "the last axis of %s has %lld bytes, which is no whole number of %s",
+                       rv_describe(x).text, (long long)bytes, rv_dtype_name(dtype));
+    if (x->rank && x->strides[last] != from) x = rv_copy(cx, x, x->dtype);
+    if (!x) return NULL;
+    rv_dims shape = rv_dims_from(x->shape, x->rank), strides = rv_dims_from(x->strides, x->rank);
+    shape.sizes[last] = bytes / to;
+    strides.sizes[last] = to;
+    return rv_new_alias(cx, x, x->data, dtype, last + 1, shape.sizes, strides.sizes);
+}
+
+rv_array *rv_bitcast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    rv_frame frame = rv_enter(cx, "bitcast");
+    return rv_leave(cx, frame, bitcast(cx, rv_numbers(cx, x), dtype));
+}

@@ -1,0 +1,40 @@
+/* Keeping a value: whatever in it is borrowed is copied, and the rest is shared. */
+#include "array/function.h"
+#include "array/scope.h"
+#include "ops/convert.h"
+
+#include <string.h>
+
+static rv_array *owned_form(rv_ctx *cx, rv_array *value);
+
+static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
+    if (value->kind == RV_FUNCTION && rv_stack_is_low())
+        return rv_fail(cx, RV_ERROR_LIMIT, "functions are nested too deeply");
+    int64_t bytes = value->kind == RV_FUNCTION ? ((rv_fn_head *)value->data)->data_bytes
+                    : value->kind == RV_RECORD ? value->size * (int64_t)sizeof(int64_t)
+                                               : 0;
+    rv_array *copy = value->kind == RV_LIST ? rv_new_list(cx, value->size)
+                                            : rv_new_value(cx, value->kind, 0, value->cell_count, bytes);
+    if (!copy) return NULL;
+    memcpy(copy->data, value->data, (size_t)bytes);
+    copy->size = value->size;
+    copy->lazy = value->lazy;
+    for (int64_t i = 0; i < value->cell_count; i++)
+        if (value->cells[i] && !rv_put(cx, copy, i, owned_form(cx, value->cells[i]))) return NULL;
+    return copy;
+}
+
+static rv_array *owned_form(rv_ctx *cx, rv_array *value) {
+    if (!value->borrowed) return value;
+    if (!rv_is_dense(value)) return with_owned_cells(cx, value);
+    rv_array *copy = rv_copy(cx, value, value->dtype);
+    if (copy) copy->weak = value->weak;
+    return copy;
+}
+
+rv_array *rv_keep(rv_ctx *cx, rv_array *value) {
+    rv_frame frame = rv_enter(cx, "keep");
+    rv_array *kept = rv_given(cx, value) ? rv_share(owned_form(cx, value)) : NULL;
+    rv_leave(cx, frame, NULL);
+    return kept;
+}

@@ -1,0 +1,143 @@
+/* Lists of numbers become dense arrays. */
+#include "array/scope.h"
+#include "array/view.h"
+#include "loop/reader.h"
+#include "loop/store.h"
+#include "ops/convert.h"
+#include "ops/defer.h"
+#include "ops/list.h"
+#include "ops/types.h"
+
+#include <string.h>
+
+static bool holds_exactly(rv_ctx *cx, rv_dtype dtype, rv_array *x) {
+    if (rv_holds(dtype, x->dtype)) return true;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_reader *before = rv_reader_open(cx, x, x->dtype, 1), *after = rv_reader_open(cx, x, dtype, 1);
+    bool exact = after != NULL;
+    for (int64_t start = 0; exact && start < x->size; start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, x->size - start);
+        const char *old = rv_read(before, 0, start, count), *new = rv_read(after, 0, start, count);
+        for (int64_t i = 0; exact && i < count; i++) {
+            int order = rv_compare_numbers(rv_load_number(old + i * rv_width(x->dtype), x->dtype),
+                                           rv_load_number(new + i * rv_width(dtype), dtype));
+            exact = order == 0 || (order == RV_UNORDERED && rv_is_float(dtype));
+        }
+    }
+    rv_leave(cx, frame, NULL);
+    return exact;
+}
+
+/* The dtype that holds all of these numeric arrays exactly, or RV_ANY. Bools and numbers do not mix. */
+static rv_dtype packed_type(rv_ctx *cx, rv_array *const *items, int64_t count) {
+    rv_dtype promoted = RV_ANY;
+    for (int64_t i = 0; i < count; i++) {
+        if (rv_is_untyped(items[i])) continue;
+        if (promoted != RV_ANY && (promoted == RV_BOOL) != (items[i]->dtype == RV_BOOL)) return RV_ANY;
+        promoted = promoted == RV_ANY ? items[i]->dtype : rv_promote(promoted, items[i]->dtype);
+    }
+    rv_dtype candidates[] = {rv_common_type(items, count), promoted, promoted == RV_I64 ? RV_U64 : RV_ANY};
+    for (int k = 0; k < RV_COUNT(candidates) && candidates[k] != RV_ANY; k++) {
+        int64_t i = 0;
+        while (i < count && holds_exactly(cx, candidates[k], items[i])) i++;
+        if (i == count) return candidates[k];
+    }
+    return RV_ANY;
+}
+
+static rv_array *new_stack(rv_ctx *cx, rv_dtype dtype, int64_t length, const rv_array *item) {
+    int64_t shape[RV_MAX_RANK + 1] = {length};
+    memcpy(shape + 1, item->shape, (size_t)item->rank * sizeof(int64_t));
+    return rv_new(cx, dtype, item->rank + 1, shape);
+}
+
+static void place(rv_ctx *cx, rv_array *stack, int64_t index, rv_array *item) {
+    if (item->contiguous && item->dtype == stack->dtype) {
+        int64_t bytes = item->size * rv_width(item->dtype);
+        memcpy(stack->data + index * bytes, item->data, (size_t)bytes);
+        return;
+    }
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_store(cx, rv_picked(cx, stack, 0, index), item);
+    rv_leave(cx, frame, NULL);
+}
+
+rv_array *rv_pack(rv_ctx *cx, rv_array *list) {
+    if (!rv_given(cx, list)) return NULL;
+    if (list->kind != RV_LIST) return list;
+    if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
+    bool weak = true;
+    for (int64_t i = 0; i < list->size; i++) {
+        if (!rv_is_dense(list->cells[i]) || !rv_same_shape(list->cells[i], list->cells[0])) return list;
+        weak &= list->cells[i]->weak;
+    }
+    rv_dtype dtype = packed_type(cx, list->cells, list->size);
+    if (dtype == RV_ANY) return rv_failed(cx) ? NULL : list;
+    rv_array *stack = new_stack(cx, dtype, list->size, list->cells[0]);
+    if (!stack) return NULL;
+    for (int64_t i = 0; i < list->size; i++) place(cx, stack, i, list->cells[i]);
+    stack->weak = weak;
+    return rv_failed(cx) ? NULL : stack;
+}
+
+rv_array *rv_list(rv_ctx *cx, rv_array *const *items, int64_t count) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *list = rv_all_given(cx, items, count) ? rv_new_list(cx, count) : NULL;
+    for (int64_t i = 0; list && i < count; i++) rv_put(cx, list, i, items[i]);
+    return rv_leave(cx, frame, rv_pack(cx, list));
+}
+
+static bool is_next_item(const rv_array *stack, const rv_array *item) {
+    return rv_is_dense(item) && item->rank == stack->rank - 1 &&
+           memcmp(item->shape, stack->shape + 1, (size_t)item->rank * sizeof(int64_t)) == 0;
+}
+
+static rv_array *as_list(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t count) {
+    rv_array *list = rv_new_list(cx, count);
+    for (int64_t i = 0; list && i < filled; i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_put(cx, list, i, rv_picked(cx, stack, 0, i));
+        rv_leave(cx, frame, NULL);
+    }
+    return list;
+}
+
+/* What the first `filled` items, in the dense `stack`, must become to take `item` too. Stacks of arrays grow by
+ * doubling, since a large first item may turn out to be one of many small ones. */
+static rv_array *make_room(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t count, rv_array *item) {
+    if (!stack) {
+        if (!rv_is_dense(item) || item->rank == RV_MAX_RANK) return rv_new_list(cx, count);
+        return new_stack(cx, item->dtype, item->size <= 4 ? count : 1, item);
+    }
+    if (!is_next_item(stack, item)) return as_list(cx, stack, filled, count);
+    if (item->dtype == stack->dtype && filled < stack->shape[0]) return stack;
+
+    rv_array *before = rv_sliced(cx, stack, 0, 0, filled, 1);
+    if (!before) return NULL;
+    rv_dtype dtype = item->dtype == stack->dtype ? item->dtype : packed_type(cx, (rv_array *[]){item, before}, 2);
+    if (dtype == RV_ANY) return as_list(cx, stack, filled, count);
+    if (dtype == stack->dtype && filled < stack->shape[0]) return stack;
+    rv_array *larger = new_stack(cx, dtype, rv_lesser(count, rv_greater(2 * filled, stack->shape[0])), item);
+    if (!rv_store(cx, rv_sliced(cx, larger, 0, 0, filled, 1), before)) return NULL;
+    larger->weak = stack->weak;
+    return larger;
+}
+
+rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *make, void *state) {
+    if (count == 0) return rv_new_vector(cx, RV_I64, 0);
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *items = NULL;
+    for (int64_t i = 0; i < count && (i % RV_BLOCK ? !rv_failed(cx) : rv_proceed(cx)); i++) {
+        rv_array *item = make(cx, state, i);
+        if (!rv_given(cx, item)) break;
+        if (!items || rv_is_dense(items)) items = make_room(cx, items, i, count, item);
+        if (items && rv_is_dense(items)) {
+            place(cx, items, i, item);
+            items->weak = item->weak && (i == 0 || items->weak);
+        } else {
+            rv_put(cx, items, i, item);
+        }
+        items = rv_leave(cx, frame, items);
+    }
+    return rv_leave(cx, frame, rv_pack(cx, items));
+}

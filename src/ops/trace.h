@@ -1,0 +1,10 @@
+/* Finding out what an element-wise function does, by calling it on placeholders. */
+#pragma once
+
+#include "array/function.h"
+#include "loop/node.h"
+
+/* The deferred graph of f on `count` strong placeholders of those dtypes, which are left in `parameters`. Its other
+ * leaves are numeric atoms. It can be matched against a kernel's pattern, or run by loop/stepper.h. NULL with no error
+ * if f has no such graph. */
+rv_array *rv_trace(rv_ctx *cx, rv_fn *f, const rv_dtype *dtypes, int count, rv_array **parameters);
