@@ -74,7 +74,8 @@ int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes) {
 
 bool rv_check_record(rv_ctx *cx, const rv_array *value) {
     if (!rv_given(cx, value)) return false;
-    return value->kind == RV_RECORD || rv_fail(cx, RV_ERROR_TYPE, "expected a record, but got %s", rv_describe(value).text);
+    return value->kind == RV_RECORD ||
+           rv_fail(cx, RV_ERROR_TYPE, "expected a record, but got %s", rv_describe(value).text);
 }
 
 rv_array *rv_field_at(rv_ctx *cx, rv_array *record, int64_t index) {

@@ -15,7 +15,8 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
         return rv_fail(cx, RV_ERROR_MEMORY, "out of memory: the value is too large");
     int64_t head = (int64_t)sizeof(rv_array) + rank * 16 + cell_count * (int64_t)sizeof(rv_array *);
     head = (head + alignment - 1) & -alignment;
-    rv_array *value = rv_allocate(cx, (uint64_t)(head + data_bytes) < SIZE_MAX ? (size_t)(head + data_bytes) : SIZE_MAX);
+    rv_array *value =
+        rv_allocate(cx, (uint64_t)(head + data_bytes) < SIZE_MAX ? (size_t)(head + data_bytes) : SIZE_MAX);
     if (!value) return NULL;
     int64_t *shape = (int64_t *)(value + 1);
     atomic_init(&value->references, 1);
@@ -55,7 +56,8 @@ int64_t rv_checked_size(rv_ctx *cx, int rank, const int64_t *shape) {
             return -1;
         }
         if (shape[i] && (__builtin_mul_overflow(size, shape[i], &size) || size > MAX_BYTES)) {
-            rv_fail(cx, RV_ERROR_MEMORY, "the shape %s is too large for any memory", rv_describe_dims(rank, shape).text);
+            rv_fail(cx, RV_ERROR_MEMORY, "the shape %s is too large for any memory",
+                    rv_describe_dims(rank, shape).text);
             return -1;
         }
     }

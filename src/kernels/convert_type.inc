@@ -23,7 +23,7 @@ INLINE void TYPED(saturate)(void *out, int width, const T *in, int64_t count, T 
 INLINE void TYPED(truncate)(void *out, rv_dtype to, const T *in, int64_t count) {
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) {
-        T x = in[i] > 0 || in[i] < 0 ? in[i] : 0;
+        T x = in[i] > 0 || in[i] <= 0 ? in[i] : 0; /* NaN gives 0 */
         if (to == RV_I32) ((i32 *)out)[i] = x >= (T)0x1p31 ? INT32_MAX : (i32)(x > (T)-0x1p31 ? x : (T)-0x1p31);
         if (to == RV_U32) ((u32 *)out)[i] = x >= (T)0x1p32 ? UINT32_MAX : (u32)(x > 0 ? x : 0);
         if (to == RV_I64) ((i64 *)out)[i] = x >= (T)0x1p63 ? INT64_MAX : (i64)(x > (T)-0x1p63 ? x : (T)-0x1p63);
@@ -41,7 +41,9 @@ INLINE void TYPED(convert)(void *out, rv_dtype to, const T *in, int64_t count) {
 }
 
 /* The part of an integer dtype's range that T has too. */
-INLINE T TYPED(low)(rv_dtype to) { return (T)(IS_FLOAT || rv_least(to) > rv_least(DTYPE) ? rv_least(to) : rv_least(DTYPE)); }
+INLINE T TYPED(low)(rv_dtype to) {
+    return (T)(IS_FLOAT || rv_least(to) > rv_least(DTYPE) ? rv_least(to) : rv_least(DTYPE));
+}
 INLINE T TYPED(high)(rv_dtype to) {
     return (T)(IS_FLOAT || rv_greatest(to) < rv_greatest(DTYPE) ? rv_greatest(to) : rv_greatest(DTYPE));
 }

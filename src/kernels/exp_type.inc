@@ -14,9 +14,9 @@
 
 /* Splits x into n ln 2 + r. Gives exp(r) - 1, and n + ROUNDER. */
 INLINE V TYPED(exp_parts)(V x, V *rounded) {
-    static const f64 inverse_factorial[] = {1,           1,           1. / 2,       1. / 6,        1. / 24,
-                                            1. / 120,    1. / 720,    1. / 5040,    1. / 40320,    1. / 362880,
-                                            1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+    static const f64 inverse_factorial[] = {
+        1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,       1. / 720,
+        1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
     *rounded = FMA(x, ALL(M_LOG2E), ALL(ROUNDER));
     V n = *rounded - ALL(ROUNDER), r = FMA(n, ALL(-LN2_LOW), FMA(n, ALL(-LN2_HIGH), x));
     V series = ALL(inverse_factorial[SINGLE ? 7 : 13]);

@@ -112,7 +112,8 @@ KERNEL(cos_f64) { return unary_f64(out, in, count, cos); }
 KERNEL(order_i64_u64) {
     const i64 *a = in[0];
     const u64 *b = in[1];
-    for (int64_t i = 0; i < count; i++) ((f64 *)out)[i] = ((a[i] >= 0) & ((u64)a[i] >= b[i])) * (1 + ((u64)a[i] > b[i])) - 1;
+    for (int64_t i = 0; i < count; i++)
+        ((f64 *)out)[i] = ((a[i] >= 0) & ((u64)a[i] >= b[i])) * (1 + ((u64)a[i] > b[i])) - 1;
     return false;
 }
 
@@ -136,58 +137,66 @@ KERNEL(order_u64_f64) {
 #define FLOATS(name) [RV_F32] = name##_f32, [RV_F64] = name##_f64
 #define WIDE_INTEGERS(name) [RV_I32] = name##_i32, [RV_I64] = name##_i64, [RV_U64] = name##_u64
 #define ARITHMETIC(name) WIDE_INTEGERS(name), FLOATS(name)
-#define ORDERED(name) [RV_I8] = name##_i8, [RV_U8] = name##_u8, [RV_I16] = name##_i16, [RV_U16] = name##_u16, [RV_U32] = name##_u32, ARITHMETIC(name)
-#define BY_WIDTH(name) [RV_I8] = name##_u8, name##_u8, name##_u16, name##_u16, name##_u32, name##_u32, name##_u64, name##_u64
+#define ORDERED(name)                                                                                                  \
+    [RV_I8] = name##_i8, [RV_U8] = name##_u8, [RV_I16] = name##_i16, [RV_U16] = name##_u16, [RV_U32] = name##_u32,     \
+    ARITHMETIC(name)
+#define BY_WIDTH(name)                                                                                                 \
+    [RV_I8] = name##_u8, name##_u8, name##_u16, name##_u16, name##_u32, name##_u32, name##_u64, name##_u64
 
-const rv_map_kernels RV_KERNELS(map) = {
-    .op = {
-        [RV_ADD] = {ARITHMETIC(add)},
-        [RV_SUB] = {ARITHMETIC(sub)},
-        [RV_MUL] = {ARITHMETIC(mul)},
-        [RV_DIV] = {FLOATS(div)},
-        [RV_MOD] = {ARITHMETIC(mod)},
-        [RV_POW] = {ARITHMETIC(pow)},
-        [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
-        [RV_NEG] = {ARITHMETIC(neg)},
-        [RV_ABS] = {ARITHMETIC(abs)},
-        [RV_SIGN] = {sign_u8, ORDERED(sign)},
-        [RV_MIN] = {and_bool, ORDERED(min)},
-        [RV_MAX] = {or_bool, ORDERED(max)},
-        [RV_CLIP] = {clip_bool, ORDERED(clip)},
-        [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
-        [RV_EQ] = {eq_bool, ORDERED(eq)},
-        [RV_NE] = {ne_bool, ORDERED(ne)},
-        [RV_LT] = {lt_bool, ORDERED(lt)},
-        [RV_LE] = {le_bool, ORDERED(le)},
-        [RV_GT] = {gt_bool, ORDERED(gt)},
-        [RV_GE] = {ge_bool, ORDERED(ge)},
-        [RV_AND] = {and_bool},
-        [RV_OR] = {or_bool},
-        [RV_XOR] = {ne_bool},
-        [RV_NOT] = {not_bool},
-        [RV_IS_NAN] = {FLOATS(is_nan)},
-        [RV_IS_FINITE] = {FLOATS(is_finite)},
-        [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
-        [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
-        [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
-        [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
-        [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
-        [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
-        [RV_FLOOR] = {FLOATS(floor)},
-        [RV_CEIL] = {FLOATS(ceil)},
-        [RV_TRUNC] = {FLOATS(trunc)},
-        [RV_ROUND] = {FLOATS(round)},
-        [RV_SQRT] = {FLOATS(sqrt)},
-        [RV_EXP] = {FLOATS(exp_run)},
-        [RV_LOG] = {FLOATS(log_run)},
-        [RV_LOG2] = {FLOATS(log2)},
-        [RV_LOG10] = {FLOATS(log10)},
-        [RV_SIN] = {FLOATS(sin)},
-        [RV_COS] = {FLOATS(cos)},
-        [RV_TAN] = {FLOATS(tan)},
-        [RV_ATAN2] = {FLOATS(atan2)},
-        [RV_TANH] = {FLOATS(tanh_run)},
-        [RV_SIGMOID] = {FLOATS(sigmoid_run)},
-    },
-    order_i64_u64, order_i64_f64, order_u64_f64,
+const rv_map_kernels
+    RV_KERNELS(map) =
+        {
+            .op =
+                {
+                    [RV_ADD] = {ARITHMETIC(add)},
+                    [RV_SUB] = {ARITHMETIC(sub)},
+                    [RV_MUL] = {ARITHMETIC(mul)},
+                    [RV_DIV] = {FLOATS(div)},
+                    [RV_MOD] = {ARITHMETIC(mod)},
+                    [RV_POW] = {ARITHMETIC(pow)},
+                    [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
+                    [RV_NEG] = {ARITHMETIC(neg)},
+                    [RV_ABS] = {ARITHMETIC(abs)},
+                    [RV_SIGN] = {sign_u8, ORDERED(sign)},
+                    [RV_MIN] = {and_bool, ORDERED(min)},
+                    [RV_MAX] = {or_bool, ORDERED(max)},
+                    [RV_CLIP] = {clip_bool, ORDERED(clip)},
+                    [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
+                    [RV_EQ] = {eq_bool, ORDERED(eq)},
+                    [RV_NE] = {ne_bool, ORDERED(ne)},
+                    [RV_LT] = {lt_bool, ORDERED(lt)},
+                    [RV_LE] = {le_bool, ORDERED(le)},
+                    [RV_GT] = {gt_bool, ORDERED(gt)},
+                    [RV_GE] = {ge_bool, ORDERED(ge)},
+                    [RV_AND] = {and_bool},
+                    [RV_OR] = {or_bool},
+                    [RV_XOR] = {ne_bool},
+                    [RV_NOT] = {not_bool},
+                    [RV_IS_NAN] = {FLOATS(is_nan)},
+                    [RV_IS_FINITE] = {FLOATS(is_finite)},
+                    [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
+                    [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
+                    [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
+                    [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
+                    [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
+                    [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
+                    [RV_FLOOR] = {FLOATS(floor)},
+                    [RV_CEIL] = {FLOATS(ceil)},
+                    [RV_TRUNC] = {FLOATS(trunc)},
+                    [RV_ROUND] = {FLOATS(round)},
+                    [RV_SQRT] = {FLOATS(sqrt)},
+                    [RV_EXP] = {FLOATS(exp_run)},
+                    [RV_LOG] = {FLOATS(log_run)},
+                    [RV_LOG2] = {FLOATS(log2)},
+                    [RV_LOG10] = {FLOATS(log10)},
+                    [RV_SIN] = {FLOATS(sin)},
+                    [RV_COS] = {FLOATS(cos)},
+                    [RV_TAN] = {FLOATS(tan)},
+                    [RV_ATAN2] = {FLOATS(atan2)},
+                    [RV_TANH] = {FLOATS(tanh_run)},
+                    [RV_SIGMOID] = {FLOATS(sigmoid_run)},
+                },
+            order_i64_u64,
+            order_i64_f64,
+            order_u64_f64,
 };

@@ -39,8 +39,7 @@ INLINE CHECKED TYPED(quotient_of)(T a, T b) {
 }
 
 INLINE CHECKED TYPED(remainder_of)(T a, T b) {
-    return (CHECKED){(U)a - TYPED(quotient_of)(a, b).value * (U)b,
-                     b == 0 ? FAULT : 0};
+    return (CHECKED){(U)a - TYPED(quotient_of)(a, b).value * (U)b, b == 0 ? FAULT : 0};
 }
 
 INLINE CHECKED TYPED(power_of)(T base, T exponent) {

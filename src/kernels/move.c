@@ -73,12 +73,13 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
 
 typedef void tile_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows, int64_t columns);
 
-static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width, tile_copier *copy_tile) {
+static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width,
+                      tile_copier *copy_tile) {
     enum { TILE_ROWS = 128, TILE_BYTES = 128, PITCH = TILE_BYTES + LINE };
     _Alignas(LINE) char tile[TILE_ROWS * PITCH];
     int64_t side = 16 / width, across = TILE_BYTES / width;
-    bool streams = to.row_step % LINE == 0 &&
-                   (uintptr_t)to.data % LINE == 0 && rows * columns * width >= RV_STREAM_BYTES;
+    bool streams =
+        to.row_step % LINE == 0 && (uintptr_t)to.data % LINE == 0 && rows * columns * width >= RV_STREAM_BYTES;
     for (int64_t column = 0; column < columns; column += across) {
         int64_t left = lesser(column, columns - side), wide = lesser(across, columns - left);
         for (int64_t row = 0; row < rows; row += TILE_ROWS) {

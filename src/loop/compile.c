@@ -121,11 +121,17 @@ static int compile_operation(compiler *c, const rv_array *x, int guard) {
     int in[3] = {0}, arity = (int)x->cell_count;
     in[0] = in[1] = compile_operand(c, x, 0, node->op == RV_WHERE ? RV_BOOL : node->working, guard);
     for (int i = 1; i < arity; i++)
-        in[i] = node->kind == RV_NODE_OP ? compile_operand(c, x, i, node->working, guard)
-                                         : compile_branch(c, x, i, in[0], i == 1 && node->kind != RV_NODE_EITHER, guard);
+        in[i] = node->kind == RV_NODE_OP
+                    ? compile_operand(c, x, i, node->working, guard)
+                    : compile_branch(c, x, i, in[0], i == 1 && node->kind != RV_NODE_EITHER, guard);
     rv_dtype dtype = x->dtype == RV_BOOL ? RV_BOOL : node->working;
-    int step = emit(c, (rv_step){RV_STEP_MAP, dtype, {in[0], in[1], in[2]}, arity, guard,
-                                 .kernel = c->program->maps->op[node->op][node->working], .node = node});
+    int step = emit(c, (rv_step){RV_STEP_MAP,
+                                 dtype,
+                                 {in[0], in[1], in[2]},
+                                 arity,
+                                 guard,
+                                 .kernel = c->program->maps->op[node->op][node->working],
+                                 .node = node});
     return emit_conversion(c, step, x->dtype, NULL, guard);
 }
 

@@ -50,7 +50,8 @@ static void report(rv_ctx *cx, const rv_step *step, rv_dtype dtype, const rv_fau
     const char *name = step->node->op_name, *type = rv_dtype_name(step->dtype);
     if (step->kind == RV_STEP_FIT) {
         rv_fail(cx, rv_is_float(dtype) ? RV_ERROR_VALUE : RV_ERROR_OVERFLOW,
-                "%s cannot hold the %s value %s; use cast to say how to convert it", type, rv_dtype_name(dtype), a.text);
+                "%s cannot hold the %s value %s; use cast to say how to convert it", type, rv_dtype_name(dtype),
+                a.text);
     } else if ((op == RV_MOD || op == RV_FLOOR_DIV) && second.i == 0) {
         rv_fail(cx, RV_ERROR_VALUE, "integer division by zero in %s(%s, 0)", name, a.text);
     } else if (op == RV_POW && negative) {
@@ -58,8 +59,8 @@ static void report(rv_ctx *cx, const rv_step *step, rv_dtype dtype, const rv_fau
     } else if ((op == RV_SHIFT_LEFT || op == RV_SHIFT_RIGHT) && negative) {
         rv_fail(cx, RV_ERROR_VALUE, "a negative shift in %s(%s, %s)", name, a.text, b.text);
     } else {
-        rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: %s(%s%s%s) does not fit %s", name, a.text, step->arity > 1 ? ", " : "",
-                step->arity > 1 ? b.text : "", type);
+        rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: %s(%s%s%s) does not fit %s", name, a.text,
+                step->arity > 1 ? ", " : "", step->arity > 1 ? b.text : "", type);
     }
 }
 

@@ -56,7 +56,7 @@ struct rv_reader {
     const char *all; /* when there is nothing to run */
     rv_dtype dtype;
     int64_t size;
-    int64_t row;    /* blocks that stay within rows this long are read in place */
+    int64_t row; /* blocks that stay within rows this long are read in place */
     bool prefetches;
     const rv_convert_kernels *converts;
     const rv_map_kernels *maps;

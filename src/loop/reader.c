@@ -72,7 +72,8 @@ const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t 
         case RV_STEP_CAST: {
             rv_dtype from = program->steps[step->in[0]].dtype;
             program->converts->cast(memory, step->dtype, results[step->in[0]], from, count);
-            flagged = step->kind == RV_STEP_FIT && !program->converts->fits(step->dtype, results[step->in[0]], from, count);
+            flagged =
+                step->kind == RV_STEP_FIT && !program->converts->fits(step->dtype, results[step->in[0]], from, count);
         }
         }
         results[i] = memory;

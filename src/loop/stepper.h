@@ -1,5 +1,5 @@
-/* Running a traced function (ops/trace.h) on runs of any length up to RV_BLOCK, down to one element, with no allocation.
- * A fold of a vector needs this, since each call waits for the one before. */
+/* Running a traced function (ops/trace.h) on runs of any length up to RV_BLOCK, down to one element, with no
+ * allocation. A fold of a vector needs this, since each call waits for the one before. */
 #pragma once
 
 #include "loop/reader.h"

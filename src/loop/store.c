@@ -53,10 +53,12 @@ static void store(rv_ctx *cx, rv_array *target, rv_array *source) {
     int64_t pieces = rv_divide_up(target->size, PIECE);
     int64_t cost = PIECE * (source->pending ? rv_node_of(source)->steps : 1);
     store_job job;
-    job.source = rv_program_compile(cx, source, target->dtype, target->rank, target->shape, rv_workers(cx, pieces, cost));
+    job.source =
+        rv_program_compile(cx, source, target->dtype, target->rank, target->shape, rv_workers(cx, pieces, cost));
     if (!job.source) return;
     rv_stream_open(&job.target, cx->isa, target, target->rank, target->shape, 0, 0);
-    job.streams = target->contiguous && target->size * rv_width(target->dtype) >= RV_STREAM_BYTES && !is_gather(job.source);
+    job.streams =
+        target->contiguous && target->size * rv_width(target->dtype) >= RV_STREAM_BYTES && !is_gather(job.source);
     rv_parallel(cx, pieces, cost, store_pieces, &job);
     rv_reader_close(cx, job.source);
 }
@@ -80,7 +82,8 @@ bool rv_store(rv_ctx *cx, rv_array *target, rv_array *source) {
 static void extent_of(const rv_array *x, uintptr_t *low, uintptr_t *high) {
     *low = (uintptr_t)x->data;
     *high = *low + (uintptr_t)rv_width(x->dtype);
-    for (int i = 0; i < x->rank; i++) *(x->strides[i] < 0 ? low : high) += (uintptr_t)((x->shape[i] - 1) * x->strides[i]);
+    for (int i = 0; i < x->rank; i++)
+        *(x->strides[i] < 0 ? low : high) += (uintptr_t)((x->shape[i] - 1) * x->strides[i]);
 }
 
 bool rv_may_overlap(const rv_array *target, const rv_array *source) {

@@ -57,7 +57,9 @@ typedef struct box {
     int64_t run_strides[RV_MAX_RANK];
 } box;
 
-static int64_t extent(const box *part, int axis) { return axis == part->first ? part->length : part->stream->shape[axis]; }
+static int64_t extent(const box *part, int axis) {
+    return axis == part->first ? part->length : part->stream->shape[axis];
+}
 
 /* The axis that is packed in memory, if the last is not; else the nearest one; but never a tiny rectangle. */
 static int choose_rows(const box *part) {
@@ -82,7 +84,8 @@ static void copy_box(const box *part, int axis, char *array, char *run) {
     }
     rv_plane in_array = {array, rows < 0 ? 0 : stream->strides[rows], stream->strides[last]};
     rv_plane in_run = {run, rows < 0 ? 0 : part->run_strides[rows], part->run_strides[last]};
-    stream->moves->copy[rv_width_index(stream->dtype)](part->writes ? in_array : in_run, part->writes ? in_run : in_array,
+    stream->moves->copy[rv_width_index(stream->dtype)](part->writes ? in_array : in_run,
+                                                       part->writes ? in_run : in_array,
                                                        rows < 0 ? 1 : extent(part, rows), extent(part, last));
 }
 

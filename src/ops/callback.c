@@ -13,7 +13,8 @@ typedef struct callback {
     rv_block_fn per_block;
 } callback;
 
-static rv_fn *new_callback(rv_ctx *cx, const rv_fn_class *class_of, rv_value_callback *per_value, rv_block_fn per_block) {
+static rv_fn *new_callback(rv_ctx *cx, const rv_fn_class *class_of, rv_value_callback *per_value,
+                           rv_block_fn per_block) {
     rv_fn *f = rv_new_function(cx, class_of, 0, sizeof(callback));
     if (!f) {
         if (per_block.release) per_block.release(per_block.user);
@@ -47,8 +48,7 @@ static rv_array *call_per_block(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
         operands[i] = rv_defer_fit(cx, args[i], f->input);
         if (!operands[i] || !rv_broadcast_shape(cx, &shape, operands[i])) return NULL;
     }
-    for (int i = 0; i < count; i++)
-        /* By way of u8, a bool reaches the callback as 0 or 1. */
+    for (int i = 0; i < count; i++) /* By way of u8, a bool reaches the callback as 0 or 1. */
         readers[i] = rv_reader_open(cx, rv_defer_stretch(cx, operands[i], shape.rank, shape.sizes),
                                     f->input == RV_BOOL ? RV_U8 : f->input, 1);
     rv_array *result = rv_new(cx, f->output, shape.rank, shape.sizes);
@@ -74,7 +74,8 @@ rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *f) {
     static const rv_fn_class class_of = {call_per_block, block_traits, true};
     if (!f) return rv_fail(cx, RV_ERROR_VALUE, "the callback is NULL");
     if (!f->call || f->arity < 1 || f->arity > MAX_ARITY || !rv_dtype_size(f->input) || !rv_dtype_size(f->output))
-        rv_fail(cx, RV_ERROR_VALUE, "a block callback needs a function, 1 to %d arguments and numeric dtypes", MAX_ARITY);
+        rv_fail(cx, RV_ERROR_VALUE, "a block callback needs a function, 1 to %d arguments and numeric dtypes",
+                MAX_ARITY);
     return new_callback(cx, &class_of, NULL, *f);
 }
 

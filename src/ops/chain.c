@@ -31,7 +31,9 @@ rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const 
     return x;
 }
 
-static rv_array *force_cell(rv_ctx *cx, void *list, int64_t index) { return rv_force(cx, ((rv_array *)list)->cells[index]); }
+static rv_array *force_cell(rv_ctx *cx, void *list, int64_t index) {
+    return rv_force(cx, ((rv_array *)list)->cells[index]);
+}
 
 rv_array *rv_force(rv_ctx *cx, rv_array *value) {
     if (!value || !value->pending) return value;

@@ -49,7 +49,8 @@ static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record) {
 
 static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list) {
     if (rv_is_dense(list)) return list;
-    if (list->kind != RV_LIST) return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(list).text);
+    if (list->kind != RV_LIST)
+        return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(list).text);
     if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
     rv_array *parts = rv_new_list(cx, list->size);
     for (int64_t i = 0; i < list->size; i++)
@@ -72,7 +73,9 @@ rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     return value && value->contiguous && value->dtype == dtype ? value : rv_copy(cx, value, dtype);
 }
 
-rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) { return rv_as(cx, rv_defer_fit(cx, value, dtype), dtype); }
+rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
+    return rv_as(cx, rv_defer_fit(cx, value, dtype), dtype);
+}
 
 rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what) {
     if (!rv_given(cx, value)) return NULL;

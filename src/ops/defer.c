@@ -85,7 +85,8 @@ static rv_array *chain_operation(rv_ctx *cx, const rv_call_site *call, rv_plan p
         /* Where nothing is selected, a branch is not even run. */
         bool unused = size == 0 && i > 0 && call->kind != RV_NODE_OP;
         operands[i] = unused ? args[i] : settle_operand(cx, args[i], size);
-        if (!unused) operands[i] = convert_operand(cx, operands[i], call->op == RV_WHERE && !i ? RV_BOOL : plan.common, size);
+        if (!unused)
+            operands[i] = convert_operand(cx, operands[i], call->op == RV_WHERE && !i ? RV_BOOL : plan.common, size);
         if (!operands[i]) return NULL;
         node.can_fault |= must_fit(plan.working, operands[i]->dtype);
     }
@@ -115,7 +116,8 @@ static rv_op simpler_power(rv_plan plan, const rv_array *exponent) {
 }
 
 rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
-    if (call->kind == RV_NODE_CAST || call->kind == RV_NODE_FIT) return chain_cast(cx, call->kind, args[0], call->dtype);
+    if (call->kind == RV_NODE_CAST || call->kind == RV_NODE_FIT)
+        return chain_cast(cx, call->kind, args[0], call->dtype);
     rv_plan plan = rv_plan_op(call->op, args);
     if (rv_op_rule(call->op) == RV_ROUNDING_RULE && !rv_is_float(plan.working))
         return args[0]->borrowed ? chain_cast(cx, RV_NODE_CAST, args[0], plan.result) : args[0];
@@ -138,7 +140,8 @@ static rv_array *defer(rv_ctx *cx, const char *name, rv_call_site call, rv_array
 }
 
 rv_array *rv_defer(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
-    if (count == rv_op_arity(op)) return defer(cx, rv_op_name(op), (rv_call_site){RV_NODE_OP, op, .count = count}, args);
+    if (count == rv_op_arity(op))
+        return defer(cx, rv_op_name(op), (rv_call_site){RV_NODE_OP, op, .count = count}, args);
     return rv_fail(cx, RV_ERROR_TYPE, "%s takes %d argument%s, but got %d", rv_op_name(op), rv_op_arity(op),
                    rv_op_arity(op) > 1 ? "s" : "", count);
 }

@@ -20,7 +20,7 @@ static bool holds_exactly(rv_ctx *cx, rv_dtype dtype, rv_array *x) {
         const char *old = rv_read(before, 0, start, count), *new = rv_read(after, 0, start, count);
         for (int64_t i = 0; exact && i < count; i++) {
             int order = rv_compare_numbers(rv_load_number(old + i * rv_width(x->dtype), x->dtype),
-                                           rv_load_number(new + i * rv_width(dtype), dtype));
+                                           rv_load_number(new + i *rv_width(dtype), dtype));
             exact = order == 0 || (order == RV_UNORDERED && rv_is_float(dtype));
         }
     }

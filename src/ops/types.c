@@ -56,7 +56,8 @@ static rv_dtype comparison_type(rv_array *const *args) {
     rv_dtype candidates[] = {rv_common_type(args, 2), rv_promote(args[0]->dtype, args[1]->dtype), args[0]->dtype,
                              args[1]->dtype};
     for (int i = 0; i < RV_COUNT(candidates); i++)
-        if ((i < 2 || !rv_is_float(candidates[i])) && is_exact_in(candidates[i], args[0]) && is_exact_in(candidates[i], args[1]))
+        if ((i < 2 || !rv_is_float(candidates[i])) && is_exact_in(candidates[i], args[0]) &&
+            is_exact_in(candidates[i], args[1]))
             return candidates[i];
     return RV_ANY;
 }

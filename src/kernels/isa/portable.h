@@ -8,7 +8,8 @@ INLINE vu8 select_bytes(vu8 mask, vu8 yes, vu8 no) { return (mask & yes) | (~mas
 /* Bit i is the top bit of lane i. */
 INLINE u64 lane_bits_8(vi8 mask) {
     u64 bits = 0;
-    for (int i = 0; i < LANES(u64); i++) bits |= ((((vu64)mask)[i] & 0x8080808080808080) * 0x2040810204081 >> 56) << 8 * i;
+    for (int i = 0; i < LANES(u64); i++)
+        bits |= ((((vu64)mask)[i] & 0x8080808080808080) * 0x2040810204081 >> 56) << 8 * i;
     return bits;
 }
 
