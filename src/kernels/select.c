@@ -1,0 +1,180 @@
+/* Masks are packed to bits. Up to eight bits at a time then pick a shuffle from a table, which compresses or expands a
+ * group of lanes with no branch on the data. Near the end of a run, where a whole vector would overrun it, the set bits
+ * are visited one by one.
+ *
+ * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs. A cell of up to 64 bytes moves as
+ * one or two fixed-size pieces, so that RGB pixels and short rows cost no call to memcpy. */
+#include "kernels/select.h"
+
+#include "kernels/isa/select.h"
+
+enum { SHORT_STORE = 16, PREFETCH_DISTANCE = 1024, CACHE_LINE = 64 };
+
+/* For each group of eight bits, the order of a shuffle, with a byte per lane. */
+#define IS_SET(group, i) ((u64)(group) >> (i) & 1)
+#define SET_BELOW(group, i) ((u64)__builtin_popcount((group) % (1 << (i))))
+#define COMPRESS_LANE(group, i) (IS_SET(group, i) * (i) << 8 * SET_BELOW(group, i))
+#define EXPAND_LANE(group, i) ((IS_SET(group, i) ? SET_BELOW(group, i) : KEEP_LANE) << 8 * (i))
+#define ORDER(lane, g)                                                                                                 \
+    (lane(g, 0) | lane(g, 1) | lane(g, 2) | lane(g, 3) | lane(g, 4) | lane(g, 5) | lane(g, 6) | lane(g, 7))
+#define ORDERS_4(lane, g) ORDER(lane, g), ORDER(lane, g + 1), ORDER(lane, g + 2), ORDER(lane, g + 3)
+#define ORDERS_16(lane, g) ORDERS_4(lane, g), ORDERS_4(lane, g + 4), ORDERS_4(lane, g + 8), ORDERS_4(lane, g + 12)
+#define ORDERS_64(lane, g) ORDERS_16(lane, g), ORDERS_16(lane, g + 16), ORDERS_16(lane, g + 32), ORDERS_16(lane, g + 48)
+#define ORDERS(lane) ORDERS_64(lane, 0), ORDERS_64(lane, 64), ORDERS_64(lane, 128), ORDERS_64(lane, 192)
+
+static const u64 compress_orders[256] = {ORDERS(COMPRESS_LANE)};
+static const u64 expand_orders[256] = {ORDERS(EXPAND_LANE)};
+
+/* The set bits among eight. Without an instruction for it, the builtin would be a call. */
+INLINE int64_t count_group(u64 group) {
+#if defined(__POPCNT__)
+    return __builtin_popcountll(group);
+#else
+    return (int64_t)((group * 0x08040201 >> 3 & 0x11111111) * 0x11111111 >> 28 & 15);
+#endif
+}
+
+INLINE u64 load_element(const char *from, int width) {
+    u64 element = 0;
+    memcpy(&element, from, width);
+    return element;
+}
+
+INLINE int64_t integer_at(rv_integer_run run, int64_t i) {
+    return run.dtype == RV_I32 ? ((const i32 *)run.data)[i] : ((const i64 *)run.data)[i];
+}
+
+/* A prefetch past the end of the run is harmless: it never faults. */
+INLINE void prefetch_ahead(const void *data, int bytes) {
+#pragma GCC unroll 8
+    for (int i = 0; i < bytes; i += CACHE_LINE) __builtin_prefetch((const void *)((uintptr_t)data + PREFETCH_DISTANCE + i));
+}
+
+#define T u8
+#include "kernels/select_width.inc"
+#define T u16
+#include "kernels/select_width.inc"
+#define T u32
+#include "kernels/select_width.inc"
+#define T u64
+#include "kernels/select_width.inc"
+
+static int64_t pack(u64 *bits, const u8 *mask, int64_t count) {
+    int64_t trues = 0;
+    for (; count > 0; count -= 64, mask += 64) {
+        u64 word = 0;
+        if (count >= 64) {
+            prefetch_ahead(mask, 64);
+#pragma GCC unroll 4
+            for (int i = 0; i < 64; i += VECTOR_BYTES) word |= lane_bits_8((vi8)(*(const vu8 *)(mask + i) == 0)) << i;
+            word = ~word;
+        } else {
+            for (int i = 0; i < count; i++) word |= (u64)(mask[i] != 0) << i;
+        }
+        *bits++ = word;
+        trues += __builtin_popcountll(word);
+    }
+    return trues;
+}
+
+static void locate(int64_t *positions, const u64 *bits, int64_t count, int64_t first) {
+    for (int64_t start = 0; start < count; start += 64)
+        for (u64 word = *bits++; word; word &= word - 1) *positions++ = first + start + __builtin_ctzll(word);
+}
+
+static rv_tally tally(rv_integer_run counts) {
+    u64 sum = 0;
+    if (counts.dtype == RV_I32) {
+        const i32 *narrow = counts.data;
+        i32 least = 0, most = 0;
+#pragma omp simd reduction(+ : sum) reduction(min : least) reduction(max : most)
+        for (int64_t i = 0; i < counts.count; i++) {
+            sum += (u64)narrow[i];
+            least = narrow[i] < least ? narrow[i] : least;
+            most = narrow[i] > most ? narrow[i] : most;
+        }
+        return (rv_tally){sum, least, most};
+    }
+    const i64 *wide = counts.data;
+    i64 least = 0, most = 0;
+#pragma omp simd reduction(+ : sum) reduction(min : least) reduction(max : most)
+    for (int64_t i = 0; i < counts.count; i++) {
+        sum += (u64)wide[i];
+        least = wide[i] < least ? wide[i] : least;
+        most = wide[i] > most ? wide[i] : most;
+    }
+    return (rv_tally){sum, least, most};
+}
+
+INLINE bool resolve_as(int64_t *positions, rv_integer_run indices, int64_t length) {
+    /* The top bit stays clear while every index is in [0, length), as is usual. */
+    u64 outside = 0;
+#pragma omp simd reduction(| : outside)
+    for (int64_t i = 0; i < indices.count; i++) {
+        positions[i] = integer_at(indices, i);
+        outside |= (u64)positions[i] | ((u64)length - 1 - (u64)positions[i]);
+    }
+    if (outside >> 63 == 0) return true;
+    outside = 0;
+#pragma omp simd reduction(| : outside)
+    for (int64_t i = 0; i < indices.count; i++) {
+        int64_t position = positions[i] + (positions[i] < 0 ? length : 0);
+        u64 is_outside = (u64)position >= (u64)length;
+        positions[i] = is_outside ? 0 : position;
+        outside |= is_outside;
+    }
+    return !outside;
+}
+
+static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) {
+    if (indices.dtype == RV_I32) return resolve_as(positions, (rv_integer_run){indices.data, RV_I32, indices.count}, length);
+    return resolve_as(positions, (rv_integer_run){indices.data, RV_I64, indices.count}, length);
+}
+
+/* Moves between the cells and packed memory. A cell is `piece` bytes, or two such pieces that may overlap. */
+INLINE void move_pieces(rv_cells cells, char *packed, int64_t step, bool to_cells, int64_t piece, bool twice) {
+    int64_t second = cells.bytes - piece;
+    for (int64_t r = 0; r < cells.row_count; r++) {
+        char *row = cells.base + cells.rows[r];
+#pragma GCC unroll 2
+        for (int64_t c = 0; c < cells.column_count; c++, packed += step) {
+            char *cell = row + cells.columns[c] * cells.column_step;
+            char *to = to_cells ? cell : packed, *from = to_cells ? packed : cell;
+            memcpy(to, from, piece);
+            if (twice) memcpy(to + second, from + second, piece);
+        }
+    }
+}
+
+INLINE void move_cells(rv_cells cells, char *packed, int64_t step, bool to_cells) {
+    switch (cells.bytes) {
+    case 1: move_pieces(cells, packed, step, to_cells, 1, false); break;
+    case 2: move_pieces(cells, packed, step, to_cells, 2, false); break;
+    case 3: move_pieces(cells, packed, step, to_cells, 2, true); break;
+    case 4: move_pieces(cells, packed, step, to_cells, 4, false); break;
+    case 5 ... 7: move_pieces(cells, packed, step, to_cells, 4, true); break;
+    case 8: move_pieces(cells, packed, step, to_cells, 8, false); break;
+    case 9 ... 16: move_pieces(cells, packed, step, to_cells, 8, true); break;
+    case 17 ... 32: move_pieces(cells, packed, step, to_cells, 16, true); break;
+    case 33 ... 64: move_pieces(cells, packed, step, to_cells, 32, true); break;
+    default: move_pieces(cells, packed, step, to_cells, cells.bytes, false);
+    }
+}
+
+static void gather(void *out, const rv_cells *from) { move_cells(*from, out, from->bytes, false); }
+
+static void scatter(const rv_cells *to, const void *values, int64_t step) { move_cells(*to, (char *)values, step, true); }
+
+#define BY_WIDTH(name) {name##_u8, name##_u16, name##_u32, name##_u64}
+
+const rv_select_kernels RV_KERNELS(select) = {
+    .resolve = resolve,
+    .gather = gather,
+    .scatter = scatter,
+    .pack = pack,
+    .locate = locate,
+    .tally = tally,
+    .compress = BY_WIDTH(compress),
+    .expand = BY_WIDTH(expand),
+    .repeat = BY_WIDTH(repeat),
+};

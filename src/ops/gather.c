@@ -1,0 +1,270 @@
+/* A selection is walked in tiles: some positions of its last track (the columns) under some combinations of the tracks
+ * before it (the rows). A tile's offsets are worked out in the cache, and one kernel call then moves its cells. So a
+ * short last axis costs no call for each row, any strides are followed in place, and the work is in proportion to the
+ * selection, whatever the size of the array. */
+#include "ops/gather.h"
+
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "kernels/select.h"
+#include "loop/reader.h"
+#include "ops/convert.h"
+#include "ops/list.h"
+
+#include <inttypes.h>
+#include <ravel/select.h>
+
+/* Large cells make small tiles, so that threads have enough of them to share. */
+enum { TILE_BYTES = 1 << 16 };
+
+void rv_merge_tracks(rv_selection *selection) {
+    int count = 1;
+    for (int i = 1; i < selection->track_count; i++) {
+        rv_track *outer = &selection->tracks[count - 1], inner = selection->tracks[i];
+        if (!rv_is_picked(&inner) && inner.length == 1) continue;
+        if (!rv_is_picked(outer) && outer->length == 1)
+            *outer = inner;
+        else if (!rv_is_picked(outer) && !rv_is_picked(&inner) && outer->stride == inner.stride * inner.length)
+            *outer = (rv_track){.length = outer->length * inner.length, .stride = inner.stride};
+        else
+            selection->tracks[count++] = inner;
+    }
+    selection->track_count = count;
+}
+
+rv_array *rv_as_indices(rv_ctx *cx, rv_array *value, const char *what) {
+    bool is_readable = value && rv_is_dense(value) && rv_is_integer(value->dtype) && value->dtype != RV_U64;
+    return is_readable ? value : rv_integers(cx, value, what);
+}
+
+bool rv_resolve_index(rv_ctx *cx, int64_t *index, int64_t extent) {
+    if (*index < -extent || *index >= extent)
+        return rv_fail(cx, RV_ERROR_INDEX, "index %" PRId64 " is out of range for an axis of length %" PRId64, *index,
+                       extent);
+    if (*index < 0) *index += extent;
+    return true;
+}
+
+/* Indices as the kernels read them. */
+typedef struct index_source {
+    rv_reader *reader; /* NULL if there are none */
+    rv_dtype dtype;
+    int64_t extent;
+} index_source;
+
+static index_source open_indices(rv_ctx *cx, rv_array *indices, int64_t extent, int workers) {
+    if (!indices) return (index_source){0};
+    rv_dtype dtype = rv_run_type(indices->dtype);
+    return (index_source){rv_reader_open(cx, indices, dtype, workers), dtype, extent};
+}
+
+bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent) {
+    index_source source = open_indices(cx, indices, extent, 1);
+    int64_t positions[RV_BLOCK];
+    for (int64_t start = 0; start < indices->size && rv_proceed(cx); start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, indices->size - start);
+        rv_integer_run run = {rv_read(source.reader, 0, start, count), source.dtype, count};
+        if (rv_select_for(cx->isa)->resolve(positions, run, extent)) continue;
+        for (int64_t i = 0; i < count; i++) {
+            int64_t index = rv_load_number((const char *)run.data + i * rv_width(run.dtype), run.dtype).i;
+            if (!rv_resolve_index(cx, &index, extent)) return false;
+        }
+    }
+    return !rv_failed(cx);
+}
+
+bool rv_check_selection(rv_ctx *cx, const rv_selection *selection) {
+    for (const rv_track *track = selection->tracks; track < selection->tracks + selection->track_count; track++)
+        if (track->indices && !rv_check_indices(cx, track->indices, track->extent)) return false;
+    return true;
+}
+
+typedef struct tile_walk {
+    const rv_select_kernels *kernels;
+    const rv_selection *selection;
+    index_source sources[RV_MAX_RANK];
+    int64_t rows, columns, tile_rows, tile_columns;
+    int64_t tiles, tile_cost;
+    int workers;
+    char *packed; /* the result, or the values to write */
+    int64_t packed_step;
+    index_source along; /* for gatherAlong: an index for each cell, on an axis with this stride */
+    int64_t along_stride;
+    atomic_bool out_of_range;
+} tile_walk;
+
+typedef struct tile {
+    rv_cells cells;
+    int64_t first; /* the number of its first cell in the whole selection */
+    int64_t rows[RV_BLOCK], columns[RV_BLOCK];
+} tile;
+
+static void read_positions(tile_walk *walk, int worker, const index_source *source, int64_t first, int64_t count,
+                           int64_t *positions) {
+    if (!source->reader) {
+        for (int64_t i = 0; i < count; i++) positions[i] = first + i;
+        return;
+    }
+    rv_integer_run run = {rv_read(source->reader, worker, first, count), source->dtype, count};
+    if (!walk->kernels->resolve(positions, run, source->extent)) walk->out_of_range = true;
+}
+
+/* The offsets of combinations [first, first + count) of the tracks up to `last`. Those of the tracks before it are
+ * found first, at the front of `offsets`, and are spread out from the back. */
+static void find_rows(tile_walk *walk, int worker, int last, int64_t first, int64_t count, int64_t *offsets) {
+    if (last < 0) {
+        offsets[0] = 0;
+        return;
+    }
+    const rv_track *track = &walk->selection->tracks[last];
+    int64_t first_run = first / track->length, runs = (first + count - 1) / track->length - first_run + 1;
+    find_rows(walk, worker, last - 1, first_run, runs, offsets);
+    for (int64_t run = runs - 1, end = count; run >= 0; run--) {
+        int64_t base = offsets[run], run_start = (first_run + run) * track->length - first;
+        int64_t start = rv_greater(run_start, 0);
+        read_positions(walk, worker, &walk->sources[last], start - run_start, end - start, offsets + start);
+        for (int64_t i = start; i < end; i++) offsets[i] = base + offsets[i] * track->stride;
+        end = start;
+    }
+}
+
+static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) {
+    const rv_selection *selection = walk->selection;
+    int last = selection->track_count - 1;
+    int64_t across = rv_divide_up(walk->columns, walk->tile_columns);
+    int64_t row = number / across * walk->tile_rows, column = number % across * walk->tile_columns;
+    found->first = row * walk->columns + column;
+    found->cells = (rv_cells){.base = selection->data,
+                              .rows = found->rows,
+                              .row_count = rv_lesser(walk->tile_rows, walk->rows - row),
+                              .columns = found->columns,
+                              .column_count = rv_lesser(walk->tile_columns, walk->columns - column),
+                              .column_step = selection->tracks[last].stride,
+                              .bytes = selection->cell};
+    find_rows(walk, worker, last - 1, row, found->cells.row_count, found->rows);
+    read_positions(walk, worker, &walk->sources[last], column, found->cells.column_count, found->columns);
+}
+
+static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection, const void *packed) {
+    int last = selection->track_count - 1;
+    int64_t tile_cells = rv_greater(1, rv_lesser(RV_BLOCK, TILE_BYTES / selection->cell));
+    walk->kernels = rv_select_for(cx->isa);
+    walk->selection = selection;
+    walk->packed = (char *)packed;
+    walk->packed_step = selection->cell;
+    atomic_init(&walk->out_of_range, false);
+
+    walk->rows = 1;
+    for (int i = 0; i < last; i++) walk->rows *= selection->tracks[i].length;
+    walk->columns = selection->tracks[last].length;
+    walk->tile_columns = rv_lesser(walk->columns, tile_cells);
+    walk->tile_rows = tile_cells / walk->tile_columns;
+    walk->tiles = rv_divide_up(walk->rows, walk->tile_rows) * rv_divide_up(walk->columns, walk->tile_columns);
+    walk->tile_cost = tile_cells * rv_divide_up(selection->cell, 8);
+    walk->workers = rv_workers(cx, walk->tiles, walk->tile_cost);
+
+    for (int i = 0; i <= last; i++) {
+        const rv_track *track = &selection->tracks[i];
+        rv_array *indices = track->mask ? rv_true_positions(cx, track->mask) : track->indices;
+        walk->sources[i] = open_indices(cx, indices, track->extent, walk->workers);
+    }
+    return !rv_failed(cx);
+}
+
+static void gather_tiles(void *state, int64_t begin, int64_t end, int worker) {
+    tile_walk *walk = state;
+    tile current;
+    for (int64_t number = begin; number < end; number++) {
+        find_tile(walk, worker, number, &current);
+        walk->kernels->gather(walk->packed + current.first * walk->packed_step, &current.cells);
+    }
+}
+
+bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from) {
+    tile_walk walk;
+    if (!plan_walk(cx, &walk, from, out) || !rv_parallel(cx, walk.tiles, walk.tile_cost, gather_tiles, &walk))
+        return false;
+    return !walk.out_of_range || rv_check_selection(cx, from);
+}
+
+/* On one thread, since the order decides among duplicates. */
+bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bool repeated) {
+    tile_walk walk;
+    tile current;
+    if (!plan_walk(cx, &walk, to, values)) return false;
+    if (repeated) walk.packed_step = 0;
+    for (int64_t number = 0; number < walk.tiles && rv_proceed(cx); number++) {
+        find_tile(&walk, 0, number, &current);
+        walk.kernels->scatter(&current.cells, walk.packed + current.first * walk.packed_step, walk.packed_step);
+    }
+    return !rv_failed(cx);
+}
+
+/* The tile is of the first element of each lane. Adding each cell's own index turns it into one row of offsets. */
+static void gather_tiles_along(void *state, int64_t begin, int64_t end, int worker) {
+    tile_walk *walk = state;
+    tile current;
+    int64_t offsets[RV_BLOCK];
+    for (int64_t number = begin; number < end; number++) {
+        find_tile(walk, worker, number, &current);
+        rv_cells cells = current.cells;
+        int64_t count = cells.row_count * cells.column_count, *offset = offsets, stride = walk->along_stride;
+        read_positions(walk, worker, &walk->along, current.first, count, offsets);
+        for (int64_t r = 0; r < cells.row_count; r++)
+            for (int64_t c = 0; c < cells.column_count; c++, offset++)
+                *offset = *offset * stride + cells.rows[r] + cells.columns[c] * cells.column_step;
+        cells = (rv_cells){cells.base, &(int64_t){0}, offsets, 1, count, 1, cells.bytes};
+        walk->kernels->gather(walk->packed + current.first * walk->packed_step, &cells);
+    }
+}
+
+/* `indices` has the shape of `out`, and so has x, but for `axis`, or where its length is 1. */
+static bool gather_lanes(rv_ctx *cx, rv_array *out, rv_array *x, rv_array *indices, int axis) {
+    rv_selection lanes = {.data = x->data, .cell = rv_width(x->dtype), .track_count = x->rank};
+    for (int i = 0; i < x->rank; i++)
+        lanes.tracks[i] = (rv_track){.length = out->shape[i], .stride = i == axis || x->shape[i] == 1 ? 0 : x->strides[i]};
+    rv_merge_tracks(&lanes);
+
+    tile_walk walk;
+    if (!plan_walk(cx, &walk, &lanes, out->data)) return false;
+    walk.along = open_indices(cx, indices, x->shape[axis], walk.workers);
+    walk.along_stride = x->strides[axis];
+    if (!walk.along.reader || !rv_parallel(cx, walk.tiles, walk.tile_cost, gather_tiles_along, &walk)) return false;
+    return !walk.out_of_range || rv_check_indices(cx, indices, x->shape[axis]);
+}
+
+static rv_array *gather_along_dense(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
+    if (!x || !rv_check_axis(cx, &axis, x->rank)) return NULL;
+    int64_t shape[RV_MAX_RANK];
+    bool fits = indices->rank == x->rank;
+    for (int i = 0; fits && i < x->rank; i++) {
+        shape[i] = i == axis || x->shape[i] == 1 ? indices->shape[i] : x->shape[i];
+        fits = indices->shape[i] == shape[i] || indices->shape[i] == 1;
+    }
+    if (!fits)
+        return rv_fail(cx, RV_ERROR_SHAPE, "indices of shape %s do not fit shape %s along axis %d",
+                       rv_describe_shape(indices).text, rv_describe_shape(x).text, axis);
+    rv_array *out = rv_new(cx, x->dtype, x->rank, shape);
+    if (!out) return NULL;
+    if (out->size == 0 || x->size == 0) return rv_check_indices(cx, indices, x->shape[axis]) ? out : NULL;
+    indices = rv_stretched(cx, indices, x->rank, shape);
+    return indices && gather_lanes(cx, out, x, indices, axis) ? out : NULL;
+}
+
+static rv_array *gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
+    if (indices->dtype == RV_BOOL)
+        return rv_fail(cx, RV_ERROR_TYPE, "indices must be integers, not %s", rv_describe(indices).text);
+    indices = rv_as_indices(cx, indices, "an index");
+    if (!indices) return NULL;
+    if (x->kind != RV_LIST) return gather_along_dense(cx, rv_numbers(cx, x), indices, axis);
+    rv_dims shape;
+    rv_measure(x, RV_ATOMS, &shape);
+    rv_array *handles = rv_to_handles(cx, x, (int)rv_greater(shape.rank, indices->rank));
+    return rv_from_handles(cx, gather_along_dense(cx, handles, indices, axis));
+}
+
+rv_array *rv_gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
+    rv_frame frame = rv_enter(cx, "gatherAlong");
+    return rv_leave(cx, frame, rv_given(cx, x) && rv_given(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
+}
