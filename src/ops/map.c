@@ -16,6 +16,15 @@
 
 static bool has_numbers(const rv_array *value) { return rv_is_dense(value) || value->kind == RV_DEFERRED; }
 
+bool rv_join_shapes(rv_ctx *cx, rv_dims *shape, const int64_t *front, int front_rank, const int64_t *back,
+                        int back_rank) {
+    shape->rank = front_rank + back_rank;
+    if (shape->rank > RV_MAX_RANK)
+        return rv_fail(cx, RV_ERROR_LIMIT, "the result would have rank %d, past the limit of %d", shape->rank, RV_MAX_RANK);
+    for (int axis = 0; axis < shape->rank; axis++) shape->sizes[axis] = axis < front_rank ? front[axis] : back[axis - front_rank];
+    return true;
+}
+
 rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
     if (rv_traits(cx, f, count).style == RV_OPAQUE) return NULL;
     rv_array **aligned = rv_scratch(cx, count, sizeof *aligned);
@@ -152,11 +161,10 @@ OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
     rv_array *a = walk->a, *b = walk->b;
     if (!rv_is_dense(a) || !rv_is_dense(b)) return NULL;
     int a_rank = (int)rv_lesser(walk->a_depth, a->rank), b_rank = (int)rv_lesser(walk->b_depth, b->rank);
+    rv_dims lead;
+    if (!rv_join_shapes(cx, &lead, a->shape, a_rank, b->shape, b_rank)) return NULL;
     rv_array *args[] = {rv_is_atom(a) ? a : rv_expanded(cx, a, a_rank, b_rank),
                         rv_is_atom(b) ? b : rv_expanded(cx, b, 0, a_rank)};
-    if (rv_failed(cx)) return NULL;
-    rv_dims lead = {.rank = a_rank + b_rank};
-    for (int axis = 0; axis < lead.rank; axis++) lead.sizes[axis] = args[axis >= a_rank]->shape[axis];
     return apply_dense(cx, walk->f, args, 2, &lead);
 }
 
@@ -182,6 +190,17 @@ rv_array *rv_outer(rv_ctx *cx, rv_array *a, rv_array *b, rv_fn *f, int depth) {
     return outer_as(cx, "outer", (outer_walk){f, a, b, depth, depth});
 }
 
+rv_array *rv_outer_at(rv_ctx *cx, rv_array *a, int a_depth, rv_array *b, int b_depth, rv_fn *f) {
+    return outer_as(cx, "outer", (outer_walk){f, a, b, a_depth, b_depth});
+}
+
+/* Dense items with their first axis spread over `shape`. */
+OUT_OF_LINE static rv_array *nested(rv_ctx *cx, rv_array *items, const rv_dims *shape) {
+    rv_dims whole;
+    if (!rv_join_shapes(cx, &whole, shape->sizes, shape->rank, items->shape + 1, items->rank - 1)) return NULL;
+    return rv_reshaped(cx, items, whole.rank, whole.sizes);
+}
+
 rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *item, void *state) {
     /* One byte an item is the least that the result can take. Asking for it refuses a hopeless shape at once. */
     rv_array *least = rv_new(cx, RV_BOOL, shape->rank, shape->sizes);
@@ -195,10 +214,5 @@ rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *ite
     if (!items || shape->rank == 1) return items;
     if (!rv_is_dense(items))
         return rv_from_handles(cx, rv_reshaped(cx, rv_to_handles(cx, items, 1), shape->rank, shape->sizes));
-    rv_array *nested = rv_expanded(cx, items, 0, shape->rank - 1);
-    int64_t *sizes = rv_scratch(cx, RV_MAX_RANK, sizeof *sizes);
-    if (!sizes) return NULL;
-    for (int axis = 0; axis < nested->rank; axis++)
-        sizes[axis] = (axis < shape->rank ? shape->sizes : nested->shape)[axis];
-    return rv_reshaped(cx, items, nested->rank, sizes);
+    return nested(cx, items, shape);
 }

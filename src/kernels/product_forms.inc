@@ -1,0 +1,187 @@
+/* The three forms of the product kernel for the float type T. `how` is a constant wherever they are inlined.
+ * Each copies its block, which a store through a vector could otherwise alias. */
+
+INLINE V TYPED(identity)(pair how) {
+    return TYPED(splat)(how.fold == RV_TERMS_ADD ? 0 : how.fold == RV_TERMS_MIN ? INFINITY : -INFINITY);
+}
+
+INLINE V TYPED(extreme)(pair how, bool least, V x, V y) {
+    V extreme = least ? TYPED(quick_min)(x, y) : TYPED(quick_max)(x, y);
+    if (!how.keeps_nan) return extreme;
+    /* All ones is a NaN. */
+    return (V)((vu8)extreme | (vu8)(x != x) | (vu8)(y != y)); // NOLINT(misc-redundant-*)
+}
+
+INLINE V TYPED(fold)(pair how, V sum, V term) {
+    if (how.fold == RV_TERMS_ADD) return sum + term;
+    return TYPED(extreme)(how, how.fold == RV_TERMS_MIN, sum, term);
+}
+
+/* Folds the term of x and y into `sum`. */
+INLINE V TYPED(step)(pair how, V sum, V x, V y) {
+    V term;
+    switch (how.term) {
+    case RV_TERM_MUL:
+        if (multiplies(how)) return TYPED(fma)(x, y, sum);
+        term = x * y;
+        break;
+    case RV_TERM_SQUARED_DISTANCE: return TYPED(fma)(x - y, x - y, sum);
+    case RV_TERM_ADD: term = TYPED(add_aside)(x, y); break;
+    case RV_TERM_DISTANCE: term = (V)((vu8)TYPED(sub_aside)(x, y) & ~(vu8)TYPED(splat)(-0.0F)); break;
+    case RV_TERM_EQ: term = (V)((vu8)(x == y) & (vu8)TYPED(splat)(1)); break;
+    case RV_TERM_NE: term = (V)((vu8)(x != y) & (vu8)TYPED(splat)(1)); break;
+    default: term = TYPED(extreme)(how, how.term == RV_TERM_MIN, x, y);
+    }
+    return TYPED(fold)(how, sum, term);
+}
+
+/* `height` rows by one panel. Each block's sum starts afresh, which keeps the rounding error of long sums small. */
+INLINE void TYPED(tile)(pair how, int height, const rv_product_block *block, const T *const *a, T *const *out,
+                        int64_t column) {
+    const V *panel = (const V *)((const T *)block->b + column * block->depth);
+    V sums[TALL_TILE][TILE_VECTORS];
+    UNROLLED for (int r = 0; r < height; r++) {
+        __builtin_prefetch(out[r] + column + TILE_VECTORS * LANES(T) - 1, 1);
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(identity)(how);
+    }
+    for (int64_t p = 0; p < block->depth; p++, panel += TILE_VECTORS) {
+        UNROLLED for (int r = 0; r < height; r++) {
+            V x = TYPED(splat)(a[r][p]);
+            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(step)(how, sums[r][v], x, panel[v]);
+        }
+    }
+    if (block->resume) {
+        UNROLLED for (int r = 0; r < height; r++) {
+            const V *earlier = (const V *)(out[r] + column);
+            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(fold)(how, earlier[v], sums[r][v]);
+        }
+    }
+    UNROLLED for (int r = 0; r < height; r++) {
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((V *)(out[r] + column))[v] = sums[r][v];
+    }
+}
+
+/* A few rows of a stay in L1 while the panels stream past them from L2. */
+INLINE void TYPED(tiles)(pair how, const rv_product_block *given) {
+    const rv_product_block block = *given;
+    const int height = multiplies(how) ? TALL_TILE : SHORT_TILE;
+    for (int64_t top = 0; top < block.rows; top += height) {
+        const T *a[TALL_TILE];
+        T *out[TALL_TILE];
+        UNROLLED for (int r = 0; r < height; r++) {
+            /* The last tile repeats the last row. */
+            int64_t row = top + r < block.rows ? top + r : block.rows - 1;
+            a[r] = (const T *)block.a + row * block.a_pitch;
+            out[r] = (T *)block.out + row * block.out_pitch;
+        }
+        for (int64_t column = 0; column < block.columns; column += TILE_VECTORS * LANES(T))
+            TYPED(tile)(how, height, &block, a, out, column);
+    }
+}
+
+/* Folds `count` rows of b, each against its element of x, into a row of the result. */
+INLINE void TYPED(sweep_rows)(pair how, int count, const rv_product_block *block, T *out, const T *x, const T *b) {
+    V factors[STREAMS];
+    UNROLLED for (int s = 0; s < count; s++) factors[s] = TYPED(splat)(x[s]);
+    int64_t j = 0;
+    for (; j + LANES(T) <= block->columns; j += LANES(T)) {
+        V sum = TYPED(identity)(how);
+        UNROLLED for (int s = 0; s < count; s++) {
+            sum = TYPED(step)(how, sum, *(const V *)(b + s * block->b_pitch + j), factors[s]);
+        }
+        *(V *)(out + j) = TYPED(fold)(how, *(V *)(out + j), sum);
+    }
+    for (; j < block->columns; j++) {
+        V sum = TYPED(identity)(how);
+        for (int s = 0; s < count; s++)
+            sum = TYPED(step)(how, sum, TYPED(splat)(b[s * block->b_pitch + j]), TYPED(splat)(x[s]));
+        out[j] = TYPED(fold)(how, TYPED(splat)(out[j]), sum)[0];
+    }
+}
+
+/* A row of the result, ready for terms to be folded into it. */
+static T *TYPED(start_row)(const rv_product_block *block, int64_t row, T identity) {
+    T *out = (T *)block->out + row * block->out_pitch;
+    int64_t count = block->resume ? 0 : block->columns;
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) out[i] = identity;
+    return out;
+}
+
+INLINE void TYPED(sweep)(pair how, const rv_product_block *given) {
+    const rv_product_block block = *given;
+    for (int64_t row = 0; row < block.rows; row++) {
+        T *out = TYPED(start_row)(given, row, TYPED(identity)(how)[0]);
+        const T *x = (const T *)block.a + row * block.a_pitch, *b = block.b;
+        int64_t p = 0;
+        for (; multiplies(how) && p + STREAMS <= block.depth; p += STREAMS)
+            TYPED(sweep_rows)(how, STREAMS, &block, out, x + p, b + p * block.b_pitch);
+        for (; p < block.depth; p++) TYPED(sweep_rows)(how, 1, &block, out, x + p, b + p * block.b_pitch);
+    }
+}
+
+/* The fold of a vector's lanes, in each of them. */
+INLINE V TYPED(fold_lanes)(pair how, V sum) {
+    UNROLLED for (int half = LANES(T) / 2; half > 0; half /= 2) {
+        V swapped = sum;
+        UNROLLED for (int lane = 0; lane < LANES(T); lane++) swapped[lane] = sum[lane ^ half];
+        sum = TYPED(fold)(how, sum, swapped);
+    }
+    return sum;
+}
+
+/* Folds the terms of STREAMS pairs of runs, lane by lane. The runs are `x_gap` and `y_gap` elements apart. */
+INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, int64_t x_gap, const T *y, int64_t y_gap, int64_t count) {
+    static const T lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    UNROLLED for (int s = 0; s < STREAMS; s++) sums[s] = TYPED(identity)(how);
+    int64_t p = 0, last = count - LANES(T);
+    for (; p <= last; p += LANES(T)) {
+        UNROLLED for (int s = 0; s < STREAMS; s++) {
+            sums[s] = TYPED(step)(how, sums[s], *(const V *)(x + s * x_gap + p), *(const V *)(y + s * y_gap + p));
+        }
+    }
+    if (p == count) return;
+    /* The last vector ends with the run, and leaves out the lanes that are done already. */
+    UNROLLED for (int s = 0; s < STREAMS; s++) {
+        V next = TYPED(step)(how, sums[s], *(const V *)(x + s * x_gap + last), *(const V *)(y + s * y_gap + last));
+        sums[s] = SELECT(*(const V *)lane_numbers >= (T)(p - last), next, sums[s]);
+    }
+}
+
+/* One long dot product, as STREAMS parts whose sums do not wait for each other. */
+INLINE T TYPED(split_dot)(pair how, const T *x, const T *y, int64_t count) {
+    V sums[STREAMS];
+    int64_t part = count / STREAMS;
+    TYPED(dot_runs)(how, sums, x, part, y, part, part);
+    UNROLLED for (int s = 1; s < STREAMS; s++) sums[0] += sums[s];
+    T sum = TYPED(fold_lanes)(how, sums[0])[0];
+    for (int64_t p = part * STREAMS; p < count; p++) sum += x[p] * y[p];
+    return sum;
+}
+
+/* Rows of b that are far apart keep more requests to memory in flight than neighbours do. A row that is left over
+ * stands for all the streams. */
+INLINE void TYPED(dot_row)(pair how, const rv_product_block *block, T *out, const T *x) {
+    int64_t part = block->columns / STREAMS;
+    for (int64_t i = 0; i < part + block->columns % STREAMS; i++) {
+        int64_t gap = i < part ? part : 0, j = i < part ? i : i + part * (STREAMS - 1);
+        const T *y = (const T *)block->b + j * block->b_pitch;
+        if (multiplies(how) && gap == 0 && block->depth >= STREAMS * LANES(T)) {
+            out[j] += TYPED(split_dot)(how, x, y, block->depth);
+            continue;
+        }
+        V sums[STREAMS];
+        TYPED(dot_runs)(how, sums, x, 0, y, gap * block->b_pitch, block->depth);
+        for (int s = 0; s < (gap ? STREAMS : 1); s++)
+            out[j + s * gap] = TYPED(fold)(how, TYPED(splat)(out[j + s * gap]), TYPED(fold_lanes)(how, sums[s]))[0];
+    }
+}
+
+INLINE void TYPED(dots)(pair how, const rv_product_block *given) {
+    const rv_product_block block = *given;
+    for (int64_t row = 0; row < block.rows; row++)
+        TYPED(dot_row)
+        (how, &block, TYPED(start_row)(given, row, TYPED(identity)(how)[0]), (const T *)block.a + row * block.a_pitch);
+}
+
+PAIRS(DEFINE_FORMS)

@@ -1,0 +1,49 @@
+/* Running the product kernel on whole matrices. */
+#pragma once
+
+#include "array/value.h"
+#include "kernels/move.h"
+#include "kernels/product.h"
+
+typedef struct rv_matrix {
+    rv_plane plane;
+    rv_dtype dtype;
+} rv_matrix;
+
+/* `pitch` is the elements from one row to the next. */
+static inline rv_matrix rv_row_major(void *data, rv_dtype dtype, int64_t pitch) {
+    return (rv_matrix){{data, pitch * rv_width(dtype), rv_width(dtype)}, dtype};
+}
+
+/* The part of a matrix that starts at one element. */
+static inline rv_matrix rv_matrix_at(rv_matrix matrix, int64_t row, int64_t column) {
+    matrix.plane.data += row * matrix.plane.row_step + column * matrix.plane.column_step;
+    return matrix;
+}
+
+static inline rv_matrix rv_matrix_transposed(rv_matrix matrix) {
+    return (rv_matrix){{matrix.plane.data, matrix.plane.column_step, matrix.plane.row_step}, matrix.dtype};
+}
+
+/* out[rows, columns] from a[rows, depth] and b[depth, columns]. No size is 0. */
+typedef struct rv_multiplication {
+    rv_term_fold fold;
+    rv_term term;
+    rv_dtype working; /* f32 or f64. The matrices may have any dtype, and convert as by rv_cast. */
+    rv_matrix out, a, b;
+    int64_t rows, depth, columns;
+    bool accumulate;   /* fold the result into what `out` holds */
+    bool may_lose_nan; /* a minimum or maximum may meet one, which rules the tiles out */
+
+    /* Optional: a product for each position of these axes, with the results one below another in `out`. */
+    int batch_rank;
+    const int64_t *batch_shape, *a_batch_strides, *b_batch_strides;
+} rv_multiplication;
+
+bool rv_multiply(rv_ctx *cx, const rv_multiplication *product);
+
+/* Whether a product reads each element so few times that another pass over it would show. */
+static inline bool rv_is_thin_product(int64_t rows, int64_t columns) { return rows == 1 || columns == 1; }
+
+/* Broadcasts the axes before the last two of both arrays to one shape, `batch`, or fails naming both. */
+bool rv_stretch_batches(rv_ctx *cx, rv_array *matrices[2], rv_dims *batch);

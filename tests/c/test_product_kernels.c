@@ -1,0 +1,109 @@
+/* Every form of the product kernel, for every pair, type and instruction set, against a plain loop. */
+#include "support.h"
+
+#include "base/context.h"
+#include "kernels/product.h"
+
+#include <math.h>
+
+typedef enum form { TILES, SWEEP, DOTS } form;
+
+typedef struct subject {
+    const rv_product_kernels *kernels;
+    bool is_f64;
+    rv_term_fold fold;
+    rv_term term;
+} subject;
+
+enum { MOST_BYTES = 1 << 18 };
+/* Where four regions of guarded memory end. */
+static char *a_end, *b_end, *packed_end, *out_end;
+
+static double least(double x, double y) { return isnan(x) || x < y ? x : y; }
+static double greatest(double x, double y) { return isnan(x) || x > y ? x : y; }
+
+static double plain_step(const subject *s, double sum, double x, double y) {
+    double terms[] = {x * y, x + y, least(x, y), greatest(x, y), fabs(x - y), (x - y) * (x - y), x == y, x != y};
+    double term = terms[s->term];
+    return s->fold == RV_TERMS_ADD ? sum + term : s->fold == RV_TERMS_MIN ? least(sum, term) : greatest(sum, term);
+}
+
+static double get(const subject *s, const void *run, int64_t i) {
+    return s->is_f64 ? ((const double *)run)[i] : ((const float *)run)[i];
+}
+
+/* Small whole numbers, so that sums are exact in any order. */
+static void *random_run(const subject *s, char *end, int64_t count, bool with_nan) {
+    void *run = end - count * (s->is_f64 ? 8 : 4);
+    int64_t nan_at = with_nan ? (int64_t)(random_bits() % count) : -1;
+    for (int64_t i = 0; i < count; i++) {
+        double value = i == nan_at ? NAN : (double)(random_bits() % 15) - 7;
+        if (s->is_f64)
+            ((double *)run)[i] = value;
+        else
+            ((float *)run)[i] = (float)value;
+    }
+    return run;
+}
+
+static void check_block(const subject *s, form which, int64_t rows, int64_t depth, int64_t columns) {
+    const rv_product_forms *forms = &s->kernels->forms[s->is_f64][s->fold][s->term];
+    int64_t width = s->is_f64 ? 8 : 4,
+            pitch = which == TILES ? rv_round_up(columns, s->kernels->panel_bytes / width) : columns;
+    bool resume = random_bits() & 1, with_nan = which != TILES && random_bits() % 4 == 0;
+    void *a = random_run(s, a_end, rows * depth, false), *b = random_run(s, b_end, depth * columns, with_nan);
+    void *out = random_run(s, out_end, rows * pitch, false);
+
+    static double expected[MOST_BYTES / 8];
+    for (int64_t cell = 0; cell < rows * columns; cell++) {
+        int64_t i = cell / columns, j = cell % columns;
+        double sum = resume ? get(s, out, i * pitch + j) : (double[]){0, INFINITY, -INFINITY}[s->fold];
+        for (int64_t p = 0; p < depth; p++)
+            sum = plain_step(s, sum, get(s, a, i * depth + p),
+                             get(s, b, which == DOTS ? j * depth + p : p * columns + j));
+        expected[cell] = sum;
+    }
+
+    rv_product_block block = {out, a, b, pitch, depth, which == DOTS ? depth : columns, rows, depth, columns, resume};
+    if (which == TILES) {
+        block.b = packed_end - depth * pitch * width;
+        s->kernels->pack((void *)block.b, depth, b, columns * width, depth, columns * width);
+    }
+    (which == TILES ? forms->tiles : which == SWEEP ? forms->sweep : forms->dots)(&block);
+    for (int64_t cell = 0; cell < rows * columns; cell++) {
+        double got = get(s, out, cell / columns * pitch + cell % columns);
+        if (got != expected[cell] && !(isnan(got) && isnan(expected[cell])))
+            fail_msg("form %d of pair %d, %d on [%d, %d, %d]: %g, not %g", which, s->fold, s->term, (int)rows,
+                     (int)depth, (int)columns, got, expected[cell]);
+    }
+}
+
+static void check_subject(const subject *s) {
+    for (const int64_t *length = run_lengths + 1; *length >= 0; length++) {
+        int64_t few = 1 + (int64_t)(random_bits() % 13);
+        check_block(s, TILES, few, 3, *length);
+        check_block(s, TILES, 2, *length, few);
+        check_block(s, SWEEP, 2, few, *length);
+        if (*length >= RV_DOT_DEPTH) check_block(s, DOTS, 2, *length, few);
+    }
+}
+
+static void every_form_agrees_with_a_plain_loop(UNUSED void **state) {
+    char **ends[] = {&a_end, &b_end, &packed_end, &out_end};
+    for (int i = 0; i < RV_COUNT(ends); i++) *ends[i] = (char *)guarded(MOST_BYTES) + MOST_BYTES;
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        int checked = 0;
+        for (int i = 0; i < 2 * RV_TERM_FOLD_COUNT * RV_TERM_COUNT; i++) {
+            subject s = {rv_product_for(isa), i % 2, i / 2 % RV_TERM_FOLD_COUNT, i / 2 / RV_TERM_FOLD_COUNT};
+            if (!s.kernels->forms[s.is_f64][s.fold][s.term].tiles) continue;
+            check_subject(&s);
+            checked++;
+        }
+        assert_int_equal(checked, 24);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(every_form_agrees_with_a_plain_loop)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
