@@ -42,11 +42,7 @@ int close_context(UNUSED void **state) {
     if (failed) print_error("unexpected error: %s\n", rv_message(cx));
     rv_ctx_free(cx);
     if (live_blocks) print_error("%ld blocks leaked\n", (long)live_blocks);
-    while (mappings) {
-        mapping *next = mappings->next;
-        munmap(mappings, mappings->bytes);
-        mappings = next;
-    }
+    unmap_guarded();
     return failed || live_blocks;
 }
 
@@ -91,6 +87,14 @@ void *guarded(size_t bytes) {
     *memory = (mapping){mappings, usable + page};
     mappings = memory;
     return (char *)memory + usable - bytes;
+}
+
+void unmap_guarded(void) {
+    while (mappings) {
+        mapping *next = mappings->next;
+        munmap(mappings, mappings->bytes);
+        mappings = next;
+    }
 }
 
 rv_isa next_isa(rv_isa isa) {

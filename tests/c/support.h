@@ -36,6 +36,7 @@ void fill_random(void *memory, size_t bytes);
 
 /* Memory that ends at an unreadable page, so that a kernel that overruns it crashes. Freed when the TEST ends. */
 void *guarded(size_t bytes);
+void unmap_guarded(void);
 
 /* Run lengths below, at and above every vector length, ending with -1. */
 extern const int64_t run_lengths[];

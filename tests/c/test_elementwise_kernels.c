@@ -1,0 +1,277 @@
+/* The map, convert and move kernels of each instruction set, against plain loops in wider types. */
+#include "support.h"
+
+#include "array/half.h"
+#include "kernels/convert.h"
+#include "kernels/map.h"
+#include "kernels/move.h"
+#include "ops/builtin.h"
+#include "ops/defer.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Exact for every element on x86-64 and on 64-bit Arm. */
+typedef long double exact;
+
+static exact element(const void *run, rv_dtype dtype, int64_t i) {
+    rv_number number = rv_load_number((const char *)run + i * rv_width(dtype), dtype);
+    return number.type == RV_F64 ? (exact)number.f : number.type == RV_I64 ? (exact)number.i : (exact)number.u;
+}
+
+static bool same(exact a, exact b) { return a == b || (isnan(a) && isnan(b)); }
+
+/* Small numbers, with random bits among them if `wild`. */
+static void *random_run(rv_dtype dtype, int64_t count, bool wild) {
+    char *run = guarded((size_t)(count * rv_width(dtype)));
+    for (int64_t i = 0; i < count; i++) {
+        double small = wild ? (double)(random_bits() % 160) / 2 - 10 : (double)(random_bits() % 6 + 1);
+        rv_convert_baseline.cast(run + i * rv_width(dtype), dtype, &small, RV_F64, 1);
+        if (wild && random_bits() % 3 == 0) fill_random(run + i * rv_width(dtype), (size_t)rv_width(dtype));
+    }
+    return run;
+}
+
+static exact round_to(rv_dtype dtype, exact x) {
+    if (dtype == RV_BOOL) return x != 0;
+    if (!rv_is_float(dtype)) return isnan(x) ? 0 : fminl(fmaxl(truncl(x), rv_least(dtype)), rv_greatest(dtype));
+    if (dtype >= RV_F32 || !isfinite(x) || x == 0) return dtype == RV_F32 ? (float)x : (double)x;
+    int exponent = ilogbl(x), least = dtype == RV_F16 ? -14 : -126;
+    exact step = ldexpl(1, (exponent < least ? least : exponent) - (dtype == RV_F16 ? 10 : 7));
+    exact rounded = nearbyintl(x / step) * step;
+    return fabsl(rounded) >= (dtype == RV_F16 ? 0x1p16L : 0x1p128L) ? x * INFINITY : rounded;
+}
+
+static void check_cast(rv_isa isa, rv_dtype to, rv_dtype from, int64_t count, bool wild) {
+    const void *in = random_run(from, count, wild);
+    void *out = guarded((size_t)(count * rv_width(to)));
+    rv_convert_for(isa)->cast(out, to, in, from, count);
+    bool unchanged = true;
+    for (int64_t i = 0; i < count; i++) {
+        if (!same(element(out, to, i), round_to(to, element(in, from, i))))
+            fail_msg("%s %Lg to %s gave %Lg", rv_dtype_name(from), element(in, from, i), rv_dtype_name(to),
+                     element(out, to, i));
+        unchanged &= element(out, to, i) == element(in, from, i);
+    }
+    if (!rv_is_float(to)) assert_int_equal(rv_convert_for(isa)->fits(to, in, from, count), unchanged);
+}
+
+static void casts(UNUSED void **state) {
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (int pair = 0; pair < RV_DTYPES * RV_DTYPES; pair++)
+            for (const int64_t *count = run_lengths; *count >= 0; count++)
+                check_cast(isa, pair / RV_DTYPES, pair % RV_DTYPES, *count, *count != 64);
+}
+
+static void halves_round_once(UNUSED void **state) {
+    double just_over = 1 + 0x1p-11 + 0x1p-40;
+    int64_t large = (1LL << 62) + (1LL << 54) + 1;
+    uint16_t half = 0;
+    rv_convert_baseline.cast(&half, RV_F16, &just_over, RV_F64, 1);
+    assert_int_equal(half, 0x3c01);
+    rv_convert_baseline.cast(&half, RV_BF16, &large, RV_I64, 1);
+    assert_true(rv_from_bf16(half) == 0x1.02p62F);
+    for (uint32_t bits = 0; bits <= 0x7c00; bits++) assert_int_equal(rv_to_f16(rv_from_f16((uint16_t)bits)), bits);
+}
+
+static exact lesser(exact a, exact b) { return isnan(a) || a < b ? a : b; }
+static exact greater(exact a, exact b) { return isnan(a) || a > b ? a : b; }
+
+/* NaN stands for a fault. */
+static exact integer_result(rv_op op, rv_dtype dtype, __int128 a, __int128 b) {
+    __int128 result = 0, rest = b ? (a % b + b) % b : 0;
+    switch (op) {
+    case RV_MOD: return b ? (exact)rest : NAN;
+    case RV_FLOOR_DIV: result = b ? (a - rest) / b : 0; return b ? (exact)result : NAN;
+    case RV_POW: return b < 0 ? NAN : powl((exact)a, (exact)b);
+    case RV_SHIFT_LEFT: return b < 0 ? NAN : ldexpl((exact)a, b > 99 ? 99 : (int)b);
+    case RV_SHIFT_RIGHT: return b < 0 ? NAN : (exact)(a >> (b > 99 ? 99 : b));
+    case RV_BIT_AND: return (exact)(a & b);
+    case RV_BIT_OR: return (exact)(a | b);
+    case RV_BIT_XOR: return (exact)(a ^ b);
+    default: return (exact)(rv_is_signed(dtype) ? ~a : rv_greatest(dtype) - a);
+    }
+}
+
+static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
+    static exact (*const real[RV_OP_COUNT])(exact) = {[RV_ABS] = fabsl,
+                                                      [RV_FLOOR] = floorl,
+                                                      ceill,
+                                                      truncl,
+                                                      nearbyintl,
+                                                      sqrtl,
+                                                      expl,
+                                                      logl,
+                                                      log2l,
+                                                      log10l,
+                                                      sinl,
+                                                      cosl,
+                                                      tanl,
+                                                      [RV_TANH] = tanhl};
+    if (real[op]) return real[op](a);
+    switch (op) {
+    case RV_ADD: return a + b;
+    case RV_SUB: return a - b;
+    case RV_MUL: return a * b;
+    case RV_DIV: return a / b;
+    case RV_NEG: return -a;
+    case RV_SIGN: return isnan(a) ? a : (a > 0) - (a < 0);
+    case RV_MIN: return lesser(a, b);
+    case RV_MAX: return greater(a, b);
+    case RV_CLIP: return lesser(greater(a, b), c);
+    case RV_WHERE: return a != 0 ? b : c;
+    case RV_EQ: return a == b;
+    case RV_NE: return a != b;
+    case RV_LT: return a < b;
+    case RV_LE: return a <= b;
+    case RV_GT: return a > b;
+    case RV_GE: return a >= b;
+    case RV_AND: return a != 0 && b != 0;
+    case RV_OR: return a != 0 || b != 0;
+    case RV_XOR: return a != b;
+    case RV_NOT: return a == 0;
+    case RV_IS_NAN: return isnan(a) != 0;
+    case RV_IS_FINITE: return isfinite(a) != 0;
+    case RV_ATAN2: return atan2l(a, b);
+    case RV_SIGMOID: return 1 / (1 + expl(-a));
+    default: break;
+    }
+    if (!rv_is_float(dtype)) return integer_result(op, dtype, (__int128)a, (__int128)b);
+    exact rest = fmodl(a, b);
+    bool crosses = rest != 0 && (rest < 0) != (b < 0);
+    if (op == RV_POW) return powl(a, b);
+    return op == RV_MOD ? (crosses ? rest + b : rest) : b == 0 ? a / b : nearbyintl((a - rest) / b) - crosses;
+}
+
+static double ulps_off(rv_dtype dtype, exact got, exact want) {
+    if (same(got, round_to(dtype, want)) && (!isfinite(got) || got == want)) return 0;
+    int exponent = want != 0 ? ilogbl(want) : -2000, least = dtype == RV_F32 ? -126 : -1022;
+    return (double)(fabsl(got - want) / ldexpl(1, (exponent < least ? least : exponent) - (dtype == RV_F32 ? 23 : 52)));
+}
+
+static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool wild) {
+    rv_dtype first = op == RV_WHERE ? RV_BOOL : dtype, result = rv_op_rule(op) >= RV_COMPARISON_RULE ? RV_BOOL : dtype;
+    const void *in[] = {random_run(first, count, wild), random_run(dtype, count, wild), random_run(dtype, count, wild)};
+    void *out = guarded((size_t)(count * rv_width(result)));
+    rv_map_kernel *kernel = rv_map_for(isa)->op[op][dtype];
+    bool flagged = kernel(out, in, count), any_fault = false;
+    for (int64_t i = 0; i < count; i++) {
+        exact a = element(in[0], first, i), b = element(in[1], dtype, i), got = element(out, result, i);
+        exact want = reference(op, dtype, a, b, element(in[2], dtype, i));
+        bool fault = !rv_is_float(result) && round_to(result, want) != want;
+        double allowed = op >= RV_EXP || op == RV_POW || op == RV_FLOOR_DIV ? 3 : 0.501;
+        bool right = fault || same(got, want) || (rv_is_float(result) && ulps_off(result, got, want) <= allowed);
+        if (!right)
+            fail_msg("%s %s of %Lg, %Lg gave %Lg, not %Lg", rv_op_name(op), rv_dtype_name(dtype), a, b, got, want);
+        any_fault |= fault;
+    }
+    assert_int_equal(flagged, any_fault);
+    if (flagged || result != first) return;
+    kernel((void *)in[0], in, count);
+    for (int64_t i = 0; i < count; i++) assert_true(same(element(in[0], result, i), element(out, result, i)));
+}
+
+static void maps(UNUSED void **state) {
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (int pair = 0; pair < RV_OP_COUNT * RV_DTYPES; pair++) {
+            if (!rv_map_for(isa)->op[pair / RV_DTYPES][pair % RV_DTYPES]) continue;
+            for (const int64_t *count = run_lengths; *count >= 0; count++)
+                check_map(isa, pair / RV_DTYPES, pair % RV_DTYPES, *count, *count != 17 && *count != 65);
+            unmap_guarded();
+        }
+}
+
+/* Prints the figures that the manual quotes. */
+static void real_functions_are_accurate(UNUSED void **state) {
+    enum { COUNT = 30000 };
+    static double wide[COUNT], in[COUNT], other[COUNT], out[COUNT];
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
+            for (int i = 0; i < COUNT; i++)
+                wide[i] =
+                    ldexp((double)(int64_t)random_bits(), (int)(random_bits() % (i % 2 ? 8 : 48)) - (i % 2 ? 64 : 84));
+            rv_convert_baseline.cast(in, dtype, wide, RV_F64, COUNT);
+            for (int i = 0; i < COUNT; i++) wide[i] = (double)(int64_t)random_bits() * 0x1p-61;
+            rv_convert_baseline.cast(other, dtype, wide, RV_F64, COUNT);
+            print_message("worst ulps, %s %s:", rv_isa_name(isa), rv_dtype_name(dtype));
+            for (rv_op op = RV_POW; op < RV_OP_COUNT; op = op == RV_POW ? RV_SQRT : op + 1) {
+                rv_map_for(isa)->op[op][dtype](out, (const void *[]){in, other}, COUNT);
+                double worst = 0;
+                for (int i = 0; i < COUNT; i++) {
+                    exact want = reference(op, dtype, element(in, dtype, i), element(other, dtype, i), 0);
+                    double off = ulps_off(dtype, element(out, dtype, i), want);
+                    worst = off <= worst ? worst : off;
+                    assert_true(off <= 3);
+                }
+                print_message(" %s %.1f", rv_op_name(op), worst);
+            }
+            print_message("\n");
+        }
+}
+
+static void mixed_orders(UNUSED void **state) {
+    enum { COUNT = 999 };
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        const rv_map_kernels *kernels = rv_map_for(isa);
+        rv_map_kernel *orders[] = {kernels->order_i64_u64, kernels->order_i64_f64, kernels->order_u64_f64};
+        for (int k = 0; k < 3; k++) {
+            rv_dtype left = k < 2 ? RV_I64 : RV_U64, right = k ? RV_F64 : RV_U64;
+            void *a = random_run(left, COUNT, true), *b = random_run(right, COUNT, true);
+            *(uint64_t *)a = rv_greatest(left);
+            rv_convert_baseline.cast(b, right, a, left, COUNT / 2); /* near misses */
+            double *order = guarded(COUNT * sizeof(double));
+            orders[k](order, (const void *[]){a, b}, COUNT);
+            for (int i = 0; i < COUNT; i++) {
+                assert_int_equal(order[i] < 0, element(a, left, i) < element(b, right, i));
+                assert_int_equal(order[i] > 0, element(a, left, i) > element(b, right, i));
+            }
+        }
+    }
+}
+
+/* Steps are in elements, and the memory is unaligned. */
+static rv_plane random_plane(int64_t width, int64_t rows, int64_t columns, int64_t row_step, int64_t column_step) {
+    int64_t back = column_step < 0 ? (columns - 1) * -column_step * width : 0;
+    int64_t bytes =
+        ((rows - 1) * row_step + (columns - 1) * (column_step < 0 ? -column_step : column_step) + 1) * width;
+    char *memory = guarded((size_t)bytes + 1);
+    fill_random(memory, (size_t)bytes);
+    return (rv_plane){memory + back + (columns % 2), row_step * width, column_step * width};
+}
+
+static void check_copies(rv_isa isa, int index, int64_t rows, int64_t columns) {
+    int64_t width = 1 << index;
+    int64_t steps[][2] = {{columns + 3, 1}, {1, rows}, {1, 0}, {0, 1}, {columns, -1}, {1, 2}, {1, 3}, {5, 4}, {2, 7}};
+    for (int k = 0; k < 2 * RV_COUNT(steps); k++) {
+        rv_plane from = random_plane(width, rows, columns, steps[k / 2][0], steps[k / 2][1]);
+        rv_plane to = random_plane(width, rows, columns, columns * (1 + k % 2), 1 + k % 2);
+        rv_move_for(isa)->copy[index](to, from, rows, columns);
+        for (int64_t i = 0; i < rows * columns; i++)
+            if (memcmp(to.data + i / columns * to.row_step + i % columns * to.column_step,
+                       from.data + i / columns * from.row_step + i % columns * from.column_step, (size_t)width) != 0)
+                fail_msg("width %d, %d by %d, layout %d", (int)width, (int)rows, (int)columns, k);
+    }
+    unmap_guarded();
+}
+
+static void moves(UNUSED void **state) {
+    const int64_t sides[] = {1, 2, 3, 4, 5, 9, 16, 17, 33, 140};
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        for (int index = 0; index < 4; index++)
+            for (int i = 0; i < RV_COUNT(sides) * RV_COUNT(sides); i++)
+                check_copies(isa, index, sides[i / RV_COUNT(sides)], sides[i % RV_COUNT(sides)]);
+        for (const int64_t *bytes = run_lengths; *bytes >= 0; bytes++) {
+            void *from = random_run(RV_U8, *bytes, true), *to = guarded((size_t)*bytes + 7);
+            rv_move_for(isa)->stream(to, from, *bytes);
+            rv_move_for(isa)->fence();
+            assert_memory_equal(to, from, (size_t)*bytes);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(casts),        TEST(halves_round_once),
+                                       TEST(maps),         TEST(real_functions_are_accurate),
+                                       TEST(mixed_orders), TEST(moves)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
