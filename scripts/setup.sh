@@ -1,0 +1,49 @@
+# Sourced by the other scripts: goes to the project's root, and installs whatever is missing.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(build-essential cmake ninja-build pkg-config libzip-dev libcsv-dev libpng-dev libjpeg-dev libedit-dev)
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need_packages NAME...: Debian or Ubuntu packages.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu, so nothing is installed. It needs the equivalents of: $*" >&2
+        return
+    fi
+    local missing=() package
+    for package; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing with apt-get: ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_python REQUIREMENTS...: PyPI packages, in .venv, whose programs then come first on the PATH.
+need_python() {
+    need_packages python3-venv python3-dev
+    [ -x .venv/bin/pip ] || "${PYTHON:-$(PATH=/usr/bin:$PATH command -v python3)}" -m venv .venv
+    PATH=$PWD/.venv/bin:$PATH
+    local list stamp
+    for list; do
+        stamp=.venv/${list//\//-}
+        cmp -s "$list" "$stamp" && continue
+        echo "Installing into .venv with pip:" $(grep -v '^#' "$list")
+        pip install -q -r "$list"
+        cp "$list" "$stamp"
+    done
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+    local folder=$1
+    shift
+    CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$folder" --log-level=WARNING "$@" >/dev/null
+    echo "Building in $folder/"
+    cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" | { grep -v '^\[' || true; }
+}
