@@ -24,6 +24,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options($<$<CONFIG:>:-O2>) # optimised even inside a project that names no build type
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -ffp-contract=off)
 if(RAVEL_SANITIZE)
   add_compile_options(-fsanitize=${RAVEL_SANITIZE} -fno-sanitize-recover=all)

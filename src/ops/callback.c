@@ -4,6 +4,7 @@
 #include "loop/reader.h"
 #include "ops/convert.h"
 #include "ops/defer.h"
+#include "ops/trace.h"
 
 enum { MAX_ARITY = 8 };
 
@@ -77,6 +78,10 @@ rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *f) {
         rv_fail(cx, RV_ERROR_VALUE, "a block callback needs a function, 1 to %d arguments and numeric dtypes",
                 MAX_ARITY);
     return new_callback(cx, &class_of, NULL, *f);
+}
+
+const rv_block_fn *rv_block_fn_of(const rv_fn *f) {
+    return rv_class_of(f)->call == call_per_block ? &((const callback *)f->data)->per_block : NULL;
 }
 
 static rv_array *call_lazy(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {

@@ -8,3 +8,6 @@
  * leaves are numeric atoms. It can be matched against a kernel's pattern, or run by loop/stepper.h. NULL with no error
  * if f has no such graph. */
 rv_array *rv_trace(rv_ctx *cx, rv_fn *f, const rv_dtype *dtypes, int count, rv_array **parameters);
+
+/* The description of a block callback, so that a fold can call it directly. NULL for any other function. */
+const rv_block_fn *rv_block_fn_of(const rv_fn *f);

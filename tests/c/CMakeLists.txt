@@ -1,5 +1,6 @@
 # Each test_*.c is one cmocka program. Those named test_io* also need libravel-io.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+add_compile_options(-Wno-shadow) # the tests share a context called cx
 
 add_library(test_support STATIC support.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
