@@ -28,14 +28,14 @@ static void TYPED(break_ties)(TYPED(packing) packing, i64 *words, i64 count, int
     }
 }
 
-/* Turns words that differ in `key_bits` bits into sorted positions. */
-static void TYPED(order_words)(TYPED(packing) packing, i64 *words, i64 count, int key_bits, int dropped, i64 *spare) {
-    if (!dropped && key_bits && suits_radix(count, key_bits)) {
-        radix_sort_words(words, (u32)count, key_bits, packing.position_bits, spare);
+/* As order_words, for keys that may have `dropped` more bits. */
+static void TYPED(finish_order)(TYPED(packing) packing, i64 *words, i64 count, int key_bits, int dropped, i64 *spare) {
+    if (!dropped) {
+        order_words(words, count, key_bits, packing.position_bits, spare);
         return;
     }
-    if (key_bits) sort_i64(words, count, 0, count);
-    if (dropped) TYPED(break_ties)(packing, words, count, dropped);
+    sort_i64(words, count, 0, count);
+    TYPED(break_ties)(packing, words, count, dropped);
     keep_positions(words, count, packing.position_bits);
 }
 
@@ -52,10 +52,13 @@ __attribute__((noinline)) static void TYPED(split_and_order)(TYPED(packing) pack
     }
     for (i64 i = 0; i < count; i++) {
         u64 distance = TYPED(distance)(packing, i);
-        words[ends[distance >> digit_shift]++] = (i64)(distance >> dropped) << packing.position_bits | i;
+        i64 *word = words + ends[distance >> digit_shift]++;
+        /* There are more runs being written than the CPU can follow. */
+        __builtin_prefetch(word + 8, 1);
+        *word = (i64)(distance >> dropped) << packing.position_bits | i;
     }
     for (i64 digit = 0, start = 0; digit < digits; start = ends[digit++])
-        if (ends[digit] > start) TYPED(order_words)(packing, words + start, ends[digit] - start, rest, dropped, spare);
+        if (ends[digit] > start) TYPED(finish_order)(packing, words + start, ends[digit] - start, rest, dropped, spare);
 }
 
 static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
@@ -70,12 +73,12 @@ static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
     TYPED(packing) packing = {keys, (T)range.low, bit_length((u64)count - 1)};
     int range_bits = bit_length((u64)range.high - (u64)range.low);
     int key_bits = (int)rv_lesser(range_bits, 63 - packing.position_bits), dropped = range_bits - key_bits;
-    if (count >= 2 * DIGITS) {
+    if (count >= DIGITS) {
         TYPED(split_and_order)(packing, words, count, key_bits, dropped, spare);
         return;
     }
 #pragma omp simd
     for (i64 i = 0; i < count; i++)
         words[i] = (i64)(TYPED(distance)(packing, i) >> dropped) << packing.position_bits | i;
-    TYPED(order_words)(packing, words, count, key_bits, dropped, spare);
+    TYPED(finish_order)(packing, words, count, key_bits, dropped, spare);
 }

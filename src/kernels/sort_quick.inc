@@ -89,7 +89,8 @@ static void TYPED(quicksort)(T *keys, i64 count, i64 from, i64 to, rv_key_range 
     if (bounds.low < bounds.high) TYPED(sort_few)(keys, (int)count);
 }
 
-static void TYPED(sort)(void *keys, i64 count, i64 from, i64 to) {
+static void TYPED(sort)(void *data, i64 count, i64 from, i64 to) {
+    T *keys = data;
     if (count <= NETWORK_KEYS)
         TYPED(sort_few)(keys, (int)count);
     else if (from < to && TYPED(sorted_prefix)(keys, count) < count)

@@ -83,15 +83,16 @@ static uint64_t hash_text(const rv_array *text, uint64_t seed) {
     return mixed(mixed(hash, word), seed);
 }
 
-/* The same for any two values that equalsDeep holds equal: numbers count only as far as an f32 shows them. */
+/* The same for any two values that are exactly equal, whatever their dtypes and the order of their fields. */
 static uint64_t hash_value(rv_ctx *cx, rv_array *value, uint64_t seed) {
     if (!value || value->kind == RV_NULL) return seed;
     if (value->kind == RV_STRING) return hash_text(value, seed);
     if (value->kind == RV_FUNCTION) return mixed(seed, (uintptr_t)value);
     uint64_t hash = seed;
     if (rv_is_dense(value) && rv_is_atom(value)) {
-        float number = (float)rv_number_to_float(rv_load_number(value->data, value->dtype)) + 0.0f;
-        uint32_t bits;
+        /* Adding 0 turns -0 into 0. */
+        double number = rv_number_to_float(rv_load_number(value->data, value->dtype)) + 0.0;
+        uint64_t bits;
         memcpy(&bits, &number, sizeof bits);
         return mixed(mixed(hash, bits), seed);
     }
