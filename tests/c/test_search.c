@@ -79,10 +79,10 @@ static void quantiles_interpolate(UNUSED void **state) {
 }
 
 static void lookups_are_exact(UNUSED void **state) {
-    rv_array *tenth = typed(RV_F32, "[0.1]");
-    assert_json(rv_member(cx, tenth, json("[0.1]")), "[true]");
-    assert_json(rv_member(cx, json("0.1"), tenth), "true");
-    assert_json(rv_member(cx, tenth, json("[\"a\", 0.1]")), "[true]");
+    rv_array *tenth = typed(RV_F32, "[0.1]"), *weak = rv_float(cx, 0.1);
+    assert_json(rv_member(cx, tenth, weak), "[true]");
+    assert_json(rv_member(cx, weak, tenth), "true");
+    assert_json(rv_member(cx, tenth, rv_list(cx, (rv_array *[]){rv_null(cx), weak}, 2)), "[true]");
     assert_json(rv_member(cx, tenth, typed(RV_F64, "[0.1]")), "[false]");
     assert_json(rv_member(cx, json("[9007199254740993, 9007199254740992]"), json("[9007199254740992.0]")),
                 "[false, true]");
@@ -124,7 +124,8 @@ static void searches_sorted_vectors(UNUSED void **state) {
     rv_array *x = json("[-1, 1, 1.5, 300, NaN, 255]"), *v = typed(RV_U8, "[0, 1, 1, 255]");
     assert_json(rv_search_sorted(cx, v, x, RV_LEFT, true), "[0, 1, 3, 4, 4, 3]");
     assert_json(rv_search_sorted(cx, v, x, RV_RIGHT, true), "[0, 3, 3, 4, 4, 4]");
-    assert_json(rv_search_sorted(cx, typed(RV_F32, "[0.1, NaN]"), json("[0.1, NaN]"), RV_RIGHT, true), "[1, 2]");
+    assert_json(rv_search_sorted(cx, typed(RV_F32, "[0.1, NaN]"), rv_float(cx, 0.1), RV_RIGHT, true), "1");
+    assert_json(rv_search_sorted(cx, typed(RV_F32, "[0.1, NaN]"), json("[0.1, NaN]"), RV_RIGHT, true), "[0, 2]");
     assert_json(rv_search_sorted(cx, json("[\"a\", \"c\"]"), json("[\"b\", [\"d\"]]"), RV_LEFT, true), "[1, [2]]");
     assert_json(rv_search_sorted(cx, json("[2, 1]"), json("0"), RV_LEFT, false), "0");
     assert_fails(rv_search_sorted(cx, json("[1, 3, 2]"), x, RV_LEFT, true), RV_ERROR_VALUE,
