@@ -1,0 +1,176 @@
+/* Extremes of T, and their first positions. An element's key is its bits XORed with `flip`, and the greatest key wins.
+ * BITS is the signed integer as wide as T. Seeing an element twice does no harm, so the last vector of a run overlaps
+ * the one before it. NaN is only watched for in the main loops, and dealt with apart. */
+
+#define VBITS RV_JOIN(v, BITS)
+#define WIDTH LANES(T)
+
+#ifdef HAS_NAN
+#define IS_NAN(x) isnan(x)
+#define EITHER_NAN(a, b) TYPED(either_nan)(a, b)
+#else
+#define IS_NAN(x) false
+#define EITHER_NAN(a, b) ((VBITS){0})
+#endif
+
+/* Turns an element into its key, and back. */
+INLINE T TYPED(flipped)(T x, BITS flip) {
+    union {
+        T number;
+        BITS bits;
+    } key = {x};
+    key.bits ^= flip;
+    return key.number;
+}
+
+INLINE V TYPED(load_keys)(const T *from, BITS flip) { return (V)(*(const VBITS *)from ^ flip); }
+INLINE void TYPED(store_keys)(T *to, V keys, BITS flip) { *(VBITS *)to = (VBITS)keys ^ flip; }
+
+/* Whether a later key takes the place of an earlier one. */
+INLINE bool TYPED(beats)(T later, T earlier) { return later > earlier || (IS_NAN(later) && !IS_NAN(earlier)); }
+INLINE T TYPED(winner)(T later, T earlier) { return later > earlier || IS_NAN(later) ? later : earlier; }
+
+INLINE T TYPED(greatest_lane)(V keys) {
+    T lanes[WIDTH], best = keys[0];
+    memcpy(lanes, &keys, sizeof keys);
+#pragma omp simd reduction(max : best)
+    for (int i = 0; i < WIDTH; i++) best = lanes[i] > best ? lanes[i] : best;
+    return best;
+}
+
+/* A run has at least one element. */
+INLINE T TYPED(greatest_key)(const T *in, int64_t length, BITS flip) {
+    if (length < WIDTH) {
+        T best = TYPED(flipped)(in[0], flip);
+        for (int64_t i = 1; i < length; i++) best = TYPED(winner)(TYPED(flipped)(in[i], flip), best);
+        return best;
+    }
+    V best = TYPED(load_keys)(in + length - WIDTH, flip), other = best;
+    VBITS nan = EITHER_NAN(best, best);
+    int64_t i = 0;
+    for (; i + 4 * WIDTH <= length; i += 4 * WIDTH) {
+        V a = TYPED(load_keys)(in + i, flip), b = TYPED(load_keys)(in + i + WIDTH, flip);
+        V c = TYPED(load_keys)(in + i + 2 * WIDTH, flip), d = TYPED(load_keys)(in + i + 3 * WIDTH, flip);
+        best = TYPED(quick_max)(best, TYPED(quick_max)(a, b));
+        other = TYPED(quick_max)(other, TYPED(quick_max)(c, d));
+        nan |= EITHER_NAN(a, b) | EITHER_NAN(c, d);
+    }
+    for (; i + WIDTH < length; i += WIDTH) {
+        V keys = TYPED(load_keys)(in + i, flip);
+        best = TYPED(quick_max)(best, keys);
+        nan |= EITHER_NAN(keys, keys);
+    }
+#ifdef HAS_NAN
+    if (any_bit((vu8)nan)) return NAN;
+#endif
+    return TYPED(greatest_lane)(TYPED(quick_max)(best, other));
+}
+
+static void TYPED(extreme_rows)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const BITS flip = (BITS)patch->flip;
+    for (int64_t row = 0; row < patch->rows; row++) {
+        T key = TYPED(greatest_key)((const T *)patch->data + row * patch->row_step, patch->columns, flip);
+        total[row] = TYPED(flipped)(TYPED(winner)(key, TYPED(flipped)(total[row], flip)), flip);
+    }
+}
+
+/* Takes four rows into the totals. They need not differ. */
+INLINE void TYPED(extreme_of_rows)(T *total, const T *const rows[4], int64_t columns, BITS flip) {
+    for (int64_t start = 0; start < columns; start += WIDTH) {
+        int64_t i = start + WIDTH <= columns ? start : columns - WIDTH;
+        V a = TYPED(load_keys)(rows[0] + i, flip), b = TYPED(load_keys)(rows[1] + i, flip);
+        V c = TYPED(load_keys)(rows[2] + i, flip), d = TYPED(load_keys)(rows[3] + i, flip);
+        V best = TYPED(load_keys)(total + i, flip);
+        VBITS nan = EITHER_NAN(a, b) | EITHER_NAN(c, d) | EITHER_NAN(best, best);
+        best = TYPED(quick_max)(best, TYPED(quick_max)(TYPED(quick_max)(a, b), TYPED(quick_max)(c, d)));
+        TYPED(store_keys)(total + i, (V)((VBITS)best | nan), flip); /* all ones is a NaN */
+    }
+}
+
+static void TYPED(extreme_columns)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const T *in = patch->data;
+    const BITS flip = (BITS)patch->flip;
+    const int64_t columns = patch->columns, step = patch->row_step, last = patch->rows - 1;
+    if (columns < WIDTH) {
+        for (int64_t i = 0; i < columns; i++) {
+            T best = TYPED(flipped)(total[i], flip);
+            for (int64_t row = 0; row <= last; row++)
+                best = TYPED(winner)(TYPED(flipped)(in[row * step + i], flip), best);
+            total[i] = TYPED(flipped)(best, flip);
+        }
+        return;
+    }
+    for (int64_t row = 0; row <= last; row += 4) {
+        const T *rows[4];
+        for (int k = 0; k < 4; k++) rows[k] = in + (row + k < last ? row + k : last) * step;
+        TYPED(extreme_of_rows)(total, rows, columns, flip);
+    }
+}
+
+static void TYPED(extreme_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
+    TYPED(extreme_columns)(totals, &(rv_patch){.data = others.values, .rows = 1, .columns = count, .flip = flip});
+}
+
+static const rv_folder TYPED(extreme) = {TYPED(extreme_rows), TYPED(extreme_columns), TYPED(extreme_merge)};
+
+/* The first position of `wanted`, which is in the run, or of a NaN. */
+INLINE int64_t TYPED(first_position)(const T *in, int64_t length, T wanted) {
+    if (length < WIDTH) {
+        int64_t i = 0;
+        while (i < length - 1 && in[i] != wanted && !IS_NAN(in[i])) i++;
+        return i;
+    }
+    for (int64_t start = 0; start < length; start += WIDTH) {
+        int64_t i = start + WIDTH <= length ? start : length - WIDTH;
+        V x = *(const V *)(in + i);
+        u64 found = lane_bits_8((vi8)((VBITS)(x == wanted) | EITHER_NAN(x, x)));
+        if (found) return i + __builtin_ctzll(found) / (int)sizeof(T);
+    }
+    return 0; /* the owner of borrowed memory has changed it meanwhile */
+}
+
+/* A row is short enough to be in the cache still, so its position is looked for only if it has a new extreme. */
+static void TYPED(first_extreme_rows)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const BITS flip = (BITS)patch->flip;
+    for (int64_t row = 0; row < patch->rows; row++) {
+        const T *in = (const T *)patch->data + row * patch->row_step;
+        T key = TYPED(greatest_key)(in, patch->columns, flip);
+        if (!TYPED(beats)(key, TYPED(flipped)(total[row], flip))) continue;
+        total[row] = TYPED(flipped)(key, flip);
+        totals.extras[row] = patch->position + TYPED(first_position)(in, patch->columns, total[row]);
+    }
+}
+
+static void TYPED(first_extreme_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
+    T *total = totals.values;
+    const T *other = others.values;
+    for (int64_t i = 0; i < count; i++) {
+        T ours = TYPED(flipped)(total[i], (BITS)flip), theirs = TYPED(flipped)(other[i], (BITS)flip);
+        if (others.extras[i] < totals.extras[i] ? TYPED(beats)(ours, theirs) : !TYPED(beats)(theirs, ours)) continue;
+        total[i] = other[i];
+        totals.extras[i] = others.extras[i];
+    }
+}
+
+#ifdef HOLDS_ROW_NUMBERS
+#include "kernels/fold_position.inc"
+#define FIRST_EXTREME_COLUMNS TYPED(first_extreme_columns)
+#else
+#define FIRST_EXTREME_COLUMNS NULL
+#endif
+
+static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), FIRST_EXTREME_COLUMNS,
+                                               TYPED(first_extreme_merge)};
+
+#undef FIRST_EXTREME_COLUMNS
+#undef EITHER_NAN
+#undef IS_NAN
+#undef WIDTH
+#undef VBITS
+#undef HAS_NAN
+#undef HOLDS_ROW_NUMBERS
+#undef BITS
+#undef T

@@ -1,0 +1,43 @@
+/* The vector operations that only folds and scans need. The portable forms say what they do. */
+#pragma once
+
+#include "kernels/simd.h"
+
+#if defined(RV_ISA_avx2)
+
+INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm256_max_epi8((__m256i)a, (__m256i)b); }
+INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b); }
+INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b); }
+
+INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
+INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
+
+INLINE vf64 running_sums(vf64 x) {
+    vf64 pairs = x + _mm256_unpacklo_pd(splat_f64(-0.0), x);
+    return pairs + _mm256_blend_pd(splat_f64(-0.0), _mm256_permute4x64_pd(pairs, 0x55), 0xc);
+}
+
+#else
+
+#if defined(RV_ISA_neon)
+INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return vmaxq_s8(a, b); }
+INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return vmaxq_s16(a, b); }
+INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return vmaxq_s32(a, b); }
+#else
+INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return SELECT(a > b, a, b); }
+INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return SELECT(a > b, a, b); }
+INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return SELECT(a > b, a, b); }
+#endif
+
+INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)((a != a) | (b != b)); }
+INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)((a != a) | (b != b)); }
+
+/* Lane i is the sum of lanes 0 to i. Whatever the rounding, the sums never fall unless a lane is negative. */
+INLINE vf64 running_sums(vf64 x) {
+    for (int i = 1; i < LANES(f64); i++) x[i] += x[i - 1];
+    return x;
+}
+
+#endif
+
+INLINE vi64 quick_max_i64(vi64 a, vi64 b) { return SELECT(a > b, a, b); }
