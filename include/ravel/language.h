@@ -17,8 +17,12 @@ RV_API rv_array *rv_call_named(rv_ctx *cx, rv_fn *f, const char *const *names, r
  * a later fault, such as an overflow, leaves the contents unspecified. */
 RV_API rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, rv_buffer *out);
 
-/* Runs a program on a record of variables (NULL is none). `assigned`, if given, gets them back with its assignments. */
+/* Runs a program on a record of variables (NULL is none). `assigned`, if given, gets them back with its assignments, or
+ * NULL after an error. Passing that to the next call makes a session, in which lambdas see later assignments too. */
 RV_API rv_array *rv_eval(rv_ctx *cx, const char *source, rv_array *variables, rv_array **assigned);
+/* Whether more lines could complete the source: it has an open bracket, ends in an operator, or has no statement yet.
+ */
+RV_API bool rv_is_incomplete(rv_ctx *cx, const char *source);
 
 typedef struct rv_function_info {
     const char *name;       /* "reduceAxis" */

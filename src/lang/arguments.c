@@ -1,0 +1,231 @@
+/* Matching a call's arguments to a row's parameters, and converting them for its C function. */
+#include "array/describe.h"
+#include "array/scope.h"
+#include "lang/names.h"
+#include "lang/table.h"
+#include "ops/convert.h"
+#include "ops/defer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One of "x", "axis=0" and "...arrays" in a row's text. */
+typedef struct parameter {
+    const char *name;
+    const char *fallback; /* the default, or NULL if the argument is required */
+    int name_bytes, fallback_bytes;
+    bool is_rest;
+} parameter;
+
+/* Reads the parameter at `*text`, and moves on to the next. */
+static parameter next_parameter(const char **text) {
+    parameter found = {.is_rest = **text == '.'};
+    const char *at = found.name = *text + (found.is_rest ? strlen("...") : 0);
+    while (*at && *at != ',' && *at != '=') at++;
+    found.name_bytes = (int)(at - found.name);
+    if (*at == '=') {
+        found.fallback = ++at;
+        if (*at == '[') at = strchr(at, ']');
+        while (*at && *at != ',') at++;
+        found.fallback_bytes = (int)(at - found.fallback);
+    }
+    *text = *at ? at + strlen(", ") : at;
+    return found;
+}
+
+static parameter parameter_at(const rv_match *call, int index) {
+    const char *text = call->row->info.parameters;
+    for (int i = 0; i < index; i++) next_parameter(&text);
+    return next_parameter(&text);
+}
+
+/* Ends an error about the form of a call. */
+static bool show_usage(const rv_match *call) {
+    rv_explain(call->cx, "\nusage: %s(%s)", call->row->info.name, call->row->info.parameters);
+    return false;
+}
+
+static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {
+    rv_guess guess = {.wanted = name->data};
+    const char *text = call->row->info.parameters;
+    for (int i = 0; *text; i++) {
+        parameter next = next_parameter(&text);
+        if (next.is_rest) continue;
+        if (next.name_bytes != name->size || memcmp(next.name, name->data, (size_t)name->size) != 0) {
+            rv_consider_sized(&guess, next.name, (size_t)next.name_bytes);
+            continue;
+        }
+        if (call->args[i]) return rv_fail(call->cx, RV_ERROR_TYPE, "the argument %s is given twice", name->data);
+        call->args[i] = value;
+        return true;
+    }
+    rv_fail(call->cx, RV_ERROR_TYPE, "there is no argument named \"%.60s\"", name->data);
+    return rv_suggest(call->cx, &guess);
+}
+
+static bool match_rest(rv_match *call, rv_array *receiver, rv_array *const *values, int count) {
+    call->rest = rv_scratch(call->cx, count + 1, sizeof(rv_array *));
+    if (!call->rest) return false;
+    if (receiver) call->rest[call->rest_count++] = rv_force(call->cx, receiver);
+    for (int i = 0; i < count; i++) call->rest[call->rest_count++] = rv_force(call->cx, values[i]);
+    return !rv_failed(call->cx);
+}
+
+static bool match_positions(rv_match *call, const rv_arguments *arguments) {
+    const rv_row *row = call->row;
+    int count = arguments->count - arguments->named;
+    if (arguments->is_method && row->method == RV_RECEIVER_ALONE && count > 1)
+        return rv_fail(call->cx, RV_ERROR_TYPE,
+                       "x.%s(y) could mean an axis or an operand: write x.%s(axis=y) or %s(x, y)", row->info.name,
+                       row->info.name, row->info.name);
+    rv_array *receiver = arguments->is_method && row->method == RV_RECEIVER_IN_REST ? arguments->values[0] : NULL;
+    const char *text = row->info.parameters;
+    int used = receiver != NULL;
+    for (int i = 0; *text; i++) {
+        parameter next = next_parameter(&text);
+        if (next.is_rest) return match_rest(call, receiver, arguments->values + used, count - used);
+        if (used == count) continue;
+        if (row->positional && i == row->positional)
+            return rv_fail(call->cx, RV_ERROR_TYPE, "too many arguments without a name; an axis is given as axis=...");
+        call->args[i] = arguments->values[used++];
+    }
+    return used == count || rv_fail(call->cx, RV_ERROR_TYPE, "got %d arguments, but takes at most %d", count, used);
+}
+
+static bool check_required(rv_match *call) {
+    const char *text = call->row->info.parameters;
+    for (int i = 0; *text; i++) {
+        parameter next = next_parameter(&text);
+        if (next.fallback && rv_is_absent(call->args[i])) call->args[i] = NULL;
+        if (!next.fallback && !next.is_rest && !call->args[i])
+            return rv_fail(call->cx, RV_ERROR_TYPE, "the argument %.*s is missing", next.name_bytes, next.name);
+    }
+    return true;
+}
+
+bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
+    const rv_row *row = call->row;
+    rv_array *const *named = arguments->values + arguments->count - arguments->named;
+    bool matched = match_positions(call, arguments);
+    for (int i = 0; matched && i < arguments->named; i++) matched = match_name(call, arguments->names[i], named[i]);
+    if (!matched || !check_required(call)) return rv_error(call->cx) == RV_ERROR_TYPE && show_usage(call);
+
+    for (int i = rv_fused_arguments(row); i < RV_MAX_PARAMETERS; i++)
+        if (call->args[i] && call->args[i]->pending) call->args[i] = rv_force(call->cx, call->args[i]);
+    call->may_change = arguments->may_change;
+    return !rv_failed(call->cx);
+}
+
+/* The default's text if the argument is left out, unless that is null. */
+static const char *fallback_of(const rv_match *call, int index) {
+    const char *fallback = call->args[index] ? NULL : parameter_at(call, index).fallback;
+    return fallback && *fallback != 'n' ? fallback : NULL;
+}
+
+static bool refuse(const rv_match *call, int index, rv_status status, const char *wanted) {
+    parameter refused = parameter_at(call, index);
+    return rv_fail(call->cx, status, "%.*s must be %s, but is %s", refused.name_bytes, refused.name, wanted,
+                   rv_describe(call->args[index]).text);
+}
+
+rv_array *rv_arg_value(rv_match *call, int index) {
+    const char *fallback = fallback_of(call, index);
+    if (!fallback) return call->args[index];
+    return rv_from_json(call->cx, fallback, (size_t)parameter_at(call, index).fallback_bytes);
+}
+
+rv_array *rv_arg_array(rv_match *call, int index) { return rv_as_array(call->cx, call->args[index]); }
+
+rv_array *const *rv_rest_arrays(rv_match *call) {
+    for (int i = 0; i < call->rest_count; i++) call->rest[i] = rv_as_array(call->cx, call->rest[i]);
+    return call->rest;
+}
+
+rv_array *rv_rest_list(rv_match *call) {
+    return call->rest_count == 1 ? call->rest[0] : rv_list(call->cx, call->rest, call->rest_count);
+}
+
+static bool is_number(const rv_array *value) {
+    return value && rv_is_dense(value) && rv_is_atom(value) && value->dtype != RV_BOOL;
+}
+
+double rv_arg_real(rv_match *call, int index) {
+    if (is_number(call->args[index])) return rv_to_float(call->cx, call->args[index]);
+    return refuse(call, index, RV_ERROR_TYPE, "one number");
+}
+
+int64_t rv_arg_int(rv_match *call, int index) {
+    const char *fallback = fallback_of(call, index);
+    if (fallback) return strtoll(fallback, NULL, 10);
+    double value = rv_arg_real(call, index);
+    if (value != floor(value)) return refuse(call, index, RV_ERROR_VALUE, "a whole number");
+    return rv_to_int(call->cx, call->args[index]);
+}
+
+bool rv_arg_flag(rv_match *call, int index) {
+    const char *fallback = fallback_of(call, index);
+    if (fallback) return *fallback == 't';
+    rv_array *flag = call->args[index];
+    if (!rv_is_dense(flag) || !rv_is_atom(flag)) return refuse(call, index, RV_ERROR_TYPE, "true or false");
+    return rv_to_float(call->cx, flag) != 0;
+}
+
+static int narrow_axis(rv_ctx *cx, int64_t axis) {
+    if (axis > INT32_MIN && axis <= INT32_MAX) return (int)axis;
+    rv_fail(cx, RV_ERROR_SHAPE, "axis %lld is out of range", (long long)axis);
+    return 0;
+}
+
+int rv_arg_axis(rv_match *call, int index) {
+    if (rv_is_absent(call->args[index]) && !fallback_of(call, index)) return RV_ALL_AXES;
+    return narrow_axis(call->cx, rv_arg_int(call, index));
+}
+
+int rv_arg_depth(rv_match *call, int index) {
+    if (rv_is_absent(call->args[index]) || rv_arg_real(call, index) >= RV_ATOMS) return RV_ATOMS;
+    int64_t depth = rv_arg_int(call, index);
+    return depth >= 0 ? (int)depth : refuse(call, index, RV_ERROR_VALUE, "0 or more");
+}
+
+rv_dtype rv_arg_dtype(rv_match *call, int index) {
+    const rv_array *name = rv_arg_value(call, index);
+    if (rv_kind_of(name) == RV_STRING && strlen(name->data) == (size_t)name->size)
+        return rv_dtype_named(call->cx, name->data);
+    refuse(call, index, RV_ERROR_TYPE, "a name such as \"f32\"");
+    return RV_F64;
+}
+
+int rv_arg_choice(rv_match *call, int index, const char *const *choices) {
+    const rv_array *name = rv_arg_value(call, index);
+    if (rv_failed(call->cx)) return 0;
+    for (int i = 0; name->kind == RV_STRING && choices[i]; i++)
+        if (strlen(choices[i]) == (size_t)name->size && strcmp(choices[i], name->data) == 0) return i;
+    refuse(call, index, RV_ERROR_VALUE, "one of its choices");
+    for (int i = 0; choices[i]; i++) rv_explain(call->cx, "%s\"%s\"", i ? ", " : "; they are ", choices[i]);
+    return 0;
+}
+
+/* Contiguous i64, one for each axis. */
+static rv_array *whole_numbers(rv_ctx *cx, rv_array *value, const char *what) {
+    if (!rv_given(cx, value)) return NULL;
+    if (value->rank > 1 || value->dtype == RV_BOOL)
+        return rv_fail(cx, RV_ERROR_TYPE, "the %s must be a list of whole numbers, not %s", what,
+                       rv_describe(value).text);
+    if (value->rank == 1 && value->size > RV_MAX_RANK)
+        return rv_fail(cx, RV_ERROR_LIMIT, "rank %lld is past the limit of %d", (long long)value->size, RV_MAX_RANK);
+    return rv_integers(cx, value, what);
+}
+
+rv_dims rv_shape_from(rv_ctx *cx, rv_array *sizes) {
+    sizes = whole_numbers(cx, sizes, "shape");
+    return sizes ? rv_dims_from((const int64_t *)sizes->data, (int)sizes->size) : (rv_dims){0};
+}
+
+rv_axes rv_axes_from(rv_ctx *cx, rv_array *axes) {
+    rv_axes found = {0};
+    axes = whole_numbers(cx, axes, "axes");
+    for (; axes && found.count < axes->size; found.count++)
+        found.axes[found.count] = narrow_axis(cx, ((const int64_t *)axes->data)[found.count]);
+    return found;
+}

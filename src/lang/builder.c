@@ -1,0 +1,166 @@
+/* A finished body moves from the open lists to the program. Its free names then become reads of the enclosing body, and
+ * one backward pass marks the last use of each variable: there are no loops, and only expressions are ever skipped. */
+#include "lang/builder.h"
+
+#include "array/scope.h"
+
+typedef struct symbol {
+    int constant;
+    int innermost; /* its latest open variable, or RV_NO_SLOT */
+    const rv_row *row;
+} symbol;
+
+typedef struct open_variable {
+    rv_variable variable;
+    int symbol;
+    int shadowed; /* the symbol's `innermost` before this one */
+    bool is_read_later;
+} open_variable;
+
+static symbol *symbol_at(const rv_builder *out, int number) { return (symbol *)out->symbols.items + number; }
+
+static open_variable *variable_at(const rv_builder *out, int slot) {
+    return (open_variable *)out->open_variables.items + out->draft.body.first_variable + slot;
+}
+
+rv_step *rv_step_at(const rv_builder *out, int index) {
+    return (rv_step *)out->open_steps.items + out->draft.body.first_step + index;
+}
+
+int rv_next_step(const rv_builder *out) { return out->open_steps.count - out->draft.body.first_step; }
+
+int rv_add_constant(rv_builder *out, rv_array *value) {
+    rv_append(out->cx, &out->constants, &value, sizeof value);
+    return out->constants.count - 1;
+}
+
+static int slot_of_symbol(rv_builder *out, int number) {
+    if (rv_failed(out->cx)) return 0;
+    symbol *name = symbol_at(out, number);
+    if (name->innermost < out->draft.body.first_variable) {
+        open_variable added = {
+            {.name = name->constant, .outer = RV_NO_SLOT, .row = name->row}, number, name->innermost, false};
+        if (!rv_append(out->cx, &out->open_variables, &added, sizeof added)) return 0;
+        name->innermost = out->open_variables.count - 1;
+    }
+    return name->innermost - out->draft.body.first_variable;
+}
+
+int rv_slot_for(rv_builder *out, const char *name, size_t bytes) {
+    int number = rv_number_name(out->cx, &out->names, name, bytes);
+    if (number == out->symbols.count) {
+        rv_array *string = rv_name_at(&out->names, number);
+        symbol added = {rv_add_constant(out, string), RV_NO_SLOT, rv_find_row(string->data)};
+        rv_append(out->cx, &out->symbols, &added, sizeof added);
+    }
+    return slot_of_symbol(out, number);
+}
+
+void rv_note_assignment(rv_builder *out, int slot) {
+    if (!rv_failed(out->cx) && slot != RV_NO_SLOT) variable_at(out, slot)->variable.is_assigned = true;
+}
+
+/* Returns whether the variable is local by now. */
+static bool note_read(rv_builder *out, int slot) {
+    rv_variable *variable = &variable_at(out, slot)->variable;
+    bool is_local = variable->is_assigned || slot < out->draft.body.parameter_count;
+    variable->is_free |= !is_local;
+    return is_local;
+}
+
+static bool reads_variable(rv_opcode opcode) {
+    return opcode == RV_STEP_LOAD || opcode == RV_STEP_LOAD_A || opcode == RV_STEP_CALL_NAME ||
+           opcode == RV_STEP_CALL_METHOD || opcode == RV_STEP_UPDATE;
+}
+
+int rv_emit(rv_builder *out, rv_step step) {
+    if (rv_failed(out->cx)) return 0;
+    if (reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
+    if (step.opcode == RV_STEP_STORE || step.opcode == RV_STEP_UPDATE) rv_note_assignment(out, step.operand);
+    out->draft.height += rv_leaves_value(step.opcode) - step.inputs;
+    out->draft.body.stack_size = (int)rv_greater(out->draft.body.stack_size, out->draft.height);
+    rv_append(out->cx, &out->open_steps, &step, sizeof step);
+    return rv_next_step(out) - 1;
+}
+
+rv_draft rv_begin_body(rv_builder *out) {
+    rv_draft enclosing = out->draft;
+    out->draft = (rv_draft){.body = {.parent = enclosing.index,
+                                     .first_step = out->open_steps.count,
+                                     .first_variable = out->open_variables.count},
+                            .index = out->bodies.count};
+    rv_append(out->cx, &out->bodies, &out->draft.body, sizeof(rv_body));
+    return enclosing;
+}
+
+static void mark_captures_read(rv_builder *out, const rv_body *lambda) {
+    const rv_variable *variables = (rv_variable *)out->variables.items + lambda->first_variable;
+    for (int slot = 0; slot < lambda->variable_count; slot++)
+        if (variables[slot].is_free) variable_at(out, variables[slot].outer)->is_read_later = true;
+}
+
+static void mark_last_uses(rv_builder *out) {
+    for (int index = rv_next_step(out); index-- > 0;) {
+        rv_step *step = rv_step_at(out, index);
+        if (step->opcode == RV_STEP_LAMBDA) mark_captures_read(out, (rv_body *)out->bodies.items + step->operand);
+        if (step->opcode != RV_STEP_STORE && !reads_variable(step->opcode)) continue;
+        open_variable *variable = variable_at(out, step->operand);
+        step->is_last = !variable->is_read_later;
+        variable->is_read_later = step->opcode != RV_STEP_STORE;
+    }
+}
+
+/* Ties each free variable of a finished lambda to the current body. `symbols` has the names of its variables. */
+static void capture(rv_builder *out, const rv_body *lambda, const int *symbols) {
+    for (int slot = 0; slot < lambda->variable_count; slot++) {
+        rv_variable *variable = (rv_variable *)out->variables.items + lambda->first_variable + slot;
+        if (!variable->is_free) continue;
+        variable->outer = slot_of_symbol(out, symbols[slot]);
+        if (rv_failed(out->cx)) return;
+        note_read(out, variable->outer);
+        variable_at(out, variable->outer)->variable.is_captured = true;
+    }
+}
+
+int rv_end_body(rv_builder *out, rv_draft enclosing) {
+    rv_body body = out->draft.body;
+    int index = out->draft.index;
+    body.step_count = rv_next_step(out);
+    body.variable_count = out->open_variables.count - body.first_variable;
+    int *symbols = rv_scratch(out->cx, body.variable_count, sizeof(int));
+    if (!symbols) return 0;
+    mark_last_uses(out);
+
+    body.first_step = out->steps.count;
+    body.first_variable = out->variables.count;
+    for (int i = 0; i < body.step_count; i++) rv_append(out->cx, &out->steps, rv_step_at(out, i), sizeof(rv_step));
+    for (int slot = 0; slot < body.variable_count; slot++) {
+        const open_variable *closing = variable_at(out, slot);
+        rv_append(out->cx, &out->variables, &closing->variable, sizeof(rv_variable));
+        symbols[slot] = closing->symbol;
+        symbol_at(out, closing->symbol)->innermost = closing->shadowed;
+    }
+    ((rv_body *)out->bodies.items)[index] = body;
+    out->open_steps.count -= body.step_count;
+    out->open_variables.count -= body.variable_count;
+    out->draft = enclosing;
+    if (index > 0 && !rv_failed(out->cx)) capture(out, &body, symbols);
+    return index;
+}
+
+rv_fn *rv_finish_program(rv_builder *out) {
+    size_t variable_bytes = (size_t)out->variables.count * sizeof(rv_variable);
+    size_t body_bytes = (size_t)out->bodies.count * sizeof(rv_body),
+           step_bytes = (size_t)out->steps.count * sizeof(rv_step);
+    size_t bytes = sizeof(rv_program) + variable_bytes + body_bytes + step_bytes;
+    rv_fn *program = rv_new_function(out->cx, &rv_program_class, out->constants.count, (int64_t)bytes);
+    if (!program) return NULL;
+    rv_program *data = rv_program_of(program);
+    data->variable_count = out->variables.count;
+    data->body_count = out->bodies.count;
+    if (variable_bytes) memcpy(data->variables, out->variables.items, variable_bytes);
+    memcpy(rv_bodies(program), out->bodies.items, body_bytes);
+    memcpy(rv_bodies(program) + data->body_count, out->steps.items, step_bytes);
+    for (int i = 0; i < out->constants.count; i++) rv_put(out->cx, program, i, ((rv_array **)out->constants.items)[i]);
+    return program;
+}

@@ -1,0 +1,40 @@
+/* Building a program for the parser: its constants, variables, steps and bodies. After an error, all of these do
+ * nothing. */
+#pragma once
+
+#include "lang/names.h"
+#include "lang/program.h"
+
+/* A body that is still being parsed. */
+typedef struct rv_draft {
+    rv_body body; /* its steps and variables are at the ends of the open lists */
+    int index;
+    int height; /* of the stack */
+} rv_draft;
+
+typedef struct rv_builder {
+    rv_ctx *cx;
+    rv_draft draft;
+    rv_vector constants, bodies, steps, variables; /* of the finished program */
+    rv_vector open_steps, open_variables;          /* of the drafts, innermost last */
+    rv_names names;
+    rv_vector symbols; /* by the number of a name */
+} rv_builder;
+
+int rv_add_constant(rv_builder *out, rv_array *value);
+
+/* The slot of a name in the current body. */
+int rv_slot_for(rv_builder *out, const char *name, size_t bytes);
+void rv_note_assignment(rv_builder *out, int slot);
+
+/* Returns the step's index in its body. */
+int rv_emit(rv_builder *out, rv_step step);
+int rv_next_step(const rv_builder *out);
+/* There must be no error. */
+rv_step *rv_step_at(const rv_builder *out, int index);
+
+/* Returns the enclosing draft, for rv_end_body to go back to. That returns the finished body's index. */
+rv_draft rv_begin_body(rv_builder *out);
+int rv_end_body(rv_builder *out, rv_draft enclosing);
+
+rv_fn *rv_finish_program(rv_builder *out);

@@ -1,0 +1,101 @@
+/* Calls. A name that no variable has goes straight to its row of the table, with no function value made. */
+#include "array/describe.h"
+#include "lang/machine.h"
+
+#include <string.h>
+
+rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments) {
+    const rv_row *row = rv_row_of(f);
+    if (row) return rv_call_row(cx, row, arguments);
+    if (!arguments->named) return rv_call_raw(cx, f, arguments->values, arguments->count);
+    if (rv_is_lambda(f)) return rv_call_lambda_named(cx, f, arguments);
+    if (rv_class_of(f) == &rv_program_class) return rv_call_program(cx, f, arguments);
+    return rv_fail(cx, RV_ERROR_TYPE, "this function takes no named arguments, but got %.60s",
+                   arguments->names[0]->data);
+}
+
+/* What a step calls: a row or a value. */
+typedef struct callee {
+    const rv_row *row;
+    rv_array *value;
+} callee;
+
+/* In x.f(y), a variable f that holds data does not hide the table's f, so that `mean = x.mean()` can be repeated. */
+static callee find_callee(const rv_run *run, const rv_step *step, bool is_method) {
+    const rv_row *row = rv_variables(run->program, run->body)[step->operand].row;
+    rv_array *value = rv_look_up(run, step->operand);
+    if (row && (!value || (is_method && value->kind != RV_FUNCTION))) return (callee){row, NULL};
+    if (!value) return (callee){NULL, rv_unknown_name(run, step->operand)};
+    if (value->kind != RV_FUNCTION)
+        rv_fail(run->cx, RV_ERROR_TYPE, "\"%.60s\" is %s, not a function",
+                rv_variable_name(run->program, run->body, step->operand)->data, rv_describe(value).text);
+    return (callee){rv_row_of(value), value};
+}
+
+/* The function in r.f(y), if the record has one of that name. */
+static rv_array *function_field(const rv_run *run, const rv_step *step, const rv_array *record) {
+    if (record->kind != RV_RECORD) return NULL;
+    const rv_array *name = rv_variable_name(run->program, run->body, step->operand);
+    int64_t index = rv_find_field(record, name->data, (size_t)name->size);
+    return index >= 0 && record->cells[index]->kind == RV_FUNCTION && !record->cells[index]->lazy ? record->cells[index]
+                                                                                                  : NULL;
+}
+
+/* Runs the statement set(x, ...), and assigns x. For the length of the call the variable borrows the stack's reference,
+ * so that x can be overwritten if nobody else holds it, and can still be read by a selector. */
+static rv_array *update_variable(rv_run *run, rv_array **variable, const rv_row *row, const rv_arguments *arguments) {
+    bool lends = *variable == arguments->values[0];
+    if (lends) rv_recycle(run->cx, *variable);
+    rv_array *result = rv_call_row(run->cx, row, arguments);
+    if (lends) rv_share(*variable);
+    if (result) rv_hold(run->cx, variable, result);
+    return result;
+}
+
+/* Whether the arguments of set or subarray include a value to assign. */
+static bool has_value(const rv_row *row, const rv_arguments *arguments) {
+    enum { VALUE = 2 };
+    int positional = arguments->count - arguments->named;
+    const rv_array *value = positional > VALUE ? arguments->values[VALUE] : NULL;
+    for (int i = 0; i < arguments->named; i++)
+        if (strcmp(arguments->names[i]->data, "value") == 0) value = arguments->values[positional + i];
+    return strcmp(row->info.name, "set") == 0 || !rv_is_absent(value);
+}
+
+static rv_array *dispatch(rv_run *run, const rv_step *step, callee f, rv_array **args, const rv_arguments *arguments) {
+    rv_ctx *cx = run->cx;
+    int fused = !f.row ? 0 : (int)rv_lesser(rv_fused_arguments(f.row), arguments->count);
+    if (!rv_settle(cx, args + fused, arguments->count - fused)) return NULL;
+    if (step->is_statement) {
+        int slot = arguments->is_method ? step->receiver : step->target;
+        if (f.row && f.row->updates && slot != RV_NO_SLOT && has_value(f.row, arguments))
+            return update_variable(run, &run->slots[slot], f.row, arguments);
+        if (step->must_assign) return rv_fail(cx, RV_ERROR_SYNTAX, RV_NO_EFFECT);
+    }
+    if (f.row) return rv_call_row(cx, f.row, arguments);
+    /* A callback may keep its arguments. */
+    for (int i = 0; !rv_is_lambda(f.value) && i < arguments->count; i++)
+        rv_hold(cx, &args[i], rv_detach_all(run, args[i]));
+    return rv_failed(cx) ? NULL : rv_call_with(cx, f.value, arguments);
+}
+
+rv_array *rv_call_step(rv_run *run, const rv_step *step, rv_array **inputs) {
+    bool is_method = step->opcode == RV_STEP_CALL_METHOD && inputs[0];
+    rv_array *computed = step->opcode == RV_STEP_CALL ? inputs[0]
+                         : is_method                  ? function_field(run, step, inputs[0])
+                                                      : NULL;
+    if (computed && computed->kind != RV_FUNCTION)
+        return rv_fail(run->cx, RV_ERROR_TYPE, "%s is not a function", rv_describe(computed).text);
+    callee f = computed ? (callee){rv_row_of(computed), computed} : find_callee(run, step, is_method);
+    if (rv_failed(run->cx)) return NULL;
+
+    is_method &= !computed;
+    int skipped = step->opcode != RV_STEP_CALL_NAME && !is_method;
+    rv_arguments arguments = {.values = inputs + skipped,
+                              .names = run->program->cells + step->detail,
+                              .count = step->inputs - skipped,
+                              .named = step->named,
+                              .is_method = is_method,
+                              .may_change = true};
+    return dispatch(run, step, f, inputs + skipped, &arguments);
+}

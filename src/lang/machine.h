@@ -1,0 +1,80 @@
+/* What the evaluator's files share. */
+#pragma once
+
+#include "array/scope.h"
+#include "lang/program.h"
+
+/* One run of a body. Its variables and its stack each hold a reference to their values. */
+typedef struct rv_run {
+    rv_ctx *cx;
+    rv_fn *program;
+    const rv_body *body;
+    rv_array *outer;            /* the scope that its lambda was made in, or NULL */
+    const rv_arguments *inputs; /* of the top level; all are named */
+    bool is_session;            /* its variables go on to later programs, as at a prompt */
+    rv_array **slots;
+    rv_array *scope; /* through which its lambdas read it; NULL until there is one */
+} rv_run;
+
+/* run.c */
+
+/* Runs a body on its parameters. The result may be pending. A session gives its `variables` back as a record. */
+rv_array *rv_run_body(rv_run *run, rv_array *const *args, int count, rv_array **variables);
+/* Adds a step's place to the current error. */
+void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step);
+/* Runs values on the stack that are pending, so that their operands are freed. They may be NULL. */
+bool rv_settle(rv_ctx *cx, rv_array **values, int count);
+/* Gives a variable or a place on the stack its own reference to `value`, which may be NULL, dropping the old one. */
+void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
+
+/* scope.c */
+
+rv_array *rv_open_scope(rv_run *run);
+/* The value that a variable's name has now, which may be an outer one's. NULL, with no error, if it has none. It lives
+ * at least until the frame is left or the variable changes. */
+rv_array *rv_look_up(const rv_run *run, int slot);
+/* The same for one of the top level's inputs. */
+rv_array *rv_find_input(const rv_run *run, const rv_array *name);
+/* Fails for a name that has no value, and suggests one that has. */
+void *rv_unknown_name(const rv_run *run, int slot);
+/* `value`, with each function in it that reads this run's variables given a copy of them as they are now. */
+rv_array *rv_detach(const rv_run *run, rv_array *value);
+/* The same for the variables of enclosing runs too, for a value that is about to leave the language. */
+rv_array *rv_detach_all(const rv_run *run, rv_array *value);
+void rv_end_scope(rv_run *run);
+/* A record of a session's variables, and the same with its functions reading this run's from now on. */
+rv_array *rv_session_variables(const rv_run *run);
+rv_array *rv_rejoin_session(rv_run *run, rv_array *variables);
+
+/* lambda.c */
+
+/* `scope` may be NULL. */
+rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope);
+bool rv_is_lambda(const rv_array *value);
+/* A run of a lambda that has not started. */
+rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda);
+rv_array *rv_call_lambda_named(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
+
+/* traits.c */
+
+rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count);
+
+/* call.c */
+
+/* Calls any function. Arguments and result may be pending. */
+rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments);
+rv_array *rv_call_step(rv_run *run, const rv_step *step, rv_array **inputs);
+
+/* access.c */
+
+rv_array *rv_read_field(rv_ctx *cx, rv_array *record, const rv_array *name);
+rv_array *rv_unpack_item(rv_ctx *cx, rv_array *list, int index, int count);
+/* Later names replace earlier ones, in their positions. A NULL name spreads the record that is its value. */
+rv_array *rv_merge_fields(rv_ctx *cx, rv_array *const *pairs, int64_t pair_count);
+rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts);
+/* x may be overwritten if the caller has its only reference. */
+rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts, rv_array *value);
+
+/* language.c */
+
+rv_array *rv_call_program(rv_ctx *cx, rv_fn *program, const rv_arguments *arguments);

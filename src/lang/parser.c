@@ -1,0 +1,119 @@
+/* The parser's entry point, and the small things that its rules share. */
+#include "lang/parser.h"
+
+#include "array/scope.h"
+
+#include <stdio.h>
+
+bool rv_accept(rv_parser *in, const char *text) {
+    if (!rv_token_is(in->at, text)) return false;
+    in->at++;
+    return true;
+}
+
+bool rv_expect(rv_parser *in, const char *text) {
+    if (rv_accept(in, text)) return true;
+    char quoted[8];
+    snprintf(quoted, sizeof quoted, "'%s'", text);
+    return rv_expected(in, quoted);
+}
+
+bool rv_end_item(rv_parser *in, const char *closing) {
+    if (rv_accept(in, ",") || rv_token_is(in->at, closing)) return true;
+    char choices[16];
+    snprintf(choices, sizeof choices, "',' or '%s'", closing);
+    return rv_expected(in, choices);
+}
+
+bool rv_expected(rv_parser *in, const char *what) {
+    const rv_token *found = in->at;
+    if (found->kind == RV_TOKEN_END || found->kind == RV_TOKEN_NEWLINE)
+        return rv_fail(in->cx, RV_ERROR_SYNTAX, "expected %s, but the %s ends", what,
+                       found->kind == RV_TOKEN_END ? "program" : "line");
+    if (found->kind == RV_TOKEN_STRING)
+        return rv_fail(in->cx, RV_ERROR_SYNTAX, "expected %s, but found a string", what);
+    return rv_fail(in->cx, RV_ERROR_SYNTAX, "expected %s, but found '%.*s'", what, (int)rv_lesser(found->bytes, 60),
+                   found->text);
+}
+
+bool rv_syntax_error(rv_parser *in, const rv_token *at, const char *message) {
+    in->at = at;
+    return rv_fail(in->cx, RV_ERROR_SYNTAX, "%s", message);
+}
+
+bool rv_emit_at(rv_parser *in, const rv_token *at, rv_step step) {
+    step.offset = (int)(at->text - in->source);
+    rv_emit(&in->out, step);
+    return !rv_failed(in->cx);
+}
+
+bool rv_emit_constant(rv_parser *in, const rv_token *at, rv_array *value) {
+    return rv_emit_at(in, at, (rv_step){.opcode = RV_STEP_CONSTANT, .operand = rv_add_constant(&in->out, value)});
+}
+
+bool rv_parse_variable(rv_parser *in, int *slot) {
+    const rv_token *name = in->at;
+    bool is_reserved = rv_starts_literal(name) || rv_token_is(name, "const") || rv_token_is(name, "let") ||
+                       rv_token_is(name, "return");
+    if (name->kind != RV_TOKEN_NAME || is_reserved) return rv_expected(in, "a name");
+    *slot = rv_slot_for(&in->out, name->text, (size_t)name->bytes);
+    in->at++;
+    return !rv_failed(in->cx);
+}
+
+rv_array *rv_parse_key(rv_parser *in) {
+    const rv_token *key = in->at;
+    if (key->kind == RV_TOKEN_STRING) return rv_parse_literal(in);
+    if (key->kind != RV_TOKEN_NAME) {
+        rv_expected(in, "the name of a field");
+        return NULL;
+    }
+    in->at++;
+    return rv_string_sized(in->cx, key->text, (size_t)key->bytes);
+}
+
+bool rv_extend_path(rv_parser *in, rv_path *path, char letter, int inputs) {
+    if (path->length == RV_COUNT(path->letters))
+        return rv_fail(in->cx, RV_ERROR_LIMIT, "there are too many subscripts: the limit is %d",
+                       RV_COUNT(path->letters) - 1);
+    path->letters[path->length++] = letter;
+    path->inputs += inputs;
+    return true;
+}
+
+int rv_path_constant(rv_parser *in, const rv_path *path) {
+    return rv_add_constant(&in->out, rv_string_sized(in->cx, path->letters, (size_t)path->length));
+}
+
+static rv_fn *parse(rv_ctx *cx, const char *source, bool *is_incomplete) {
+    size_t bytes = strlen(source);
+    if (bytes > INT32_MAX) return rv_fail(cx, RV_ERROR_LIMIT, "the program is too large");
+    rv_parser in = {.cx = cx, .source = source, .out = {.cx = cx}};
+    rv_array *text = rv_new_string(cx, (int64_t)bytes);
+    if (!text) return NULL;
+    memcpy(text->data, source, bytes);
+    rv_add_constant(&in.out, text);
+
+    rv_tokens tokens = {0};
+    if (!rv_tokenise(cx, source, bytes, &tokens)) {
+        *is_incomplete = tokens.is_unclosed;
+        rv_explain_place(cx, source, (size_t)(tokens.fault - source));
+        return NULL;
+    }
+    in.at = tokens.list.items;
+    rv_draft outside = rv_begin_body(&in.out);
+    if (!rv_parse_statements(&in)) {
+        *is_incomplete = in.at->kind == RV_TOKEN_END && rv_error(cx) == RV_ERROR_SYNTAX;
+        rv_explain_place(cx, source, (size_t)(in.at->text - source));
+        return NULL;
+    }
+    rv_end_body(&in.out, outside);
+    return rv_finish_program(&in.out);
+}
+
+rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete) {
+    rv_frame frame = rv_enter(cx, NULL);
+    bool ignored = false;
+    return rv_leave(cx, frame,
+                    rv_given(cx, source) ? parse(cx, source, is_incomplete ? is_incomplete : &ignored) : NULL);
+}

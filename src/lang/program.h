@@ -1,0 +1,113 @@
+/* A compiled program: steps for a stack machine, which never change once they are made.
+ *
+ * The top level and each lambda is a body. Every name that a body or a lambda inside it mentions has a slot in it. A
+ * name means the first filled slot on the way outward from there, or else the table's function. */
+#pragma once
+
+#include "lang/table.h"
+
+/* Each step takes `inputs` values off the stack, and leaves one unless it says otherwise. */
+typedef enum rv_opcode {
+    RV_STEP_CONSTANT,      /* constant `operand` */
+    RV_STEP_NOTHING,       /* NULL, for a part that is left out */
+    RV_STEP_LOAD,          /* variable `operand` */
+    RV_STEP_LOAD_A,        /* the same for the A of A.f(x), or NULL while there is no such variable */
+    RV_STEP_STORE,         /* assigns variable `operand`, and leaves nothing */
+    RV_STEP_DUPLICATE,     /* the top of the stack again */
+    RV_STEP_DROP,          /* leaves nothing */
+    RV_STEP_SKIP_IF_FALSE, /* if the condition, `detail` below the top, is one atom and false: leaves NULL in place of
+                            */
+    RV_STEP_SKIP_IF_TRUE,  /*   a branch, and goes to step `operand`. Otherwise it does nothing. */
+    RV_STEP_CHOOSE,        /* ?: */
+    RV_STEP_BOTH,          /* && */
+    RV_STEP_EITHER,        /* || */
+    RV_STEP_BUILTIN,       /* the rv_op `operand` */
+    RV_STEP_CALL,          /* calls its first input. The last `named` have names, from constant `detail` on. */
+    RV_STEP_CALL_NAME,     /* calls variable `operand` */
+    RV_STEP_CALL_METHOD,   /* the same, written after its first input and a dot */
+    RV_STEP_LAMBDA,        /* body `operand` as a function */
+    RV_STEP_LIST,
+    RV_STEP_RECORD, /* from pairs of a name and a value; a NULL name spreads a record */
+    RV_STEP_FIELD,  /* the field that constant `operand` names */
+    RV_STEP_ITEM,   /* item `operand` of a list that must have `detail` of them */
+    RV_STEP_INDEX,  /* its first input at the path in constant `detail` */
+    RV_STEP_UPDATE  /* assigns its first input to that path in variable `operand`, and leaves nothing */
+} rv_opcode;
+
+static inline bool rv_leaves_value(rv_opcode opcode) {
+    return opcode != RV_STEP_STORE && opcode != RV_STEP_DROP && opcode != RV_STEP_UPDATE &&
+           opcode != RV_STEP_SKIP_IF_FALSE && opcode != RV_STEP_SKIP_IF_TRUE;
+}
+
+/* A path such as .a[i, 1:] is a string of these, and its parts are on the stack. */
+enum {
+    RV_PATH_FIELD = '.', /* a name */
+    RV_PATH_AT = 'i',    /* one value */
+    RV_PATH_SLICE = ':', /* three, which may be NULL */
+    RV_PATH_NEW_AXIS = 'n',
+    RV_PATH_ELLIPSIS = 'e',
+    RV_PATH_CLOSE = ']' /* ends the subscripts of one bracket */
+};
+
+enum { RV_NO_SLOT = -1 };
+
+#define RV_NO_EFFECT "this statement assigns nothing and is not the last, so it has no effect"
+
+typedef struct rv_step {
+    rv_opcode opcode;
+    int inputs, operand, detail, named;
+    int offset;        /* in the source */
+    int receiver;      /* of a method that follows a bare name: that variable */
+    int target;        /* of a statement like set(x, ...): that variable */
+    bool is_statement; /* a call that assigns `target` or `receiver`, if it turns out to be set */
+    bool must_assign;  /* such a call that is not the last statement */
+    bool is_local;     /* variable `operand` has been assigned in this body */
+    bool is_last;      /* nothing in this body reads variable `operand` after this */
+} rv_step;
+
+typedef struct rv_variable {
+    int name;          /* a constant */
+    int outer;         /* its slot in the enclosing body, if it is free */
+    const rv_row *row; /* the table's function of that name, or NULL */
+    bool is_free;      /* it may be read before this body assigns it */
+    bool is_assigned;  /* by a statement */
+    bool is_captured;  /* a lambda inside reads it */
+} rv_variable;
+
+typedef struct rv_body {
+    int parent;
+    int first_step, step_count;
+    int first_variable, variable_count;
+    int parameter_count; /* they come first */
+    int stack_size;
+} rv_body;
+
+/* The data of a program, which is a function value whose cells are its constants, starting with the source. */
+typedef struct rv_program {
+    rv_fn_head head;
+    int variable_count, body_count;
+    rv_variable variables[]; /* then the bodies, starting with the top level, and then the steps */
+} rv_program;
+
+extern const rv_fn_class rv_program_class;
+
+/* `is_incomplete`, if given, is set when the error is one that more text could mend. */
+rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete);
+
+static inline rv_program *rv_program_of(const rv_fn *program) { return (rv_program *)program->data; }
+
+static inline rv_body *rv_bodies(const rv_fn *program) {
+    return (rv_body *)(rv_program_of(program)->variables + rv_program_of(program)->variable_count);
+}
+
+static inline rv_step *rv_steps(const rv_fn *program, const rv_body *body) {
+    return (rv_step *)(rv_bodies(program) + rv_program_of(program)->body_count) + body->first_step;
+}
+
+static inline const rv_variable *rv_variables(const rv_fn *program, const rv_body *body) {
+    return rv_program_of(program)->variables + body->first_variable;
+}
+
+static inline rv_array *rv_variable_name(const rv_fn *program, const rv_body *body, int slot) {
+    return program->cells[rv_variables(program, body)[slot].name];
+}

@@ -1,0 +1,101 @@
+/* Finding and calling the rows of the function table. */
+#include "lang/table.h"
+
+#include "array/scope.h"
+#include "lang/names.h"
+#include "ops/convert.h"
+#include "ops/defer.h"
+
+#include <string.h>
+
+static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,   &rv_arrange_rows,
+                                             &rv_select_rows,      &rv_search_rows, &rv_model_rows};
+
+const rv_function_info *rv_function_at(int index) {
+    for (int i = 0; index >= 0 && i < RV_COUNT(groups); index -= groups[i++]->count)
+        if (index < groups[i]->count) return &groups[i]->rows[index].info;
+    return NULL;
+}
+
+const rv_row *rv_find_row(const char *name) {
+    for (int i = 0; i < RV_COUNT(groups); i++)
+        for (const rv_row *row = groups[i]->rows; row < groups[i]->rows + groups[i]->count; row++)
+            if (row->info.name[0] == name[0] && strcmp(row->info.name, name) == 0) return row;
+    return NULL;
+}
+
+rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
+    if (!rv_given(cx, name)) return NULL;
+    const rv_row *row = rv_find_row(name);
+    if (row) return rv_row_function(cx, row);
+    rv_guess guess = {.wanted = name};
+    for (int i = 0; rv_function_at(i); i++) rv_consider(&guess, rv_function_at(i)->name);
+    rv_fail(cx, RV_ERROR_SYNTAX, "unknown function \"%.60s\"", name);
+    return rv_suggest(cx, &guess);
+}
+
+rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
+    if (!value || value->kind != RV_RECORD || value->size == 0) return value;
+    for (int64_t i = 0; i < value->size; i++) {
+        const rv_array *column = value->cells[i];
+        if (!column->lazy && !(rv_is_dense(column) && column->rank == 1)) return value;
+    }
+    return rv_numbers(cx, value);
+}
+
+int rv_fused_arguments(const rv_row *row) { return row->is_builtin ? rv_op_arity(row->op) : row->fuses; }
+
+rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
+    rv_array *operands[3];
+    int arity = rv_op_arity(op);
+    for (int i = 0; i < arity; i++) operands[i] = rv_as_array(cx, args[i]);
+    return rv_defer(cx, op, operands, arity);
+}
+
+static rv_array *call_matched(rv_match *call) {
+    const rv_row *row = call->row;
+    if (row->adapter) return row->adapter(call);
+    if (row->is_builtin) return rv_call_builtin(call->cx, row->op, call->args);
+    rv_array *x = rv_arg_array(call, 0);
+    if (row->of_one) return row->of_one(call->cx, x);
+    if (row->of_two) return row->of_two(call->cx, x, rv_arg_array(call, 1));
+    return row->along_axis(call->cx, x, rv_arg_axis(call, 1));
+}
+
+static bool is_plain_builtin(const rv_row *row, int count) { return row->is_builtin && count == rv_op_arity(row->op); }
+
+rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *arguments) {
+    if (!row->adapter && !arguments->named && is_plain_builtin(row, arguments->count))
+        return rv_call_builtin(cx, row->op, arguments->values);
+    rv_frame frame = rv_enter(cx, row->info.name);
+    bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
+    rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};
+    return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call) : NULL);
+}
+
+typedef struct row_function {
+    rv_fn_head head;
+    const rv_row *row;
+} row_function;
+
+static rv_array *call_function(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
+    return rv_call_row(cx, rv_row_of(self), &(rv_arguments){.values = args, .count = count});
+}
+
+static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
+    (void)cx;
+    const rv_row *row = rv_row_of(self);
+    return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, row->op};
+}
+
+static const rv_fn_class row_class = {call_function, function_traits, true};
+
+rv_fn *rv_row_function(rv_ctx *cx, const rv_row *row) {
+    rv_fn *f = rv_new_function(cx, &row_class, 0, sizeof(row_function));
+    if (f) ((row_function *)f->data)->row = row;
+    return f;
+}
+
+const rv_row *rv_row_of(const rv_array *value) {
+    return value->kind == RV_FUNCTION && rv_class_of(value) == &row_class ? ((row_function *)value->data)->row : NULL;
+}

@@ -1,0 +1,179 @@
+/* The table's functions that describe and rearrange arrays. */
+#include "array/view.h"
+#include "lang/table.h"
+#include "ops/defer.h"
+
+static rv_array *dtype(rv_match *call) {
+    return rv_string(call->cx, rv_dtype_name(rv_dtype_of(rv_arg_array(call, 0))));
+}
+
+static rv_array *keys(rv_match *call) { return rv_keys(call->cx, call->args[0]); }
+
+static rv_array *equals_deep(rv_match *call) { return rv_equals_deep(call->cx, call->rest, call->rest_count); }
+
+static rv_array *view(rv_match *call) {
+    return rv_view(call->cx, rv_arg_array(call, 0), rv_shape_from(call->cx, call->args[1]));
+}
+
+static rv_array *reshape(rv_match *call) {
+    return rv_reshape(call->cx, rv_shape_from(call->cx, call->args[0]), rv_arg_array(call, 1));
+}
+
+static rv_array *vectorize(rv_match *call) {
+    return rv_vectorize(call->cx, rv_arg_array(call, 0), rv_arg_depth(call, 1));
+}
+
+static rv_array *windows(rv_match *call) {
+    return rv_windows(call->cx, rv_arg_array(call, 0), rv_arg_int(call, 1), rv_arg_int(call, 2), rv_arg_axis(call, 3));
+}
+
+static rv_array *transpose(rv_match *call) {
+    rv_axes order = rv_axes_from(call->cx, rv_rest_list(call));
+    return rv_transpose(call->cx, rv_arg_array(call, 0), order.axes, order.count);
+}
+
+static rv_array *reverse_axis(rv_match *call) {
+    rv_axes chosen = rv_axes_from(call->cx, rv_rest_list(call));
+    return rv_reverse_axis(call->cx, rv_arg_array(call, 0), chosen.axes, chosen.count);
+}
+
+static rv_array *reverse_deep(rv_match *call) {
+    return rv_reverse_deep(call->cx, rv_arg_array(call, 0), rv_arg_depth(call, 1));
+}
+
+/* A rotation of long runs by one integer joins the element-wise chain that uses it, and is never stored. */
+static rv_array *rotate_axis(rv_match *call) {
+    rv_ctx *cx = call->cx;
+    rv_array *a = rv_arg_array(call, 0), *by = call->args[1];
+    int axis = rv_arg_axis(call, 2);
+    bool can_wait = !rv_failed(cx) && rv_is_dense(a) && a->size && a->rank && rv_is_atom(by) &&
+                    rv_is_signed(by->dtype) && rv_check_axis(cx, &axis, a->rank) &&
+                    rv_product(a->shape + axis, a->rank - axis) >= RV_ROTATE_SPAN;
+    if (!can_wait) return rv_rotate_axis(cx, a, by, axis);
+    int64_t length = a->shape[axis], shift = (rv_to_int(cx, by) % length + length) % length;
+    a = rv_with_weakness(cx, a, false);
+    return a ? rv_defer_rotate(cx, a, axis, shift) : NULL;
+}
+
+static rv_array *shift_axis(rv_match *call) {
+    return rv_shift_axis(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3]);
+}
+
+static rv_array *concat_axis(rv_match *call) {
+    return rv_concat_axis(call->cx, rv_arg_real(call, 0), rv_rest_arrays(call), call->rest_count);
+}
+
+static rv_array *concat(rv_match *call) {
+    return rv_concat(call->cx, rv_rest_arrays(call), call->rest_count, rv_arg_axis(call, 1));
+}
+
+static rv_array *stack(rv_match *call) {
+    return rv_stack(call->cx, rv_rest_arrays(call), call->rest_count, rv_arg_axis(call, 1));
+}
+
+static rv_array *take(rv_match *call) { return rv_take(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2]); }
+
+static rv_array *pad(rv_match *call) {
+    rv_pad_mode mode = rv_arg_choice(call, 3, (const char *[]){"constant", "edge", "reflect", NULL});
+    return rv_pad(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], mode);
+}
+
+#define DESCRIBE "Describing"
+#define GROUP "Rearranging"
+
+static const rv_row rows[] = {
+    {{"shape", DESCRIBE, "x", "The length of each axis.", "shape([[1, 2, 3], [4, 5, 6]])", "[2, 3]"},
+     .of_one = rv_shape},
+    {{"size", DESCRIBE, "x", "The number of elements.", "size([[1, 2, 3], [4, 5, 6]])", "6"}, .of_one = rv_size},
+    {{"dtype", DESCRIBE, "x", "The name of the element type, or \"any\" for a value that is not numeric.",
+      "dtype([1, 2.5])", "\"f64\""},
+     .adapter = dtype},
+    {{"keys", DESCRIBE, "record", "The names of a record's fields, in order.", "keys({b: 1, a: 2})", "[\"b\", \"a\"]"},
+     .adapter = keys},
+    {{"rank", DESCRIBE, "a", "The shape, or null if a is ragged anywhere.", "[rank([[1, 2]]), rank([1, [2]])]",
+      "[[1, 2], null]"},
+     .of_one = rv_rank},
+    {{"isEmpty", DESCRIBE, "a", "Whether there is no atom at any depth.", "isEmpty([[], [[]]])", "true"},
+     .of_one = rv_is_empty},
+    {{"first", DESCRIBE, "a", "The first atom. It is an error if there is none.", "first([[], [8, 9]])", "8"},
+     .of_one = rv_first},
+    {{"equalsDeep", DESCRIBE, "...values",
+      "Whether all have the same structure and equal atoms, whatever their dtypes.", "equalsDeep([1, [2]], [1.0, [2]])",
+      "true"},
+     .adapter = equals_deep},
+
+    {{"view", GROUP, "x, shape",
+      "The same elements in a shape of the same size, where one length may be -1. Also written x.reshape(shape).",
+      "view([1, 2, 3, 4], [2, -1])", "[[1, 2], [3, 4]]"},
+     .adapter = view},
+    {{"reshape", GROUP, "shape, a", "The atoms of a, cut short or repeated to fill the shape.",
+      "reshape([2, 2], [1, 2, 3])", "[[1, 2], [3, 1]]"},
+     .adapter = reshape,
+     .method = RV_RECEIVER_VIEWED},
+    {{"squeeze", GROUP, "x, axis=null", "x without its axes of length 1, or without the one given.",
+      "squeeze([[[1], [2]]])", "[1, 2]"},
+     .along_axis = rv_squeeze},
+    {{"vectorize", GROUP, "a, depth=null", "One list of the items at depth; by default of the atoms.",
+      "vectorize([[1, [2]], 3])", "[1, 2, 3]"},
+     .adapter = vectorize},
+    {{"windows", GROUP, "x, size, step=1, axis=-1", "Sliding windows on a new last axis, with no copy.",
+      "windows([1, 2, 3], 2)", "[[1, 2], [2, 3]]"},
+     .adapter = windows},
+    {{"T", GROUP, "a", "All axes reversed.", "T([[1, 2], [3, 4]])", "[[1, 3], [2, 4]]"}, .of_one = rv_t, .fuses = true},
+    {{"transpose", GROUP, "a, ...axes",
+      "For a permutation, result axis i is source axis axes[i]. With repeats, source axis i goes to result axis "
+      "axes[i], and axes that meet give their diagonal.",
+      "transpose([[1, 2], [3, 4]], 0, 0)", "[1, 4]"},
+     .adapter = transpose,
+     .fuses = true},
+    {{"reverseAxis", GROUP, "a, ...axes", "Reversed along those axes.", "reverseAxis([[1, 2], [3, 4]], 1)",
+      "[[2, 1], [4, 3]]"},
+     .adapter = reverse_axis},
+    {{"reverseDeep", GROUP, "a, depth=null",
+      "Reverses each list at depth, where 0 is a itself; by default each innermost list.", "reverseDeep([[1, 2], [3]])",
+      "[[2, 1], [3]]"},
+     .adapter = reverse_deep},
+    {{"rotateAxis", GROUP, "a, by, axis=0",
+      "Rotated to the left, by one integer or by an array shaped like a without that axis.",
+      "rotateAxis([1, 2, 3, 4], 1)", "[2, 3, 4, 1]"},
+     .adapter = rotate_axis},
+    {{"shiftAxis", GROUP, "a, by, axis=0, pad=null", "As rotateAxis, with pad in place of wrapping round.",
+      "shiftAxis([1, 2, 3, 4], -1)", "[0, 1, 2, 3]"},
+     .adapter = shift_axis},
+    {{"concat", GROUP, "...xs, axis=0",
+      "Joins two or more arrays along an axis. An atom counts as one item of a vector.", "concat([1, 2], 3, [4])",
+      "[1, 2, 3, 4]"},
+     .adapter = concat},
+    {{"stack", GROUP, "...xs, axis=0", "Joins two or more arrays of one shape along a new axis.",
+      "stack([1, 2], [3, 4], axis=1)", "[[1, 3], [2, 4]]"},
+     .adapter = stack},
+    {{"concatAxis", GROUP, "axis, ...arrays",
+      "Joins along a whole axis, ragged if need be. A fraction stacks on a new axis at ceil(axis), and any negative "
+      "axis stacks in front.",
+      "concatAxis(0, [[1, 2]], [[3]])", "[[1, 2], [3]]"},
+     .adapter = concat_axis,
+     .method = RV_RECEIVER_IN_REST},
+    {{"sliceDeep", GROUP, "a, starts", "Per axis, a start or a [start, end], clamped like JavaScript's slice.",
+      "sliceDeep([[1, 2, 3], [4, 5, 6]], [1, [0, -1]])", "[[4, 5]]"},
+     .of_two = rv_slice_deep},
+    {{"take", GROUP, "a, counts, pad=null",
+      "Per axis, keeps that many from the front, or from the back if negative. Taking too many pads.",
+      "take([1, 2], [-3])", "[0, 1, 2]"},
+     .adapter = take},
+    {{"drop", GROUP, "a, counts", "Per axis, removes that many from the front, or from the back if negative.",
+      "drop([1, 2, 3], [-1])", "[1, 2]"},
+     .of_two = rv_drop},
+    {{"pad", GROUP, "x, widths, value=0, mode=\"constant\"",
+      "x with a [before, after] added on each axis. The mode is \"constant\", \"edge\" or \"reflect\".",
+      "pad([1, 2], [[1, 2]], mode='edge')", "[1, 1, 2, 2, 2]"},
+     .adapter = pad},
+    {{"split", GROUP, "text, sep",
+      "The pieces of a string between separators. An empty separator gives its characters.", "split('a,b', ',')",
+      "[\"a\", \"b\"]"},
+     .of_two = rv_split},
+    {{"join", GROUP, "list, sep", "One string from a list of them, with the separator between.",
+      "join(['a', 'b'], '-')", "\"a-b\""},
+     .of_two = rv_join},
+};
+
+const rv_row_group rv_arrange_rows = {rows, RV_COUNT(rows)};

@@ -1,0 +1,146 @@
+/* The table's element-wise functions and summaries. */
+#include "lang/table.h"
+#include "ops/defer.h"
+
+static rv_array *cast(rv_match *call) { return rv_defer_cast(call->cx, rv_arg_array(call, 0), rv_arg_dtype(call, 1)); }
+
+static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, rv_arg_array(call, 0), rv_arg_dtype(call, 1)); }
+
+/* `axis` is the position of the first of the three options. */
+static rv_array *summarise_with(rv_match *call, int axis) {
+    rv_summary_options options = {.keepdims = rv_arg_flag(call, axis + 1), .skipnan = rv_arg_flag(call, axis + 2)};
+    rv_axes chosen;
+    if (call->args[axis]) {
+        chosen = rv_axes_from(call->cx, call->args[axis]);
+        options.axes = chosen.axes;
+        options.axis_count = chosen.count;
+    }
+    return rv_summarise(call->cx, call->row->summary, rv_arg_array(call, 0), &options);
+}
+
+static rv_array *summarise(rv_match *call) { return summarise_with(call, 1); }
+
+static rv_array *extreme(rv_match *call) {
+    if (!call->args[1]) return summarise_with(call, 2);
+    if (call->args[2] || call->args[3] || call->args[4])
+        return rv_fail(call->cx, RV_ERROR_TYPE,
+                       "two operands go element by element, with no axis, keepdims or skipnan");
+    return rv_call_builtin(call->cx, call->row->op, call->args);
+}
+
+#define GROUP "Element by element"
+#define BUILTIN(operation) .is_builtin = true, .op = operation
+#define SUMMARIES "Summaries"
+#define OPTIONS "axis=null, keepdims=false, skipnan=false"
+#define SUMMARY(kind) .adapter = summarise, .summary = kind, .fuses = true, .positional = 1
+#define EXTREME(kind) .adapter = extreme, .summary = kind, .positional = 2, .method = RV_RECEIVER_ALONE
+
+static const rv_row rows[] = {
+    {{"add", GROUP, "a, b", "The sum, a + b.", "add([1, 2], 10)", "[11, 12]"}, BUILTIN(RV_ADD)},
+    {{"sub", GROUP, "a, b", "The difference, a - b.", "sub([5, 7], [1, 2])", "[4, 5]"}, BUILTIN(RV_SUB)},
+    {{"mul", GROUP, "a, b", "The product, a * b.", "mul([[1], [2]], [3, 4])", "[[3, 4], [6, 8]]"}, BUILTIN(RV_MUL)},
+    {{"div", GROUP, "a, b", "The quotient, a / b, always a float.", "div([1, 6], 4)", "[0.25, 1.5]"}, BUILTIN(RV_DIV)},
+    {{"mod", GROUP, "a, b", "The remainder, a % b, with the sign of b.", "mod([7, -7], 3)", "[1, 2]"}, BUILTIN(RV_MOD)},
+    {{"pow", GROUP, "a, b", "The power, a ** b.", "pow(2, [3, 10])", "[8, 1024]"}, BUILTIN(RV_POW)},
+    {{"floorDiv", GROUP, "a, b", "The quotient, rounded down.", "floorDiv([7, -7], 2)", "[3, -4]"},
+     BUILTIN(RV_FLOOR_DIV)},
+    {{"neg", GROUP, "x", "The negation, -x.", "neg([1, -2])", "[-1, 2]"}, BUILTIN(RV_NEG)},
+    {{"abs", GROUP, "x", "The absolute value.", "abs([-3, 4])", "[3, 4]"}, BUILTIN(RV_ABS)},
+    {{"sign", GROUP, "x", "The sign, as -1, 0 or 1.", "sign([-5, 0, 9])", "[-1, 0, 1]"}, BUILTIN(RV_SIGN)},
+    {{"clip", GROUP, "x, low, high", "x, held between low and high.", "clip([-4, 3, 12], 0, 9)", "[0, 3, 9]"},
+     BUILTIN(RV_CLIP)},
+    {{"where", GROUP, "condition, a, b", "a where the condition holds, else b. Unlike ?: it evaluates all of both.",
+      "where([true, false], 1, [8, 9])", "[1, 9]"},
+     BUILTIN(RV_WHERE)},
+    {{"eq", GROUP, "a, b", "Whether a == b, exactly.", "eq([1, 2], 2.0)", "[false, true]"}, BUILTIN(RV_EQ)},
+    {{"ne", GROUP, "a, b", "Whether a != b.", "ne(['a', 'b'], 'a')", "[false, true]"}, BUILTIN(RV_NE)},
+    {{"lt", GROUP, "a, b", "Whether a < b.", "lt([1, 2], 2)", "[true, false]"}, BUILTIN(RV_LT)},
+    {{"le", GROUP, "a, b", "Whether a <= b.", "le([2, 3], 2)", "[true, false]"}, BUILTIN(RV_LE)},
+    {{"gt", GROUP, "a, b", "Whether a > b.", "gt([2, 3], 2)", "[false, true]"}, BUILTIN(RV_GT)},
+    {{"ge", GROUP, "a, b", "Whether a >= b.", "ge([1, 2], 2)", "[false, true]"}, BUILTIN(RV_GE)},
+    {{"and", GROUP, "a, b", "Whether both are true.", "and([true, false], true)", "[true, false]"}, BUILTIN(RV_AND)},
+    {{"or", GROUP, "a, b", "Whether either is true.", "or([true, false], false)", "[true, false]"}, BUILTIN(RV_OR)},
+    {{"xor", GROUP, "a, b", "Whether exactly one is true.", "xor([true, false], true)", "[false, true]"},
+     BUILTIN(RV_XOR)},
+    {{"not", GROUP, "x", "Whether x is false or zero, !x.", "not([0, 3])", "[true, false]"}, BUILTIN(RV_NOT)},
+    {{"isNaN", GROUP, "x", "Whether x is NaN.", "isNaN([1, NaN])", "[false, true]"}, BUILTIN(RV_IS_NAN)},
+    {{"isFinite", GROUP, "x", "Whether x is neither infinite nor NaN.", "isFinite([1, Infinity])", "[true, false]"},
+     BUILTIN(RV_IS_FINITE)},
+    {{"bitAnd", GROUP, "a, b", "The bits set in both, a & b.", "bitAnd(12, 10)", "8"}, BUILTIN(RV_BIT_AND)},
+    {{"bitOr", GROUP, "a, b", "The bits set in either, a | b.", "bitOr(12, 10)", "14"}, BUILTIN(RV_BIT_OR)},
+    {{"bitXor", GROUP, "a, b", "The bits set in exactly one, a ^ b.", "bitXor(12, 10)", "6"}, BUILTIN(RV_BIT_XOR)},
+    {{"bitNot", GROUP, "x", "Every bit flipped, ~x.", "bitNot(cast(5, 'u8'))", "250"}, BUILTIN(RV_BIT_NOT)},
+    {{"shiftLeft", GROUP, "a, b", "a times 2 to the b, a << b. Losing a bit is an overflow.", "shiftLeft(3, [1, 4])",
+      "[6, 48]"},
+     BUILTIN(RV_SHIFT_LEFT)},
+    {{"shiftRight", GROUP, "a, b", "a over 2 to the b, rounded down, a >> b.", "shiftRight([9, -9], 1)", "[4, -5]"},
+     BUILTIN(RV_SHIFT_RIGHT)},
+    {{"floor", GROUP, "x", "Rounded down, in the same dtype.", "floor([1.5, -1.5])", "[1.0, -2.0]"}, BUILTIN(RV_FLOOR)},
+    {{"ceil", GROUP, "x", "Rounded up, in the same dtype.", "ceil([1.5, -1.5])", "[2.0, -1.0]"}, BUILTIN(RV_CEIL)},
+    {{"trunc", GROUP, "x", "Rounded toward zero, in the same dtype.", "trunc([1.5, -1.5])", "[1.0, -1.0]"},
+     BUILTIN(RV_TRUNC)},
+    {{"round", GROUP, "x", "Rounded to the nearest whole number, ties to even, in the same dtype.",
+      "round([1.5, 2.5, 2.6])", "[2.0, 2.0, 3.0]"},
+     BUILTIN(RV_ROUND)},
+    {{"sqrt", GROUP, "x", "The square root.", "sqrt([4, 6.25])", "[2.0, 2.5]"}, BUILTIN(RV_SQRT)},
+    {{"exp", GROUP, "x", "e to the x.", "exp([0, -Infinity])", "[1.0, 0.0]"}, BUILTIN(RV_EXP)},
+    {{"log", GROUP, "x", "The natural logarithm.", "log([1, 0])", "[0.0, -Infinity]"}, BUILTIN(RV_LOG)},
+    {{"log2", GROUP, "x", "The logarithm to base 2.", "log2([1, 8])", "[0.0, 3.0]"}, BUILTIN(RV_LOG2)},
+    {{"log10", GROUP, "x", "The logarithm to base 10.", "log10([1, 100])", "[0.0, 2.0]"}, BUILTIN(RV_LOG10)},
+    {{"sin", GROUP, "x", "The sine of x radians.", "sin(0)", "0.0"}, BUILTIN(RV_SIN)},
+    {{"cos", GROUP, "x", "The cosine of x radians.", "cos(0)", "1.0"}, BUILTIN(RV_COS)},
+    {{"tan", GROUP, "x", "The tangent of x radians.", "tan(0)", "0.0"}, BUILTIN(RV_TAN)},
+    {{"atan2", GROUP, "y, x", "The angle of the point (x, y), in radians.", "atan2(0, -1)", "3.141592653589793"},
+     BUILTIN(RV_ATAN2)},
+    {{"tanh", GROUP, "x", "The hyperbolic tangent.", "tanh([0, Infinity])", "[0.0, 1.0]"}, BUILTIN(RV_TANH)},
+    {{"sigmoid", GROUP, "x", "The logistic function, 1 / (1 + exp(-x)).", "sigmoid(0)", "0.5"}, BUILTIN(RV_SIGMOID)},
+    {{"cast", GROUP, "x, dtype", "x in another dtype. To an integer type it truncates and saturates, and NaN gives 0.",
+      "cast([400.3, -23, 23.9], 'u8')", "[255, 0, 23]"},
+     .adapter = cast,
+     .fuses = true},
+    {{"bitcast", GROUP, "x, dtype", "The same bytes as another dtype. A different width rescales the last axis.",
+      "bitcast(cast([1], 'f32'), 'u32')", "[1065353216]"},
+     .adapter = bitcast},
+
+    {{"min", SUMMARIES, "x, y=null, " OPTIONS,
+      "The least element of x, or along the named axis. With y, the lesser of each pair. NaN propagates.",
+      "[min([4, 2, 7]), min([4, 2, 7], 3)]", "[2, [3, 2, 3]]"},
+     BUILTIN(RV_MIN),
+     EXTREME(RV_MIN_OF)},
+    {{"max", SUMMARIES, "x, y=null, " OPTIONS,
+      "The greatest element of x, or along the named axis. With y, the greater of each pair. NaN propagates.",
+      "max([[1, 5], [7, 2]], axis=1)", "[5, 7]"},
+     BUILTIN(RV_MAX),
+     EXTREME(RV_MAX_OF)},
+    {{"sum", SUMMARIES, "x, " OPTIONS, "The total of x, or along the named axis or axes. Integer sums are exact.",
+      "sum([[1, 2], [3, 4]], axis=0)", "[4, 6]"},
+     SUMMARY(RV_SUM)},
+    {{"prod", SUMMARIES, "x, " OPTIONS, "The product of x, or along the named axis or axes.", "prod([2, 3, 4])", "24"},
+     SUMMARY(RV_PROD)},
+    {{"mean", SUMMARIES, "x, " OPTIONS, "The average of x, or along the named axis or axes.",
+      "mean([1, NaN, 4], skipnan=true)", "2.5"},
+     SUMMARY(RV_MEAN)},
+    {{"std", SUMMARIES, "x, " OPTIONS, "The population standard deviation of x, or along the named axis or axes.",
+      "std([1, 5])", "2.0"},
+     SUMMARY(RV_STD)},
+    {{"any", SUMMARIES, "x, " OPTIONS, "Whether any element is true, in all of x or along the named axis or axes.",
+      "any([[0, 1], [0, 0]], axis=1)", "[true, false]"},
+     SUMMARY(RV_ANY_OF)},
+    {{"all", SUMMARIES, "x, " OPTIONS, "Whether every element is true, in all of x or along the named axis or axes.",
+      "all([3, 1] > 0)", "true"},
+     SUMMARY(RV_ALL_OF)},
+    {{"argmin", SUMMARIES, "x, " OPTIONS,
+      "The index of the first NaN or else the first least element: flat, or along the named axis.", "argmin([4, 2, 2])",
+      "1"},
+     SUMMARY(RV_ARGMIN)},
+    {{"argmax", SUMMARIES, "x, " OPTIONS,
+      "The index of the first NaN or else the first greatest element: flat, or along the named axis.",
+      "argmax([[1, 5], [7, 2]], axis=1)", "[1, 0]"},
+     SUMMARY(RV_ARGMAX)},
+    {{"cumsum", SUMMARIES, "x, axis=null", "Running totals of the flattened x, or along the named axis.",
+      "cumsum([1, 2, 3])", "[1, 3, 6]"},
+     .along_axis = rv_cumsum,
+     .positional = 1},
+};
+
+const rv_row_group rv_elementwise_rows = {rows, RV_COUNT(rows)};

@@ -1,0 +1,65 @@
+/* The table's functions for the work before and after a model. */
+#include "lang/table.h"
+
+static rv_array *quantize(rv_match *call) {
+    rv_rounding rounding = rv_arg_choice(call, 5, (const char *[]){"even", "away", NULL});
+    return rv_quantize(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_dtype(call, 3),
+                       rv_arg_axis(call, 4), rounding);
+}
+
+static rv_array *dequantize(rv_match *call) {
+    return rv_dequantize(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_axis(call, 3));
+}
+
+static rv_array *nms(rv_match *call) {
+    return rv_nms(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_real(call, 2), call->args[3], call->args[4]);
+}
+
+static rv_array *resize(rv_match *call) {
+    rv_dims sizes = rv_shape_from(call->cx, call->args[1]);
+    rv_axes chosen = rv_axes_from(call->cx, rv_arg_value(call, 2));
+    if (chosen.count != sizes.rank)
+        return rv_fail(call->cx, RV_ERROR_SHAPE, "there are %d sizes for %d axes", sizes.rank, chosen.count);
+    rv_resize_options options = {chosen.axes, rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
+                                 rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
+    return rv_resize(call->cx, rv_arg_array(call, 0), sizes, &options);
+}
+
+static rv_array *yuv_to_rgb(rv_match *call) {
+    rv_yuv_range range = rv_arg_choice(call, 3, (const char *[]){"limited", "full", NULL});
+    return rv_yuv_to_rgb(call->cx, call->args[0], call->args[1], call->args[2], range);
+}
+
+#define GROUP "Around a model"
+
+static const rv_row rows[] = {
+    {{"quantize", GROUP, "x, scale, zeroPoint, dtype, axis=null, rounding=\"even\"",
+      "round(x / scale) + zeroPoint, saturated. Ties go to \"even\" as in ONNX, or \"away\" as in LiteRT. With an "
+      "axis, scale and zeroPoint are vectors along it.",
+      "quantize([0.25, -1, 99], 0.25, 10, 'u8')", "[11, 6, 255]"},
+     .adapter = quantize,
+     .fuses = true},
+    {{"dequantize", GROUP, "q, scale, zeroPoint, axis=null", "(q - zeroPoint) * scale, in f32.",
+      "dequantize(cast([11, 6], 'u8'), 0.25, 10)", "[0.25, -1.0]"},
+     .adapter = dequantize},
+    {{"softmax", GROUP, "x, axis=-1", "exp(x), scaled to sum to 1 along an axis. Stable for large inputs.",
+      "softmax([900, 900])", "[0.5, 0.5]"},
+     .along_axis = rv_softmax},
+    {{"nms", GROUP, "boxes, scores, iou, classes=null, limit=null",
+      "The indices kept by greedy suppression, best first. Boxes are [n, 4] corners; one goes if its overlap with a "
+      "kept box of its class exceeds iou.",
+      "nms([[0, 0, 4, 4], [0, 0, 4, 5]], [0.6, 0.9], 0.5)", "[1]"},
+     .adapter = nms},
+    {{"resize", GROUP, "x, sizes, axes=[0, 1], mode=\"linear\", align=\"halfPixel\"",
+      "ONNX's Resize without antialiasing, in the same dtype. The mode is \"linear\" or \"nearest\"; align is "
+      "\"halfPixel\", \"corners\" or \"asymmetric\".",
+      "resize([[0, 8]], [1, 4])", "[[0, 2, 6, 8]]"},
+     .adapter = resize},
+    {{"yuvToRgb", GROUP, "y, u, v, range=\"limited\"",
+      "A camera frame as u8 [h, w, 3] by BT.601, in \"limited\" or \"full\" range. u and v are full or half size along "
+      "each axis.",
+      "[y, uv] = cast([[[235]], [[128]]], 'u8'); yuvToRgb(y, uv, uv)", "[[[255, 255, 255]]]"},
+     .adapter = yuv_to_rgb},
+};
+
+const rv_row_group rv_model_rows = {rows, RV_COUNT(rows)};

@@ -1,0 +1,110 @@
+/* What kind of function a lambda is. Its steps are read with outer names as they stand now, since any of them may
+ * shadow a built-in or hold an array. */
+#include "lang/machine.h"
+#include "ops/defer.h"
+
+#include <string.h>
+
+/* How many lambdas in a row may just pass their parameters on, and still be seen to be a built-in. */
+enum { MAX_FORWARDS = 8 };
+
+static const rv_op NOT_BUILTIN = RV_OP_COUNT;
+
+static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards);
+
+static bool is_call_by_name(const rv_step *step) {
+    return step->opcode == RV_STEP_CALL_NAME || step->opcode == RV_STEP_CALL_METHOD;
+}
+
+/* Whether a variable is the A of A.f(x), which stands for nothing. */
+static bool is_bare_a(const rv_run *run, int slot) {
+    return slot >= run->body->parameter_count && !rv_variables(run->program, run->body)[slot].is_assigned &&
+           strcmp(rv_variable_name(run->program, run->body, slot)->data, "A") == 0 && !rv_look_up(run, slot);
+}
+
+static int argument_count(const rv_run *run, const rv_step *call) {
+    return call->inputs - is_bare_a(run, call->receiver);
+}
+
+/* The table's function that a step calls, if that is what it does. */
+static const rv_row *called_row(const rv_run *run, const rv_step *step) {
+    if (!is_call_by_name(step) || step->is_local) return NULL;
+    const rv_array *callee = rv_look_up(run, step->operand);
+    return callee ? rv_row_of(callee) : rv_variables(run->program, run->body)[step->operand].row;
+}
+
+/* The built-in that a step applies to its inputs. */
+static rv_op builtin_of_step(const rv_run *run, const rv_step *step, int forwards) {
+    if (step->opcode == RV_STEP_BUILTIN || step->opcode == RV_STEP_BOTH || step->opcode == RV_STEP_EITHER)
+        return (rv_op)step->operand;
+    if (!is_call_by_name(step) || step->is_local) return NOT_BUILTIN;
+    int count = argument_count(run, step);
+    const rv_row *row = called_row(run, step);
+    if (row) {
+        bool is_method = step->opcode == RV_STEP_CALL_METHOD && count == step->inputs;
+        bool may_summarise = row->method == RV_RECEIVER_ALONE && (is_method || step->named);
+        return row->is_builtin && count == rv_op_arity(row->op) && !may_summarise ? row->op : NOT_BUILTIN;
+    }
+    rv_array *callee = rv_look_up(run, step->operand);
+    if (rv_kind_of(callee) != RV_FUNCTION || step->named) return NOT_BUILTIN;
+    if (rv_is_lambda(callee)) {
+        rv_run forwarded = rv_lambda_run(run->cx, callee);
+        return forwards < MAX_FORWARDS ? builtin_of_lambda(&forwarded, count, forwards + 1) : NOT_BUILTIN;
+    }
+    rv_fn_traits traits = rv_traits(run->cx, callee, count);
+    return traits.style == RV_BUILTIN ? traits.op : NOT_BUILTIN;
+}
+
+static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards) {
+    const rv_step *step = rv_steps(run->program, run->body), *last = step + run->body->step_count - 1;
+    if (count > run->body->parameter_count || last->named) return NOT_BUILTIN;
+    int loaded = 0;
+    bool in_order = true, is_swapped = count == 2;
+    for (; step < last; step++) {
+        if (step->opcode == RV_STEP_SKIP_IF_FALSE || step->opcode == RV_STEP_SKIP_IF_TRUE) continue;
+        if (step->opcode == RV_STEP_LOAD_A && is_bare_a(run, step->operand)) continue;
+        if (step->opcode != RV_STEP_LOAD) return NOT_BUILTIN;
+        in_order &= step->operand == loaded;
+        is_swapped &= step->operand == 1 - loaded;
+        loaded++;
+    }
+    rv_op op = loaded == count && (in_order || is_swapped) ? builtin_of_step(run, last, forwards) : NOT_BUILTIN;
+    return op != NOT_BUILTIN && (in_order || rv_op_commutes(op)) ? op : NOT_BUILTIN;
+}
+
+static bool calls_cast(const rv_run *run, const rv_step *step) {
+    const rv_row *row = called_row(run, step);
+    return row && strcmp(row->info.name, "cast") == 0;
+}
+
+/* A value that is the same for every element: one number, or the name of the dtype for a cast that comes next. */
+static bool is_uniform(const rv_run *run, const rv_step *step, const rv_array *value) {
+    if (rv_kind_of(value) != RV_STRING) return value && rv_is_dense(value) && rv_is_atom(value);
+    return step < rv_steps(run->program, run->body) + run->body->step_count - 1 && calls_cast(run, step + 1);
+}
+
+static bool is_elementwise(const rv_run *run, const rv_step *step, int count) {
+    switch (step->opcode) {
+    case RV_STEP_STORE:
+    case RV_STEP_SKIP_IF_FALSE:
+    case RV_STEP_SKIP_IF_TRUE:
+    case RV_STEP_CHOOSE: return true;
+    case RV_STEP_CONSTANT: return is_uniform(run, step, run->program->cells[step->operand]);
+    case RV_STEP_LOAD_A: return is_bare_a(run, step->operand);
+    case RV_STEP_LOAD:
+        if (step->is_local) return step->operand < count || step->operand >= run->body->parameter_count;
+        return is_uniform(run, step, rv_look_up(run, step->operand));
+    default: return builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step);
+    }
+}
+
+rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_run run = rv_lambda_run(cx, lambda);
+    rv_op op = builtin_of_lambda(&run, count, 0);
+    rv_fn_style style = op == NOT_BUILTIN ? RV_ELEMENTWISE : RV_BUILTIN;
+    for (int i = 0; style == RV_ELEMENTWISE && i < run.body->step_count; i++)
+        if (!is_elementwise(&run, &rv_steps(run.program, run.body)[i], count)) style = RV_OPAQUE;
+    rv_leave(cx, frame, NULL);
+    return (rv_fn_traits){style, op};
+}
