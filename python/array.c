@@ -49,6 +49,8 @@ static PyObject *to_bytes(PyObject *self, PyObject *Py_UNUSED(none)) {
     return close_session_with(s, x ? PyBytes_FromStringAndSize(x->data, x->size * rv_width(x->dtype)) : NULL);
 }
 
+static PyObject *to_dlpack(PyObject *self, PyObject *args) { return export_dlpack(value_of(self), false, args); }
+
 static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
     return export_memory(self, value_of(self), false, view, flags);
 }
@@ -151,7 +153,7 @@ static PyMethodDef methods[] = {
     {"tolist", to_list, METH_NOARGS, "The value as nested lists of Python objects."},
     {"tobytes", to_bytes, METH_NOARGS, "The elements in row-major order."},
     {"_json", to_json, METH_NOARGS, NULL},
-    {"_dlpack", export_dlpack, METH_VARARGS, NULL},
+    {"_dlpack", to_dlpack, METH_VARARGS, NULL},
     {0}};
 
 static PyType_Slot slots[] = {{Py_tp_dealloc, dealloc_value},

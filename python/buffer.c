@@ -63,6 +63,11 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
     return export_memory(self, object->view, !object->read_only, view, flags);
 }
 
+static PyObject *to_dlpack(PyObject *self, PyObject *args) {
+    buffer_object *object = (buffer_object *)self;
+    return export_dlpack(object->view, !object->read_only, args);
+}
+
 static PyObject *load(PyObject *self, PyObject *object) {
     session *s = open_session();
     if (!s) return NULL;
@@ -80,7 +85,8 @@ static PyObject *refer(PyObject *self, PyObject *args) {
     rv_dims shape = dims_from_python(s, sizes);
     Py_buffer *lease = begin_lease(memory, PyBUF_SIMPLE);
     if (!lease) return close_session_with(s, NULL);
-    rv_buffer_refer(s->cx, buffer_of(self), lease->buf, (size_t)lease->len, &shape, read_only || lease->readonly,
+    lease->readonly |= read_only;
+    rv_buffer_refer(s->cx, buffer_of(self), lease->buf, (size_t)lease->len, &shape, lease->readonly,
                     &(rv_wrap_options){.release = end_lease, .user = lease});
     return close_write(s, self);
 }
@@ -99,6 +105,7 @@ static PyObject *receive(PyObject *self, PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"array", array, METH_NOARGS, "A view that shows later writes, and stays valid if the buffer is resized or freed."},
+    {"_dlpack", to_dlpack, METH_VARARGS, NULL},
     {"_load", load, METH_O, NULL},
     {"_refer", refer, METH_VARARGS, NULL},
     {"_receive", receive, METH_VARARGS, NULL},

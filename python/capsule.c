@@ -59,7 +59,7 @@ static void delete_if_unused(PyObject *capsule) {
 }
 
 /* `copy` is the protocol's True, False or None. */
-static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool versioned, PyObject *copy) {
+static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool writable, bool versioned, PyObject *copy) {
     rv_array *x = rv_numbers(cx, original);
     /* The legacy struct cannot say that memory is read-only. */
     if (x && (copy == Py_True || (!versioned && shows_read_only_lease(x)))) x = rv_copy(cx, x, x->dtype);
@@ -68,9 +68,10 @@ static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool versioned, Py
 
     const rv_dl_tensor *described =
         versioned ? &((rv_dl_versioned *)tensor)->dl_tensor : &((rv_dl_legacy *)tensor)->dl_tensor;
-    if (versioned && copy == Py_True) ((rv_dl_versioned *)tensor)->flags = RV_DL_IS_COPIED;
+    bool copied = described->data != original->data;
+    if (versioned && (copied || writable)) ((rv_dl_versioned *)tensor)->flags = copied ? RV_DL_IS_COPIED : 0;
     PyObject *capsule = NULL;
-    if (copy == Py_False && described->data != original->data)
+    if (copy == Py_False && copied)
         PyErr_SetString(PyExc_BufferError, "DLPack can take this array only as a copy");
     else
         capsule = PyCapsule_New(tensor, versioned ? VERSIONED : LEGACY, delete_if_unused);
@@ -78,9 +79,9 @@ static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool versioned, Py
     return capsule;
 }
 
-PyObject *export_dlpack(PyObject *array, PyObject *args) {
+PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args) {
     int versioned = 0;
     PyObject *copy = NULL;
     session *s = PyArg_ParseTuple(args, "pO", &versioned, &copy) ? open_session() : NULL;
-    return s ? close_session_with(s, make_capsule(s->cx, value_of(array), versioned, copy)) : NULL;
+    return s ? close_session_with(s, make_capsule(s->cx, rv_own(s->cx, x), writable, versioned, copy)) : NULL;
 }

@@ -46,7 +46,19 @@ static rv_dtype dtype_of_lease(const Py_buffer *lease) {
     return rv_width(dtype) == lease->itemsize ? dtype : RV_ANY;
 }
 
+static bool is_trusted(PyObject *type) {
+    static PyObject *latest;
+    if (type == latest) return true;
+    PyObject *passed = PyObject_CallFunctionObjArgs(package.check_exporter, type, NULL), *previous = latest;
+    if (!passed) return false;
+    latest = Py_NewRef(type);
+    Py_XDECREF(previous);
+    Py_DECREF(passed);
+    return true;
+}
+
 rv_array *import_memory(session *s, PyObject *object) {
+    if (!is_trusted((PyObject *)Py_TYPE(object))) return fail_from_python(s);
     Py_buffer *lease = begin_lease(object, PyBUF_RECORDS_RO);
     rv_dtype dtype = lease ? dtype_of_lease(lease) : RV_ANY;
     if (dtype == RV_ANY) {

@@ -7,8 +7,8 @@ package_hooks package;
 
 static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
     package_hooks given = {0};
-    if (!PyArg_ParseTuple(args, "O!O!O", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
-                          &given.adapt))
+    if (!PyArg_ParseTuple(args, "O!O!OO", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
+                          &given.check_exporter, &given.adapt))
         return NULL;
     Py_INCREF(args); /* keeps all three for good */
     package = given;

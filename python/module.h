@@ -21,7 +21,8 @@ static inline rv_array *value_of(PyObject *object) { return ((value_object *)obj
 /* What the Python half of the package gives to _core.connect. */
 typedef struct package_hooks {
     PyTypeObject *array_class, *function_class;
-    PyObject *adapt; /* turns an object that from_python does not know into one that it does */
+    PyObject *check_exporter; /* raises an exception for a type whose buffer would be misread */
+    PyObject *adapt;          /* turns an object that from_python does not know into one that it does */
 } package_hooks;
 extern package_hooks package;
 
@@ -85,7 +86,8 @@ void end_export(PyObject *exporter, Py_buffer *view);
 
 /* From an object with __dlpack__, or the capsule that it gives. */
 rv_array *import_dlpack(session *s, PyObject *object);
-PyObject *export_dlpack(PyObject *array, PyObject *args);
+/* `args` is (versioned, copy). */
+PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args);
 
 /* function.c */
 

@@ -15,7 +15,7 @@ from ._buffer import Buffer
 from ._core import asarray, eval
 from ._function import Function, compile
 
-_core.connect(Array, Function, _adapt.adapt)
+_core.connect(Array, Function, _adapt.check_exporter, _adapt.adapt)
 _builtins = _function.make_builtins()
 globals().update(_builtins)
 

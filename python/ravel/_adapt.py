@@ -1,9 +1,20 @@
 """The slow way in, for objects that have neither a numeric buffer nor DLPack. It never imports NumPy."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _core
+
+
+@functools.lru_cache
+def check_exporter(kind: type) -> None:
+    """Refuses NumPy's types whose buffer is not their value."""
+    names = {base.__name__ for base in kind.__mro__ if base.__module__.startswith("numpy")}
+    if "MaskedArray" in names:
+        raise TypeError("Ravel would ignore a masked array's mask; use its filled()")
+    if names & {"datetime64", "timedelta64"}:
+        raise TypeError(f"Ravel has no dtype for {kind.__name__}")
 
 
 def adapt(value: Any) -> object:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _core, _show
+from ._dlpack import DLPackExporter
 
-_DLPACK_CPU = (1, 0)
 
-
-class Array(_core.Array):
+class Array(_core.Array, DLPackExporter):
     """An immutable array: numbers of one dtype, or text and ragged data. ravel.asarray makes one."""
 
     __slots__ = ()
@@ -87,21 +86,6 @@ class Array(_core.Array):
         if self.dtype == "any":
             return _core.asarray, (list(self),)
         return _core.restore, (self.tobytes(), self.dtype, self.shape, self._weak)
-
-    def __dlpack__(
-        self,
-        *,
-        stream: object = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        if stream is not None or dl_device not in (None, _DLPACK_CPU):
-            raise BufferError("Ravel's arrays are on the CPU, which has no streams")
-        return self._dlpack(max_version is not None and max_version[0] >= 1, copy)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """NumPy asks this only of what the buffer protocol cannot carry: bf16, text and ragged data."""

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from . import _core
+from ._dlpack import DLPackExporter
 
 _Shape = Sequence[int] | _core.Array
 
 
-class Buffer(_core.Buffer):
+class Buffer(_core.Buffer, DLPackExporter):
     """Typed, mutable memory that an inference runtime reads or writes: numpy.asarray(buffer) is a writable view.
 
     With a shape it is fixed and zero-filled. Without one it is dynamic: empty, until a load gives it a shape.
@@ -110,12 +111,6 @@ class Buffer(_core.Buffer):
         """Refers to memory that is never written: the next load moves the buffer to its own."""
         with self._writing:
             self._refer(memory, self.shape if shape is None else shape, True)
-
-    def __dlpack__(self, **options: Any) -> Any:
-        return self.array().__dlpack__(**options)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return self.array().__dlpack_device__()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.array().__array__(dtype, copy)

@@ -1,6 +1,7 @@
 """Arrays as aligned grids of text, with the middle of a large one left out."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from . import _core
@@ -25,17 +26,20 @@ def grid(array: _core.Array, indent: int) -> str:
     return _lay_out(cells, 0 if array.dtype == "any" else _width(cells), indent)
 
 
-def _cells(value: Any, elide: bool) -> _Cells:
+def _cells(value: Any, elide: bool, copies: int = 1) -> _Cells:
+    """`copies` is how many values are shown at this depth. Past a limit, only first items are."""
     if not isinstance(value, _core.Array):
         return repr(value)
     if not value.shape:
         return str(value.tolist()) if value.dtype == "bool" else value._json()
     length = len(value)
     elide = elide or is_elided(value)
-    if not elide or length <= 2 * _EDGE_ITEMS:
-        return [_cells(value[i], elide) for i in range(length)]
-    edges = [_cells(value[i], elide) for i in (*range(_EDGE_ITEMS), *range(-_EDGE_ITEMS, 0))]
-    return [*edges[:_EDGE_ITEMS], "...", *edges[_EDGE_ITEMS:]]
+    shown: Sequence[int | None] = range(length)
+    if elide and length > 1 and copies > _MOST_SHOWN_WHOLE // 4:
+        shown = (0, None)
+    elif elide and length > 2 * _EDGE_ITEMS:
+        shown = (*range(_EDGE_ITEMS), None, *range(-_EDGE_ITEMS, 0))
+    return ["..." if i is None else _cells(value[i], elide, copies * len(shown)) for i in shown]
 
 
 def _width(cells: _Cells) -> int:

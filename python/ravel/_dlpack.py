@@ -1,0 +1,25 @@
+"""DLPack's Python protocol, for Array and Buffer."""
+
+from typing import Any
+
+_CPU = (1, 0)
+
+
+class DLPackExporter:
+    __slots__ = ()
+    _dlpack: Any  # makes the capsule, in the extension module
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if stream is not None or dl_device not in (None, _CPU):
+            raise BufferError("Ravel's arrays are on the CPU, which has no streams")
+        return self._dlpack(max_version is not None and max_version[0] >= 1, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CPU
