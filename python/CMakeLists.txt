@@ -14,7 +14,8 @@ target_link_options(ravel_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude
 
 file(GLOB python_files CONFIGURE_DEPENDS ravel/*.py ravel/*.pyi ravel/py.typed)
 foreach(file IN LISTS python_files)
-  configure_file(${file} ${package}/ COPYONLY)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${package}/${name} COPYONLY)
 endforeach()
 
 add_custom_command(
