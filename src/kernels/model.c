@@ -14,53 +14,76 @@ INLINE vi32 truncated(vf32 x) { return __builtin_convertvector(x, vi32); }
 /* Where the step at `start` is taken, so that it ends inside the run. */
 INLINE i64 step_within(i64 start, i64 count) { return start < count - STEP ? start : count - STEP; }
 
-static void tap_bytes(i32 *out, const u8 *row, const rv_tap_group *groups, i64 count) {
-#pragma GCC unroll 4
-    for (i64 i = 0; i < count; i++) tap_window(out + groups[i].out, row + groups[i].window, &groups[i]);
+static void tap_bytes(i32 *const out[2], const u8 *const rows[2], const rv_tap_group *groups, i64 count) {
+    i32 *out_a = out[0], *out_b = out[1];
+    const u8 *a = rows[0], *b = rows[1];
+#pragma GCC unroll 2
+    for (const rv_tap_group *group = groups; group < groups + count; group++)
+        tap_windows(out_a + group->out, out_b + group->out, a + group->window, b + group->window, group);
 }
 
-/* Floats give the result to within a thousandth, and so the one tie that it can be near. Which side of that tie it is
- * on is a small integer, which wrapping arithmetic gets exactly. */
-static void blend_steps(u8 *out, const i32 *a, const i32 *b, u32 weight_a, u32 weight_b, u32 divisor, i64 count) {
-    f32 share_a = (f32)weight_a / (f32)divisor, share_b = (f32)weight_b / (f32)divisor;
+typedef struct weighting {
+    u32 a, b, divisor;
+} weighting;
+
+/* With a divisor this small, a quotient that is not a tie is 2^-13 or more from one. */
+enum { SMALL_DIVISOR = 4096 };
+
+/* The sum is exact in f32, and the quotient within 2^-15. Adding 1024 snaps that to a multiple of 2^-13, so that ties
+ * are exact again. Making that up to 2^23 rounds it to a whole number, which is then in the low bits. */
+INLINE vi32 blend_in_floats(vi32 x, vi32 y, weighting by) {
+    vf32 sum = fma_f32(to_floats(x), splat_f32((f32)by.a), to_floats(y) * (f32)by.b);
+    vf32 snapped = fma_f32(sum, splat_f32(1 / (f32)by.divisor), splat_f32(1024));
+    return (vi32)(snapped + (0x1p23F - 1024)) & 0xff;
+}
+
+/* Floats give the quotient to within a thousandth, and so the one tie that it can be near. Its distance from that tie
+ * is a small integer, which wrapping arithmetic gets exactly. */
+INLINE vi32 blend_in_integers(vi32 x, vi32 y, weighting by) {
+    f32 share_a = (f32)by.a / (f32)by.divisor, share_b = (f32)by.b / (f32)by.divisor;
+    vi32 below = truncated(fma_f32(to_floats(x), splat_f32(share_a), to_floats(y) * share_b));
+    vu32 excess = (vu32)x * by.a + (vu32)y * by.b - (vu32)below * by.divisor;
+    return below - ((vi32)(excess + excess) + (below & 1) > (i32)by.divisor);
+}
+
+INLINE void blend_with(bool in_floats, u8 *out, const i32 *a, const i32 *b, weighting by, i64 count) {
     for (i64 start = 0; start < count; start += STEP) {
         i64 at = step_within(start, count);
         vi32 rounded[4];
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++) {
             vi32 x = ((const vi32 *)(a + at))[i], y = ((const vi32 *)(b + at))[i];
-            vi32 below = truncated(fma_f32(to_floats(x), splat_f32(share_a), to_floats(y) * share_b));
-            vu32 excess = (vu32)x * weight_a + (vu32)y * weight_b - (vu32)below * divisor;
-            rounded[i] = below - ((vi32)(excess + excess) + (below & 1) > (i32)divisor);
+            rounded[i] = in_floats ? blend_in_floats(x, y, by) : blend_in_integers(x, y, by);
         }
         *(vu8 *)(out + at) = narrow_i32_to_u8(rounded);
     }
 }
 
+static void blend_steps(u8 *out, const i32 *a, const i32 *b, weighting by, i64 count) {
+    if (by.divisor <= SMALL_DIVISOR)
+        blend_with(true, out, a, b, by, count);
+    else
+        blend_with(false, out, a, b, by, count);
+}
+
 static void blend_bytes(u8 *out, const i32 *a, const i32 *b, i32 weight_a, i32 weight_b, i32 divisor, i64 count) {
+    weighting by = {weight_a, weight_b, divisor};
     if (count >= STEP) {
-        blend_steps(out, a, b, weight_a, weight_b, divisor, count);
+        blend_steps(out, a, b, by, count);
         return;
     }
     i32 sums[2][STEP] = {{0}};
     u8 bytes[STEP];
     memcpy(sums[0], a, count * sizeof *a);
     memcpy(sums[1], b, count * sizeof *b);
-    blend_steps(bytes, sums[0], sums[1], weight_a, weight_b, divisor, STEP);
+    blend_steps(bytes, sums[0], sums[1], by, STEP);
     memcpy(out, bytes, count);
 }
 
-static void blend_f32(void *out, const void *b, f64 weight_out, f64 weight_b, i64 count) {
-    f32 *x = out;
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) x[i] = x[i] * (f32)weight_out + ((const f32 *)b)[i] * (f32)weight_b;
-}
-
-static void blend_f64(void *out, const void *b, f64 weight_out, f64 weight_b, i64 count) {
-    f64 *x = out;
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) x[i] = x[i] * weight_out + ((const f64 *)b)[i] * weight_b;
-}
+#define T f32
+#include "kernels/model_blend.inc"
+#define T f64
+#include "kernels/model_blend.inc"
 
 static void double_bytes(u8 *out, const u8 *in, i64 count) {
 #pragma omp simd
@@ -137,7 +160,8 @@ static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f
 const rv_model_kernels RV_KERNELS(model) = {
     .tap_bytes = tap_bytes,
     .blend_bytes = blend_bytes,
-    .blend = {blend_f32, blend_f64},
+    .blend_runs = {blend_runs_f32, blend_runs_f64},
+    .blend_pixels = {blend_pixels_f32, blend_pixels_f64},
     .double_bytes = double_bytes,
     .yuv_to_rgb = yuv_to_rgb,
     .quantize = quantize,

@@ -87,39 +87,18 @@ static rv_cells atoms_of(rv_ctx *cx, rv_array *a) {
     return rv_cells_of(cx, a && !rv_is_dense(a) ? vectorize(cx, a, RV_ATOMS) : a);
 }
 
-/* The product of the sizes, leaving out the one at `skipped`. -1 with an error. */
-static int64_t checked_size(rv_ctx *cx, const rv_dims *shape, int skipped) {
-    int64_t size = 1;
-    bool empty = false;
-    for (int axis = 0; axis < shape->rank && !rv_failed(cx); axis++) {
-        if (axis == skipped) continue;
-        empty |= shape->sizes[axis] == 0;
-        if (shape->sizes[axis] < 0)
-            rv_fail(cx, RV_ERROR_SHAPE, "shape %s has a negative size",
-                    rv_describe_dims(shape->rank, shape->sizes).text);
-        else if (__builtin_mul_overflow(size, rv_greater(shape->sizes[axis], 1), &size))
-            rv_fail(cx, RV_ERROR_LIMIT, "shape %s is too large", rv_describe_dims(shape->rank, shape->sizes).text);
-    }
-    if (rv_failed(cx)) return -1;
-    return empty ? 0 : size;
-}
-
-static bool check_rank(rv_ctx *cx, int rank) {
-    if (rank >= 0 && rank <= RV_MAX_RANK) return true;
-    return rv_fail(cx, RV_ERROR_LIMIT, "rank %d is past the limit of %d", rank, RV_MAX_RANK);
-}
-
-static rv_array *view(rv_ctx *cx, rv_array *x, rv_dims *shape) {
-    if (!check_rank(cx, shape->rank)) return NULL;
-    int unknown = shape->rank - 1;
-    while (unknown >= 0 && shape->sizes[unknown] != -1) unknown--;
-    int64_t known = checked_size(cx, shape, unknown);
+static rv_array *view(rv_ctx *cx, rv_array *x, const rv_dims *given) {
+    rv_dims shape = *given;
+    int unknown = (int)rv_lesser(shape.rank, RV_MAX_RANK) - 1;
+    while (unknown >= 0 && shape.sizes[unknown] != -1) unknown--;
+    if (unknown >= 0) shape.sizes[unknown] = 1;
+    int64_t known = rv_checked_size(cx, shape.rank, shape.sizes);
     if (known < 0) return NULL;
     if (unknown < 0 ? known != x->size : known == 0 || x->size % known != 0)
         return rv_fail(cx, RV_ERROR_SHAPE, "the %" PRId64 " elements of shape %s do not fit shape %s", x->size,
-                       rv_describe_shape(x).text, rv_describe_dims(shape->rank, shape->sizes).text);
-    if (unknown >= 0) shape->sizes[unknown] = x->size / known;
-    return rv_reshaped(cx, x, shape->rank, shape->sizes);
+                       rv_describe_shape(x).text, rv_describe_dims(given->rank, given->sizes).text);
+    if (unknown >= 0) shape.sizes[unknown] = x->size / known;
+    return rv_reshaped(cx, x, shape.rank, shape.sizes);
 }
 
 rv_array *rv_view(rv_ctx *cx, rv_array *x, rv_dims shape) {
@@ -148,7 +127,7 @@ static rv_array *repeat(rv_ctx *cx, rv_array *run, int64_t size) {
 }
 
 static rv_array *reshape(rv_ctx *cx, const rv_dims *shape, rv_array *a) {
-    int64_t size = check_rank(cx, shape->rank) ? checked_size(cx, shape, -1) : -1;
+    int64_t size = rv_checked_size(cx, shape->rank, shape->sizes);
     if (size < 0) return NULL;
     if (size > 0 && a->size == 0)
         return rv_fail(cx, RV_ERROR_VALUE, "cannot fill shape %s from an empty array",
@@ -183,13 +162,13 @@ rv_array *rv_squeeze(rv_ctx *cx, rv_array *x, int axis) {
 }
 
 static rv_array *windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, int axis) {
-    if (!rv_check_axis(cx, &axis, x->rank) || !check_rank(cx, x->rank + 1)) return NULL;
+    if (!rv_check_axis(cx, &axis, x->rank)) return NULL;
     if (size < 1 || step < 1)
         return rv_fail(cx, RV_ERROR_VALUE, "size %" PRId64 " and step %" PRId64 " must be positive", size, step);
     if (size > x->shape[axis])
         return rv_fail(cx, RV_ERROR_SHAPE, "a window of %" PRId64 " does not fit axis %d of shape %s", size, axis,
                        rv_describe_shape(x).text);
-    int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK];
+    int64_t shape[RV_MAX_RANK + 1], strides[RV_MAX_RANK + 1];
     memcpy(shape, x->shape, x->rank * sizeof(int64_t));
     memcpy(strides, x->strides, x->rank * sizeof(int64_t));
     shape[x->rank] = size;

@@ -54,29 +54,23 @@ static rv_array *pick_nearest(rv_ctx *cx, rv_array *x, int axis, const rv_sampli
     return rv_gather(cx, x, positions, axis);
 }
 
-/* A tap as two positions and their weights. */
-typedef struct blend {
-    int64_t low, high;
-    double low_weight, high_weight;
-} blend;
-
 typedef struct linear_pass {
     const rv_model_kernels *kernels;
     rv_reader *source;
     rv_array *out;
     rv_lanes lanes; /* of the source */
     int64_t length; /* of the result */
-    const blend *blends;
+    const rv_blend *blends;
 } linear_pass;
 
-static const blend *blends_of(rv_ctx *cx, const rv_sampling *sampling, bool whole_weights) {
-    blend *blends = rv_scratch(cx, sampling->length, sizeof *blends);
+static const rv_blend *blends_of(rv_ctx *cx, const rv_sampling *sampling, bool whole_weights) {
+    rv_blend *blends = rv_scratch(cx, sampling->length, sizeof *blends);
     double parts = (double)sampling->parts, unit = whole_weights ? 1 : parts;
     for (int64_t i = 0; blends && i < sampling->length; i++) {
         rv_tap tap = sampling->taps[i];
         /* An exact position is two halves of itself: a weight of zero would turn an infinity into NaN. */
         double weight = tap.weight ? (double)tap.weight : parts / 2;
-        blends[i] = (blend){tap.low, tap.low + (tap.weight > 0), (parts - weight) / unit, weight / unit};
+        blends[i] = (rv_blend){tap.low, tap.low + (tap.weight > 0), (parts - weight) / unit, weight / unit};
     }
     return blends;
 }
@@ -85,43 +79,27 @@ static void blend_runs(void *state, int64_t begin, int64_t end, int worker) {
     const linear_pass *pass = state;
     int64_t inner = pass->lanes.inner, width = rv_width(pass->out->dtype);
     for (int64_t i = begin; i < end; i++) {
-        blend pair = pass->blends[i % pass->length];
+        rv_blend pair = pass->blends[i % pass->length];
         int64_t first = i / pass->length * pass->lanes.length;
         for (int64_t start = 0; start < inner; start += RV_BLOCK) {
             int64_t count = rv_lesser(RV_BLOCK, inner - start);
             char *out = pass->out->data + (i * inner + start) * width;
             rv_read_into(pass->source, worker, (first + pair.low) * inner + start, count, out);
             const void *high = rv_read(pass->source, worker, (first + pair.high) * inner + start, count);
-            pass->kernels->blend[pass->out->dtype == RV_F64](out, high, pair.low_weight, pair.high_weight, count);
-        }
-    }
-}
-
-/* Inlined for each type. One channel at a time, since there may be too few to loop over. */
-static inline __attribute__((always_inline)) void blend_lane(const linear_pass *pass, int64_t lane, bool single) {
-    const void *in = rv_read_all(pass->source);
-    void *out = pass->out->data;
-    int64_t inner = pass->lanes.inner;
-    for (int64_t channel = 0; channel < inner; channel++) {
-        int64_t from = lane * pass->lanes.length * inner + channel, to = lane * pass->length * inner + channel;
-        for (const blend *pair = pass->blends; pair < pass->blends + pass->length; pair++, to += inner) {
-            int64_t low = from + pair->low * inner, high = from + pair->high * inner;
-            double a = single ? ((const float *)in)[low] : ((const double *)in)[low];
-            double b = single ? ((const float *)in)[high] : ((const double *)in)[high];
-            double sum = a * pair->low_weight + b * pair->high_weight;
-            if (single)
-                ((float *)out)[to] = (float)sum;
-            else
-                ((double *)out)[to] = sum;
+            pass->kernels->blend_runs[pass->out->dtype == RV_F64](out, high, pair.low_weight, pair.high_weight, count);
         }
     }
 }
 
 static void blend_elements(void *state, int64_t begin, int64_t end, int worker) {
     (void)worker;
-    linear_pass pass = *(const linear_pass *)state;
-    for (int64_t lane = begin; lane < end && pass.out->dtype == RV_F32; lane++) blend_lane(&pass, lane, true);
-    for (int64_t lane = begin; lane < end && pass.out->dtype == RV_F64; lane++) blend_lane(&pass, lane, false);
+    const linear_pass *pass = state;
+    int64_t pixel_bytes = pass->lanes.inner * rv_width(pass->out->dtype);
+    const char *in = rv_read_all(pass->source);
+    for (int64_t i = begin; i < end; i++)
+        pass->kernels->blend_pixels[pass->out->dtype == RV_F64](pass->out->data + i * pass->length * pixel_bytes,
+                                                                in + i * pass->lanes.length * pixel_bytes, pass->blends,
+                                                                pass->length, pass->lanes.inner);
 }
 
 /* One axis of x, which began as `original`, in f32 or f64. */
@@ -186,7 +164,7 @@ static bool check_exact_in_f64(rv_ctx *cx, rv_array *x) {
 }
 
 static rv_array *resize_to(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {
-    /* Making the result's shape checks it, before any table is built for it. */
+    /* A result that is too large is refused here, before any table is built for it. */
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *out = rv_new(cx, x->dtype, shape->rank, shape->sizes);
     bool unchanged = out && rv_same_shape(out, x);
@@ -217,8 +195,6 @@ static rv_array *resize(rv_ctx *cx, rv_array *x, const rv_dims *sizes, const rv_
     for (int i = 0; i < sizes->rank; i++) {
         int axis = options->axes ? options->axes[i] : i;
         if (!rv_check_new_axis(cx, &axis, x->rank, &named)) return NULL;
-        /* Positions are worked out in halves. */
-        if (x->shape[axis] > INT64_MAX / 4) return rv_fail(cx, RV_ERROR_LIMIT, "axis %d is too long", axis);
         shape.sizes[axis] = sizes->sizes[i];
     }
     return resize_to(cx, x, &shape, options);

@@ -18,7 +18,7 @@ typedef struct byte_resize {
     int32_t divisor;
     rv_tap_group *groups;
     int64_t group_count;
-    char *scratch; /* per worker: two rows of sums, and a source row */
+    char *scratch; /* per worker: the rows of sums, and two source rows */
     int64_t sums_bytes, scratch_bytes;
 } byte_resize;
 
@@ -43,8 +43,8 @@ static int fill_group(rv_tap_group *group, const byte_resize *job, const rv_samp
         rv_tap tap = across->taps[pixel];
         int64_t low = tap.low * channels + channel - group->window, high = low + (tap.weight ? channels : 0);
         if (high >= RV_TAP_WINDOW) break;
-        group->picks[2 * lane] = (uint8_t)low;
-        group->picks[2 * lane + 1] = (uint8_t)high;
+        group->picks[2 * lane] = (uint16_t)(low + RV_TAP_WIDEN);
+        group->picks[2 * lane + 1] = (uint16_t)(high + RV_TAP_WIDEN);
         group->weights[2 * lane] = (int16_t)(across->parts - tap.weight);
         group->weights[2 * lane + 1] = (int16_t)tap.weight;
         if (++channel == channels) {
@@ -55,29 +55,55 @@ static int fill_group(rv_tap_group *group, const byte_resize *job, const rv_samp
     return lane;
 }
 
-/* The sums of a source row. Neighbouring rows have different slots, and `held` says which row is in each. */
-static const int32_t *row_sums(const byte_resize *job, int worker, int64_t held[2], int64_t row) {
-    char *scratch = job->scratch + worker * job->scratch_bytes;
-    int32_t *sums = (int32_t *)(scratch + row % 2 * job->sums_bytes);
-    if (held[row % 2] == row) return sums;
-    held[row % 2] = row;
+/* A worker's latest source rows, resized across. They are made two at a time, and a result row may need one of those
+ * and one from before. */
+enum { SLOTS = 3 };
+
+typedef struct row_cache {
+    int64_t rows[SLOTS];
+    int next;
+    int worker;
+} row_cache;
+
+static int32_t *sums_in(const byte_resize *job, const row_cache *cache, int slot) {
+    return (int32_t *)(job->scratch + cache->worker * job->scratch_bytes + slot * job->sums_bytes);
+}
+
+static const uint8_t *read_row(const byte_resize *job, const row_cache *cache, int64_t row, int which) {
     const uint8_t *in_place = rv_read_all(job->source);
-    uint8_t *staged = (uint8_t *)scratch + 2 * job->sums_bytes;
-    if (!in_place) rv_read_into(job->source, worker, row * job->source_bytes, job->source_bytes, staged);
-    job->kernels->tap_bytes(sums, in_place ? in_place + row * job->source_bytes : staged, job->groups,
-                            job->group_count);
-    return sums;
+    if (in_place) return in_place + row * job->source_bytes;
+    uint8_t *staged = (uint8_t *)sums_in(job, cache, SLOTS) + which * job->source_bytes;
+    rv_read_into(job->source, cache->worker, row * job->source_bytes, job->source_bytes, staged);
+    return staged;
+}
+
+/* The sums of `row`. If they have to be made, so are those of `coming`, the row that will be wanted after it. */
+static const int32_t *row_sums(const byte_resize *job, row_cache *cache, int64_t row, int64_t coming) {
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (cache->rows[slot] == row) return sums_in(job, cache, slot);
+    int first = cache->next, second = (first + 1) % SLOTS;
+    cache->rows[first] = row;
+    cache->rows[second] = coming;
+    cache->next = (second + 1) % SLOTS;
+    int32_t *sums[] = {sums_in(job, cache, first), sums_in(job, cache, second)};
+    const uint8_t *rows[] = {read_row(job, cache, row, 0), read_row(job, cache, coming, 1)};
+    job->kernels->tap_bytes(sums, rows, job->groups, job->group_count);
+    return sums[0];
 }
 
 static void resize_rows(void *state, int64_t begin, int64_t end, int worker) {
     const byte_resize *job = state;
-    int64_t held[2] = {-1, -1};
+    const rv_sampling *down = job->down;
+    row_cache cache = {{-1, -1, -1}, 0, worker};
     for (int64_t i = begin; i < end; i++) {
-        rv_tap tap = job->down->taps[i % job->down->length];
-        int64_t row = i / job->down->length * job->source_rows + tap.low;
-        const int32_t *upper = row_sums(job, worker, held, row);
-        const int32_t *lower = tap.weight ? row_sums(job, worker, held, row + 1) : upper;
-        job->kernels->blend_bytes(job->out + i * job->out_bytes, upper, lower, (int32_t)(job->down->parts - tap.weight),
+        int64_t position = i % down->length, top = i / down->length * job->source_rows;
+        rv_tap tap = down->taps[position];
+        int64_t low = tap.low, high = low + (tap.weight > 0);
+        int64_t coming = down->taps[rv_lesser(position + 1, down->length - 1)].low;
+        coming = rv_lesser(rv_greater(coming, high + 1), job->source_rows - 1);
+        const int32_t *upper = row_sums(job, &cache, top + low, top + (high > low ? high : coming));
+        const int32_t *lower = row_sums(job, &cache, top + high, top + coming);
+        job->kernels->blend_bytes(job->out + i * job->out_bytes, upper, lower, (int32_t)(down->parts - tap.weight),
                                   (int32_t)tap.weight, job->divisor, job->out_bytes);
     }
 }
@@ -99,7 +125,7 @@ rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *
     int64_t rows = out->size / job.out_bytes;
     int workers = rv_workers(cx, rows, job.out_bytes);
     job.sums_bytes = rv_round_up((job.out_bytes + RV_TAP_LANES) * (int64_t)sizeof(int32_t), RV_ALIGNMENT);
-    job.scratch_bytes = 2 * job.sums_bytes + rv_round_up(job.source_bytes, RV_ALIGNMENT);
+    job.scratch_bytes = SLOTS * job.sums_bytes + rv_round_up(2 * job.source_bytes, RV_ALIGNMENT);
     job.scratch = rv_scratch(cx, workers, job.scratch_bytes);
     job.groups = rv_scratch(cx, job.out_bytes, sizeof(rv_tap_group));
     job.source = rv_failed(cx) ? NULL : rv_reader_open(cx, x, RV_U8, workers);

@@ -17,7 +17,7 @@
 
 #include <string.h>
 
-enum { SHORT_ROW = 12, STREAMED_ROW_BYTES = 2048 };
+enum { SHORT_ROW = 12, STREAMED_ROW_BYTES = 2048, STREAMED_PIECE = 1024, CACHED_ROW_BYTES = 64 << 10 };
 
 /* A lane's result is head[at:] and then tail[:at], where each of those is the lane unless it is pads. */
 typedef struct seam {
@@ -56,23 +56,32 @@ typedef struct row_job {
     const rv_move_kernels *streaming; /* NULL for plain copies */
 } row_job;
 
+/* A row is read out of order, which the CPU cannot foresee. So while a part of one is streamed, as much of the next row
+ * is fetched, from `ahead` on. */
+static void copy_part(const row_job *job, char *out, const char *from, int64_t bytes, const char *ahead) {
+    if (!job->streaming) {
+        memcpy(out, from, bytes);
+        return;
+    }
+    for (int64_t done = 0, piece = 0; done < bytes; done += piece) {
+        piece = rv_lesser(bytes - done, STREAMED_PIECE - (int64_t)((uintptr_t)(out + done) % STREAMED_PIECE));
+        for (int64_t line = done; line < done + piece; line += RV_ALIGNMENT) __builtin_prefetch(ahead + line);
+        job->streaming->stream(out + done, from + done, piece);
+    }
+}
+
 static void turn_long_rows(void *state, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const row_job *job = state;
     int64_t bytes = job->length * job->width;
     for (int64_t i = begin; i < end; i++) {
         seam cut = seam_of(job->by[i], job->length, job->pads);
-        const char *row = job->rows + i * bytes;
-        const char *head = cut.pads_head ? job->pads : row, *tail = cut.pads_tail ? job->pads : row;
+        const char *row = job->rows + i * bytes, *next = i + 1 < end && bytes <= CACHED_ROW_BYTES ? row + bytes : NULL;
         char *out = job->out + i * bytes;
         int64_t at = cut.at * job->width;
-        if (job->streaming) {
-            job->streaming->stream(out + bytes - at, tail, at);
-            job->streaming->stream(out, head + at, bytes - at);
-        } else {
-            memcpy(out + bytes - at, tail, at);
-            memcpy(out, head + at, bytes - at);
-        }
+        const char *head = (cut.pads_head ? job->pads : row) + at, *tail = cut.pads_tail ? job->pads : row;
+        copy_part(job, out, head, bytes - at, next ? next : head);
+        copy_part(job, out + bytes - at, tail, at, next ? next + bytes - at : tail);
     }
     if (job->streaming) job->streaming->fence();
 }

@@ -19,6 +19,7 @@ typedef struct conversion {
     rv_isa isa;
     rv_yuv_matrix matrix;
     plane planes[3];
+    int64_t height;
     char *out;
 } conversion;
 
@@ -36,30 +37,36 @@ static rv_yuv_matrix matrix_of(rv_yuv_range range) {
                            .blue_u = (float)blue_u};
 }
 
-static void convert_block(const conversion *job, int worker, int64_t row, int64_t column, int64_t count) {
-    const rv_model_kernels *kernels = rv_model_for(job->isa);
-    uint8_t doubled[3][RV_BLOCK], rgb[3][RV_BLOCK];
-    const uint8_t *yuv[3];
-    for (int i = 0; i < 3; i++) {
-        const plane *source = &job->planes[i];
-        int64_t start = (row >> source->half_height) * source->width + (column >> source->half_width);
-        int64_t samples = source->half_width ? (count + 1) / 2 : count;
-        yuv[i] = rv_read(source->reader, worker, start, samples);
-        if (!source->half_width) continue;
-        kernels->double_bytes(doubled[i], yuv[i], samples);
-        yuv[i] = doubled[i];
-    }
-    kernels->yuv_to_rgb((uint8_t *[]){rgb[0], rgb[1], rgb[2]}, yuv, &job->matrix, count);
-    rv_plane pixels = {job->out + (row * job->planes[0].width + column) * 3, 3, 1};
-    rv_move_for(job->isa)->copy[0](pixels, (rv_plane){(char *)rgb, 1, RV_BLOCK}, count, 3);
+/* `count` samples of a plane, one for each pixel from `column` on. */
+static const uint8_t *read_samples(const conversion *job, const plane *source, int worker, int64_t row, int64_t column,
+                                   int64_t count, uint8_t *doubled) {
+    int64_t start = (row >> source->half_height) * source->width + (column >> source->half_width);
+    if (!source->half_width) return rv_read(source->reader, worker, start, count);
+    int64_t halved = rv_divide_up(count, 2);
+    rv_model_for(job->isa)->double_bytes(doubled, rv_read(source->reader, worker, start, halved), halved);
+    return doubled;
 }
 
-static void convert_rows(void *state, int64_t begin, int64_t end, int worker) {
+/* A block of two rows, which may share their chroma. */
+static void convert_block(const conversion *job, int worker, int64_t top, int64_t column) {
+    int64_t width = job->planes[0].width, count = rv_lesser(RV_BLOCK, width - column);
+    uint8_t doubled[3][RV_BLOCK], rgb[3][RV_BLOCK];
+    const uint8_t *yuv[3];
+    for (int64_t row = top; row < rv_lesser(top + 2, job->height); row++) {
+        for (int i = 0; i < 3; i++)
+            if (row == top || !job->planes[i].half_height)
+                yuv[i] = read_samples(job, &job->planes[i], worker, row, column, count, doubled[i]);
+        rv_model_for(job->isa)->yuv_to_rgb((uint8_t *[]){rgb[0], rgb[1], rgb[2]}, yuv, &job->matrix, count);
+        rv_plane pixels = {job->out + (row * width + column) * 3, 3, 1};
+        rv_move_for(job->isa)->copy[0](pixels, (rv_plane){(char *)rgb, 1, RV_BLOCK}, count, 3);
+    }
+}
+
+static void convert_row_pairs(void *state, int64_t begin, int64_t end, int worker) {
     const conversion *job = state;
-    int64_t width = job->planes[0].width;
-    for (int64_t row = begin; row < end; row++)
-        for (int64_t column = 0; column < width; column += RV_BLOCK)
-            convert_block(job, worker, row, column, rv_lesser(RV_BLOCK, width - column));
+    for (int64_t pair = begin; pair < end; pair++)
+        for (int64_t column = 0; column < job->planes[0].width; column += RV_BLOCK)
+            convert_block(job, worker, 2 * pair, column);
 }
 
 static bool check_planes(rv_ctx *cx, rv_array *const planes[3]) {
@@ -88,14 +95,15 @@ static rv_array *yuv_to_rgb(rv_ctx *cx, rv_array *planes[3], rv_yuv_range range)
     int64_t height = planes[0]->shape[0], width = planes[0]->shape[1];
     rv_array *out = rv_new(cx, RV_U8, 3, (int64_t[]){height, width, 3});
     if (!out || out->size == 0) return out;
-    conversion job = {.isa = cx->isa, .matrix = matrix_of(range), .out = out->data};
+    conversion job = {.isa = cx->isa, .matrix = matrix_of(range), .height = height, .out = out->data};
+    int64_t pairs = rv_divide_up(height, 2), cost = 6 * width;
     for (int i = 0; i < 3; i++) {
         const int64_t *shape = planes[i]->shape;
-        rv_reader *reader = rv_reader_open(cx, planes[i], RV_U8, rv_workers(cx, height, 3 * width));
+        rv_reader *reader = rv_reader_open(cx, planes[i], RV_U8, rv_workers(cx, pairs, cost));
         if (!reader) return NULL;
         job.planes[i] = (plane){reader, shape[1], shape[0] < height, shape[1] < width};
     }
-    return rv_parallel(cx, height, 3 * width, convert_rows, &job) ? out : NULL;
+    return rv_parallel(cx, pairs, cost, convert_row_pairs, &job) ? out : NULL;
 }
 
 rv_array *rv_yuv_to_rgb(rv_ctx *cx, rv_array *y, rv_array *u, rv_array *v, rv_yuv_range range) {

@@ -1,4 +1,4 @@
-/* The one step of resizing that needs a byte shuffle: out[i] is the weighted sum of the i-th pair of picks. */
+/* The one step of resizing that needs a byte shuffle: a group's weighted pairs, out of the same window of two rows. */
 #pragma once
 
 #include "kernels/model.h"
@@ -6,26 +6,36 @@
 
 #if defined(RV_ISA_avx2)
 
-INLINE void tap_window(i32 *out, const u8 *window, const rv_tap_group *group) {
-    __m128i pairs = _mm_shuffle_epi8(_mm_loadu_si128((const void *)window), _mm_loadu_si64(group->picks));
-    __m128i sums = _mm_madd_epi16(_mm_cvtepu8_epi16(pairs), _mm_loadu_si128((const void *)group->weights));
-    _mm_storeu_si128((void *)out, sums);
+INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
+    __m256i picks = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)group->picks));
+    __m256i weights = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)group->weights));
+    __m256i pairs = _mm256_shuffle_epi8(_mm256_loadu2_m128i((const void *)b, (const void *)a), picks);
+    _mm256_storeu2_m128i((void *)out_b, (void *)out_a, _mm256_madd_epi16(pairs, weights));
 }
 
 #elif defined(RV_ISA_neon)
 
-INLINE void tap_window(i32 *out, const u8 *window, const rv_tap_group *group) {
-    int16x8_t pairs = vreinterpretq_s16_u16(vmovl_u8(vqtbl1_u8(vld1q_u8(window), vld1_u8(group->picks))));
+INLINE int32x4_t tap_window(const u8 *window, uint8x16_t picks, int16x8_t weights) {
+    int16x8_t pairs = vreinterpretq_s16_u8(vqtbl1q_u8(vld1q_u8(window), picks));
+    return vpaddq_s32(vmull_s16(vget_low_s16(pairs), vget_low_s16(weights)), vmull_high_s16(pairs, weights));
+}
+
+INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
+    uint8x16_t picks = vreinterpretq_u8_u16(vld1q_u16(group->picks));
     int16x8_t weights = vld1q_s16(group->weights);
-    vst1q_s32(out, vpaddq_s32(vmull_s16(vget_low_s16(pairs), vget_low_s16(weights)), vmull_high_s16(pairs, weights)));
+    vst1q_s32(out_a, tap_window(a, picks, weights));
+    vst1q_s32(out_b, tap_window(b, picks, weights));
 }
 
 #else
 
-INLINE void tap_window(i32 *restrict out, const u8 *window, const rv_tap_group *group) {
+INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
 #pragma GCC unroll 4
-    for (int i = 0; i < 2 * RV_TAP_LANES; i += 2)
-        out[i / 2] = window[group->picks[i]] * group->weights[i] + window[group->picks[i + 1]] * group->weights[i + 1];
+    for (int i = 0; i < RV_TAP_LANES; i++) {
+        u8 low = (u8)group->picks[2 * i], high = (u8)group->picks[2 * i + 1];
+        out_a[i] = a[low] * group->weights[2 * i] + a[high] * group->weights[2 * i + 1];
+        out_b[i] = b[low] * group->weights[2 * i] + b[high] * group->weights[2 * i + 1];
+    }
 }
 
 #endif

@@ -1,0 +1,104 @@
+/* Images, quantisation and detections. */
+#include "support.h"
+
+static rv_array *quantize(const char *x, const char *scale, const char *zero_point, rv_dtype dtype, int axis) {
+    return rv_quantize(cx, json(x), json(scale), json(zero_point), dtype, axis, RV_TIES_EVEN);
+}
+
+static void quantizes(UNUSED void **state) {
+    const char *ties = "[0.5, 1.5, 2.5, -0.5, 0.49999997]";
+    assert_json(quantize(ties, "1", "128", RV_U8, RV_ALL_AXES), "[128, 130, 130, 128, 128]");
+    assert_json(rv_quantize(cx, json(ties), json("1"), json("128"), RV_U8, RV_ALL_AXES, RV_TIES_AWAY),
+                "[129, 130, 131, 127, 128]");
+    assert_json(quantize("[NaN, Infinity, -1e30]", "2", "3", RV_I8, RV_ALL_AXES), "[3, 127, -128]");
+    assert_json(quantize("[NaN, 16777216, 3e9, -3e9]", "1", "1", RV_I32, RV_ALL_AXES),
+                "[1, 16777217, 2147483647, -2147483648]");
+    assert_json(quantize("[-5, 1e30]", "1", "7", RV_U64, RV_ALL_AXES), "[2, 18446744073709551615]");
+    assert_json(quantize("[[4, 4], [8, 8]]", "[1, 2]", "[0, 10]", RV_U8, -1), "[[4, 12], [8, 14]]");
+    assert_json(quantize("[[4, 4], [8, 8]]", "[1, 2]", "0", RV_U8, 0), "[[4, 4], [4, 4]]");
+    assert_fails(quantize("[1]", "0", "0", RV_U8, RV_ALL_AXES), RV_ERROR_VALUE, "quantize scale zero");
+    assert_fails(quantize("[1]", "1e-60", "0", RV_U8, RV_ALL_AXES), RV_ERROR_VALUE, "quantize scale zero");
+    assert_fails(quantize("[1]", "1", "128", RV_I8, RV_ALL_AXES), RV_ERROR_OVERFLOW, "quantize 128");
+    assert_fails(quantize("[1]", "1", "0", RV_F32, RV_ALL_AXES), RV_ERROR_TYPE, "quantize f32");
+    assert_fails(quantize("[1, 2]", "[1, 2]", "0", RV_U8, RV_ALL_AXES), RV_ERROR_SHAPE, "quantize axis");
+    assert_fails(quantize("[1, 2]", "[1, 2, 3]", "0", RV_U8, 0), RV_ERROR_SHAPE, "quantize [3] [2]");
+}
+
+static void dequantizes(UNUSED void **state) {
+    rv_array *result = rv_dequantize(cx, typed(RV_U8, "[3, 200]"), json("0.5"), json("130"), RV_ALL_AXES);
+    assert_json(result, "[-63.5, 35.0]");
+    assert_int_equal(rv_dtype_of(result), RV_F32);
+    assert_json(rv_dequantize(cx, typed(RV_I32, "[16777217, -2147483648]"), json("1"), json("16777216"), RV_ALL_AXES),
+                "[1.0, -2164260900.0]");
+    assert_json(rv_dequantize(cx, json("[[1], [3]]"), json("[1, 10]"), json("[0, 2]"), 0), "[[1.0], [10.0]]");
+    assert_fails(rv_dequantize(cx, json("[1]"), json("0"), NULL, RV_ALL_AXES), RV_ERROR_VALUE, "dequantize scale");
+}
+
+static void suppresses_boxes(UNUSED void **state) {
+    rv_array *boxes = json("[[0, 0, 10, 10], [11, 11, 1, 1], [20, 20, 30, 30]]"), *scores = json("[0.8, 0.9, 0.1]");
+    assert_json(rv_nms(cx, boxes, scores, 0.5, NULL, NULL), "[1, 2]");
+    assert_json(rv_nms(cx, boxes, scores, 0.5, json("[0, 1, 0]"), json("2")), "[1, 0]");
+    assert_json(rv_nms(cx, boxes, json("[0.1, NaN, NaN]"), 0.5, NULL, NULL), "[0, 2]");
+    assert_json(rv_nms(cx, json("[[0, 0, 10, 1], [0, 0, 3, 1]]"), json("[1, 1]"), 0.3, NULL, NULL), "[0, 1]");
+    assert_json(rv_nms(cx, json("[[1, 1, 1, 1], [1, 1, 1, 1]]"), json("[1, 2]"), 0, NULL, NULL), "[1, 0]");
+    assert_json(rv_nms(cx, json("[]"), json("[]"), 0.5, json("[]"), NULL), "[]");
+    assert_fails(rv_nms(cx, boxes, scores, 50, NULL, NULL), RV_ERROR_VALUE, "nms iou 50");
+    assert_fails(rv_nms(cx, boxes, scores, 0.5, NULL, json("-1")), RV_ERROR_VALUE, "nms limit");
+    assert_fails(rv_nms(cx, boxes, json("[1]"), 0.5, NULL, NULL), RV_ERROR_SHAPE, "nms scores [1] [3, 4]");
+    assert_fails(rv_nms(cx, boxes, scores, 0.5, json("[1]"), NULL), RV_ERROR_SHAPE, "nms classes [1] [3, 4]");
+    assert_fails(rv_nms(cx, rv_t(cx, boxes), scores, 0.5, NULL, NULL), RV_ERROR_SHAPE, "nms [4, 3]");
+    assert_fails(rv_nms(cx, json("[[0, 0, NaN, 1]]"), json("[1]"), 0.5, NULL, NULL), RV_ERROR_VALUE, "nms box 0 NaN");
+}
+
+static void resizes(UNUSED void **state) {
+    rv_resize_options corners = {.align = RV_CORNERS}, nearest = {.mode = RV_NEAREST, .axes = (int[]){-1}};
+    assert_json(rv_resize(cx, json("[0.0, 4.0]"), RV_DIMS(4), NULL), "[0.0, 1.0, 3.0, 4.0]");
+    assert_json(rv_resize(cx, typed(RV_I8, "[0, 1, 2, -1]"), RV_DIMS(7), &corners), "[0, 0, 1, 2, 2, 0, -1]");
+    assert_json(rv_resize(cx, json("[1, Infinity]"), RV_DIMS(3), &corners), "[1.0, Infinity, Infinity]");
+    assert_json(rv_resize(cx, json("[[1, 2, 3, 4]]"), RV_DIMS(2), &nearest), "[[1, 3]]");
+    assert_json(rv_resize(cx, json("[[1, 2]]"), RV_DIMS(2, 0), NULL), "[[], []]");
+    assert_fails(rv_resize(cx, json("[]"), RV_DIMS(2), NULL), RV_ERROR_SHAPE, "resize empty");
+    assert_fails(rv_resize(cx, json("[1]"), RV_DIMS(2, 2), NULL), RV_ERROR_SHAPE, "resize 2 [1]");
+    assert_fails(rv_resize(cx, json("[1]"), RV_DIMS(1LL << 40), NULL), RV_ERROR_MEMORY, "resize");
+    assert_fails(rv_resize(cx, json("[9007199254740993, 0]"), RV_DIMS(3), NULL), RV_ERROR_OVERFLOW, "resize cast");
+}
+
+static void converts_camera_frames(UNUSED void **state) {
+    rv_array *luma = json("[[81, 16, 235]]"), *u = json("[[90, 128]]"), *v = json("[[240, 128]]");
+    assert_json(rv_yuv_to_rgb(cx, luma, u, v, RV_LIMITED_RANGE), "[[[254, 0, 0], [179, 0, 0], [255, 255, 255]]]");
+    assert_json(rv_yuv_to_rgb(cx, luma, u, v, RV_FULL_RANGE), "[[[238, 14, 14], [173, 0, 0], [235, 235, 235]]]");
+    assert_fails(rv_yuv_to_rgb(cx, luma, json("[[1]]"), v, RV_FULL_RANGE), RV_ERROR_SHAPE, "yuvToRgb [1, 3] [1, 1]");
+    assert_fails(rv_yuv_to_rgb(cx, json("[[1, 2, 300]]"), u, v, RV_FULL_RANGE), RV_ERROR_OVERFLOW, "yuvToRgb 300");
+}
+
+enum { HEIGHT = 601, WIDTH = 1103 };
+
+/* A value that depends on every function here that splits its work. */
+static rv_array *process_frame(rv_ctx *on, const uint8_t *pixels) {
+    rv_array *plane = rv_wrap(on, pixels, RV_U8, RV_DIMS(HEIGHT, WIDTH));
+    rv_array *image = rv_resize(on, rv_yuv_to_rgb(on, plane, plane, plane, RV_FULL_RANGE), RV_DIMS(700, 900), NULL);
+    rv_array *real = rv_dequantize(on, image, rv_float(on, 0.1), NULL, RV_ALL_AXES);
+    real = rv_resize(on, real, RV_DIMS(650, 801), NULL);
+    return rv_quantize(on, real, rv_float(on, 0.001), NULL, RV_I16, RV_ALL_AXES, RV_TIES_EVEN);
+}
+
+static void threads_give_the_same_bits(UNUSED void **state) {
+    uint8_t *pixels = guarded(HEIGHT * WIDTH);
+    fill_random(pixels, HEIGHT * WIDTH);
+    rv_ctx *threaded = rv_ctx_new(&(rv_options){.threads = 3});
+    rv_array *results[] = {process_frame(cx, pixels), process_frame(threaded, pixels)};
+    assert_json(rv_equals_deep(cx, results, 2), "true");
+    rv_ctx_free(threaded);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(quantizes),
+        TEST(dequantizes),
+        TEST(suppresses_boxes),
+        TEST(resizes),
+        TEST(converts_camera_frames),
+        TEST(threads_give_the_same_bits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
