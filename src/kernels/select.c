@@ -132,7 +132,7 @@ static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) 
 }
 
 /* Moves between the cells and packed memory. A cell is `piece` bytes, or two such pieces that may overlap. */
-INLINE void move_pieces(rv_cells cells, char *packed, int64_t step, bool to_cells, int64_t piece, bool twice) {
+INLINE void move_pieces(rv_places cells, char *packed, int64_t step, bool to_cells, int64_t piece, bool twice) {
     int64_t second = cells.bytes - piece;
     for (int64_t r = 0; r < cells.row_count; r++) {
         char *row = cells.base + cells.rows[r];
@@ -146,7 +146,7 @@ INLINE void move_pieces(rv_cells cells, char *packed, int64_t step, bool to_cell
     }
 }
 
-INLINE void move_cells(rv_cells cells, char *packed, int64_t step, bool to_cells) {
+INLINE void move_cells(rv_places cells, char *packed, int64_t step, bool to_cells) {
     switch (cells.bytes) {
     case 1: move_pieces(cells, packed, step, to_cells, 1, false); break;
     case 2: move_pieces(cells, packed, step, to_cells, 2, false); break;
@@ -161,9 +161,9 @@ INLINE void move_cells(rv_cells cells, char *packed, int64_t step, bool to_cells
     }
 }
 
-static void gather(void *out, const rv_cells *from) { move_cells(*from, out, from->bytes, false); }
+static void gather(void *out, const rv_places *from) { move_cells(*from, out, from->bytes, false); }
 
-static void scatter(const rv_cells *to, const void *values, int64_t step) { move_cells(*to, (char *)values, step, true); }
+static void scatter(const rv_places *to, const void *values, int64_t step) { move_cells(*to, (char *)values, step, true); }
 
 #define BY_WIDTH(name) {name##_u8, name##_u16, name##_u32, name##_u64}
 

@@ -5,11 +5,11 @@
 #include "kernels/dispatch.h"
 
 /* Cells of `bytes` each and any alignment, at base + rows[r] + columns[c] * column_step, in row-major order. */
-typedef struct rv_cells {
+typedef struct rv_places {
     char *base;
     const int64_t *rows, *columns;
     int64_t row_count, column_count, column_step, bytes;
-} rv_cells;
+} rv_places;
 
 /* The elements that replace the masked ones: one for each, or with `repeated` the first for all. */
 typedef struct rv_updates {
@@ -41,9 +41,9 @@ static inline int rv_cell_width_index(int64_t bytes) {
 typedef struct rv_select_kernels {
     /* Counts negative indices from the end. Returns false if any is out of range; those become 0. */
     bool (*resolve)(int64_t *positions, rv_integer_run indices, int64_t length);
-    void (*gather)(void *out, const rv_cells *from);
+    void (*gather)(void *out, const rv_places *from);
     /* In order, so the last duplicate wins. `step` is the bytes between values. */
-    void (*scatter)(const rv_cells *to, const void *values, int64_t step);
+    void (*scatter)(const rv_places *to, const void *values, int64_t step);
 
     /* Packs bools, and returns how many are true. */
     int64_t (*pack)(uint64_t *bits, const uint8_t *mask, int64_t count);

@@ -9,8 +9,8 @@
 #include "array/view.h"
 #include "kernels/select.h"
 #include "loop/reader.h"
+#include "ops/cells.h"
 #include "ops/convert.h"
-#include "ops/list.h"
 
 #include <inttypes.h>
 #include <ravel/select.h>
@@ -95,7 +95,7 @@ typedef struct tile_walk {
 } tile_walk;
 
 typedef struct tile {
-    rv_cells cells;
+    rv_places cells;
     int64_t first; /* the number of its first cell in the whole selection */
     int64_t rows[RV_BLOCK], columns[RV_BLOCK];
 } tile;
@@ -135,7 +135,7 @@ static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) 
     int64_t across = rv_divide_up(walk->columns, walk->tile_columns);
     int64_t row = number / across * walk->tile_rows, column = number % across * walk->tile_columns;
     found->first = row * walk->columns + column;
-    found->cells = (rv_cells){.base = selection->data,
+    found->cells = (rv_places){.base = selection->data,
                               .rows = found->rows,
                               .row_count = rv_lesser(walk->tile_rows, walk->rows - row),
                               .columns = found->columns,
@@ -208,13 +208,13 @@ static void gather_tiles_along(void *state, int64_t begin, int64_t end, int work
     int64_t offsets[RV_BLOCK];
     for (int64_t number = begin; number < end; number++) {
         find_tile(walk, worker, number, &current);
-        rv_cells cells = current.cells;
+        rv_places cells = current.cells;
         int64_t count = cells.row_count * cells.column_count, *offset = offsets, stride = walk->along_stride;
         read_positions(walk, worker, &walk->along, current.first, count, offsets);
         for (int64_t r = 0; r < cells.row_count; r++)
             for (int64_t c = 0; c < cells.column_count; c++, offset++)
                 *offset = *offset * stride + cells.rows[r] + cells.columns[c] * cells.column_step;
-        cells = (rv_cells){cells.base, &(int64_t){0}, offsets, 1, count, 1, cells.bytes};
+        cells = (rv_places){cells.base, &(int64_t){0}, offsets, 1, count, 1, cells.bytes};
         walk->kernels->gather(walk->packed + current.first * walk->packed_step, &cells);
     }
 }
@@ -257,14 +257,12 @@ static rv_array *gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int ax
         return rv_fail(cx, RV_ERROR_TYPE, "indices must be integers, not %s", rv_describe(indices).text);
     indices = rv_as_indices(cx, indices, "an index");
     if (!indices) return NULL;
-    if (x->kind != RV_LIST) return gather_along_dense(cx, rv_numbers(cx, x), indices, axis);
-    rv_dims shape;
-    rv_measure(x, RV_ATOMS, &shape);
-    rv_array *handles = rv_to_handles(cx, x, (int)rv_greater(shape.rank, indices->rank));
-    return rv_from_handles(cx, gather_along_dense(cx, handles, indices, axis));
+    rv_cells cells = rv_cells_of(cx, x);
+    return rv_from_cells(cx, cells, gather_along_dense(cx, cells.array, indices, axis));
 }
 
 rv_array *rv_gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
     rv_frame frame = rv_enter(cx, "gatherAlong");
-    return rv_leave(cx, frame, rv_given(cx, x) && rv_given(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
+    x = rv_array_argument(cx, x);
+    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
 }

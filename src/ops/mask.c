@@ -105,10 +105,10 @@ static bool is_shuffled(const mask_pass *pass, mask_block block) {
     return pass->width_index >= 0 && block.trues * SPARSE_RATIO >= block.length;
 }
 
-static rv_cells true_cells(const mask_pass *pass, mask_block block, int64_t positions[RV_BLOCK]) {
+static rv_places true_cells(const mask_pass *pass, mask_block block, int64_t positions[RV_BLOCK]) {
     static const int64_t one_row[] = {0};
     rv_select_for(pass->isa)->locate(positions, block.words, block.length, 0);
-    return (rv_cells){.base = pass->masked.data + block.offset,
+    return (rv_places){.base = pass->masked.data + block.offset,
                       .rows = one_row,
                       .row_count = 1,
                       .columns = positions,
@@ -129,7 +129,7 @@ static void compress_blocks(void *state, int64_t begin, int64_t end, int worker)
             kernels->compress[pass->width_index](out, limit - block.before, pass->masked.data + block.offset,
                                                  block.words, block.length);
         } else if (block.trues) {
-            rv_cells cells = true_cells(pass, block, positions);
+            rv_places cells = true_cells(pass, block, positions);
             kernels->gather(out, &cells);
         }
     }
@@ -152,7 +152,7 @@ static void expand_blocks(void *state, int64_t begin, int64_t end, int worker) {
             kernels->expand[pass->width_index](out, in, block.words, block.length, updates, stream);
         } else {
             if (in != out) memcpy(out, in, block.length * masked->cell);
-            rv_cells cells = true_cells(pass, block, positions);
+            rv_places cells = true_cells(pass, block, positions);
             kernels->scatter(&cells, values, step);
         }
     }

@@ -8,16 +8,15 @@
 #include "array/view.h"
 #include "kernels/select.h"
 #include "loop/reader.h"
+#include "ops/cells.h"
 #include "ops/convert.h"
 #include "ops/gather.h"
 #include "ops/list.h"
-#include "ops/subscripts.h"
-#include "ops/types.h"
 
 #include <inttypes.h>
 #include <ravel/elementwise.h>
 #include <ravel/map.h>
-#include <string.h>
+#include <ravel/select.h>
 
 enum { SHORTEST_ROW = 64 };
 
@@ -202,33 +201,23 @@ static __attribute__((noinline)) int rectangular_rank(const rv_array *x) {
 }
 
 static rv_array *replicate(rv_ctx *cx, replication call) {
-    rv_array *a = call.a, *pad = call.pad ? call.pad : rv_zero_of(cx, a);
-    if (!pad) return NULL;
+    rv_array *a = call.a;
     if (rv_is_atom(a)) return rv_fail(cx, RV_ERROR_SHAPE, "%s has no axis to replicate", rv_describe(a).text);
-    int rank = rectangular_rank(a);
-    if (call.axis >= rank) return rv_tabulate(cx, a->shape[0], replicate_item, &call);
-    if (rv_is_dense(a) && rv_is_dense(pad) && rv_is_atom(pad)) {
-        rv_dtype dtype = call.pad ? rv_common_type((rv_array *[]){a, pad}, 2) : a->dtype;
-        if (a->dtype != dtype) a = rv_fit(cx, a, dtype);
-        return replicate_dense(cx, a, call.counts, call.axis, rv_fit(cx, pad, dtype));
-    }
-    /* An atom fills a whole item, and any other pad is one. */
-    rv_array *handles = rv_to_handles(cx, a, rv_is_atom(pad) ? rank : call.axis + 1);
-    return rv_from_handles(cx, replicate_dense(cx, handles, call.counts, call.axis, rv_to_handle(cx, pad)));
+    if (call.axis >= rectangular_rank(a)) return rv_tabulate(cx, a->shape[0], replicate_item, &call);
+    rv_cells cells = rv_cells_with_pad(cx, a, call.pad);
+    return rv_from_cells(cx, cells, replicate_dense(cx, cells.array, call.counts, call.axis, cells.pad));
 }
 
 static rv_array *replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
-    if (a->kind == RV_RECORD) a = rv_numbers(cx, a);
+    a = rv_array_argument(cx, a);
     counts = rv_numbers(cx, counts);
-    if (!a || !counts || !rv_check_axis(cx, &axis, rv_deepest_rank(a))) return NULL;
+    if (!a || !counts || !rv_check_axis(cx, &axis, rv_deepest(a))) return NULL;
     if (counts->rank > 1)
         return rv_fail(cx, RV_ERROR_SHAPE, "counts must be one number or a vector, not %s", rv_describe(counts).text);
-    rv_array *result = replicate(cx, (replication){a, counts, rv_is_absent(pad) ? NULL : pad, axis});
-    return rv_with_weakness(cx, result, false);
+    return replicate(cx, (replication){a, counts, pad, axis});
 }
 
 rv_array *rv_replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
     rv_frame frame = rv_enter(cx, "replicateAxis");
-    bool given = rv_given(cx, a) && rv_given(cx, counts);
-    return rv_leave(cx, frame, given ? replicate_axis(cx, a, counts, axis, pad) : NULL);
+    return rv_leave_strong(cx, frame, replicate_axis(cx, a, counts, axis, pad));
 }

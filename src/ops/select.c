@@ -3,6 +3,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
+#include "ops/cells.h"
 #include "ops/convert.h"
 #include "ops/gather.h"
 #include "ops/list.h"
@@ -13,11 +14,6 @@
 
 /* No value has more axes than this, and so no recursion on subscripts goes deeper. */
 enum { MOST_SUBSCRIPTS = RV_MAX_NESTING + RV_MAX_RANK };
-
-static rv_array *strong(rv_ctx *cx, rv_array *x) { return x && x->weak ? rv_with_weakness(cx, x, false) : x; }
-
-/* A record of numeric columns serves as a matrix. */
-static rv_array *as_array(rv_ctx *cx, rv_array *x) { return x->kind == RV_RECORD ? rv_numbers(cx, x) : x; }
 
 static bool check_count(rv_ctx *cx, const void *items, int count) {
     if (count < 0 || count > MOST_SUBSCRIPTS)
@@ -46,7 +42,8 @@ static rv_array *as_mask_or_indices(rv_ctx *cx, rv_array *at) {
 /* Subscripts that apply `at` to one axis of x. */
 static bool on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis, rv_subscripts *subscripts) {
     if (!x || !at) return false;
-    if (!rv_check_axis(cx, &axis, axis == 0 ? x->rank : rv_deepest_rank(x))) return false;
+    if (rv_is_atom(x)) return rv_fail(cx, RV_ERROR_SHAPE, "%s has no axis to select from", rv_describe(x).text);
+    if (!rv_check_axis(cx, &axis, axis == 0 ? x->rank : rv_deepest(x))) return false;
     rv_subscript *items = whole_axes(cx, axis + 1);
     if (!items) return false;
     items[axis] = (rv_subscript){.kind = RV_AT, .at = at};
@@ -56,8 +53,7 @@ static bool on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis, rv_subscrip
 
 static rv_array *select_on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis) {
     rv_subscripts subscripts;
-    x = as_array(cx, x);
-    return on_axis(cx, x, at, axis, &subscripts) ? strong(cx, rv_select(cx, x, subscripts)) : NULL;
+    return on_axis(cx, x, at, axis, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
 }
 
 static bool from_selectors(rv_ctx *cx, rv_array *const *selectors, int count, rv_subscripts *subscripts) {
@@ -108,7 +104,7 @@ static bool from_brackets(rv_ctx *cx, rv_array *x, rv_subscripts *subscripts) {
                        "several, or gatherAlong to pair them");
     if (ellipsis < 0) return true;
     bool is_last = ellipsis == subscripts->count - 1;
-    return spliced(cx, subscripts, ellipsis, 1, is_last ? 0 : (int)rv_greater(rv_deepest_rank(x) - used, 0));
+    return spliced(cx, subscripts, ellipsis, 1, is_last ? 0 : (int)rv_greater(rv_deepest(x) - used, 0));
 }
 
 /* A mask is a condition, which does not count. */
@@ -154,7 +150,7 @@ static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given) {
     if (x->kind == RV_RECORD) return index_record(cx, x, given);
     rv_subscripts subscripts = given;
     rv_array *result = from_brackets(cx, x, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
-    return result && result->weak && !are_weak(given) ? strong(cx, result) : result;
+    return result && result->weak && !are_weak(given) ? rv_with_weakness(cx, result, false) : result;
 }
 
 static rv_array *with_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value) {
@@ -199,7 +195,7 @@ static rv_array *update_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
 static rv_array *update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
     if (rv_is_dense(x))
         return rv_assign_dense(cx, x, subscripts, (rv_assignment){value, x->dtype, .in_place = in_place});
-    return strong(cx, update_list(cx, x, subscripts, value, in_place));
+    return update_list(cx, x, subscripts, value, in_place);
 }
 
 /* Whether x may be overwritten. What could fail after that is ruled out now: storing the value past the limit on
@@ -225,7 +221,7 @@ static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int co
     /* A function could keep a reference to what it is shown. */
     for (int i = 0; i < count; i++) in_place &= !rv_is_predicate(&subscripts.items[i]);
     in_place = in_place && a->kind != RV_RECORD && claim(cx, a, value, count);
-    return strong(cx, rv_assign(cx, as_array(cx, a), subscripts, value, depth, in_place));
+    return rv_assign(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place);
 }
 
 /* Without broadcasting, updates have the shape of the selection, with or without the axes before the mask. */
@@ -252,7 +248,6 @@ static bool check_exact_updates(rv_ctx *cx, rv_array *tensor, rv_subscripts subs
 
 static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis, bool broadcast) {
     rv_subscripts subscripts;
-    tensor = as_array(cx, tensor);
     if (!on_axis(cx, tensor, as_mask(cx, mask), axis, &subscripts)) return NULL;
     if (rv_is_dense(tensor)) updates = rv_numbers(cx, updates);
     if (!updates || (!broadcast && !check_exact_updates(cx, tensor, subscripts, updates))) return NULL;
@@ -282,47 +277,49 @@ static rv_array *at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
 
 static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
     rv_subscripts subscripts;
-    if (!from_selectors(cx, selectors, count, &subscripts)) return NULL;
-    return strong(cx, rv_select(cx, as_array(cx, a), subscripts));
+    return from_selectors(cx, selectors, count, &subscripts) ? rv_select(cx, a, subscripts) : NULL;
 }
 
 rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {
     rv_frame frame = rv_enter(cx, "booleanMask");
-    bool given = rv_given(cx, tensor) && rv_given(cx, mask);
-    return rv_leave(cx, frame, given ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
+    tensor = rv_array_argument(cx, tensor);
+    return rv_leave_strong(cx, frame, rv_given(cx, mask) ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
 }
 
 rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
                                  bool broadcast) {
     rv_frame frame = rv_enter(cx, "booleanMaskUpdate");
-    bool given = rv_given(cx, tensor) && rv_given(cx, mask) && rv_given(cx, updates);
-    return rv_leave(cx, frame, given ? mask_update(cx, tensor, mask, updates, axis, broadcast) : NULL);
+    tensor = rv_array_argument(cx, tensor);
+    bool given = rv_given(cx, mask) && rv_given(cx, updates);
+    return rv_leave_strong(cx, frame, given ? mask_update(cx, tensor, mask, updates, axis, broadcast) : NULL);
 }
 
 rv_array *rv_at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
     rv_frame frame = rv_enter(cx, "atArray");
-    v = rv_given(cx, v) && rv_given(cx, indices) ? as_array(cx, v) : NULL;
-    return rv_leave(cx, frame, v ? at_array(cx, v, indices) : NULL);
+    v = rv_array_argument(cx, v);
+    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? at_array(cx, v, indices) : NULL);
 }
 
 rv_array *rv_gather(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
     rv_frame frame = rv_enter(cx, "gather");
-    return rv_leave(cx, frame, rv_given(cx, x) && rv_given(cx, indices) ? gather(cx, x, indices, axis) : NULL);
+    x = rv_array_argument(cx, x);
+    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? gather(cx, x, indices, axis) : NULL);
 }
 
 rv_array *rv_subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
     rv_frame frame = rv_enter(cx, "subarray");
-    return rv_leave(cx, frame, rv_given(cx, a) ? subarray(cx, a, selectors, count) : NULL);
+    a = rv_array_argument(cx, a);
+    return rv_leave_strong(cx, frame, a ? subarray(cx, a, selectors, count) : NULL);
 }
 
 rv_array *rv_set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
     rv_frame frame = rv_enter(cx, "set");
-    return rv_leave(cx, frame, set(cx, a, selectors, count, value, depth, false));
+    return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, false));
 }
 
 rv_array *rv_set_in_place(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
     rv_frame frame = rv_enter(cx, "set");
-    return rv_leave(cx, frame, set(cx, a, selectors, count, value, depth, true));
+    return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, true));
 }
 
 rv_array *rv_index(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count) {
@@ -333,10 +330,10 @@ rv_array *rv_index(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int 
 
 rv_array *rv_index_update(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count, rv_array *value) {
     rv_frame frame = rv_enter(cx, "index assignment");
-    return rv_leave(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, false));
+    return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, false));
 }
 
 rv_array *rv_index_update_in_place(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count, rv_array *value) {
     rv_frame frame = rv_enter(cx, "index assignment");
-    return rv_leave(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, true));
+    return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, true));
 }

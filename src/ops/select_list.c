@@ -12,17 +12,9 @@
 #include "ops/types.h"
 
 #include <inttypes.h>
-#include <ravel/map.h>
 #include <string.h>
 
 static const rv_subscript whole_axis = {.kind = RV_SLICE};
-
-int rv_deepest_rank(const rv_array *x) {
-    int rank = x->rank;
-    for (int64_t i = 0; x->kind == RV_LIST && i < x->size; i++)
-        rank = (int)rv_greater(rank, 1 + rv_deepest_rank(x->cells[i]));
-    return rank;
-}
 
 static rv_subscripts after_first(rv_subscripts subscripts) {
     return subscripts.count ? (rv_subscripts){subscripts.items + 1, subscripts.count - 1} : subscripts;

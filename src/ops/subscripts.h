@@ -71,6 +71,3 @@ rv_array *rv_assign_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* By the rules of rv_set. With `in_place`, the caller's frame owns x, and nobody else can see it. */
 rv_array *rv_assign(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place);
-
-/* The rank that a negative axis counts back from: for ragged data, the depth of its deepest atom. */
-int rv_deepest_rank(const rv_array *x);

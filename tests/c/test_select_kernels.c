@@ -1,0 +1,188 @@
+/* The selection kernels against plain loops, on every instruction set. Each run ends at a guard page. */
+#include "support.h"
+
+#include "base/context.h"
+#include "kernels/move.h"
+#include "kernels/select.h"
+
+#include <string.h>
+
+enum { LONGEST = 1000, MOST_REPEATS = 40 };
+
+typedef void run_check(rv_isa isa, int64_t count);
+
+static void check_every_run(run_check *check) {
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (const int64_t *count = run_lengths; *count >= 0; count++) check(isa, *count);
+}
+
+static char *random_run(int64_t bytes) {
+    char *run = guarded(bytes);
+    fill_random(run, bytes);
+    return run;
+}
+
+typedef struct test_mask {
+    uint8_t *bools;
+    uint64_t *bits;
+    int64_t trues;
+} test_mask;
+
+static const int percentages[] = {0, 3, 50, 97, 100};
+
+/* Trues are any non-zero byte. */
+static test_mask random_mask(int64_t count, int percent) {
+    test_mask mask = {guarded(count), guarded((count + 63) / 64 * 8), 0};
+    for (int64_t i = 0; i < count; i++) {
+        if ((int)(random_bits() % 100) >= percent) continue;
+        mask.bools[i] = 1 + random_bits() % 255;
+        mask.bits[i / 64] |= (uint64_t)1 << i % 64;
+        mask.trues++;
+    }
+    return mask;
+}
+
+static rv_integer_run integer_run(const int64_t *values, rv_dtype dtype, int64_t count) {
+    char *data = guarded(count * rv_width(dtype));
+    for (int64_t i = 0; i < count; i++) {
+        if (dtype == RV_I32) ((int32_t *)data)[i] = (int32_t)values[i];
+        if (dtype == RV_I64) ((int64_t *)data)[i] = values[i];
+    }
+    return (rv_integer_run){data, dtype, count};
+}
+
+static void check_pack_and_locate(rv_isa isa, int64_t count) {
+    for (int p = 0; p < RV_COUNT(percentages); p++) {
+        test_mask mask = random_mask(count, percentages[p]);
+        int64_t bytes = (count + 63) / 64 * 8, *positions = guarded(mask.trues * 8);
+        uint64_t *bits = (uint64_t *)random_run(bytes);
+        assert_int_equal(rv_select_for(isa)->pack(bits, mask.bools, count), mask.trues);
+        assert_memory_equal(bits, mask.bits, bytes);
+
+        rv_select_for(isa)->locate(positions, bits, count, 1LL << 40);
+        for (int64_t i = 0; i < count; i++)
+            if (mask.bools[i]) assert_int_equal(*positions++, (1LL << 40) + i);
+    }
+}
+
+static void check_compress(rv_isa isa, int64_t count) {
+    for (int variant = 0; variant < 4 * RV_COUNT(percentages); variant++) {
+        int64_t width = 1 << variant % 4;
+        test_mask mask = random_mask(count, percentages[variant / 4]);
+        int64_t room = mask.trues + (random_bits() % 2 ? 0 : 70);
+        char *in = random_run(count * width), *out = guarded(room * width);
+        rv_select_for(isa)->compress[variant % 4](out, room, in, mask.bits, count);
+        for (int64_t i = 0, kept = 0; i < count; i++)
+            if (mask.bools[i]) assert_memory_equal(out + kept++ * width, in + i * width, width);
+    }
+}
+
+typedef enum expand_mode { TO_A_COPY, IN_PLACE, STREAMED, EXPAND_MODES } expand_mode;
+
+static void check_one_expand(rv_isa isa, int64_t count, int width_index, test_mask mask, bool repeated,
+                             expand_mode mode) {
+    int64_t width = 1 << width_index, bytes = count * width, available = repeated ? 1 : mask.trues;
+    char *in = random_run(bytes), *values = random_run(available * width), expected[LONGEST * 8];
+    for (int64_t i = 0, used = 0; i < count; i++)
+        memcpy(expected + i * width, mask.bools[i] ? values + (repeated ? 0 : used++) * width : in + i * width, width);
+
+    char *out = mode == IN_PLACE ? in : guarded(mode == STREAMED ? (bytes + 63) / 64 * 64 : bytes);
+    rv_updates updates = {values, available, repeated};
+    rv_select_for(isa)->expand[width_index](out, in, mask.bits, count, updates, mode == STREAMED);
+    rv_move_for(isa)->fence();
+    assert_memory_equal(out, expected, bytes);
+}
+
+static void check_expand(rv_isa isa, int64_t count) {
+    for (int p = 0; p < RV_COUNT(percentages); p++) {
+        test_mask mask = random_mask(count, percentages[p]);
+        for (int variant = 0; variant < 8; variant++)
+            check_one_expand(isa, count, variant % 4, mask, variant / 4, (p + variant + count) % EXPAND_MODES);
+    }
+}
+
+static void check_repeat(rv_isa isa, int64_t count, rv_dtype dtype, int64_t limit) {
+    int64_t counts[LONGEST], total = 0, most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        total += counts[i] = (int64_t)(random_bits() % (limit + 1));
+        most = rv_greater(most, counts[i]);
+    }
+    rv_integer_run run = integer_run(counts, dtype, count);
+    rv_tally tally = rv_select_for(isa)->tally(run);
+    assert_true(tally.sum == (uint64_t)total && tally.least == 0 && tally.most == most);
+
+    for (int variant = 0; variant < 8; variant++) {
+        int64_t width = 1 << variant % 4, room = variant < 4 ? total : (count + 1) * most + 16;
+        char *in = random_run(count * width), *out = guarded(room * width);
+        rv_select_for(isa)->repeat[variant % 4](out, room, in, run, most);
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t k = 0; k < counts[i]; k++, out += width) assert_memory_equal(out, in + i * width, width);
+    }
+}
+
+static void check_repeats(rv_isa isa, int64_t count) {
+    check_repeat(isa, count, RV_I32, 2);
+    check_repeat(isa, count, RV_I64, 2);
+    check_repeat(isa, count, count % 2 ? RV_I32 : RV_I64, MOST_REPEATS);
+}
+
+static void check_resolve(rv_isa isa, int64_t count) {
+    const int64_t length = 50, outside[] = {length, -length - 1, INT32_MIN, INT32_MAX, INT64_MIN, INT64_MAX};
+    for (int variant = 0; variant < 4; variant++) {
+        rv_dtype dtype = variant % 2 ? RV_I32 : RV_I64;
+        int64_t indices[LONGEST], *positions = guarded(count * 8), least = 0;
+        for (int64_t i = 0; i < count; i++) {
+            indices[i] = (int64_t)(random_bits() % length) - (variant / 2 && random_bits() % 2 ? length : 0);
+            least = rv_lesser(least, indices[i]);
+        }
+        assert_int_equal(rv_select_for(isa)->tally(integer_run(indices, dtype, count)).least, least);
+        assert_true(rv_select_for(isa)->resolve(positions, integer_run(indices, dtype, count), length));
+        for (int64_t i = 0; i < count; i++) assert_int_equal(positions[i], (indices[i] + length) % length);
+
+        for (int k = 0; count && k < (dtype == RV_I32 ? 4 : 6); k++) {
+            int64_t at = (int64_t)(random_bits() % count), kept = indices[at];
+            indices[at] = outside[k];
+            assert_false(rv_select_for(isa)->resolve(positions, integer_run(indices, dtype, count), length));
+            assert_int_equal(positions[at], 0);
+            indices[at] = kept;
+        }
+    }
+}
+
+static void check_gather_and_scatter(rv_isa isa, int64_t count) {
+    enum { ROWS = 2, EXTENT = 9, LARGEST = 65 };
+    static const int64_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 32, 33, 64, LARGEST};
+    int64_t *columns = guarded(count * 8);
+    for (int64_t i = 0; i < count; i++) columns[i] = (int64_t)(random_bits() % EXTENT);
+    for (int k = 0; k < RV_COUNT(sizes); k++) {
+        int64_t cell = sizes[k], rows[ROWS] = {EXTENT * cell, 0}, step = (k + count) % 3 ? cell : 0;
+        char *base = random_run(ROWS * EXTENT * cell), *packed = guarded(ROWS * count * cell);
+        rv_places places = {base, rows, columns, ROWS, count, cell, cell};
+        rv_select_for(isa)->gather(packed, &places);
+        for (int64_t i = 0; i < ROWS * count; i++)
+            assert_memory_equal(packed + i * cell, base + rows[i / count] + columns[i % count] * cell, cell);
+
+        char expected[ROWS * EXTENT * LARGEST];
+        memcpy(expected, base, ROWS * EXTENT * cell);
+        fill_random(packed, ROWS * count * cell);
+        for (int64_t i = 0; i < ROWS * count; i++)
+            memcpy(expected + rows[i / count] + columns[i % count] * cell, packed + i * step, cell);
+        rv_select_for(isa)->scatter(&places, packed, step);
+        assert_memory_equal(base, expected, ROWS * EXTENT * cell);
+    }
+}
+
+static void masks_pack_and_list_their_trues(UNUSED void **state) { check_every_run(check_pack_and_locate); }
+static void compress_keeps_the_masked(UNUSED void **state) { check_every_run(check_compress); }
+static void expand_replaces_the_masked(UNUSED void **state) { check_every_run(check_expand); }
+static void counts_are_totalled_and_repeated(UNUSED void **state) { check_every_run(check_repeats); }
+static void indices_are_wrapped_and_checked(UNUSED void **state) { check_every_run(check_resolve); }
+static void cells_of_any_size_move(UNUSED void **state) { check_every_run(check_gather_and_scatter); }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(masks_pack_and_list_their_trues),  TEST(compress_keeps_the_masked),       TEST(expand_replaces_the_masked),
+        TEST(counts_are_totalled_and_repeated), TEST(indices_are_wrapped_and_checked), TEST(cells_of_any_size_move),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
