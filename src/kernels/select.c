@@ -11,7 +11,7 @@
 enum { SHORT_STORE = 16, PREFETCH_DISTANCE = 1024, CACHE_LINE = 64 };
 
 /* For each group of eight bits, the order of a shuffle, with a byte per lane. */
-#define IS_SET(group, i) ((u64)(group) >> (i) & 1)
+#define IS_SET(group, i) ((u64)(group) >> (i)&1)
 #define SET_BELOW(group, i) ((u64)__builtin_popcount((group) % (1 << (i))))
 #define COMPRESS_LANE(group, i) (IS_SET(group, i) * (i) << 8 * SET_BELOW(group, i))
 #define EXPAND_LANE(group, i) ((IS_SET(group, i) ? SET_BELOW(group, i) : KEEP_LANE) << 8 * (i))
@@ -47,7 +47,8 @@ INLINE int64_t integer_at(rv_integer_run run, int64_t i) {
 /* A prefetch past the end of the run is harmless: it never faults. */
 INLINE void prefetch_ahead(const void *data, int bytes) {
 #pragma GCC unroll 8
-    for (int i = 0; i < bytes; i += CACHE_LINE) __builtin_prefetch((const void *)((uintptr_t)data + PREFETCH_DISTANCE + i));
+    for (int i = 0; i < bytes; i += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)data + PREFETCH_DISTANCE + i));
 }
 
 #define T u8
@@ -127,7 +128,8 @@ INLINE bool resolve_as(int64_t *positions, rv_integer_run indices, int64_t lengt
 }
 
 static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) {
-    if (indices.dtype == RV_I32) return resolve_as(positions, (rv_integer_run){indices.data, RV_I32, indices.count}, length);
+    if (indices.dtype == RV_I32)
+        return resolve_as(positions, (rv_integer_run){indices.data, RV_I32, indices.count}, length);
     return resolve_as(positions, (rv_integer_run){indices.data, RV_I64, indices.count}, length);
 }
 
@@ -163,9 +165,12 @@ INLINE void move_cells(rv_places cells, char *packed, int64_t step, bool to_cell
 
 static void gather(void *out, const rv_places *from) { move_cells(*from, out, from->bytes, false); }
 
-static void scatter(const rv_places *to, const void *values, int64_t step) { move_cells(*to, (char *)values, step, true); }
+static void scatter(const rv_places *to, const void *values, int64_t step) {
+    move_cells(*to, (char *)values, step, true);
+}
 
-#define BY_WIDTH(name) {name##_u8, name##_u16, name##_u32, name##_u64}
+#define BY_WIDTH(name)                                                                                                 \
+    { name##_u8, name##_u16, name##_u32, name##_u64 }
 
 const rv_select_kernels RV_KERNELS(select) = {
     .resolve = resolve,

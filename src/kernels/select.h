@@ -26,7 +26,7 @@ typedef struct rv_integer_run {
 } rv_integer_run;
 
 typedef struct rv_tally {
-    uint64_t sum; /* modulo 2^64 */
+    uint64_t sum;        /* modulo 2^64 */
     int64_t least, most; /* of the counts and 0 */
 } rv_tally;
 

@@ -136,12 +136,12 @@ static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) 
     int64_t row = number / across * walk->tile_rows, column = number % across * walk->tile_columns;
     found->first = row * walk->columns + column;
     found->cells = (rv_places){.base = selection->data,
-                              .rows = found->rows,
-                              .row_count = rv_lesser(walk->tile_rows, walk->rows - row),
-                              .columns = found->columns,
-                              .column_count = rv_lesser(walk->tile_columns, walk->columns - column),
-                              .column_step = selection->tracks[last].stride,
-                              .bytes = selection->cell};
+                               .rows = found->rows,
+                               .row_count = rv_lesser(walk->tile_rows, walk->rows - row),
+                               .columns = found->columns,
+                               .column_count = rv_lesser(walk->tile_columns, walk->columns - column),
+                               .column_step = selection->tracks[last].stride,
+                               .bytes = selection->cell};
     find_rows(walk, worker, last - 1, row, found->cells.row_count, found->rows);
     read_positions(walk, worker, &walk->sources[last], column, found->cells.column_count, found->columns);
 }
@@ -223,7 +223,8 @@ static void gather_tiles_along(void *state, int64_t begin, int64_t end, int work
 static bool gather_lanes(rv_ctx *cx, rv_array *out, rv_array *x, rv_array *indices, int axis) {
     rv_selection lanes = {.data = x->data, .cell = rv_width(x->dtype), .track_count = x->rank};
     for (int i = 0; i < x->rank; i++)
-        lanes.tracks[i] = (rv_track){.length = out->shape[i], .stride = i == axis || x->shape[i] == 1 ? 0 : x->strides[i]};
+        lanes.tracks[i] =
+            (rv_track){.length = out->shape[i], .stride = i == axis || x->shape[i] == 1 ? 0 : x->strides[i]};
     rv_merge_tracks(&lanes);
 
     tile_walk walk;

@@ -109,12 +109,12 @@ static rv_places true_cells(const mask_pass *pass, mask_block block, int64_t pos
     static const int64_t one_row[] = {0};
     rv_select_for(pass->isa)->locate(positions, block.words, block.length, 0);
     return (rv_places){.base = pass->masked.data + block.offset,
-                      .rows = one_row,
-                      .row_count = 1,
-                      .columns = positions,
-                      .column_count = block.trues,
-                      .column_step = pass->masked.cell,
-                      .bytes = pass->masked.cell};
+                       .rows = one_row,
+                       .row_count = 1,
+                       .columns = positions,
+                       .column_count = block.trues,
+                       .column_step = pass->masked.cell,
+                       .bytes = pass->masked.cell};
 }
 
 static void compress_blocks(void *state, int64_t begin, int64_t end, int worker) {

@@ -42,7 +42,8 @@ typedef struct repetition {
 
 static rv_integer_run read_counts(const repetition *job, int worker, int64_t block) {
     int64_t count = rv_lesser(RV_BLOCK, job->counts->size - block * RV_BLOCK);
-    return (rv_integer_run){rv_read(job->reader, worker, block * RV_BLOCK, count), rv_run_type(job->counts->dtype), count};
+    return (rv_integer_run){rv_read(job->reader, worker, block * RV_BLOCK, count), rv_run_type(job->counts->dtype),
+                            count};
 }
 
 /* Runs a task over the blocks of counts, once for each row. */

@@ -29,7 +29,8 @@ static rv_subscript *whole_axes(rv_ctx *cx, int count) {
 }
 
 static rv_array *as_mask(rv_ctx *cx, rv_array *mask) {
-    if (rv_is_untyped(mask)) return rv_as(cx, mask, RV_BOOL);
+    /* An empty list is i64, whatever it would have held. */
+    if (mask->dtype == RV_I64 && mask->size == 0) return rv_as(cx, mask, RV_BOOL);
     if (mask->kind == RV_LIST) mask = rv_numbers(cx, mask);
     if (!mask || (mask->dtype == RV_BOOL && mask->rank > 0)) return mask;
     return rv_fail(cx, RV_ERROR_TYPE, "a mask must be a bool array of rank 1 or more, not %s", rv_describe(mask).text);
@@ -175,8 +176,8 @@ static bool replaces_one_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts,
     rv_dims shape = {0};
     if (item) rv_measure(item, RV_ATOMS, &shape);
     rv_leave(cx, frame, NULL);
-    return shape.rank == 0 ||
-           (shape.rank == value_shape->rank && memcmp(shape.sizes, value_shape->sizes, shape.rank * sizeof(int64_t)) == 0);
+    return shape.rank == 0 || (shape.rank == value_shape->rank &&
+                               memcmp(shape.sizes, value_shape->sizes, shape.rank * sizeof(int64_t)) == 0);
 }
 
 /* An `any` array is updated as NumPy's object arrays are: its shape is that of its leading rectangular axes, the value
@@ -246,7 +247,8 @@ static bool check_exact_updates(rv_ctx *cx, rv_array *tensor, rv_subscripts subs
                    rv_describe_dims(given.rank, given.sizes).text, rv_describe_dims(shape.rank, shape.sizes).text);
 }
 
-static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis, bool broadcast) {
+static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
+                             bool broadcast) {
     rv_subscripts subscripts;
     if (!on_axis(cx, tensor, as_mask(cx, mask), axis, &subscripts)) return NULL;
     if (rv_is_dense(tensor)) updates = rv_numbers(cx, updates);
@@ -333,7 +335,8 @@ rv_array *rv_index_update(rv_ctx *cx, rv_array *x, const rv_subscript *subscript
     return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, false));
 }
 
-rv_array *rv_index_update_in_place(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count, rv_array *value) {
+rv_array *rv_index_update_in_place(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count,
+                                   rv_array *value) {
     rv_frame frame = rv_enter(cx, "index assignment");
     return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, true));
 }

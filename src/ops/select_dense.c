@@ -38,7 +38,8 @@ bool rv_resolve_slice(rv_ctx *cx, const rv_subscript *slice, int64_t extent, rv_
     if (step == 0) return rv_fail(cx, RV_ERROR_VALUE, "a slice's step cannot be 0");
     /* Going backward, the bounds run from extent - 1 down to -1. */
     int64_t least = step < 0 ? -1 : 0, start = step < 0 ? extent - 1 : 0, stop = step < 0 ? -1 : extent;
-    if (!resolve_bound(cx, slice->start, extent, least, &start) || !resolve_bound(cx, slice->stop, extent, least, &stop))
+    if (!resolve_bound(cx, slice->start, extent, least, &start) ||
+        !resolve_bound(cx, slice->stop, extent, least, &stop))
         return false;
     int64_t length = step < 0 ? (start > stop ? (stop - start + 1) / step + 1 : 0)
                               : (start < stop ? (stop - start - 1) / step + 1 : 0);
@@ -128,7 +129,8 @@ static void widen_cell(rv_selection *selection) {
 static bool as_masked(const rv_selection *selection, rv_masked *masked) {
     const rv_track *first = selection->tracks, *last = first + selection->track_count - 1;
     if (!last->mask || last->stride != selection->cell || selection->cell > LARGEST_MASKED_CELL) return false;
-    *masked = (rv_masked){selection->data, first == last ? 1 : first->length, first->stride, selection->cell, last->mask};
+    *masked =
+        (rv_masked){selection->data, first == last ? 1 : first->length, first->stride, selection->cell, last->mask};
     return first == last || (first + 1 == last && !rv_is_picked(first) && last->extent >= SHORTEST_MASKED_ROW);
 }
 

@@ -63,7 +63,9 @@ static rv_array *positions_of(rv_ctx *cx, rv_array *x, const rv_subscript *subsc
     return positions;
 }
 
-static int64_t position_at(const rv_array *positions, int64_t index) { return ((const int64_t *)positions->data)[index]; }
+static int64_t position_at(const rv_array *positions, int64_t index) {
+    return ((const int64_t *)positions->data)[index];
+}
 
 static bool resolve_position(rv_ctx *cx, const rv_array *x, const rv_subscript *subscript, int64_t *position) {
     *position = rv_load_number(subscript->at->data, subscript->at->dtype).i;
@@ -79,7 +81,8 @@ static rv_array *masked_items(rv_ctx *cx, rv_array *handles, const rv_subscript 
  * numeric array of that shape stands in for a list. */
 static __attribute__((noinline)) rv_array *select_nothing(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     for (int i = 0; i < subscripts.count; i++)
-        if (rv_is_predicate(&subscripts.items[i])) subscripts = replaced(cx, subscripts, i, rv_new_vector(cx, RV_I64, 0));
+        if (rv_is_predicate(&subscripts.items[i]))
+            subscripts = replaced(cx, subscripts, i, rv_new_vector(cx, RV_I64, 0));
     if (rv_failed(cx)) return NULL;
     if (rv_is_dense(x)) return rv_select_dense(cx, x, subscripts);
     rv_dims shape;
@@ -167,7 +170,8 @@ static bool stays_list(const rv_array *list, int64_t position, const rv_array *i
     if (!rv_is_dense(item)) return true;
     if (could_pack_together(old, item) && old->dtype == item->dtype && !may_be_inexact(old)) return true;
     for (int64_t distance = 1; distance < list->size; distance++) {
-        if (position + distance < list->size && !could_pack_together(list->cells[position + distance], item)) return true;
+        if (position + distance < list->size && !could_pack_together(list->cells[position + distance], item))
+            return true;
         if (position >= distance && !could_pack_together(list->cells[position - distance], item)) return true;
     }
     return false;
@@ -206,10 +210,12 @@ static bool assign_items(rv_ctx *cx, rv_array *list, picked_items items, rv_arra
         rv_frame frame = rv_enter(cx, NULL);
         rv_array *part = part_of(cx, value, i);
         if (items.positions->rank > 1) {
-            assign_items(cx, list, (picked_items){items.x, rv_picked(cx, items.positions, 0, i), items.rest}, part, depth);
+            assign_items(cx, list, (picked_items){items.x, rv_picked(cx, items.positions, 0, i), items.rest}, part,
+                         depth);
         } else {
             int64_t position = position_at(items.positions, i);
-            rv_put(cx, list, position, rv_assign(cx, rv_item(cx, items.x, position), items.rest, part, depth - 1, false));
+            rv_put(cx, list, position,
+                   rv_assign(cx, rv_item(cx, items.x, position), items.rest, part, depth - 1, false));
         }
         rv_leave(cx, frame, NULL);
     }
@@ -267,7 +273,8 @@ rv_array *rv_assign(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array 
     if (keeps_shape(x, subscripts, value, depth)) {
         rv_assignment assignment = {value, rv_common_type((rv_array *[]){x, value}, 2), true, in_place};
         if (rv_is_atom(value)) merge_last_predicate(cx, x, &subscripts);
-        if (!rv_failed(cx) && settle_predicates(cx, x, &subscripts)) return rv_assign_dense(cx, x, subscripts, assignment);
+        if (!rv_failed(cx) && settle_predicates(cx, x, &subscripts))
+            return rv_assign_dense(cx, x, subscripts, assignment);
         /* The lists that nothing is assigned to get the common type too. */
         if (x->dtype != assignment.dtype) x = rv_fit(cx, x, assignment.dtype);
     }

@@ -66,8 +66,9 @@ static void masks_update(UNUSED void **state) {
     assert_json(x, "[[1, 2, 3], [4, 5, 6]]");
     assert_json(rv_boolean_mask_update(cx, words(), json("[true, true]"), json("[\"x\", \"y\"]"), 0, true),
                 "[[\"x\", \"y\"], [\"x\", \"y\"]]");
-    assert_json(rv_boolean_mask_update(cx, words(), json("[[false, true], [true, false]]"), json("[1, null]"), 0, false),
-                "[[\"a\", 1], [null, \"d\"]]");
+    assert_json(
+        rv_boolean_mask_update(cx, words(), json("[[false, true], [true, false]]"), json("[1, null]"), 0, false),
+        "[[\"a\", 1], [null, \"d\"]]");
     assert_json(rv_boolean_mask_update(cx, ragged(), ends, json("[[7], [8, 9]]"), 0, true), "[[7], [4], [8, 9]]");
 
     assert_fails(rv_boolean_mask_update(cx, x, ends, json("[[8], [9]]"), 1, false), RV_ERROR_SHAPE, "[2, 1] 2]");
@@ -162,7 +163,8 @@ static void set_matches_from_the_leading_axis(UNUSED void **state) {
     assert_fails(rv_set(cx, words(), SELECTORS(NULL), json("[7, 8, 9]"), RV_ATOMS), RV_ERROR_SHAPE, "3 2");
     assert_fails(rv_set(cx, x, SELECTORS(zero, zero), zero, 1), RV_ERROR_VALUE, "depth 1");
     assert_fails(rv_set(cx, x, NULL, 0, zero, -1), RV_ERROR_VALUE, "negative");
-    assert_fails(rv_set(cx, typed(RV_U8, "[1]"), SELECTORS(zero), rv_int(cx, 300), RV_ATOMS), RV_ERROR_OVERFLOW, "cast");
+    assert_fails(rv_set(cx, typed(RV_U8, "[1]"), SELECTORS(zero), rv_int(cx, 300), RV_ATOMS), RV_ERROR_OVERFLOW,
+                 "cast");
 }
 
 static void brackets_index_as_in_numpy(UNUSED void **state) {
@@ -223,7 +225,8 @@ static void records_have_fields_and_columns(UNUSED void **state) {
 }
 
 /* Whether the assignment reused x. The caller's scope holds the only reference to it. */
-static bool overwrites(rv_array *x, const rv_subscript *subscripts, int count, const char *value, const char *expected) {
+static bool overwrites(rv_array *x, const rv_subscript *subscripts, int count, const char *value,
+                       const char *expected) {
     rv_begin(cx);
     rv_array *result = rv_index_update_in_place(cx, x, subscripts, count, json(value));
     assert_json(result, expected);

@@ -8,7 +8,7 @@
 #include "kernels/simd.h"
 
 #define KEEP_LANE 0x80
-#define GROUP_LANES(width) ((width) * 8 < VECTOR_BYTES ? 8 : VECTOR_BYTES / (width))
+#define GROUP_LANES(width) ((width)*8 < VECTOR_BYTES ? 8 : VECTOR_BYTES / (width))
 
 #if defined(RV_ISA_avx2)
 
@@ -71,8 +71,9 @@ INLINE void shuffle_group(void *out, const void *in, const void *kept, const u8 
     (void)stream;
     /* Indexing a pair of sources, in place of a choice, leaves no branch to mispredict. */
     const char *sources[2] = {in, kept};
+    const int lanes = GROUP_LANES(width);
 #pragma GCC unroll 8
-    for (int i = 0; i < GROUP_LANES(width); i++) {
+    for (int i = 0; i < lanes; i++) {
         int keep = kept && order[i] == KEEP_LANE;
         memmove((char *)out + i * width, sources[keep] + (order[i] + keep * (i - KEEP_LANE)) * width, width);
     }
