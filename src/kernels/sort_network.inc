@@ -10,7 +10,7 @@
 INLINE void TYPED(exchange)(V *rows, int size, int flip, int top) {
     int lane_flip = flip / size * KEY_LANES;
     V upper = (V)((LANE_NUMBERS & top / size * KEY_LANES) != 0);
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int row = 0; row < size; row++) {
         int partner = row ^ flip % size;
         if (partner < row) continue;
@@ -24,19 +24,19 @@ INLINE void TYPED(exchange)(V *rows, int size, int flip, int top) {
 /* Sorts 2^depth rows, and leaves them in memory order. */
 INLINE void TYPED(sort_rows)(V *rows, int depth) {
     int size = 1 << depth, levels = depth + __builtin_ctz(LANES(T));
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int level = 0; level < levels; level++) {
         TYPED(exchange)(rows, size, (2 << level) - 1, 1 << level);
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int step = 1; step < levels; step++)
             if (step <= level) TYPED(exchange)(rows, size, 1 << (level - step), 1 << (level - step));
     }
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int round = 0; round < depth; round++) {
         V zipped[NETWORK_ROWS];
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int row = 0; row < size / 2; row++) TYPED(zip)(zipped + 2 * row, rows[row], rows[row + size / 2]);
-#pragma GCC unroll 16
+        FULLY_UNROLLED
         for (int row = 0; row < size; row++) rows[row] = zipped[row];
     }
 }
@@ -45,7 +45,7 @@ INLINE void TYPED(sort_rows)(V *rows, int depth) {
 INLINE void TYPED(sort_in_registers)(T *keys, int count, int depth) {
     int size = 1 << depth, last = count - LANES(T);
     V rows[NETWORK_ROWS], sorted[NETWORK_ROWS];
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int row = 0; row < size; row++) {
         int start = row * LANES(T), from = row < size / 2 || start < last ? start : last;
         V repeated = (V)(LANE_NUMBERS < (start - from) * KEY_LANES);
@@ -53,9 +53,9 @@ INLINE void TYPED(sort_in_registers)(T *keys, int count, int depth) {
         if (row >= size / 2) rows[row] = SELECT(repeated, TYPED(splat)(KEY_MAX), rows[row]);
     }
     TYPED(sort_rows)(rows, depth);
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int row = 0; row < size; row++) sorted[row] = rows[row];
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int row = 0; row < size; row++) {
         int start = row * LANES(T), to = row < size / 2 || start < last ? start : last;
         *(V *)(keys + to) = *(const V *)((const char *)sorted + to * sizeof(T));

@@ -68,7 +68,7 @@ static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
         return;
     }
     /* A few narrow keys fit their words as they are. */
-    bool measured = sizeof(T) == sizeof(i64) || count > NETWORK_KEYS;
+    bool measured = KEY_LANES == 2 || count > NETWORK_KEYS;
     rv_key_range range = measured ? TYPED(range)(keys, count) : (rv_key_range){KEY_MIN, KEY_MAX};
     TYPED(packing) packing = {keys, (T)range.low, bit_length((u64)count - 1)};
     int range_bits = bit_length((u64)range.high - (u64)range.low);

@@ -20,7 +20,7 @@ __attribute__((noinline)) static i64 TYPED(partition)(T *keys, i64 count, T boun
     T *left = keys, *right = keys + count;
     const T *unread = left + BLOCK_KEYS, *unread_end = right - BLOCK_KEYS;
     V pivot = TYPED(splat)(bound), aside[2 * BLOCK_ROWS];
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int row = 0; row < BLOCK_ROWS; row++) {
         aside[row] = ((const V *)keys)[row];
         aside[BLOCK_ROWS + row] = ((const V *)unread_end)[row];
@@ -35,9 +35,9 @@ __attribute__((noinline)) static i64 TYPED(partition)(T *keys, i64 count, T boun
         unread += from_left ? BLOCK_KEYS : 0;
         unread_end -= from_left ? 0 : BLOCK_KEYS;
         V block[BLOCK_ROWS];
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int row = 0; row < BLOCK_ROWS; row++) block[row] = source[row];
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int row = 0; row < BLOCK_ROWS; row++) TYPED(deal)(block[row], LANES(T), pivot, &left, &right);
     }
     for (int row = 0; row < 2 * BLOCK_ROWS; row++) TYPED(deal)(aside[row], LANES(T), pivot, &left, &right);

@@ -68,11 +68,14 @@ static sample new_sample(rv_isa isa, int width, spread kind, int64_t count) {
     return s;
 }
 
+/* A process may hold only so many guarded mappings. */
+static void release_guarded(void) { assert_int_equal(close_context(NULL) || open_context(NULL), 0); }
+
 /* Checks every width and spread of keys, at each of the lengths, which end with -1. */
 static void check_samples(void (*check)(const sample *s), const int64_t *lengths) {
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
         for (int width = 4; width <= 8; width += 4)
-            for (spread kind = 0; kind < SPREADS; kind++)
+            for (spread kind = 0; kind < SPREADS; kind++, release_guarded())
                 for (const int64_t *length = lengths; *length >= 0; length++) {
                     sample s = new_sample(isa, width, kind, *length);
                     check(&s);

@@ -3,6 +3,13 @@
 
 #include "kernels/simd.h"
 
+/* Given a count, clang would unroll a loop before inlining has made its bounds constant. */
+#if defined(__clang__)
+#define FULLY_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define FULLY_UNROLLED _Pragma("GCC unroll 32")
+#endif
+
 #if defined(RV_ISA_avx2)
 
 #define LANE_NUMBERS ((vi32){0, 1, 2, 3, 4, 5, 6, 7})
@@ -56,7 +63,7 @@ INLINE vi32 greater_i32(vi32 a, vi32 b) { return vmaxq_s32(a, b); }
 /* Lane i is lane order[i] of x, modulo the number of lanes. */
 INLINE vi32 permute_lanes(vi32 x, vi32 order) {
     vi32 moved = x;
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int i = 0; i < LANES(i32); i++) moved[i] = x[order[i] & (LANES(i32) - 1)];
     return moved;
 }
@@ -71,12 +78,12 @@ INLINE vi32 swap_lanes(vi32 x, int flip) { return permute_lanes(x, LANE_NUMBERS 
 
 /* a[0], b[0], a[1], b[1] and so on. */
 INLINE void zip_i32(vi32 out[2], vi32 a, vi32 b) {
-#pragma GCC unroll 32
+    FULLY_UNROLLED
     for (int i = 0; i < 2 * LANES(i32); i++) out[i / LANES(i32)][i % LANES(i32)] = i % 2 ? b[i / 2] : a[i / 2];
 }
 
 INLINE void zip_i64(vi64 out[2], vi64 a, vi64 b) {
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int i = 0; i < 2 * LANES(i64); i++) out[i / LANES(i64)][i % LANES(i64)] = i % 2 ? b[i / 2] : a[i / 2];
 }
 
