@@ -37,8 +37,8 @@ static bool all_true(const rv_array *mask) { return mask && !memchr(mask->data, 
 static bool reduce_to_bits(rv_ctx *cx, finding *find) {
     rv_array *text = find->text, *pattern = find->pattern;
     if (!rv_is_dense(text) || !rv_is_dense(pattern)) {
-        find->text = rv_look_up(cx, pattern, text, RV_FIRST_POSITION);
-        find->pattern = rv_look_up(cx, pattern, pattern, RV_FIRST_POSITION);
+        find->text = rv_look_up_atoms(cx, pattern, text, RV_FIRST_POSITION);
+        find->pattern = rv_look_up_atoms(cx, pattern, pattern, RV_FIRST_POSITION);
         return all_true(rv_ge(cx, find->pattern, rv_int(cx, 0)));
     }
     find->text = rv_meeting(cx, text, pattern);

@@ -196,7 +196,7 @@ static rv_array *nested(rv_ctx *cx, nesting nest) {
     return rv_new_view(cx, nest.flat, answers, model->rank, model->shape, NULL);
 }
 
-rv_array *rv_look_up(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer) {
+rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer) {
     if (!known || !queries) return NULL;
     if (rv_is_dense(known) && rv_is_dense(queries)) return rv_look_up_numbers(cx, known, queries, answer);
     const grouped_atoms *table = group_atoms(cx, known), *asked = group_atoms(cx, queries);
@@ -217,7 +217,7 @@ static rv_array *index_of(rv_ctx *cx, const char *name, rv_array *v, rv_array *a
     v = rv_array_argument(cx, v);
     if (v && (rv_is_atom(v) || rv_deepest(v) > 1))
         rv_fail(cx, RV_ERROR_SHAPE, "expected a vector of atoms to search in, got %s", rv_describe(v).text);
-    return rv_leave(cx, frame, rv_look_up(cx, v, rv_array_argument(cx, a), answer));
+    return rv_leave(cx, frame, rv_look_up_atoms(cx, v, rv_array_argument(cx, a), answer));
 }
 
 rv_array *rv_index_of_array(rv_ctx *cx, rv_array *v, rv_array *a) {
@@ -231,5 +231,5 @@ rv_array *rv_last_index_of_array(rv_ctx *cx, rv_array *v, rv_array *a) {
 rv_array *rv_member(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter(cx, "member");
     a = rv_array_argument(cx, a);
-    return rv_leave(cx, frame, rv_look_up(cx, rv_array_argument(cx, b), a, RV_PRESENCE));
+    return rv_leave(cx, frame, rv_look_up_atoms(cx, rv_array_argument(cx, b), a, RV_PRESENCE));
 }

@@ -6,6 +6,6 @@
 typedef enum rv_answer { RV_PRESENCE, RV_FIRST_POSITION, RV_LAST_POSITION } rv_answer;
 
 /* For each query, a bool, or its position among the row-major atoms of `known`, or -1. */
-rv_array *rv_look_up(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer);
+rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer);
 /* The same, where both are numeric. */
 rv_array *rv_look_up_numbers(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer);
