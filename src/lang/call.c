@@ -23,7 +23,7 @@ typedef struct callee {
 /* In x.f(y), a variable f that holds data does not hide the table's f, so that `mean = x.mean()` can be repeated. */
 static callee find_callee(const rv_run *run, const rv_step *step, bool is_method) {
     const rv_row *row = rv_variables(run->program, run->body)[step->operand].row;
-    rv_array *value = rv_look_up(run, step->operand);
+    rv_array *value = rv_variable_value(run, step->operand);
     if (row && (!value || (is_method && value->kind != RV_FUNCTION))) return (callee){row, NULL};
     if (!value) return (callee){NULL, rv_unknown_name(run, step->operand)};
     if (value->kind != RV_FUNCTION)

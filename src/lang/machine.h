@@ -32,7 +32,7 @@ void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 rv_array *rv_open_scope(rv_run *run);
 /* The value that a variable's name has now, which may be an outer one's. NULL, with no error, if it has none. It lives
  * at least until the frame is left or the variable changes. */
-rv_array *rv_look_up(const rv_run *run, int slot);
+rv_array *rv_variable_value(const rv_run *run, int slot);
 /* The same for one of the top level's inputs. */
 rv_array *rv_find_input(const rv_run *run, const rv_array *name);
 /* Fails for a name that has no value, and suggests one that has. */

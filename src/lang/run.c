@@ -58,7 +58,7 @@ static bool is_finished_with(const rv_run *run, const rv_step *step) {
 }
 
 static rv_array *load(const rv_run *run, const rv_step *step) {
-    rv_array *value = rv_look_up(run, step->operand);
+    rv_array *value = rv_variable_value(run, step->operand);
     if (value || step->opcode == RV_STEP_LOAD_A || rv_failed(run->cx)) return value;
     const rv_row *row = rv_variables(run->program, run->body)[step->operand].row;
     return row ? rv_row_function(run->cx, row) : rv_unknown_name(run, step->operand);
@@ -73,7 +73,7 @@ static rv_array *make_list(rv_ctx *cx, rv_array *const *items, int count) {
 
 static void update(rv_run *run, const rv_step *step, rv_array *const *inputs) {
     rv_array **variable = &run->slots[step->operand];
-    if (!*variable) rv_hold(run->cx, variable, rv_look_up(run, step->operand));
+    if (!*variable) rv_hold(run->cx, variable, rv_variable_value(run, step->operand));
     if (!*variable) {
         rv_unknown_name(run, step->operand);
         return;

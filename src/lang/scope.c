@@ -176,7 +176,7 @@ static rv_array *find_in_closed(rv_ctx *cx, rv_array *closed, const rv_array *na
     return scope_of(closed)->needs_swap[index] ? swap(cx, value, closed->cells[OPEN], closed, 0) : value;
 }
 
-rv_array *rv_look_up(const rv_run *run, int slot) {
+rv_array *rv_variable_value(const rv_run *run, int slot) {
     rv_array *value = run->slots ? run->slots[slot] : NULL, *outer = run->outer;
     const rv_body *body = run->body;
     const rv_array *name = rv_variable_name(run->program, body, slot);

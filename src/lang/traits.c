@@ -19,7 +19,7 @@ static bool is_call_by_name(const rv_step *step) {
 /* Whether a variable is the A of A.f(x), which stands for nothing. */
 static bool is_bare_a(const rv_run *run, int slot) {
     return slot >= run->body->parameter_count && !rv_variables(run->program, run->body)[slot].is_assigned &&
-           strcmp(rv_variable_name(run->program, run->body, slot)->data, "A") == 0 && !rv_look_up(run, slot);
+           strcmp(rv_variable_name(run->program, run->body, slot)->data, "A") == 0 && !rv_variable_value(run, slot);
 }
 
 static int argument_count(const rv_run *run, const rv_step *call) {
@@ -29,7 +29,7 @@ static int argument_count(const rv_run *run, const rv_step *call) {
 /* The table's function that a step calls, if that is what it does. */
 static const rv_row *called_row(const rv_run *run, const rv_step *step) {
     if (!is_call_by_name(step) || step->is_local) return NULL;
-    const rv_array *callee = rv_look_up(run, step->operand);
+    const rv_array *callee = rv_variable_value(run, step->operand);
     return callee ? rv_row_of(callee) : rv_variables(run->program, run->body)[step->operand].row;
 }
 
@@ -45,7 +45,7 @@ static rv_op builtin_of_step(const rv_run *run, const rv_step *step, int forward
         bool may_summarise = row->method == RV_RECEIVER_ALONE && (is_method || step->named);
         return row->is_builtin && count == rv_op_arity(row->op) && !may_summarise ? row->op : NOT_BUILTIN;
     }
-    rv_array *callee = rv_look_up(run, step->operand);
+    rv_array *callee = rv_variable_value(run, step->operand);
     if (rv_kind_of(callee) != RV_FUNCTION || step->named) return NOT_BUILTIN;
     if (rv_is_lambda(callee)) {
         rv_run forwarded = rv_lambda_run(run->cx, callee);
@@ -93,7 +93,7 @@ static bool is_elementwise(const rv_run *run, const rv_step *step, int count) {
     case RV_STEP_LOAD_A: return is_bare_a(run, step->operand);
     case RV_STEP_LOAD:
         if (step->is_local) return step->operand < count || step->operand >= run->body->parameter_count;
-        return is_uniform(run, step, rv_look_up(run, step->operand));
+        return is_uniform(run, step, rv_variable_value(run, step->operand));
     default: return builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step);
     }
 }
