@@ -21,6 +21,7 @@
 #include <ravel/context.h>
 #include <ravel/dlpack.h>
 #include <ravel/elementwise.h>
+#include <ravel/extend.h>
 #include <ravel/fold.h>
 #include <ravel/function.h>
 #include <ravel/language.h>

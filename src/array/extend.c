@@ -1,0 +1,27 @@
+/* The public face of frames and uninitialised arrays. */
+#include "array/scope.h"
+
+#include <ravel/extend.h>
+
+rv_array *rv_blank(rv_ctx *cx, rv_dtype dtype, rv_dims shape, void **elements) {
+    rv_frame frame = rv_enter(cx, "blank");
+    if (rv_given(cx, elements) && (unsigned)dtype >= RV_DTYPES) rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
+    rv_array *array = rv_failed(cx) ? NULL : rv_new(cx, dtype, shape.rank, shape.sizes);
+    if (elements) *elements = array ? array->data : NULL;
+    return rv_leave(cx, frame, array);
+}
+
+rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, void *user), void *user) {
+    if (!rv_given(cx, work ? cx : NULL)) return NULL;
+    rv_frame frame = rv_enter(cx, NULL);
+    if (name) cx->function = name;
+    return rv_leave(cx, frame, work(cx, user));
+}
+
+bool rv_may_continue(rv_ctx *cx) { return !rv_failed(cx) && rv_proceed(cx); }
+
+rv_array *rv_adopt(rv_ctx *cx, rv_array *value) {
+    rv_array *owned = rv_given(cx, value) ? rv_own(cx, value) : NULL;
+    rv_release(value);
+    return owned;
+}
