@@ -1,0 +1,54 @@
+/* Files: .npy, .npz, .safetensors, CSV and TSV, JSON, PNG, JPEG and raw bytes. Link with libravel-io.
+ *
+ *     rv_array *weights = rv_field(cx, rv_load(cx, "model.safetensors", NULL), "fc.weight");
+ *     rv_save(cx, "weights.png", weights, NULL);
+ *
+ * An error names the file, the place and the cause. A file that is missing, malformed or cannot be written is
+ * RV_ERROR_FILE, and a value that its format cannot hold is RV_ERROR_TYPE. */
+#ifndef RAVEL_IO_H
+#define RAVEL_IO_H
+
+#include <ravel/array.h>
+
+typedef enum rv_format {
+    RV_FORMAT_AUTO, /* by the extension, in any letter case; failing that, a file being read is told by its content */
+    RV_FORMAT_NPY,
+    RV_FORMAT_NPZ,
+    RV_FORMAT_SAFETENSORS,
+    RV_FORMAT_CSV,
+    RV_FORMAT_TSV,
+    RV_FORMAT_JSON,
+    RV_FORMAT_PNG,
+    RV_FORMAT_JPEG,
+    RV_FORMAT_RAW
+} rv_format;
+
+/* RV_DETECT goes by the file, and fails if the file could be read either way. */
+typedef enum rv_choice { RV_DETECT, RV_YES, RV_NO } rv_choice;
+
+typedef struct rv_io_options {
+    rv_format format;
+    const char *encoding;      /* of a table or JSON, as iconv names it; NULL is UTF-8 */
+    rv_choice header;          /* whether a table's first row names its columns */
+    rv_choice decimal_comma;   /* whether 1,5 in a table is one and a half */
+    rv_choice keep_empty_rows; /* whether a row of separators alone is a row of missing values */
+    /* Files of this many bytes or more are mapped; 0 is 1 MiB, and SIZE_MAX is never. Arrays may then be views of the
+     * file. As with any mapping, they show later writes to it, and reading a part that was cut off raises SIGBUS. */
+    size_t map_from;
+    /* Called about every megabyte. `total` is 0 if unknown, and a file may be gone through more than once. */
+    void (*progress)(void *user, size_t done, size_t total);
+    void *progress_user;
+} rv_io_options;
+
+/* The path "-" is standard input. An archive loads as a record, whose members are read, and fail, only when used. */
+RV_API rv_array *rv_load(rv_ctx *cx, const char *path, const rv_io_options *options);
+/* The same from a file's bytes. The result may borrow them, as with rv_wrap. */
+RV_API rv_array *rv_load_memory(rv_ctx *cx, const void *memory, size_t bytes, const rv_io_options *options);
+
+/* Writes a temporary file and renames it, so that a failure leaves the old file whole, and `value` may come from it. */
+RV_API rv_status rv_save(rv_ctx *cx, const char *path, rv_array *value, const rv_io_options *options);
+
+/* The format of a path's extension, or RV_FORMAT_AUTO if it has none that is known. */
+RV_API rv_format rv_format_of(const char *path);
+
+#endif

@@ -1,0 +1,104 @@
+#include "io/common.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 3, 0))) static void raise_formatted(rv_ctx *cx, rv_status status, const char *format,
+                                                                  va_list values) {
+    char message[512];
+    vsnprintf(message, sizeof message, format, values);
+    rv_raise(cx, status, message);
+}
+
+void *rv_bad_file(rv_ctx *cx, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    raise_formatted(cx, RV_ERROR_FILE, format, values);
+    va_end(values);
+    return NULL;
+}
+
+void *rv_unwritable(rv_ctx *cx, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    raise_formatted(cx, RV_ERROR_TYPE, format, values);
+    va_end(values);
+    return NULL;
+}
+
+void *rv_io_scratch(rv_ctx *cx, int64_t count, size_t item_bytes) {
+    void *memory;
+    rv_blank(cx, RV_U8, RV_DIMS(count, (int64_t)item_bytes), &memory);
+    return memory;
+}
+
+void rv_io_release(void *value) { rv_release(value); }
+
+rv_array *rv_io_view(rv_ctx *cx, rv_array *owner, const void *first, rv_dtype dtype, const rv_dims *shape,
+                     const int64_t *strides) {
+    return rv_wrap_with(cx, first, dtype, *shape, &(rv_wrap_options){strides, rv_io_release, rv_share(owner)});
+}
+
+int64_t rv_io_bytes(const rv_dims *shape, int64_t item_bytes) {
+    int64_t bytes = item_bytes;
+    bool empty = false;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        empty |= shape->sizes[axis] == 0;
+        if (shape->sizes[axis] && __builtin_mul_overflow(bytes, shape->sizes[axis], &bytes)) return -1;
+    }
+    return empty ? 0 : bytes;
+}
+
+const char *rv_io_describe(rv_ctx *cx, rv_array *value) {
+    static const char *const kinds[] = {
+        [RV_STRING] = "a string", [RV_NULL] = "null", [RV_RECORD] = "a record", [RV_FUNCTION] = "a function"};
+    if (kinds[rv_kind_of(value)]) return kinds[rv_kind_of(value)];
+    rv_dims shape = rv_dims_of(value);
+    const char *sizes = rv_to_string(cx, rv_to_json(cx, rv_from(cx, shape.sizes, RV_I64, RV_DIMS(shape.rank))));
+    char *text = rv_io_scratch(cx, RV_IO_NAME_BYTES, 1);
+    if (!text) return "";
+    const char *what =
+        rv_kind_of(value) == RV_LIST ? "a ragged or non-numeric list" : rv_dtype_name(rv_dtype_of(value));
+    snprintf(text, RV_IO_NAME_BYTES, "%s %s", what, sizes);
+    return text;
+}
+
+static bool is_numeric_table(rv_ctx *cx, rv_array *value) {
+    rv_members columns;
+    if (rv_kind_of(value) != RV_RECORD || !rv_io_members(cx, value, &columns)) return false;
+    for (int64_t i = 0; i < columns.count; i++) {
+        rv_array *column = columns.values[i];
+        if (rv_kind_of(column) != RV_NUMERIC || rv_dims_of(column).rank != 1) return false;
+        if (rv_length(column) != rv_length(columns.values[0])) return false;
+    }
+    return columns.count > 0;
+}
+
+bool rv_io_pack(rv_ctx *cx, rv_array *value, rv_packed *packed) {
+    if (rv_kind_of(value) != RV_NUMERIC && !is_numeric_table(cx, value))
+        return rv_unwritable(cx, "this format cannot hold %s; %s", rv_io_describe(cx, value),
+                             rv_kind_of(value) == RV_RECORD ? "pick one member, or use .npz or .json" : "use .json");
+    rv_array *array = rv_contiguous(cx, value);
+    packed->dtype = rv_dtype_of(array);
+    packed->shape = rv_dims_of(array);
+    packed->data = rv_data(packed->dtype == RV_BOOL ? rv_cast(cx, array, RV_U8) : array);
+    packed->bytes = array ? (size_t)rv_io_bytes(&packed->shape, (int64_t)rv_dtype_size(packed->dtype)) : 0;
+    return rv_error(cx) == RV_OK;
+}
+
+bool rv_io_members(rv_ctx *cx, rv_array *value, rv_members *members) {
+    bool bare = rv_kind_of(value) != RV_RECORD;
+    rv_array *keys = bare ? NULL : rv_keys(cx, value);
+    members->count = bare ? 1 : rv_length(value);
+    members->names = rv_io_scratch(cx, members->count, sizeof *members->names);
+    members->values = rv_io_scratch(cx, members->count, sizeof *members->values);
+    for (int64_t i = 0; i < members->count && rv_error(cx) == RV_OK; i++) {
+        rv_array *key = bare ? rv_string(cx, "arr_0") : rv_item(cx, keys, i);
+        members->names[i] = rv_to_string(cx, key);
+        members->values[i] = bare ? value : rv_field_at(cx, value, i);
+        if (key && (int64_t)strlen(members->names[i]) != rv_length(key))
+            rv_unwritable(cx, "the name of member %lld has a NUL in it; use .json", (long long)i);
+    }
+    return rv_error(cx) == RV_OK;
+}
