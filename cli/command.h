@@ -1,0 +1,49 @@
+/* The parts of the ravel command. It uses only the libraries' public interface. */
+#pragma once
+
+#include <ravel/io.h>
+#include <ravel/ravel.h>
+
+enum { EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+
+typedef struct command {
+    char **operands; /* the arguments that are not options */
+    int operand_count;
+    bool quoted; /* the first operand came after --, so it is not a subcommand */
+    const char *script, *output;
+    bool json, help, version;
+    long repeats; /* of --time */
+    double rtol, atol;
+    bool has_tolerance;
+    rv_io_options files;
+} command;
+
+/* Each of these reports a failure through the context, and returns the exit status that applies if there was none. */
+int run_program(rv_ctx *cx, const command *line);
+int run_prompt(rv_ctx *cx, const command *line);
+int run_info(rv_ctx *cx, const command *line);
+int run_diff(rv_ctx *cx, const command *line);
+int run_convert(rv_ctx *cx, const command *line);
+int run_help(rv_ctx *cx, const command *line);
+
+/* arguments.c */
+bool parse_arguments(rv_ctx *cx, int count, char **arguments, command *line);
+/* The FILE of NAME=FILE, or NULL if it has not that form. */
+const char *bound_path(const char *operand);
+bool is_name_character(char c);
+
+/* run.c */
+rv_array *load_file(rv_ctx *cx, const command *line, const char *path);
+/* The record of the operands NAME=FILE from `first` on. */
+rv_array *load_inputs(rv_ctx *cx, const command *line, int first);
+/* A grid on a terminal, or else JSON. */
+void print_value(rv_ctx *cx, const command *line, rv_array *value);
+
+/* help.c: the usage and the list of functions, or one function's entry. */
+void print_help(rv_ctx *cx, const char *function);
+
+/* grid.c */
+void print_grid(rv_ctx *cx, rv_array *value);
+/* Texts for people to read, which live until the scope ends. */
+const char *brief_text(rv_ctx *cx, rv_array *value);
+const char *type_text(rv_ctx *cx, rv_array *value);

@@ -1,0 +1,218 @@
+/* Values for a person to read: aligned grids under their dtype and shape. The middle of a long axis is left out, and
+ * only the elements that are shown are read. */
+#include "terminal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_ROWS = 20,
+    MOST_COLUMNS = 40,
+    MOST_MEMBERS = 40,
+    MOST_SLICES = 6,  /* matrices shown of an array of rank 3 or more */
+    CELL_BYTES = 40,  /* of a string or a nested value */
+    FLOAT_BYTES = 10, /* a longer float is rounded */
+    TITLE_ROWS = 2,   /* a table's names and dtypes */
+    GAP = -1
+};
+
+/* The positions shown along one axis: all of them, or both ends with a GAP between. */
+typedef struct window {
+    int64_t length;
+    int count;
+} window;
+
+static window window_of(int64_t length, int most) { return (window){length, length <= most ? (int)length : most | 1}; }
+
+static int64_t position_in(window shown, int index) {
+    if (shown.count == shown.length || index < shown.count / 2) return index;
+    return index == shown.count / 2 ? GAP : shown.length - (shown.count - index);
+}
+
+typedef struct clipping {
+    char text[CELL_BYTES + 1];
+    size_t used;
+    bool cut;
+} clipping;
+
+static bool clip(void *user, const char *text, size_t bytes) {
+    clipping *kept = user;
+    kept->cut = bytes > CELL_BYTES - kept->used;
+    if (kept->cut)
+        for (bytes = CELL_BYTES - kept->used; bytes > 0 && (text[bytes] & 0xc0) == 0x80;) bytes--;
+    memcpy(kept->text + kept->used, text, bytes);
+    kept->used += bytes;
+    return !kept->cut;
+}
+
+const char *brief_text(rv_ctx *cx, rv_array *value) {
+    if (rv_kind_of(value) == RV_FUNCTION) return "function";
+    rv_dtype dtype = rv_dims_of(value).rank == 0 ? rv_dtype_of(value) : RV_ANY;
+    if (dtype == RV_BOOL) return rv_to_bool(cx, value) ? "1" : "0";
+    clipping kept = {0};
+    rv_write_json(cx, value, clip, &kept);
+    if (kept.cut) rv_clear(cx);
+    if (dtype >= RV_F16 && dtype <= RV_F64 && kept.used > FLOAT_BYTES)
+        return formatted(cx, "%#.7g", rv_to_float(cx, value));
+    return formatted(cx, "%s%s", kept.text, kept.cut ? "..." : "");
+}
+
+const char *type_text(rv_ctx *cx, rv_array *value) {
+    static const char *const kinds[] = {
+        [RV_STRING] = "string", [RV_NULL] = "null", [RV_RECORD] = "record", [RV_FUNCTION] = "function"};
+    if (kinds[rv_kind_of(value)]) return kinds[rv_kind_of(value)];
+    rv_dims shape = rv_dims_of(value);
+    const char *sizes = rv_to_string(cx, rv_to_json(cx, rv_from(cx, shape.sizes, RV_I64, RV_DIMS(shape.rank))));
+    return formatted(cx, "%s %s", rv_dtype_name(rv_dtype_of(value)), sizes);
+}
+
+/* A name from a file may hold control characters, which JSON escapes. */
+static const char *name_text(rv_ctx *cx, rv_array *keys, int64_t index) {
+    rv_array *quoted = rv_to_json(cx, rv_item(cx, keys, index));
+    return quoted ? formatted(cx, "%.*s", (int)rv_length(quoted) - 2, rv_to_string(cx, quoted) + 1) : "";
+}
+
+typedef struct grid {
+    rv_array *value; /* a matrix, or a record of columns */
+    window rows, columns;
+    int titles;
+    const char *cells[MOST_COLUMNS + 1][TITLE_ROWS + MOST_ROWS + 1];
+    int widths[MOST_COLUMNS + 1];
+} grid;
+
+static const char *cell_text(rv_ctx *cx, const grid *shown, int row, int64_t column) {
+    int64_t position = row < shown->titles ? 0 : position_in(shown->rows, row - shown->titles);
+    if (position == GAP || column == GAP) return "...";
+    if (!shown->titles) return brief_text(cx, rv_item(cx, rv_item(cx, shown->value, position), column));
+    if (row == 0) return name_text(cx, rv_keys(cx, shown->value), column);
+    rv_array *cells = rv_field_at(cx, shown->value, column);
+    return row == 1 ? rv_dtype_name(rv_dtype_of(cells)) : brief_text(cx, rv_item(cx, cells, position));
+}
+
+/* Returns the width of a whole line. */
+static int fill_grid(rv_ctx *cx, grid *shown) {
+    int total = -2;
+    for (int column = 0; column < shown->columns.count; column++) {
+        shown->widths[column] = 0;
+        for (int row = 0; row < shown->titles + shown->rows.count; row++) {
+            const char *text = shown->cells[column][row] =
+                cell_text(cx, shown, row, position_in(shown->columns, column));
+            if (text_width(text) > shown->widths[column]) shown->widths[column] = text_width(text);
+        }
+        total += shown->widths[column] + 2;
+    }
+    return total;
+}
+
+static void print_cells(rv_ctx *cx, rv_array *value, int64_t height, int64_t width) {
+    grid shown = {.value = value,
+                  .rows = window_of(height, MOST_ROWS),
+                  .columns = window_of(width, MOST_COLUMNS),
+                  .titles = rv_kind_of(value) == RV_RECORD ? TITLE_ROWS : 0};
+    while (fill_grid(cx, &shown) > terminal_width() && shown.columns.count > 3)
+        shown.columns.count = (shown.columns.count - 2) | 1;
+    for (int row = 0; row < shown.titles + shown.rows.count && rv_error(cx) == RV_OK; row++) {
+        if (row < shown.titles) fputs(styled(row ? DIM : BOLD), stdout);
+        for (int column = 0; column < shown.columns.count; column++) {
+            const char *text = shown.cells[column][row];
+            printf("%*s%s", shown.widths[column] - text_width(text) + (column ? 2 : 0), "", text);
+        }
+        puts(row < shown.titles ? styled(PLAIN) : "");
+    }
+}
+
+static void print_matrices(rv_ctx *cx, rv_array *array, const rv_dims *shape) {
+    int leading = shape->rank - 2;
+    int64_t count = 1;
+    for (int axis = 0; axis < leading; axis++) count *= shape->sizes[axis];
+    window shown = window_of(count, MOST_SLICES);
+    for (int i = 0; i < shown.count && rv_error(cx) == RV_OK; i++) {
+        int64_t position = position_in(shown, i), stride = count;
+        if (position == GAP) {
+            puts("...");
+            continue;
+        }
+        rv_array *matrix = array;
+        for (int axis = 0; axis < leading; axis++) {
+            stride /= shape->sizes[axis];
+            int64_t index = position / stride % shape->sizes[axis];
+            matrix = rv_item(cx, matrix, index);
+            printf("%s%lld, ", axis ? "" : formatted(cx, "%s[", styled(DIM)), (long long)index);
+        }
+        if (leading) printf(":, :]%s\n", styled(PLAIN));
+        print_cells(cx, matrix, shape->sizes[leading], shape->sizes[leading + 1]);
+    }
+}
+
+/* One item to a line, for text and ragged data. */
+static void print_items(rv_ctx *cx, rv_array *list) {
+    window shown = window_of(rv_length(list), MOST_ROWS);
+    for (int i = 0; i < shown.count; i++) {
+        int64_t position = position_in(shown, i);
+        puts(position == GAP ? "..." : brief_text(cx, rv_item(cx, list, position)));
+    }
+}
+
+static void print_array(rv_ctx *cx, rv_array *array) {
+    rv_dims shape = rv_dims_of(array);
+    printf("%s%s%s\n", styled(DIM), type_text(cx, array), styled(PLAIN));
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.sizes[axis] == 0) return;
+    if (shape.rank == 0) {
+        puts(rv_dtype_of(array) == RV_BOOL ? brief_text(cx, array)
+                                           : formatted(cx, "%s", rv_to_string(cx, rv_to_json(cx, array))));
+    } else if (shape.rank > 1) {
+        print_matrices(cx, array, &shape);
+    } else if (rv_kind_of(array) == RV_LIST) {
+        print_items(cx, array);
+    } else {
+        rv_wrap_options as_row = {.strides = (int64_t[]){0, rv_strides(array)[0]}};
+        print_cells(cx, rv_wrap_with(cx, rv_data(array), rv_dtype_of(array), RV_DIMS(1, shape.sizes[0]), &as_row), 1,
+                    shape.sizes[0]);
+    }
+}
+
+/* The length of a record's columns, or -1 if it is not a table. */
+static int64_t table_height(rv_ctx *cx, rv_array *record) {
+    int64_t height = -1;
+    for (int64_t i = 0; i < rv_length(record); i++) {
+        rv_array *column = rv_field_at(cx, record, i);
+        if (rv_dims_of(column).rank != 1 || (i > 0 && rv_length(column) != height)) return -1;
+        height = rv_length(column);
+    }
+    return height;
+}
+
+static void print_record(rv_ctx *cx, rv_array *record) {
+    int64_t height = table_height(cx, record), count = rv_length(record);
+    if (height >= 0) {
+        printf("%stable [%lld, %lld]%s\n", styled(DIM), (long long)height, (long long)count, styled(PLAIN));
+        print_cells(cx, record, height, count);
+        return;
+    }
+    if (count == 0) puts("{}");
+    window shown = window_of(count, MOST_MEMBERS);
+    for (int i = 0; i < shown.count && rv_error(cx) == RV_OK; i++) {
+        int64_t position = position_in(shown, i);
+        if (position == GAP) {
+            puts("...");
+            continue;
+        }
+        rv_array *member = rv_field_at(cx, record, position);
+        printf("%s%s%s: ", styled(BOLD), name_text(cx, rv_keys(cx, record), position), styled(PLAIN));
+        if (rv_dims_of(member).rank > 0)
+            print_array(cx, member);
+        else
+            puts(brief_text(cx, member));
+    }
+}
+
+void print_grid(rv_ctx *cx, rv_array *value) {
+    switch (rv_kind_of(value)) {
+    case RV_RECORD: print_record(cx, value); break;
+    case RV_NUMERIC:
+    case RV_LIST: print_array(cx, value); break;
+    case RV_STRING: puts(formatted(cx, "%s", rv_to_string(cx, rv_to_json(cx, value)))); break;
+    default: puts(brief_text(cx, value));
+    }
+}

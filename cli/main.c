@@ -1,0 +1,70 @@
+/* The ravel command: choosing what to do, and how to exit. */
+#include "terminal.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int action(rv_ctx *cx, const command *line);
+
+static const struct {
+    const char *name, *usage;
+    action *run;
+    int least, most; /* operands after the name */
+} subcommands[] = {
+    {"info", "FILE...", run_info, 1, INT32_MAX},
+    {"diff", "A B [--rtol R] [--atol A]", run_diff, 2, 2},
+    {"convert", "IN OUT", run_convert, 2, 2},
+    {"help", "[FUNCTION]", run_help, 0, 1},
+};
+
+static bool names_a_file(const char *operand) {
+    const char *path = bound_path(operand);
+    return path && (strcmp(path, "-") == 0 || access(path, F_OK) == 0);
+}
+
+/* Takes a subcommand's name off the operands. */
+static action *choose_action(rv_ctx *cx, command *line) {
+    for (size_t i = 0; i < sizeof subcommands / sizeof *subcommands; i++) {
+        if (line->operand_count == 0 || line->quoted || strcmp(line->operands[0], subcommands[i].name) != 0) continue;
+        line->operands++;
+        line->operand_count--;
+        if (line->operand_count < subcommands[i].least || line->operand_count > subcommands[i].most)
+            complain(cx, "usage: ravel %s %s", subcommands[i].name, subcommands[i].usage);
+        return subcommands[i].run;
+    }
+    return line->script || (line->operand_count > 0 && !names_a_file(line->operands[0])) ? run_program : run_prompt;
+}
+
+static int run(rv_ctx *cx, command *line) {
+    if (line->version) printf("ravel %s (%s)\n", rv_version(), rv_instruction_set(cx));
+    if (line->help) print_help(cx, NULL);
+    if (line->version || line->help) return 0;
+    action *chosen = choose_action(cx, line);
+    if (chosen != run_program && (line->output || line->repeats || line->script))
+        complain(cx, "-o, -f and --time go with a program");
+    if (chosen != run_diff && line->has_tolerance) complain(cx, "--rtol and --atol go with diff");
+    return rv_error(cx) == RV_OK ? chosen(cx, line) : EXIT_ERROR;
+}
+
+int main(int count, char **arguments) {
+    setlocale(LC_CTYPE, "");
+    watch_signals();
+    /* The pool may hold any amount, so that --time reuses its memory. It gives way when the limit is near. */
+    rv_ctx *cx = rv_ctx_new(&(rv_options){.threads = RV_ALL_CORES,
+                                          .memory_limit = RV_MACHINE_MEMORY,
+                                          .pool_limit = SIZE_MAX,
+                                          .interrupted = interrupted});
+    command line;
+    int status = rv_error(cx) == RV_OK && parse_arguments(cx, count, arguments, &line) ? run(cx, &line) : EXIT_ERROR;
+    /* A reader that closes the pipe has seen all that it wants. */
+    if (fflush(stdout) != 0 && errno != EPIPE) complain(cx, "standard output: %s", strerror(errno));
+    if (rv_error(cx) != RV_OK) {
+        report_error(cx);
+        status = EXIT_ERROR;
+    }
+    rv_ctx_free(cx);
+    return status;
+}

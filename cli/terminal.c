@@ -1,0 +1,140 @@
+#include "terminal.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+
+static volatile sig_atomic_t pending_signal;
+
+static struct {
+    const char *verb, *path;
+    double due; /* when to draw next */
+    bool drawn;
+} progress;
+
+/* The work stops at its next check, so that a writer can remove its temporary file. */
+static void note_signal(int number) { pending_signal = number; }
+
+static void report_lost_mapping(int number) {
+    (void)number;
+    static const char message[] = "ravel: an input file was truncated, or became unreadable, while it was in use\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_ERROR);
+}
+
+void watch_signals(void) {
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
+        struct sigaction before;
+        sigaction(stops[i], NULL, &before);
+        /* nohup's choice stands. With no SA_RESTART, a signal also ends a wait for input. */
+        if (stops[i] != SIGHUP || before.sa_handler != SIG_IGN)
+            sigaction(stops[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+    signal(SIGBUS, report_lost_mapping);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool interrupted(void *user) {
+    (void)user;
+    return pending_signal != 0;
+}
+
+bool resume(void) {
+    if (pending_signal == SIGINT) pending_signal = 0;
+    return pending_signal == 0;
+}
+
+bool for_person(const command *line) { return !line->json && isatty(STDOUT_FILENO); }
+
+int terminal_width(void) {
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+int text_width(const char *text) {
+    int width = 0;
+    for (; *text; text++) {
+        if ((*text & 0xc0) == 0x80) continue;
+        wchar_t character;
+        int columns = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){0}) <= 4 ? wcwidth(character) : -1;
+        width += columns < 0 ? 1 : columns;
+    }
+    return width;
+}
+
+const char *styled(style look) {
+    static const char *const escapes[] = {[PLAIN] = "\33[0m", [BOLD] = "\33[1m", [DIM] = "\33[2m"};
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    bool plain = (no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0) || !isatty(STDOUT_FILENO);
+    return plain ? "" : escapes[look];
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+enum { PATH_COLUMNS = 40, PROGRESS_COLUMNS = 70 };
+
+void start_progress(const char *verb, const char *path) {
+    progress.verb = verb;
+    progress.path = path;
+    progress.due = seconds_now() + 1;
+}
+
+void show_progress(void *user, size_t done, size_t total) {
+    (void)user;
+    if (seconds_now() < progress.due || !isatty(STDERR_FILENO)) return;
+    fprintf(stderr, "\r%s %.*s: %6zu MB", progress.verb, PATH_COLUMNS, progress.path, done / 1000000);
+    if (total) fprintf(stderr, " %3zu%%", done < total ? done * 100 / total : 100);
+    progress.due = seconds_now() + 0.1;
+    progress.drawn = true;
+}
+
+void end_progress(void) {
+    if (progress.drawn) fprintf(stderr, "\r%*s\r", PROGRESS_COLUMNS, "");
+    progress.drawn = false;
+}
+
+bool complain(rv_ctx *cx, const char *format, ...) {
+    char message[512];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    rv_raise(cx, RV_ERROR_VALUE, message);
+    return false;
+}
+
+void report_error(rv_ctx *cx) {
+    fflush(stdout);
+    fprintf(stderr, "ravel: %s\n", rv_message(cx));
+}
+
+void *scratch(rv_ctx *cx, int64_t count, size_t item_bytes) {
+    void *memory;
+    rv_blank(cx, RV_U8, RV_DIMS(count, (int64_t)item_bytes), &memory);
+    return memory;
+}
+
+const char *formatted(rv_ctx *cx, const char *format, ...) {
+    if (rv_error(cx) != RV_OK) return "";
+    va_list values, again;
+    va_start(values, format);
+    va_copy(again, values);
+    int bytes = vsnprintf(NULL, 0, format, values) + 1;
+    char *text = scratch(cx, bytes, 1);
+    if (text) vsnprintf(text, (size_t)bytes, format, again);
+    va_end(again);
+    va_end(values);
+    return text ? text : "";
+}

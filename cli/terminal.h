@@ -1,0 +1,35 @@
+/* The process's surroundings: its terminal, its signals and its error messages. */
+#pragma once
+
+#include "command.h"
+
+void watch_signals(void);
+/* For rv_options: whether a signal has asked the work to stop. */
+bool interrupted(void *user);
+/* Forgets a Ctrl-C. False if the signal was one that ends the command. */
+bool resume(void);
+
+/* Whether results are laid out for a person, not as JSON. */
+bool for_person(const command *line);
+int terminal_width(void);
+/* The columns that UTF-8 text takes up. */
+int text_width(const char *text);
+
+typedef enum style { PLAIN, BOLD, DIM } style;
+/* The escape sequence for standard output, or "" if that is no terminal or NO_COLOR is set. */
+const char *styled(style look);
+
+double seconds_now(void);
+/* Between these two, show_progress draws on a terminal once a second has passed. */
+void start_progress(const char *verb, const char *path);
+void show_progress(void *user, size_t done, size_t total);
+void end_progress(void);
+
+/* Raises an error, and returns false. */
+__attribute__((format(printf, 2, 3))) bool complain(rv_ctx *cx, const char *format, ...);
+/* Prints the context's latest error. */
+void report_error(rv_ctx *cx);
+/* Text that lives until the scope ends; "" after an error. */
+__attribute__((format(printf, 2, 3))) const char *formatted(rv_ctx *cx, const char *format, ...);
+/* Memory that lives until the scope ends. */
+void *scratch(rv_ctx *cx, int64_t count, size_t item_bytes);
