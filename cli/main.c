@@ -52,13 +52,15 @@ static int run(rv_ctx *cx, command *line) {
 int main(int count, char **arguments) {
     setlocale(LC_CTYPE, "");
     watch_signals();
-    /* The pool may hold any amount, so that --time reuses its memory. It gives way when the limit is near. */
-    rv_ctx *cx = rv_ctx_new(&(rv_options){.threads = RV_ALL_CORES,
-                                          .memory_limit = RV_MACHINE_MEMORY,
-                                          .pool_limit = SIZE_MAX,
-                                          .interrupted = interrupted});
+    rv_options options = {.threads = RV_ALL_CORES, .memory_limit = RV_MACHINE_MEMORY, .interrupted = interrupted};
+    rv_ctx *cx = rv_ctx_new(&options);
     command line;
-    int status = rv_error(cx) == RV_OK && parse_arguments(cx, count, arguments, &line) ? run(cx, &line) : EXIT_ERROR;
+    if (parse_arguments(cx, count, arguments, &line) && line.repeats) {
+        options.pool_limit = SIZE_MAX; /* so that every round reuses the memory of the one before */
+        rv_ctx_free(cx);
+        cx = rv_ctx_new(&options);
+    }
+    int status = rv_error(cx) == RV_OK ? run(cx, &line) : EXIT_ERROR;
     /* A reader that closes the pipe has seen all that it wants. */
     if (fflush(stdout) != 0 && errno != EPIPE) complain(cx, "standard output: %s", strerror(errno));
     if (rv_error(cx) != RV_OK) {

@@ -122,7 +122,7 @@ static int compare_times(const void *a, const void *b) {
 static void time_call(rv_ctx *cx, const command *line, call *job) {
     /* Copying a mapped file keeps its page faults and small pages out of the times. */
     for (int i = 0; i < job->count && rv_error(cx) == RV_OK; i++)
-        job->values[i] = rv_adopt(cx, rv_keep(cx, job->values[i]));
+        job->values[i] = rv_hand_over(cx, rv_keep(cx, job->values[i]));
     long count = line->repeats;
     double *times = scratch(cx, count, sizeof *times);
     rv_array *result = NULL;

@@ -14,6 +14,6 @@ RV_API rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ct
 RV_API bool rv_may_continue(rv_ctx *cx);
 
 /* Hands a kept or shared value over to the current scope, which will release it. */
-RV_API rv_array *rv_adopt(rv_ctx *cx, rv_array *value);
+RV_API rv_array *rv_hand_over(rv_ctx *cx, rv_array *value);
 
 #endif

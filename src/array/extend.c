@@ -18,10 +18,9 @@ rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, 
     return rv_leave(cx, frame, work(cx, user));
 }
 
-bool rv_may_continue(rv_ctx *cx) { return !rv_failed(cx) && rv_proceed(cx); }
+bool rv_may_continue(rv_ctx *cx) { return rv_proceed(cx); }
 
-rv_array *rv_adopt(rv_ctx *cx, rv_array *value) {
-    rv_array *owned = rv_given(cx, value) ? rv_own(cx, value) : NULL;
-    rv_release(value);
-    return owned;
+rv_array *rv_hand_over(rv_ctx *cx, rv_array *value) {
+    rv_given(cx, value);
+    return rv_adopt(cx, value);
 }

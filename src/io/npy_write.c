@@ -51,7 +51,7 @@ static bool encode_strings(rv_ctx *cx, rv_array *value, rv_npy_parts *parts) {
     rv_dims shape = rv_dims_of(value);
     int64_t count = rv_io_bytes(&shape, 1), width = 1;
     rv_array **strings = rv_io_scratch(cx, count, sizeof *strings), **next = strings;
-    if (!strings) return false;
+    if (!strings || count < 0) return false;
     if (count > 0 && !gather_strings(cx, value, shape.rank, &next))
         return rv_unwritable(cx, ".npy cannot hold a list that is ragged or mixed; use .json");
     for (int64_t i = 0; i < count; i++) {

@@ -101,7 +101,7 @@ static rv_array *use_member(rv_ctx *cx, rv_array *const *args, int count, void *
     char name[2 * RV_IO_NAME_BYTES];
     snprintf(name, sizeof name, "%s: member %s", npz->name, zip_get_name(npz->zip, wanted->index, 0));
     rv_array *value =
-        wanted->loaded ? rv_adopt(cx, rv_share(wanted->loaded)) : rv_framed(cx, name, load_member, wanted);
+        wanted->loaded ? rv_hand_over(cx, rv_share(wanted->loaded)) : rv_framed(cx, name, load_member, wanted);
     pthread_mutex_unlock(&npz->lock);
     return value;
 }
