@@ -60,7 +60,8 @@ def decode_by_numpy(out: Array) -> dict[str, Array]:
     classes = found[4:].argmax(axis=0)
     corners, sides = (found[:2] - found[2:4] / 2).T, found[2:4].T
     # Moving each class's boxes apart keeps them from suppressing another's.
-    kept = np.asarray(cv2.dnn.NMSBoxes(np.hstack([corners + 4096 * classes[:, None], sides]), scores, 0.25, 0.45))
+    apart: Any = np.hstack([corners + 4096 * classes[:, None], sides])
+    kept: Array = np.asarray(cv2.dnn.NMSBoxes(apart, scores, 0.25, 0.45))
     return {"boxes": np.hstack([corners, corners + sides])[kept], "scores": scores[kept], "classes": classes[kept]}
 
 

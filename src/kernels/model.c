@@ -136,6 +136,15 @@ static void quantize(f32 *out, const f32 *x, const f32 *scale, const f32 *offset
     }
 }
 
+/* The difference may not fit i32, but those of the upper and lower halves do, and are exact in f32. */
+static void dequantize(f32 *out, const i32 *q, const f32 *scale, const i32 *zero_point, i64 count) {
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) {
+        i32 upper = (q[i] >> 16) - (zero_point[i] >> 16), lower = (q[i] & 0xffff) - (zero_point[i] & 0xffff);
+        out[i] = ((f32)upper * 0x1p16F + (f32)lower) * scale[i];
+    }
+}
+
 static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
     vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
     vf64 box_right = splat_f64(box->right), box_bottom = splat_f64(box->bottom);
@@ -165,5 +174,6 @@ const rv_model_kernels RV_KERNELS(model) = {
     .double_bytes = double_bytes,
     .yuv_to_rgb = yuv_to_rgb,
     .quantize = quantize,
+    .dequantize = dequantize,
     .overlaps = overlaps,
 };

@@ -60,6 +60,8 @@ typedef struct rv_model_kernels {
     /* round(x / scale) + offset, with NaN rounding to 0. */
     void (*quantize)(float *out, const float *x, const float *scale, const float *offset, bool ties_away,
                      int64_t count);
+    /* (q - zero_point) * scale, with the exact difference rounded to f32. */
+    void (*dequantize)(float *out, const int32_t *q, const float *scale, const int32_t *zero_point, int64_t count);
 
     /* Whether the intersection over union of `box` and any box of its label exceeds `iou`, which is not negative. */
     bool (*overlaps)(const rv_box *box, const rv_box_group *groups, int64_t count, double iou);

@@ -4,6 +4,8 @@
 
 #include "array/describe.h"
 #include "array/view.h"
+#include "kernels/move.h"
+#include "loop/reader.h"
 #include "loop/store.h"
 #include "ops/cells.h"
 #include "ops/convert.h"
@@ -11,6 +13,8 @@
 #include "ops/types.h"
 
 #include <math.h>
+
+enum { MOST_INTERLEAVED = 16 };
 
 typedef enum join_kind {
     STACK,        /* equal shapes, on a new axis */
@@ -25,6 +29,41 @@ typedef struct joining {
     int axis;
 } joining;
 
+typedef struct interleaving {
+    const rv_move_kernels *moves;
+    rv_reader *planes[MOST_INTERLEAVED];
+    int count;
+    rv_array *out;
+    char *blocks; /* one for each worker and plane */
+} interleaving;
+
+static void interleave_range(void *state, int64_t begin, int64_t end, int worker) {
+    const interleaving *job = state;
+    int64_t width = rv_width(job->out->dtype), block_bytes = RV_BLOCK * width, pixel_bytes = job->count * width;
+    rv_plane staged = {job->blocks + worker * job->count * block_bytes, width, block_bytes};
+    for (int64_t start = begin; start < end; start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, end - start);
+        for (int i = 0; i < job->count; i++)
+            rv_read_into(job->planes[i], worker, start, count, staged.data + i * block_bytes);
+        rv_plane pixels = {job->out->data + start * pixel_bytes, pixel_bytes, width};
+        job->moves->copy[rv_width_index(job->out->dtype)](pixels, staged, count, job->count);
+    }
+}
+
+/* Stacks on a new last axis, a block of every part at a time, so that `out` is written in one pass. */
+static rv_array *interleave(rv_ctx *cx, rv_array *out, rv_array *const *parts, int count) {
+    int workers = rv_workers(cx, parts[0]->size, count);
+    interleaving job = {
+        rv_move_for(cx->isa), {0}, count, out, rv_scratch(cx, workers * count, RV_BLOCK * rv_width(out->dtype))};
+    for (int i = 0; i < count; i++) {
+        rv_array *plane = rv_defer_fit(cx, parts[i], out->dtype);
+        if (!plane || !(job.planes[i] = rv_reader_open(cx, plane, out->dtype, workers))) return NULL;
+    }
+    if (rv_failed(cx) || !rv_parallel(cx, parts[0]->size, count, interleave_range, &job)) return NULL;
+    for (int i = 0; i < count; i++) rv_reader_close(cx, job.planes[i]);
+    return rv_failed(cx) ? NULL : out;
+}
+
 /* The dense parts, which fit, as one array of `dtype`. */
 static rv_array *join_dense(rv_ctx *cx, joining job, rv_dtype dtype) {
     const rv_array *first = job.parts[0];
@@ -36,6 +75,8 @@ static rv_array *join_dense(rv_ctx *cx, joining job, rv_dtype dtype) {
         if (__builtin_add_overflow(shape[job.axis], stacks ? 1 : job.parts[i]->shape[job.axis], &shape[job.axis]))
             return rv_fail(cx, RV_ERROR_LIMIT, "the length of axis %d does not fit in 64 bits", job.axis);
     rv_array *out = rv_new(cx, dtype, first->rank + stacks, shape);
+    if (out && stacks && job.axis == first->rank && job.count <= MOST_INTERLEAVED && first->size >= RV_BLOCK)
+        return interleave(cx, out, job.parts, job.count);
     int64_t position = 0;
     for (int i = 0; i < job.count && !rv_failed(cx); i++) {
         rv_frame frame = rv_enter(cx, NULL);

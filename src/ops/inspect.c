@@ -78,6 +78,8 @@ static bool values_equal(rv_ctx *cx, rv_array *a, rv_array *b);
 
 static bool numbers_equal(rv_ctx *cx, rv_array *a, rv_array *b) {
     if (!rv_same_shape(a, b)) return false;
+    if (a->dtype == b->dtype && rv_is_integer(a->dtype) && a->contiguous && b->contiguous)
+        return a->size == 0 || memcmp(a->data, b->data, a->size * rv_width(a->dtype)) == 0;
     rv_array *equal = rv_defer(cx, RV_EQ, (rv_array *[]){a, b}, 2);
     rv_reader *reader = equal ? rv_reader_open(cx, equal, RV_BOOL, 1) : NULL;
     if (!reader) return false;

@@ -1,9 +1,9 @@
 /* rotateAxis and shiftAxis. Either makes each lane from the end of one source and the start of another: the lane itself
  * twice, or the lane and a run of pads.
  *
- * One amount for the whole array is two block copies. With an amount per lane, the axis is moved last, so that every
- * lane is a row: two copies for a long row, streamed if the result is large, and a branch-free loop for a short one.
- * Ragged data goes list by list down to the axis. */
+ * One amount for the whole array is two block copies, the longer as a single run if the other is a sliver. With an
+ * amount per lane, the axis is moved last, so that every lane is a row: two copies for a long row, streamed if the
+ * result is large, and a branch-free loop for a short one. Ragged data goes list by list down to the axis. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
@@ -33,17 +33,38 @@ static inline seam seam_of(int64_t by, int64_t length, bool padded) {
     return (seam){by + (by < 0) * length, padded && by < 0, padded && by >= 0};
 }
 
+/* Positions along the axis that move together, or are filled with a pad. */
+typedef struct stretch {
+    int64_t to, from, count;
+    rv_array *pad;
+} stretch;
+
+static void move_stretch(rv_ctx *cx, rv_array *out, rv_array *a, int axis, stretch part) {
+    rv_array *source = part.pad ? part.pad : rv_sliced(cx, a, axis, part.from, part.count, 1);
+    rv_store(cx, rv_sliced(cx, out, axis, part.to, part.count, 1), source);
+}
+
+/* The same for every lane of a contiguous array in one run, which also overwrites the rest of each lane. */
+static void move_stretch_as_run(rv_ctx *cx, rv_array *out, rv_array *a, int axis, stretch part) {
+    int64_t inner = rv_lanes_of(a, axis).inner;
+    stretch run = {part.to * inner, part.from * inner, a->size - (a->shape[axis] - part.count) * inner, part.pad};
+    move_stretch(cx, rv_reshaped(cx, out, 1, &a->size), rv_reshaped(cx, a, 1, &a->size), 0, run);
+}
+
 static rv_array *turn_all(rv_ctx *cx, rv_cells cells, int64_t by, int axis) {
     rv_array *a = cells.array;
-    int64_t length = a->shape[axis];
-    seam cut = seam_of(by, length, cells.pad);
+    rv_lanes lanes = rv_lanes_of(a, axis);
+    seam cut = seam_of(by, lanes.length, cells.pad);
     if (cut.at == 0 && !cut.pads_head) return a;
     rv_array *out = rv_new(cx, a->dtype, a->rank, a->shape);
-    int64_t kept = length - cut.at;
-    rv_store(cx, rv_sliced(cx, out, axis, 0, kept, 1),
-             cut.pads_head ? cells.pad : rv_sliced(cx, a, axis, cut.at, kept, 1));
-    rv_store(cx, rv_sliced(cx, out, axis, kept, cut.at, 1),
-             cut.pads_tail ? cells.pad : rv_sliced(cx, a, axis, 0, cut.at, 1));
+    stretch head = {0, cut.at, lanes.length - cut.at, cut.pads_head ? cells.pad : NULL};
+    stretch tail = {head.count, 0, cut.at, cut.pads_tail ? cells.pad : NULL};
+    stretch longer = head.count > tail.count ? head : tail, shorter = head.count > tail.count ? tail : head;
+    if (a->contiguous && shorter.count * lanes.inner * rv_width(a->dtype) <= RV_ALIGNMENT)
+        move_stretch_as_run(cx, out, a, axis, longer);
+    else
+        move_stretch(cx, out, a, axis, longer);
+    move_stretch(cx, out, a, axis, shorter);
     return rv_failed(cx) ? NULL : out;
 }
 

@@ -120,6 +120,15 @@ static void check_quantize(const rv_model_kernels *kernels, int64_t count) {
     }
 }
 
+static void check_dequantize(const rv_model_kernels *kernels, int64_t count) {
+    size_t bytes = count * sizeof(float);
+    const int32_t *q = random_run(bytes), *zero_point = random_run(bytes);
+    float *scale = guarded(bytes), *out = guarded(bytes);
+    for (int64_t i = 0; i < count; i++) scale[i] = (float)(1 + below(100)) / 7;
+    kernels->dequantize(out, q, scale, zero_point, count);
+    for (int64_t i = 0; i < count; i++) assert_true(out[i] == (float)((int64_t)q[i] - zero_point[i]) * scale[i]);
+}
+
 static rv_box random_box(void) {
     double left = below(20), top = below(20);
     return (rv_box){left, top, left + below(10), top + below(10), below(2)};
@@ -159,10 +168,11 @@ static void blends(UNUSED void **state) { on_every_run(check_blends); }
 static void pixels(UNUSED void **state) { on_every_run(check_pixels); }
 static void colours(UNUSED void **state) { on_every_run(check_colours); }
 static void quantizes(UNUSED void **state) { on_every_run(check_quantize); }
+static void dequantizes(UNUSED void **state) { on_every_run(check_dequantize); }
 static void overlaps(UNUSED void **state) { on_every_run(check_overlaps); }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(taps),    TEST(blends),    TEST(pixels),
-                                       TEST(colours), TEST(quantizes), TEST(overlaps)};
+    const struct CMUnitTest tests[] = {TEST(taps),      TEST(blends),      TEST(pixels),  TEST(colours),
+                                       TEST(quantizes), TEST(dequantizes), TEST(overlaps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,12 @@ def test_concat_and_stack(case, data):
     assert_same(ravel.eval(f"concatAxis({new % (x.ndim + 1) - 0.5}, x, y)", x=x, y=y), np.stack([x, y], new))
 
 
+@given(arrays(shape=(3, 1100)), st.sampled_from([2, 3, 4, 5, 16, 17]))
+def test_stacking_planes_into_pixels(x, count):
+    planes = {f"p{i}": np.roll(x, i) if i else x for i in range(count)}
+    assert_same(ravel.eval(f"stack({', '.join(planes)}, axis=-1)", **planes), np.stack(list(planes.values()), -1))
+
+
 @given(arrays(shape=shapes(min_rank=1)), st.data())
 def test_slice_take_and_drop(x, data):
     ends = st.integers(-12, 12)
