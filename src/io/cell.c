@@ -1,0 +1,96 @@
+/* A plain number goes straight to the scanner. Any other is first rewritten as a plain one, if it can be. */
+#include "io/cell.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_REWRITTEN = 96 };
+
+static bool scan_whole(const char *text, size_t length, rv_number *number) {
+    rv_numeral numeral;
+    if (rv_scan_number(text, text + length, &numeral) != text + length) return false;
+    number->type = numeral.number.type;
+    number->u = numeral.number.u;
+    return !(numeral.leading_zero | numeral.too_large);
+}
+
+static bool take_prefix(rv_cell *cell, const char *prefix) {
+    size_t length = strlen(prefix);
+    if (cell->length < length || memcmp(cell->text, prefix, length) != 0) return false;
+    *cell = (rv_cell){cell->text + length, cell->length - length};
+    return true;
+}
+
+static size_t count_digits(rv_cell cell) {
+    size_t count = 0;
+    while (count < cell.length && rv_is_digit(cell.text[count])) count++;
+    return count;
+}
+
+/* Takes digits in groups of three, as in 1,234,567, also between no-break spaces. */
+static bool take_whole_part(rv_cell *cell, char mark, char **out) {
+    bool from_zero = cell->length > 0 && *cell->text == '0';
+    for (bool first = true;; first = false) {
+        size_t digits = count_digits(*cell);
+        if (!first && digits != 3) return false;
+        *out = mempcpy(*out, cell->text, digits);
+        *cell = (rv_cell){cell->text + digits, cell->length - digits};
+        if (!take_prefix(cell, mark == '.' ? "," : ".") && !take_prefix(cell, "\u00a0") && !take_prefix(cell, "\u202f"))
+            return true;
+        if (digits == 0 || digits > 3 || from_zero) return false;
+    }
+}
+
+static bool is_word(rv_cell cell, const char *word) {
+    return cell.length == strlen(word) && strncasecmp(cell.text, word, cell.length) == 0;
+}
+
+static bool is_missing(rv_cell cell) {
+    static const char *const words[] = {"", "NA", "n/a", "N/A", "#N/A", "NaN", "nan", "NAN", "-nan"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (cell.length == strlen(words[i]) && memcmp(cell.text, words[i], cell.length) == 0) return true;
+    return false;
+}
+
+static __attribute__((noinline)) rv_cell_kind read_rewritten(rv_cell cell, char mark, rv_number *number) {
+    while (take_prefix(&cell, " ") || take_prefix(&cell, "\u00a0")) continue;
+    while (cell.length > 0 && cell.text[cell.length - 1] == ' ') cell.length--;
+    *number = (rv_number){RV_F64, .f = NAN};
+    if (is_missing(cell)) return RV_CELL_MISSING;
+    if (cell.length >= LONGEST_REWRITTEN) return RV_CELL_TEXT;
+
+    char plain[LONGEST_REWRITTEN + 1], *out = plain;
+    *out++ = take_prefix(&cell, "-") || take_prefix(&cell, "\u2212") ? '-' : '+';
+    if (*plain == '+') take_prefix(&cell, "+");
+    if (is_word(cell, "inf") || is_word(cell, "infinity")) {
+        number->f = *plain == '-' ? -INFINITY : INFINITY;
+        return RV_CELL_NUMBER;
+    }
+    if (!take_whole_part(&cell, mark, &out)) return RV_CELL_TEXT;
+    if (take_prefix(&cell, (char[]){mark, '\0'})) *out++ = '.';
+    out = mempcpy(out, cell.text, cell.length);
+    return scan_whole(plain, (size_t)(out - plain), number) ? RV_CELL_NUMBER : RV_CELL_TEXT;
+}
+
+rv_cell_kind rv_read_cell(rv_cell cell, char mark, rv_number *number) {
+    return mark == '.' && scan_whole(cell.text, cell.length, number) ? RV_CELL_NUMBER
+                                                                     : read_rewritten(cell, mark, number);
+}
+
+rv_spelling rv_spelling_of(rv_cell cell) {
+    bool has_comma = memchr(cell.text, ',', cell.length);
+    if (!has_comma && !memchr(cell.text, '.', cell.length)) return RV_SPELLINGS;
+    rv_number number;
+    bool by_point = rv_read_cell(cell, '.', &number) == RV_CELL_NUMBER;
+    bool by_comma = rv_read_cell(cell, ',', &number) == RV_CELL_NUMBER;
+    if (by_point && by_comma) return has_comma ? RV_SPELT_UNSURE_COMMA : RV_SPELT_UNSURE_POINT;
+    /* 192.168.100.200 is no sign of decimal commas. */
+    return by_point ? RV_SPELT_POINT : by_comma && has_comma ? RV_SPELT_COMMA : RV_SPELLINGS;
+}
+
+rv_cell_kind rv_kind_of_cell(rv_cell cell) {
+    rv_number number;
+    rv_cell_kind kind = rv_read_cell(cell, '.', &number);
+    return kind == RV_CELL_TEXT && memchr(cell.text, ',', cell.length) ? rv_read_cell(cell, ',', &number) : kind;
+}

@@ -1,0 +1,40 @@
+/* Splitting a text table into rows of cells. */
+#pragma once
+
+#include "io/input.h"
+
+#include <csv.h>
+
+/* Without its quotes, or the spaces round it. */
+typedef struct rv_cell {
+    const char *text;
+    size_t length;
+} rv_cell;
+
+typedef struct rv_rows {
+    rv_input *input;
+    const char *at, *end; /* what is left to read; `at` may be set to the start of any row */
+    char separator;       /* ' ' is any run of spaces and tabs */
+    char newline;
+
+    /* The latest row. */
+    const char *start;
+    rv_cell *cells;
+    int64_t count;
+    bool blank;    /* it has nothing but spaces */
+    bool unclosed; /* its last quote is never closed */
+
+    int64_t capacity;
+    struct csv_parser quoted; /* for rows with quotes, whose cells are copied to `unquoted` */
+    char *unquoted;
+    size_t unquoted_bytes, unquoted_capacity;
+} rv_rows;
+
+void rv_rows_open(rv_rows *rows, rv_input *input);
+void rv_rows_close(rv_rows *rows);
+/* Reads a row. False at the end, or after an error. */
+bool rv_next_row(rv_rows *rows);
+/* The number of cells up to the last that is not empty. */
+int64_t rv_filled_cells(const rv_rows *rows);
+/* The most rows that are left. */
+int64_t rv_count_lines(const rv_rows *rows);

@@ -1,0 +1,299 @@
+/* Reading CSV and other text tables. One pass puts every number in its final place, as an integer until its column
+ * meets a fraction. The pass is repeated if the numbers turn out to have decimal commas, and another collects the
+ * columns of text, if there are any. */
+#include "io/formats.h"
+#include "io/layout.h"
+
+typedef union slot {
+    int64_t i;
+    uint64_t u;
+    double f;
+} slot;
+
+typedef struct column {
+    rv_dtype dtype; /* i64, u64 or f64, or RV_ANY for text */
+    bool has_negative, has_gaps;
+    const char *spelt[RV_SPELLINGS]; /* the first row with each spelling */
+    rv_array **strings;
+} column;
+
+typedef struct table {
+    rv_ctx *cx;
+    rv_rows rows;
+    rv_layout layout;
+    column *columns;
+    rv_array *numbers; /* by column under a header, and otherwise by row */
+    slot *slots;
+    int64_t capacity, height, row_stride, column_stride;
+    char mark;
+    bool mark_is_known;
+    const char *empty_row; /* the first between two others */
+} table;
+
+static inline slot *slot_at(const table *sheet, int64_t row, int64_t index) {
+    return sheet->slots + row * sheet->row_stride + index * sheet->column_stride;
+}
+
+/* False if the integer would be rounded. */
+static bool to_float(slot integer, rv_dtype dtype, double *value) {
+    uint64_t size = dtype == RV_I64 && integer.i < 0 ? -integer.u : integer.u;
+    *value = dtype == RV_I64 ? (double)integer.i : (double)integer.u;
+    return size == 0 || size >> __builtin_ctzll(size) < (uint64_t)1 << 53;
+}
+
+/* Turns a column of integers into floats, unless one would be rounded. */
+static bool make_floats(table *sheet, int64_t index) {
+    column *cells = &sheet->columns[index];
+    for (int64_t row = 0; row < sheet->height; row++)
+        if (!to_float(*slot_at(sheet, row, index), cells->dtype, &(double){0})) return false;
+    for (int64_t row = 0; row < sheet->height; row++)
+        to_float(*slot_at(sheet, row, index), cells->dtype, &slot_at(sheet, row, index)->f);
+    cells->dtype = RV_F64;
+    return true;
+}
+
+/* A column that no dtype holds exactly becomes text. */
+static inline void store(table *sheet, int64_t index, rv_number number) {
+    column *cells = &sheet->columns[index];
+    slot *place = slot_at(sheet, sheet->height, index);
+    place->u = number.u;
+    cells->has_negative |= (number.type == RV_I64) & (number.i < 0);
+    if (number.type == cells->dtype) return;
+    bool exact;
+    if (cells->dtype == RV_F64) {
+        exact = to_float(*place, number.type, &place->f);
+    } else if (number.type == RV_F64) {
+        exact = make_floats(sheet, index);
+    } else {
+        cells->dtype = RV_U64;
+        exact = !cells->has_negative;
+    }
+    if (!exact) cells->dtype = RV_ANY;
+}
+
+/* Until the mark is known, a number with a comma is only noted. */
+static rv_cell_kind note_spelling(table *sheet, column *cells, rv_cell cell, rv_cell_kind kind) {
+    if (kind == RV_CELL_NUMBER && cells->spelt[RV_SPELT_POINT]) return kind;
+    rv_spelling spelling = rv_spelling_of(cell);
+    if (spelling == RV_SPELLINGS) return kind;
+    if (!cells->spelt[spelling]) cells->spelt[spelling] = sheet->rows.start;
+    return RV_CELL_NUMBER;
+}
+
+static void read_numbers(table *sheet, const rv_cell *row) {
+    for (int64_t i = 0; i < sheet->layout.width; i++) {
+        column *cells = &sheet->columns[i];
+        if (cells->dtype == RV_ANY) continue;
+        rv_cell cell = row ? row[i] : (rv_cell){"", 0};
+        rv_number number;
+        rv_cell_kind kind = rv_read_cell(cell, sheet->mark, &number);
+        if (!sheet->mark_is_known) kind = note_spelling(sheet, cells, cell, kind);
+        cells->has_gaps |= kind == RV_CELL_MISSING;
+        if (kind == RV_CELL_TEXT)
+            cells->dtype = RV_ANY;
+        else
+            store(sheet, i, number);
+    }
+}
+
+static void read_strings(table *sheet, const rv_cell *row) {
+    for (int64_t i = 0; i < sheet->layout.width; i++) {
+        rv_cell cell = row ? row[i] : (rv_cell){"", 0};
+        if (sheet->columns[i].strings)
+            sheet->columns[i].strings[sheet->height] = rv_string_sized(sheet->cx, cell.text, cell.length);
+    }
+}
+
+static bool check_row(const table *sheet) {
+    const rv_rows *rows = &sheet->rows;
+    long long width = sheet->layout.width, count = rows->count;
+    if (rows->unclosed) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed");
+    if (count == width || (count > width && rv_filled_cells(rows) <= width)) return true;
+    bool maybe_decimal = rows->separator == ',' && count + width == 3;
+    return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but the table has %lld column%s%s", count,
+                       count == 1 ? "" : "s", width, width == 1 ? "" : "s",
+                       maybe_decimal ? "; for one column with decimal commas, give --decimal comma" : "");
+}
+
+/* A NULL row is all missing values. */
+typedef void row_reader(table *sheet, const rv_cell *row);
+
+static bool add_row(table *sheet, row_reader *read, const rv_cell *row) {
+    if (sheet->height == sheet->capacity) return rv_bad_file(sheet->cx, "it changed while it was being read");
+    read(sheet, row);
+    sheet->height++;
+    return true;
+}
+
+static bool read_body(table *sheet, row_reader *read) {
+    rv_rows *rows = &sheet->rows;
+    rv_choice keep = rows->input->options.keep_empty_rows;
+    bool single = sheet->layout.width == 1;
+    int64_t blanks = 0;
+    const char *empty_row = NULL;
+    sheet->height = 0;
+    for (rows->at = sheet->layout.body; rv_next_row(rows);) {
+        if (rv_is_remark(rows, sheet->layout.width)) continue;
+        if (rows->blank) {
+            blanks += single && sheet->height > 0 && keep != RV_NO;
+            continue;
+        }
+        if (rv_filled_cells(rows) == 0 && keep != RV_YES && (rows->count > 1 || keep == RV_NO)) {
+            if (!empty_row) empty_row = rows->start;
+            continue;
+        }
+        if (!sheet->empty_row && keep == RV_DETECT) sheet->empty_row = empty_row;
+        for (; blanks > 0; blanks--) add_row(sheet, read, NULL);
+        if (!check_row(sheet) || !add_row(sheet, read, rows->cells)) return false;
+    }
+    return rv_error(sheet->cx) == RV_OK;
+}
+
+static bool read_all_numbers(table *sheet) {
+    for (int64_t i = 0; i < sheet->layout.width; i++) sheet->columns[i] = (column){.dtype = RV_I64};
+    return read_body(sheet, read_numbers);
+}
+
+/* The mark that the columns of numbers point to, or NUL with an error. */
+static char choose_mark(const table *sheet) {
+    const rv_rows *rows = &sheet->rows;
+    const char *spelt[RV_SPELLINGS] = {NULL};
+    for (int64_t i = 0; i < sheet->layout.width; i++)
+        for (int way = 0; way < RV_SPELLINGS && sheet->columns[i].dtype != RV_ANY; way++)
+            if (!spelt[way]) spelt[way] = sheet->columns[i].spelt[way];
+    const char *point = spelt[RV_SPELT_POINT], *comma = spelt[RV_SPELT_COMMA], *doubt = NULL, *place = comma;
+    bool semicolons = rows->separator == ';';
+    if (comma && point) {
+        doubt = "it has a decimal comma, and other numbers have a decimal point";
+    } else if (comma) {
+        if (rows->separator != ',') return ',';
+        doubt = "a quoted cell like \"1,5\" may be text or have a decimal comma";
+    } else if (!point && (place = spelt[RV_SPELT_UNSURE_COMMA])) {
+        if (semicolons && !spelt[RV_SPELT_UNSURE_POINT]) return ',';
+        doubt = "the comma in a number like 1,234 may mark decimals or thousands";
+    } else if (!point && semicolons && (place = spelt[RV_SPELT_UNSURE_POINT])) {
+        doubt = "between semicolons, the point in a number like 1.234 may mark decimals or thousands";
+    }
+    if (!doubt) return '.';
+    RV_BAD_LINE(rows, place, " is ambiguous: %s; give --decimal comma or --decimal point", doubt);
+    return '\0';
+}
+
+/* A spreadsheet saves a blank row as bare separators, and pandas saves a row of NaN the same way. The second is likely
+ * only in a table of floats that has other gaps. */
+static bool check_empty_rows(const table *sheet) {
+    bool gaps = false, floats = true;
+    for (int64_t i = 0; i < sheet->layout.width; i++) {
+        gaps |= sheet->columns[i].has_gaps;
+        floats &= sheet->columns[i].dtype == RV_F64;
+    }
+    if (!sheet->empty_row || !gaps || !floats) return true;
+    return RV_BAD_LINE(
+        &sheet->rows, sheet->empty_row, " is ambiguous: %s",
+        "its cells are all empty, as a blank row or as missing values; give --skip-empty-rows or --keep-empty-rows");
+}
+
+static bool read_cells(table *sheet) {
+    if (!read_all_numbers(sheet)) return false;
+    if (!sheet->mark_is_known) {
+        sheet->mark = choose_mark(sheet);
+        sheet->mark_is_known = true;
+        if (!sheet->mark || (sheet->mark == ',' && !read_all_numbers(sheet))) return false;
+    }
+    bool has_text = false;
+    for (int64_t i = 0; i < sheet->layout.width; i++) {
+        if (sheet->columns[i].dtype != RV_ANY) continue;
+        sheet->columns[i].strings = rv_io_scratch(sheet->cx, sheet->capacity, sizeof(rv_array *));
+        has_text = true;
+    }
+    return check_empty_rows(sheet) && (!has_text || read_body(sheet, read_strings));
+}
+
+static rv_array *column_of(const table *sheet, int64_t index) {
+    const column *cells = &sheet->columns[index];
+    if (cells->strings) return rv_list(sheet->cx, cells->strings, sheet->height);
+    return rv_io_view(sheet->cx, sheet->numbers, slot_at(sheet, 0, index), cells->dtype, &RV_DIMS(sheet->height), NULL);
+}
+
+static rv_array *as_record(table *sheet, const char **names) {
+    rv_array **columns = rv_io_scratch(sheet->cx, sheet->layout.width, sizeof *columns);
+    for (int64_t i = 0; columns && i < sheet->layout.width; i++) columns[i] = column_of(sheet, i);
+    return rv_record(sheet->cx, names, columns, sheet->layout.width);
+}
+
+/* A list of rows, for cells that no one dtype holds. */
+static rv_array *as_rows(const table *sheet) {
+    rv_ctx *cx = sheet->cx;
+    rv_array **rows = rv_io_scratch(cx, sheet->height, sizeof *rows),
+             **cells = rv_io_scratch(cx, sheet->layout.width, sizeof *cells);
+    for (int64_t row = 0; row < sheet->height && rv_may_continue(cx); row++) {
+        for (int64_t i = 0; i < sheet->layout.width; i++) {
+            const column *source = &sheet->columns[i];
+            cells[i] = source->strings ? source->strings[row]
+                                       : rv_from(cx, slot_at(sheet, row, i), source->dtype, (rv_dims){0});
+        }
+        rows[row] = rv_list(cx, cells, sheet->layout.width);
+    }
+    return rv_list(cx, rows, sheet->height);
+}
+
+static rv_array *as_matrix(table *sheet) {
+    rv_dtype dtype = RV_I64;
+    bool has_negative = false;
+    for (int64_t i = 0; i < sheet->layout.width; i++) {
+        if (sheet->columns[i].dtype > dtype) dtype = sheet->columns[i].dtype;
+        has_negative |= sheet->columns[i].has_negative;
+    }
+    if (dtype == RV_ANY || (dtype == RV_U64 && has_negative)) return as_rows(sheet);
+    for (int64_t i = 0; dtype == RV_F64 && i < sheet->layout.width; i++)
+        if (sheet->columns[i].dtype != RV_F64 && !make_floats(sheet, i)) return as_rows(sheet);
+    return rv_io_view(sheet->cx, sheet->numbers, sheet->slots, dtype, &RV_DIMS(sheet->height, sheet->layout.width),
+                      NULL);
+}
+
+/* A column with no name gets the one that pandas gives it. */
+static const char **read_names(table *sheet) {
+    rv_rows *rows = &sheet->rows;
+    rows->at = sheet->layout.header;
+    const char **names =
+        rv_next_row(rows) && check_row(sheet) ? rv_io_scratch(sheet->cx, sheet->layout.width, sizeof *names) : NULL;
+    for (int64_t i = 0; names && i < sheet->layout.width; i++) {
+        char unnamed[32];
+        rv_cell name = rows->cells[i];
+        if (name.length == 0)
+            name = (rv_cell){unnamed, (size_t)snprintf(unnamed, sizeof unnamed, "Unnamed: %lld", (long long)i)};
+        names[i] = rv_to_string(sheet->cx, rv_string_sized(sheet->cx, name.text, name.length));
+    }
+    return names;
+}
+
+static bool make_room(table *sheet) {
+    int64_t width = sheet->layout.width;
+    sheet->rows.at = sheet->layout.body;
+    /* Blank lines take no room, since a row has a byte or more to each cell. */
+    int64_t lines = rv_count_lines(&sheet->rows), most = (sheet->rows.end - sheet->layout.body + 1) / width;
+    sheet->capacity = lines < most ? lines : most;
+    sheet->row_stride = sheet->layout.header ? 1 : width;
+    sheet->column_stride = sheet->layout.header ? sheet->capacity : 1;
+    void *slots;
+    sheet->numbers = rv_blank(sheet->cx, RV_I64, RV_DIMS(sheet->capacity, width), &slots);
+    sheet->slots = slots;
+    return (sheet->columns = rv_io_scratch(sheet->cx, width, sizeof(column))) != NULL;
+}
+
+static rv_array *read_table(table *sheet) {
+    if (!rv_find_layout(&sheet->rows, &sheet->layout)) return NULL;
+    const char **names = sheet->layout.header ? read_names(sheet) : NULL;
+    if (!make_room(sheet) || !read_cells(sheet)) return NULL;
+    return names ? as_record(sheet, names) : sheet->layout.width == 1 ? column_of(sheet, 0) : as_matrix(sheet);
+}
+
+rv_array *rv_read_table(rv_input *input) {
+    if (!rv_input_decode(input)) return NULL;
+    rv_choice comma = input->options.decimal_comma;
+    table sheet = {.cx = input->cx, .mark = comma == RV_YES ? ',' : '.', .mark_is_known = comma != RV_DETECT};
+    rv_rows_open(&sheet.rows, input);
+    rv_array *value = read_table(&sheet);
+    rv_rows_close(&sheet.rows);
+    return value;
+}
