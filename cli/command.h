@@ -44,6 +44,3 @@ void print_help(rv_ctx *cx, const char *function);
 
 /* grid.c */
 void print_grid(rv_ctx *cx, rv_array *value);
-/* Texts for people to read, which live until the scope ends. */
-const char *brief_text(rv_ctx *cx, rv_array *value);
-const char *type_text(rv_ctx *cx, rv_array *value);

@@ -1,18 +1,15 @@
 /* Values for a person to read: aligned grids under their dtype and shape. The middle of a long axis is left out, and
  * only the elements that are shown are read. */
-#include "terminal.h"
+#include "report.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MOST_ROWS = 20,
     MOST_COLUMNS = 40,
     MOST_MEMBERS = 40,
-    MOST_SLICES = 6,  /* matrices shown of an array of rank 3 or more */
-    CELL_BYTES = 40,  /* of a string or a nested value */
-    FLOAT_BYTES = 10, /* a longer float is rounded */
-    TITLE_ROWS = 2,   /* a table's names and dtypes */
+    MOST_SLICES = 6, /* matrices shown of an array of rank 3 or more */
+    TITLE_ROWS = 2,  /* a table's names and dtypes */
     GAP = -1
 };
 
@@ -29,47 +26,8 @@ static int64_t position_in(window shown, int index) {
     return index == shown.count / 2 ? GAP : shown.length - (shown.count - index);
 }
 
-typedef struct clipping {
-    char text[CELL_BYTES + 1];
-    size_t used;
-    bool cut;
-} clipping;
-
-static bool clip(void *user, const char *text, size_t bytes) {
-    clipping *kept = user;
-    kept->cut = bytes > CELL_BYTES - kept->used;
-    if (kept->cut)
-        for (bytes = CELL_BYTES - kept->used; bytes > 0 && (text[bytes] & 0xc0) == 0x80;) bytes--;
-    memcpy(kept->text + kept->used, text, bytes);
-    kept->used += bytes;
-    return !kept->cut;
-}
-
-const char *brief_text(rv_ctx *cx, rv_array *value) {
-    if (rv_kind_of(value) == RV_FUNCTION) return "function";
-    rv_dtype dtype = rv_dims_of(value).rank == 0 ? rv_dtype_of(value) : RV_ANY;
-    if (dtype == RV_BOOL) return rv_to_bool(cx, value) ? "1" : "0";
-    clipping kept = {0};
-    rv_write_json(cx, value, clip, &kept);
-    if (kept.cut) rv_clear(cx);
-    if (dtype >= RV_F16 && dtype <= RV_F64 && kept.used > FLOAT_BYTES)
-        return formatted(cx, "%#.7g", rv_to_float(cx, value));
-    return formatted(cx, "%s%s", kept.text, kept.cut ? "..." : "");
-}
-
-const char *type_text(rv_ctx *cx, rv_array *value) {
-    static const char *const kinds[] = {
-        [RV_STRING] = "string", [RV_NULL] = "null", [RV_RECORD] = "record", [RV_FUNCTION] = "function"};
-    if (kinds[rv_kind_of(value)]) return kinds[rv_kind_of(value)];
-    rv_dims shape = rv_dims_of(value);
-    const char *sizes = rv_to_string(cx, rv_to_json(cx, rv_from(cx, shape.sizes, RV_I64, RV_DIMS(shape.rank))));
-    return formatted(cx, "%s %s", rv_dtype_name(rv_dtype_of(value)), sizes);
-}
-
-/* A name from a file may hold control characters, which JSON escapes. */
-static const char *name_text(rv_ctx *cx, rv_array *keys, int64_t index) {
-    rv_array *quoted = rv_to_json(cx, rv_item(cx, keys, index));
-    return quoted ? formatted(cx, "%.*s", (int)rv_length(quoted) - 2, rv_to_string(cx, quoted) + 1) : "";
+static const char *name_text(rv_ctx *cx, rv_array *record, int64_t index) {
+    return printable(cx, rv_to_string(cx, rv_item(cx, rv_keys(cx, record), index)));
 }
 
 typedef struct grid {
@@ -84,7 +42,7 @@ static const char *cell_text(rv_ctx *cx, const grid *shown, int row, int64_t col
     int64_t position = row < shown->titles ? 0 : position_in(shown->rows, row - shown->titles);
     if (position == GAP || column == GAP) return "...";
     if (!shown->titles) return brief_text(cx, rv_item(cx, rv_item(cx, shown->value, position), column));
-    if (row == 0) return name_text(cx, rv_keys(cx, shown->value), column);
+    if (row == 0) return name_text(cx, shown->value, column);
     rv_array *cells = rv_field_at(cx, shown->value, column);
     return row == 1 ? rv_dtype_name(rv_dtype_of(cells)) : brief_text(cx, rv_item(cx, cells, position));
 }
@@ -159,8 +117,7 @@ static void print_array(rv_ctx *cx, rv_array *array) {
     for (int axis = 0; axis < shape.rank; axis++)
         if (shape.sizes[axis] == 0) return;
     if (shape.rank == 0) {
-        puts(rv_dtype_of(array) == RV_BOOL ? brief_text(cx, array)
-                                           : formatted(cx, "%s", rv_to_string(cx, rv_to_json(cx, array))));
+        puts(rv_dtype_of(array) == RV_BOOL ? brief_text(cx, array) : json_text(cx, array));
     } else if (shape.rank > 1) {
         print_matrices(cx, array, &shape);
     } else if (rv_kind_of(array) == RV_LIST) {
@@ -199,7 +156,7 @@ static void print_record(rv_ctx *cx, rv_array *record) {
             continue;
         }
         rv_array *member = rv_field_at(cx, record, position);
-        printf("%s%s%s: ", styled(BOLD), name_text(cx, rv_keys(cx, record), position), styled(PLAIN));
+        printf("%s%s%s: ", styled(BOLD), name_text(cx, record, position), styled(PLAIN));
         if (rv_dims_of(member).rank > 0)
             print_array(cx, member);
         else
@@ -212,7 +169,7 @@ void print_grid(rv_ctx *cx, rv_array *value) {
     case RV_RECORD: print_record(cx, value); break;
     case RV_NUMERIC:
     case RV_LIST: print_array(cx, value); break;
-    case RV_STRING: puts(formatted(cx, "%s", rv_to_string(cx, rv_to_json(cx, value)))); break;
+    case RV_STRING: puts(json_text(cx, value)); break;
     default: puts(brief_text(cx, value));
     }
 }
