@@ -61,11 +61,11 @@ static void TYPED(build)(const rv_key_table *table, const void *data, i64 count,
     if (table->kind == RV_TABLE_HASHED) {
         TYPED(build_hashed)(table, keys, count, last);
     } else if (table->kind == RV_TABLE_LIST) {
-        /* Later slots win. */
-        for (i64 slot = 0; slot < count; slot++) {
-            i64 position = last ? slot : count - 1 - slot;
-            ((T *)table->keys)[slot] = keys[position];
-            if (table->has_positions) positions[slot] = position;
+        for (i64 i = 0; i < count; i++) {
+            ((T *)table->keys)[i] = keys[i];
+            /* Equal keys all give the position of the one that counts. */
+            for (i64 j = 0; table->has_positions && j < count; j++)
+                if (keys[last ? j : count - 1 - j] == keys[i]) positions[i] = last ? j : count - 1 - j;
         }
     } else if (table->has_positions) {
         memset(positions, -1, (table->slots + 1) * sizeof(i64));
@@ -77,20 +77,29 @@ static void TYPED(build)(const rv_key_table *table, const void *data, i64 count,
 }
 
 static void TYPED(look_up_listed)(void *out, const rv_key_table *table, const T *queries, i64 count) {
-    T found[BATCH];
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) found[i] = -1;
-    for (i64 slot = 0; slot < table->slots; slot++) {
-        T key = ((const T *)table->keys)[slot], answer = table->has_positions ? (T)((i64 *)table->answers)[slot] : 0;
-#pragma omp simd
-        for (i64 i = 0; i < count; i++) found[i] = queries[i] == key ? answer : found[i];
+    enum { ROWS = 4, GROUP = ROWS * LANES(T) };
+    const T *keys = table->keys;
+    const i64 *positions = table->has_positions ? table->answers : NULL;
+    T found[BATCH], padded[GROUP] = {0};
+    for (i64 start = 0; start < count; start += GROUP) {
+        const V *group = (const V *)(queries + start);
+        if (count - start < GROUP) group = memcpy(padded, queries + start, (count - start) * sizeof(T));
+        /* One more than the position, or 0. */
+        V answers[ROWS] = {0};
+        for (i64 slot = 0; slot < table->slots; slot++) {
+            T answer = positions ? (T)positions[slot] + 1 : 1;
+#pragma GCC unroll 4
+            for (int row = 0; row < ROWS; row++) answers[row] |= (V)(group[row] == keys[slot]) & answer;
+        }
+#pragma GCC unroll 4
+        for (int row = 0; row < ROWS; row++) ((V *)(found + start))[row] = answers[row];
     }
     if (table->has_positions) {
 #pragma omp simd
-        for (i64 i = 0; i < count; i++) ((i64 *)out)[i] = found[i];
+        for (i64 i = 0; i < count; i++) ((i64 *)out)[i] = found[i] - 1;
     } else {
 #pragma omp simd
-        for (i64 i = 0; i < count; i++) ((u8 *)out)[i] = (u8)(found[i] + 1);
+        for (i64 i = 0; i < count; i++) ((u8 *)out)[i] = (u8)found[i];
     }
 }
 
@@ -153,6 +162,7 @@ static void TYPED(count_keys_below)(i64 *out, const T *keys, i64 first, i64 leng
     for (; length > 0; length /= 2) {
         const T *middle = keys + (length - 1) / 2;
         i64 step = (length + 1) / 2;
+#pragma GCC unroll 4
         for (i64 i = 0; i < count; i++) out[i] += step & -(i64)(middle[out[i]] < bounds[i]);
     }
 }

@@ -1,6 +1,7 @@
 /* Making, undoing and scanning keys of type T. A float's key is its magnitude bits, negated if it is negative. */
 
 #define KEY_MIN (-KEY_MAX - 1)
+#define KEY_LANES ((int)(sizeof(T) / sizeof(i32)))
 
 static bool TYPED(encode)(void *out, const void *values, rv_dtype dtype, i64 count, bool descending) {
     T *keys = out;
@@ -41,15 +42,39 @@ static i64 TYPED(count_below)(const void *data, i64 count, i64 bound) {
     return below;
 }
 
+/* Where the bits of sorted floats reach `bound`, which is not negative. */
+static i64 TYPED(place_of)(const T *sorted, i64 count, T bound) {
+    i64 low = 0;
+    while (low < count) {
+        i64 middle = low + (count - low) / 2;
+        if (sorted[middle] < bound)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Fills [out, end) with the floats whose magnitude bits lie in [low, high], of which there are just that many. */
+static void TYPED(copy_within)(T *out, const T *end, const T *bits, T low, T high) {
+    for (; end - out >= LANES(T); bits += LANES(T)) {
+        V x = *(const V *)bits, magnitude = x & KEY_MAX;
+        u32 outside = lane_bits_32((vi32)((magnitude < low) | (magnitude > high)));
+        *(vi32 *)out = split_lanes((vi32)x, outside);
+        out += LANES(T) - __builtin_popcount(outside) / KEY_LANES;
+    }
+    for (; out < end; bits++) {
+        *out = *bits;
+        out += (UNSIGNED)((*bits & KEY_MAX) - low) <= (UNSIGNED)(high - low);
+    }
+}
+
 static void TYPED(restore)(void *data, const void *source, i64 count) {
     T *sorted = data;
-    const T *bits = source;
-    /* Decoded zeros and NaNs are positive, so the zeros end where the bits first exceed 0. */
-    i64 zeros_end = TYPED(count_below)(sorted, count, 1), nans_end = count;
-    for (i64 i = count - 1; i >= 0; i--) {
-        T magnitude = bits[i] & KEY_MAX;
-        if ((UNSIGNED)magnitude - 1 >= INFINITY_BITS) sorted[magnitude ? --nans_end : --zeros_end] = bits[i];
-    }
+    T *zeros = sorted + TYPED(place_of)(sorted, count, 0), *zeros_end = sorted + TYPED(place_of)(sorted, count, 1);
+    T *nans = sorted + TYPED(place_of)(sorted, count, INFINITY_BITS + 1);
+    TYPED(copy_within)(zeros, zeros_end, source, 0, 0);
+    TYPED(copy_within)(nans, sorted + count, source, INFINITY_BITS + 1, KEY_MAX);
 }
 
 static rv_key_range TYPED(range)(const void *data, i64 count) {
@@ -68,13 +93,16 @@ static rv_key_range TYPED(range)(const void *data, i64 count) {
     return range;
 }
 
-static i64 TYPED(sorted_prefix)(const void *data, i64 count) {
-    const T *keys = data;
+/* The length of the longest prefix that never descends once its bits are flipped by `flip`. */
+INLINE i64 TYPED(monotone_prefix)(const T *keys, i64 count, T flip) {
     i64 i = count > 0;
-    while (i + LANES(T) <= count && !any_bit((vu8)(*(const V *)(keys + i - 1) > *(const V *)(keys + i)))) i += LANES(T);
-    while (i < count && keys[i - 1] <= keys[i]) i++;
+    for (; i + LANES(T) <= count; i += LANES(T))
+        if (any_bit((vu8)((*(const V *)(keys + i - 1) ^ flip) > (*(const V *)(keys + i) ^ flip)))) break;
+    while (i < count && (keys[i - 1] ^ flip) <= (keys[i] ^ flip)) i++;
     return i;
 }
+
+static i64 TYPED(sorted_prefix)(const void *keys, i64 count) { return TYPED(monotone_prefix)(keys, count, 0); }
 
 /* Bit i says whether keys[i] > bound, for up to 64 keys. */
 INLINE u64 TYPED(bits_above)(const T *keys, i64 count, T bound) {

@@ -4,7 +4,6 @@
 
 #define NETWORK_ROWS (VECTOR_BYTES == 32 ? 16 : 8)
 #define NETWORK_KEYS (NETWORK_ROWS * LANES(T))
-#define KEY_LANES ((int)(sizeof(T) / sizeof(i32)))
 
 /* Orders each key with the one whose number differs by the bits of `flip`, of which `top` is the highest. */
 INLINE void TYPED(exchange)(V *rows, int size, int flip, int top) {

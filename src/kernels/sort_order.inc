@@ -61,10 +61,25 @@ __attribute__((noinline)) static void TYPED(split_and_order)(TYPED(packing) pack
         if (ends[digit] > start) TYPED(finish_order)(packing, words + start, ends[digit] - start, rest, dropped, spare);
 }
 
+/* The order of keys that never ascend: backward, but forward through each run of equal ones. */
+static void TYPED(order_backward)(i64 *positions, const T *keys, i64 count) {
+    for (i64 last = count - 1; last >= 0; last--) {
+        i64 first = last;
+        while (first > 0 && keys[first - 1] == keys[last]) first--;
+        *positions++ = first;
+        for (i64 i = first + 1; i <= last; i++) *positions++ = i;
+        last = first;
+    }
+}
+
 static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
     if (count < 2 || (count > NETWORK_KEYS && TYPED(sorted_prefix)(keys, count) == count)) {
 #pragma omp simd
         for (i64 i = 0; i < count; i++) words[i] = i;
+        return;
+    }
+    if (count > NETWORK_KEYS && TYPED(monotone_prefix)(keys, count, -1) == count) {
+        TYPED(order_backward)(words, keys, count);
         return;
     }
     /* A few narrow keys fit their words as they are. */

@@ -31,15 +31,13 @@ typedef struct finding {
     int64_t compared; /* how many of the pattern's elements the kernel sees */
 } finding;
 
-static bool all_true(const rv_array *mask) { return mask && !memchr(mask->data, false, mask->size); }
-
 /* Brings both to one dtype in which equal numbers have equal bits. False if the pattern can match nowhere. */
 static bool reduce_to_bits(rv_ctx *cx, finding *find) {
     rv_array *text = find->text, *pattern = find->pattern;
     if (!rv_is_dense(text) || !rv_is_dense(pattern)) {
         find->text = rv_look_up_atoms(cx, pattern, text, RV_FIRST_POSITION);
         find->pattern = rv_look_up_atoms(cx, pattern, pattern, RV_FIRST_POSITION);
-        return all_true(rv_ge(cx, find->pattern, rv_int(cx, 0)));
+        return rv_all_true(rv_ge(cx, find->pattern, rv_int(cx, 0)));
     }
     find->text = rv_meeting(cx, text, pattern);
     pattern = rv_meeting(cx, pattern, text);
@@ -48,8 +46,8 @@ static bool reduce_to_bits(rv_ctx *cx, finding *find) {
     rv_dtype dtype = find->text->dtype == RV_BOOL ? RV_U8 : find->text->dtype;
     find->text = rv_as(cx, find->text, dtype);
     find->pattern = rv_as(cx, pattern, dtype);
-    if (!all_true(rv_eq(cx, find->pattern, pattern))) return false;
-    if (rv_is_float(dtype) && !all_true(rv_cast(cx, pattern, RV_BOOL))) {
+    if (!rv_all_true(rv_eq(cx, find->pattern, pattern))) return false;
+    if (rv_is_float(dtype) && !rv_all_true(rv_cast(cx, pattern, RV_BOOL))) {
         /* Adding 0 turns -0 into 0. */
         find->text = rv_add(cx, find->text, rv_int(cx, 0));
         find->pattern = rv_add(cx, find->pattern, rv_int(cx, 0));

@@ -3,9 +3,14 @@
 
 #include "array/value.h"
 
+#include <string.h>
+
 typedef enum rv_answer { RV_PRESENCE, RV_FIRST_POSITION, RV_LAST_POSITION } rv_answer;
 
 /* For each query, a bool, or its position among the row-major atoms of `known`, or -1. */
 rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer);
 /* The same, where both are numeric. */
 rv_array *rv_look_up_numbers(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer);
+
+/* Whether a contiguous bool array has no false. False if it is NULL. */
+static inline bool rv_all_true(const rv_array *mask) { return mask && !memchr(mask->data, false, mask->size); }

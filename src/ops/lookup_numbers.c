@@ -14,15 +14,15 @@
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>
 #include <ravel/select.h>
-#include <string.h>
 
-enum { LISTED_BYTES = 32, OUTNUMBERED = 4, SMALL_RANGE = 1 << 16 };
+enum { LISTED_BYTES = 64, OUTNUMBERED = 4, SMALL_RANGE = 1 << 16 };
 
 typedef struct lookup {
     const rv_key_kernels *key_kernels;
     const rv_lookup_kernels *kernels;
     rv_key_table table;
     rv_dtype key_type;
+    bool encodes; /* bits will do for equality, unless there is a float zero to find */
     rv_reader *queries;
     rv_array *out;
     const int64_t *positions; /* where each key was among the known numbers, if some were dropped */
@@ -34,7 +34,7 @@ static void answer_queries(void *job, int64_t begin, int64_t end, int worker) {
     for (int64_t start = begin; start < end; start += RV_BLOCK) {
         int64_t count = rv_lesser(RV_BLOCK, end - start);
         const void *keys = rv_read(search->queries, worker, start, count);
-        if (!rv_is_signed(search->key_type)) {
+        if (search->encodes) {
             search->key_kernels->encode(encoded, keys, search->key_type, count, false);
             keys = encoded;
         }
@@ -60,7 +60,10 @@ static rv_key_table plan_table(const lookup *search, const void *keys, int64_t c
 }
 
 static bool build_table(rv_ctx *cx, lookup *search, rv_array *known, rv_answer answer) {
-    const void *keys = rv_keys_of(cx, known, search->key_type, false);
+    rv_array *nonzero = rv_is_float(search->key_type) ? rv_cast(cx, known, RV_BOOL) : NULL;
+    search->encodes = nonzero && !rv_all_true(nonzero);
+    const void *keys =
+        search->encodes ? rv_keys_of(cx, known, search->key_type, false) : rv_data(rv_as(cx, known, search->key_type));
     if (!keys) return false;
     rv_key_table table = plan_table(search, keys, known->size);
     table.has_positions = answer != RV_PRESENCE;
@@ -98,7 +101,7 @@ rv_array *rv_look_up_numbers(rv_ctx *cx, rv_array *known, rv_array *queries, rv_
     lookup search = {rv_key_kernels_for(cx, key_type), rv_lookup_kernels_for(cx, key_type), .key_type = key_type,
                      .out = out};
     rv_array *mask = candidates(cx, vector, queries, key_type);
-    if (mask && memchr(mask->data, false, mask->size)) {
+    if (mask && !rv_all_true(mask)) {
         vector = rv_boolean_mask(cx, vector, mask, 0);
         if (answer != RV_PRESENCE) search.positions = positions_of(cx, mask);
     }

@@ -9,14 +9,6 @@
 #include <ravel/arrange.h>
 #include <ravel/search.h>
 
-static bool is_nan(rv_number number) { return number.type == RV_F64 && isnan(number.f); }
-
-int rv_order_numbers(rv_number a, rv_number b, bool descending) {
-    int order = rv_compare_numbers(a, b);
-    if (order == RV_UNORDERED) return is_nan(a) - is_nan(b);
-    return descending ? -order : order;
-}
-
 static int64_t item_count(const rv_array *value) { return rv_is_atom(value) ? 1 : value->shape[0]; }
 
 static rv_number number_at(const rv_array *x, int64_t index) {
@@ -64,7 +56,7 @@ rv_array *rv_ranks_of(rv_ctx *cx, rv_array *x) {
         if (atom && previous) {
             rank += rv_order_values(cx, previous, atom, false) != 0;
             ((double *)ranks->data)[positions[i]] =
-                rv_is_dense(atom) && is_nan(number_at(atom, 0)) ? NAN : (double)rank;
+                rv_is_dense(atom) && rv_number_is_nan(number_at(atom, 0)) ? NAN : (double)rank;
         }
         rv_leave(cx, frame, NULL);
     }

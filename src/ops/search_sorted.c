@@ -102,32 +102,38 @@ static void bisect_together(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, 
     rv_parallel(cx, x->size, COST, bisect_block, &search);
 }
 
-/* Compares an item of v with an element of the contiguous x, or with x itself if that is not numeric. */
-static int order_at(rv_ctx *cx, rv_array *v, int64_t index, rv_array *x, int64_t element) {
-    const char *query = rv_is_dense(x) ? x->data + element * rv_width(x->dtype) : NULL;
-    if (query && rv_is_dense(v))
-        return rv_order_numbers(rv_load_number(v->data + index * v->strides[0], v->dtype),
-                                rv_load_number(query, x->dtype), false);
-    rv_frame frame = rv_enter(cx, NULL);
-    rv_array *item = rv_item(cx, v, index), *atom = query ? rv_scalar(cx, x->dtype, query) : x;
-    int order = item && atom ? rv_order_values(cx, item, atom, false) : 0;
-    rv_leave(cx, frame, NULL);
-    return order;
+/* Compares an item of v with a query: `number` if both are numeric, and otherwise `atom`. */
+static inline int order_at(rv_ctx *cx, rv_array *v, int64_t index, rv_number number, rv_array *atom) {
+    if (!atom) return rv_order_numbers(rv_load_number(v->data + index * v->strides[0], v->dtype), number, false);
+    rv_array *item = rv_item(cx, v, index);
+    return item ? rv_order_values(cx, item, atom, false) : 0;
+}
+
+static int64_t bisect_one(rv_ctx *cx, rv_array *v, rv_number number, rv_array *atom, rv_side side) {
+    int64_t low = 0, high = v->size;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (order_at(cx, v, middle, number, atom) < (side == RV_RIGHT))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static void bisect_singly(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, rv_array *out) {
     if (rv_is_dense(x)) x = rv_contiguous(cx, x);
-    for (int64_t element = 0; element < out->size && rv_proceed(cx); element++) {
-        int64_t low = 0, high = v->size;
-        while (low < high) {
-            int64_t middle = low + (high - low) / 2;
-            int order = order_at(cx, v, middle, x, element);
-            if (order < 0 || (order == 0 && side == RV_RIGHT))
-                low = middle + 1;
-            else
-                high = middle;
+    int64_t *positions = (int64_t *)out->data;
+    for (int64_t i = 0; i < out->size && rv_proceed(cx); i++) {
+        const char *query = rv_is_dense(x) ? x->data + i * rv_width(x->dtype) : NULL;
+        if (query && rv_is_dense(v)) {
+            positions[i] = bisect_one(cx, v, rv_load_number(query, x->dtype), NULL, side);
+            continue;
         }
-        ((int64_t *)out->data)[element] = low;
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *atom = query ? rv_scalar(cx, x->dtype, query) : x;
+        if (atom) positions[i] = bisect_one(cx, v, (rv_number){0}, atom, side);
+        rv_leave(cx, frame, NULL);
     }
 }
 
@@ -149,7 +155,7 @@ static rv_array *search_sorted(rv_ctx *cx, search_request request) {
     rv_array *v = rv_meeting(cx, request.v, request.x), *x = rv_meeting(cx, request.x, request.v);
     rv_array *out = x ? rv_new(cx, RV_I64, x->rank, x->shape) : NULL;
     if (rv_failed(cx) || out->size == 0) return out;
-    bool together = rv_is_dense(v) && rv_is_dense(x) && x->size > 4 + v->size / ITEMS_PER_QUERY;
+    bool together = rv_is_dense(v) && rv_is_dense(x) && x->size > 16 + v->size / ITEMS_PER_QUERY;
     (together ? bisect_together : bisect_singly)(cx, v, x, request.side, out);
     return rv_failed(cx) ? NULL : out;
 }

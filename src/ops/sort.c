@@ -12,7 +12,6 @@
 #include "ops/list.h"
 #include "ops/ordering.h"
 
-#include <math.h>
 #include <ravel/arrange.h>
 #include <ravel/select.h>
 
@@ -110,8 +109,8 @@ static rv_array *run_starts(rv_ctx *cx, rv_array *sorted) {
     rv_array *earlier = rv_sliced(cx, sorted, 0, 0, pairs, 1), *later = rv_sliced(cx, sorted, 0, 1, pairs, 1);
     starts->data[0] = true;
     rv_store(cx, rv_sliced(cx, starts, 0, 1, pairs, 1), rv_defer(cx, RV_NE, (rv_array *[]){earlier, later}, 2));
-    for (int64_t i = pairs; i > 0 && rv_is_float(sorted->dtype); i--) {
-        if (!isnan(rv_load_number(sorted->data + (i - 1) * rv_width(sorted->dtype), sorted->dtype).f)) break;
+    for (int64_t i = pairs; i > 0; i--) {
+        if (!rv_number_is_nan(rv_load_number(sorted->data + (i - 1) * rv_width(sorted->dtype), sorted->dtype))) break;
         starts->data[i] = false;
     }
     return starts;

@@ -178,7 +178,7 @@ def test_find_array(case):
     windows = np.lib.stride_tricks.sliding_window_view(native(a), sides)
     found = (windows == native(pattern)).reshape(*windows.shape[: a.ndim], math.prod(sides)).all(-1)
     want = np.pad(found, [(0, side - 1) for side in sides])
-    for f in "null", "(x, y) => x - y == 0", "(x, y) => equalsDeep(x, y)":
+    for f in "null", "(x, y) => !(x != y)", "(x, y) => equalsDeep(x, y)":
         assert_same(ravel.eval(f"findArray(a, p, {f})", a=a, p=pattern), want)
     letters = [np.where(native(x) > 0, "a", "b").tolist() for x in (a, pattern)]
     assert_same(ravel.eval("findArray(a, p)", a=letters[0], p=letters[1]), want)
