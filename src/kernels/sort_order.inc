@@ -63,12 +63,14 @@ __attribute__((noinline)) static void TYPED(split_and_order)(TYPED(packing) pack
 
 /* The order of keys that never ascend: backward, but forward through each run of equal ones. */
 static void TYPED(order_backward)(i64 *positions, const T *keys, i64 count) {
-    for (i64 last = count - 1; last >= 0; last--) {
-        i64 first = last;
-        while (first > 0 && keys[first - 1] == keys[last]) first--;
-        *positions++ = first;
-        for (i64 i = first + 1; i <= last; i++) *positions++ = i;
-        last = first;
+#pragma omp simd
+    for (i64 i = 0; i < count; i++) positions[i] = count - 1 - i;
+    for (i64 first = 0, end = 0; first < count; first = end) {
+        while (first + LANES(T) < count &&
+               !any_bit((vu8)(*(const V *)(keys + first) == *(const V *)(keys + first + 1))))
+            first += LANES(T);
+        for (end = first; end < count && keys[end] == keys[first];) end++;
+        for (i64 i = first; i < end; i++) positions[count - end + i - first] = i;
     }
 }
 

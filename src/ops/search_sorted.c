@@ -155,7 +155,7 @@ static rv_array *search_sorted(rv_ctx *cx, search_request request) {
     rv_array *v = rv_meeting(cx, request.v, request.x), *x = rv_meeting(cx, request.x, request.v);
     rv_array *out = x ? rv_new(cx, RV_I64, x->rank, x->shape) : NULL;
     if (rv_failed(cx) || out->size == 0) return out;
-    bool together = rv_is_dense(v) && rv_is_dense(x) && x->size > 16 + v->size / ITEMS_PER_QUERY;
+    bool together = rv_is_dense(v) && rv_is_dense(x) && x->size > 32 + v->size / ITEMS_PER_QUERY;
     (together ? bisect_together : bisect_singly)(cx, v, x, request.side, out);
     return rv_failed(cx) ? NULL : out;
 }
