@@ -154,17 +154,19 @@ static void TYPED(look_up)(void *answers, const rv_key_table *table, const void 
     }
 }
 
-/* Counts the keys below each bound, given that the answers lie in [first, first + length]. All the searches take each
- * step together, and without branches. */
-static void TYPED(count_keys_below)(i64 *out, const T *keys, i64 first, i64 length, const T *bounds, i64 count) {
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) out[i] = first;
-    for (; length > 0; length /= 2) {
-        const T *middle = keys + (length - 1) / 2;
-        i64 step = (length + 1) / 2;
-#pragma GCC unroll 4
-        for (i64 i = 0; i < count; i++) out[i] += step & -(i64)(middle[out[i]] < bounds[i]);
+/* Counts the keys below each of a few bounds, given that the answers lie in [first, first + length]. The searches take
+ * each step together, and without branches. */
+INLINE void TYPED(count_keys_below)(i64 *out, const T *keys, i64 first, i64 length, const T *bounds, int count) {
+    const T *places[SEARCHES];
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++) places[i] = keys + first;
+    for (u64 left = (u64)length; left > 0; left /= 2) {
+        u64 step = (left + 1) / 2;
+#pragma GCC unroll 8
+        for (int i = 0; i < count; i++) places[i] += step & -(u64)(places[i][step - 1] < bounds[i]);
     }
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++) out[i] = places[i] - keys;
 }
 
 static void TYPED(bisect)(i64 *out, const void *keys, i64 length, const void *data, const u8 *inclusive, i64 count) {
@@ -180,7 +182,11 @@ static void TYPED(bisect)(i64 *out, const void *keys, i64 length, const void *da
         }
         /* Queries that are sorted or close together need only a small part of the keys. */
         TYPED(count_keys_below)(ends, keys, 0, length, (const T[]){low, high}, 2);
-        TYPED(count_keys_below)(out + start, keys, ends[0], ends[1] - ends[0], bounds, size);
+        i64 done = 0;
+        for (; done + SEARCHES <= size; done += SEARCHES)
+            TYPED(count_keys_below)(out + start + done, keys, ends[0], ends[1] - ends[0], bounds + done, SEARCHES);
+        for (; done < size; done++)
+            TYPED(count_keys_below)(out + start + done, keys, ends[0], ends[1] - ends[0], bounds + done, 1);
         for (i64 i = 0; high == KEY_MAX && i < size; i++)
             if (inclusive[start + i] && queries[i] == KEY_MAX) out[start + i] = length;
     }
