@@ -65,17 +65,19 @@ static bool note_read(rv_builder *out, int slot) {
     rv_variable *variable = &variable_at(out, slot)->variable;
     bool is_local = variable->is_assigned || slot < out->draft.body.parameter_count;
     variable->is_free |= !is_local;
+    variable->reads++;
     return is_local;
 }
 
 static bool reads_variable(rv_opcode opcode) {
-    return opcode == RV_STEP_LOAD || opcode == RV_STEP_LOAD_A || opcode == RV_STEP_CALL_NAME ||
-           opcode == RV_STEP_CALL_METHOD || opcode == RV_STEP_UPDATE;
+    return opcode == RV_STEP_LOAD || opcode == RV_STEP_LOAD_A || opcode == RV_STEP_UPDATE || rv_calls_variable(opcode);
 }
 
 int rv_emit(rv_builder *out, rv_step step) {
     if (rv_failed(out->cx)) return 0;
     if (reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
+    if (step.opcode == RV_STEP_LOAD && !out->draft.branches)
+        variable_at(out, step.operand)->variable.is_always_read = true;
     if (step.opcode == RV_STEP_STORE || step.opcode == RV_STEP_UPDATE) rv_note_assignment(out, step.operand);
     out->draft.height += rv_leaves_value(step.opcode) - step.inputs;
     out->draft.body.stack_size = (int)rv_greater(out->draft.body.stack_size, out->draft.height);

@@ -9,7 +9,8 @@
 typedef struct rv_draft {
     rv_body body; /* its steps and variables are at the ends of the open lists */
     int index;
-    int height; /* of the stack */
+    int height;   /* of the stack */
+    int branches; /* of ?:, && and ||, that the next step is inside */
 } rv_draft;
 
 typedef struct rv_builder {

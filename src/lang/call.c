@@ -41,8 +41,17 @@ static rv_array *function_field(const rv_run *run, const rv_step *step, const rv
                                                                                                   : NULL;
 }
 
-/* Runs the statement set(x, ...), and assigns x. For the length of the call the variable borrows the stack's reference,
- * so that x can be overwritten if nobody else holds it, and can still be read by a selector. */
+/* Where set and subarray have the value to assign, or -1. */
+static int value_position(const rv_arguments *arguments) {
+    enum { VALUE = 2 };
+    int positional = arguments->count - arguments->named;
+    for (int i = 0; i < arguments->named; i++)
+        if (strcmp(arguments->names[i]->data, "value") == 0) return positional + i;
+    return positional > VALUE ? VALUE : -1;
+}
+
+/* Runs a statement such as set(x, ...), and assigns x. For the length of the call the variable borrows the stack's
+ * reference, so that x can be overwritten if nobody else holds it, and can still be read by a selector. */
 static rv_array *update_variable(rv_run *run, rv_array **variable, const rv_row *row, const rv_arguments *arguments) {
     bool lends = *variable == arguments->values[0];
     if (lends) rv_recycle(run->cx, *variable);
@@ -52,31 +61,33 @@ static rv_array *update_variable(rv_run *run, rv_array **variable, const rv_row 
     return result;
 }
 
-/* Whether the arguments of set or subarray include a value to assign. */
-static bool has_value(const rv_row *row, const rv_arguments *arguments) {
-    enum { VALUE = 2 };
-    int positional = arguments->count - arguments->named;
-    const rv_array *value = positional > VALUE ? arguments->values[VALUE] : NULL;
-    for (int i = 0; i < arguments->named; i++)
-        if (strcmp(arguments->names[i]->data, "value") == 0) value = arguments->values[positional + i];
-    return strcmp(row->info.name, "set") == 0 || !rv_is_absent(value);
+static void settle_arguments(const rv_run *run, const rv_step *step, callee f, rv_array **args, int count) {
+    bool is_lambda = !f.row && rv_is_lambda(f.value);
+    for (int i = 0; i < count; i++) {
+        if (args[i]->pending) {
+            bool fuses = f.row ? i < rv_fused_arguments(f.row)
+                               : is_lambda && !step->named && rv_lambda_fuses(f.value, i, rv_is_guarded(run, step));
+            if (!fuses && !rv_settle(run->cx, &args[i], 1)) return;
+        }
+        /* A callback may keep its arguments. */
+        if (!f.row && !is_lambda) rv_hold(run->cx, &args[i], rv_detach_all(run, args[i]));
+    }
 }
 
 static rv_array *dispatch(rv_run *run, const rv_step *step, callee f, rv_array **args, const rv_arguments *arguments) {
     rv_ctx *cx = run->cx;
-    int fused = !f.row ? 0 : (int)rv_lesser(rv_fused_arguments(f.row), arguments->count);
-    if (!rv_settle(cx, args + fused, arguments->count - fused)) return NULL;
+    settle_arguments(run, step, f, args, arguments->count);
+    if (rv_failed(cx)) return NULL;
+    int value = f.row && f.row->updates ? value_position(arguments) : -1;
+    if (value >= 0) rv_unshare(cx, &args[value], args[0]);
     if (step->is_statement) {
         int slot = arguments->is_method ? step->receiver : step->target;
-        if (f.row && f.row->updates && slot != RV_NO_SLOT && has_value(f.row, arguments))
-            return update_variable(run, &run->slots[slot], f.row, arguments);
+        bool assigns = f.row && f.row->updates &&
+                       (strcmp(f.row->info.name, "set") == 0 || (value >= 0 && !rv_is_absent(args[value])));
+        if (assigns && slot != RV_NO_SLOT) return update_variable(run, &run->slots[slot], f.row, arguments);
         if (step->must_assign) return rv_fail(cx, RV_ERROR_SYNTAX, RV_NO_EFFECT);
     }
-    if (f.row) return rv_call_row(cx, f.row, arguments);
-    /* A callback may keep its arguments. */
-    for (int i = 0; !rv_is_lambda(f.value) && i < arguments->count; i++)
-        rv_hold(cx, &args[i], rv_detach_all(run, args[i]));
-    return rv_failed(cx) ? NULL : rv_call_with(cx, f.value, arguments);
+    return f.row ? rv_call_row(cx, f.row, arguments) : rv_call_with(cx, f.value, arguments);
 }
 
 rv_array *rv_call_step(rv_run *run, const rv_step *step, rv_array **inputs) {

@@ -33,6 +33,14 @@ rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope) {
     return lambda;
 }
 
+bool rv_lambda_fuses(const rv_fn *lambda, int position, bool is_guarded) {
+    rv_run run = rv_lambda_run(NULL, lambda);
+    if (position >= run.body->parameter_count) return false;
+    const rv_variable *parameter = &rv_variables(run.program, run.body)[position];
+    return parameter->is_always_read && !parameter->is_assigned && !parameter->is_captured &&
+           (parameter->reads == 1 || is_guarded);
+}
+
 static bool place_named(const rv_run *run, rv_array **args, const rv_array *name, rv_array *value) {
     rv_guess guess = {.wanted = name->data};
     for (int slot = 0; slot < run->body->parameter_count; slot++) {

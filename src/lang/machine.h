@@ -13,19 +13,34 @@ typedef struct rv_run {
     const rv_arguments *inputs; /* of the top level; all are named */
     bool is_session;            /* its variables go on to later programs, as at a prompt */
     rv_array **slots;
-    rv_array *scope; /* through which its lambdas read it; NULL until there is one */
+    const rv_step *guard_end; /* of the latest branch that an array selects from */
+    rv_array *scope;          /* through which its lambdas read it; NULL until there is one */
 } rv_run;
+
+/* Whether a step is in a branch that an array selects from, where a fault may turn out not to count. */
+static inline bool rv_is_guarded(const rv_run *run, const rv_step *step) {
+    return run->guard_end && step < run->guard_end;
+}
 
 /* run.c */
 
 /* Runs a body on its parameters. The result may be pending. A session gives its `variables` back as a record. */
 rv_array *rv_run_body(rv_run *run, rv_array *const *args, int count, rv_array **variables);
-/* Adds a step's place to the current error. */
-void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step);
+
 /* Runs values on the stack that are pending, so that their operands are freed. They may be NULL. */
 bool rv_settle(rv_ctx *cx, rv_array **values, int count);
 /* Gives a variable or a place on the stack its own reference to `value`, which may be NULL, dropping the old one. */
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
+
+/* Replaces a view of part of x with a copy, so that assigning it to another part need not copy all of x. */
+void rv_unshare(rv_ctx *cx, rv_array **value, const rv_array *x);
+
+/* blame.c */
+
+/* Adds a step's place to the current error. */
+void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step);
+/* Fails for a name that has no value, and suggests one that has. */
+void *rv_unknown_name(const rv_run *run, int slot);
 
 /* scope.c */
 
@@ -35,8 +50,8 @@ rv_array *rv_open_scope(rv_run *run);
 rv_array *rv_variable_value(const rv_run *run, int slot);
 /* The same for one of the top level's inputs. */
 rv_array *rv_find_input(const rv_run *run, const rv_array *name);
-/* Fails for a name that has no value, and suggests one that has. */
-void *rv_unknown_name(const rv_run *run, int slot);
+/* NULL at the top level, or if that run has ended. */
+const rv_run *rv_enclosing_run(const rv_run *run);
 /* `value`, with each function in it that reads this run's variables given a copy of them as they are now. */
 rv_array *rv_detach(const rv_run *run, rv_array *value);
 /* The same for the variables of enclosing runs too, for a value that is about to leave the language. */
@@ -53,6 +68,9 @@ rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope);
 bool rv_is_lambda(const rv_array *value);
 /* A run of a lambda that has not started. */
 rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda);
+/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost. One that it reads
+ * twice would be computed twice, which is worth it only where a fault may not count. */
+bool rv_lambda_fuses(const rv_fn *lambda, int position, bool is_guarded);
 rv_array *rv_call_lambda_named(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
 
 /* traits.c */

@@ -76,10 +76,14 @@ static bool check_grouping(rv_parser *in, const rv_token *at, level outer, level
 /* Emits a skip for the branch that comes next, and returns it for end_branch. */
 static int begin_branch(rv_parser *in, const rv_token *at, rv_opcode skip, int below_top) {
     rv_emit_at(in, at, (rv_step){.opcode = skip, .detail = below_top});
+    in->out.draft.branches++;
     return rv_next_step(&in->out) - 1;
 }
 
-static void end_branch(rv_parser *in, int skip) { rv_step_at(&in->out, skip)->operand = rv_next_step(&in->out); }
+static void end_branch(rv_parser *in, int skip) {
+    rv_step_at(&in->out, skip)->operand = rv_next_step(&in->out);
+    in->out.draft.branches--;
+}
 
 static bool binary(rv_parser *in, level loosest, level *made);
 

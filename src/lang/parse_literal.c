@@ -1,6 +1,6 @@
 /* Literals. A list of nothing but literals is one constant, built straight into a dense array where it can be, so that
  * a large table in the source costs little more than its numbers. */
-#include "array/view.h"
+
 #include "lang/parser.h"
 #include "ops/list.h"
 #include "text/scan.h"
@@ -61,10 +61,9 @@ static rv_array *next_item(rv_ctx *cx, void *parser, int64_t index) {
 
 static rv_array *list(rv_parser *in) {
     int count = count_literals(in->at++);
-    rv_array *value = rv_tabulate(in->cx, count, next_item, in);
-    if (!value) return NULL;
-    in->at++;
-    return rv_with_weakness(in->cx, value, true);
+    rv_array *value = count ? rv_tabulate(in->cx, count, next_item, in) : rv_list(in->cx, NULL, 0);
+    if (value) in->at++;
+    return value;
 }
 
 /* literal = ["-"] NUMBER | ["-"] "Infinity" | "NaN" | "true" | "false" | "null" | STRING | "[" {literal ","} "]" */

@@ -15,9 +15,8 @@ typedef enum rv_opcode {
     RV_STEP_STORE,         /* assigns variable `operand`, and leaves nothing */
     RV_STEP_DUPLICATE,     /* the top of the stack again */
     RV_STEP_DROP,          /* leaves nothing */
-    RV_STEP_SKIP_IF_FALSE, /* if the condition, `detail` below the top, is one atom and false: leaves NULL in place of
-                            */
-    RV_STEP_SKIP_IF_TRUE,  /*   a branch, and goes to step `operand`. Otherwise it does nothing. */
+    RV_STEP_SKIP_IF_FALSE, /* if the condition, `detail` below the top, is one such atom, */
+    RV_STEP_SKIP_IF_TRUE,  /* these leave NULL for a branch and go to step `operand` */
     RV_STEP_CHOOSE,        /* ?: */
     RV_STEP_BOTH,          /* && */
     RV_STEP_EITHER,        /* || */
@@ -34,9 +33,16 @@ typedef enum rv_opcode {
     RV_STEP_UPDATE  /* assigns its first input to that path in variable `operand`, and leaves nothing */
 } rv_opcode;
 
+static inline bool rv_is_skip(rv_opcode opcode) {
+    return opcode == RV_STEP_SKIP_IF_FALSE || opcode == RV_STEP_SKIP_IF_TRUE;
+}
+
+static inline bool rv_calls_variable(rv_opcode opcode) {
+    return opcode == RV_STEP_CALL_NAME || opcode == RV_STEP_CALL_METHOD;
+}
+
 static inline bool rv_leaves_value(rv_opcode opcode) {
-    return opcode != RV_STEP_STORE && opcode != RV_STEP_DROP && opcode != RV_STEP_UPDATE &&
-           opcode != RV_STEP_SKIP_IF_FALSE && opcode != RV_STEP_SKIP_IF_TRUE;
+    return opcode != RV_STEP_STORE && opcode != RV_STEP_DROP && opcode != RV_STEP_UPDATE && !rv_is_skip(opcode);
 }
 
 /* A path such as .a[i, 1:] is a string of these, and its parts are on the stack. */
@@ -66,12 +72,14 @@ typedef struct rv_step {
 } rv_step;
 
 typedef struct rv_variable {
-    int name;          /* a constant */
-    int outer;         /* its slot in the enclosing body, if it is free */
-    const rv_row *row; /* the table's function of that name, or NULL */
-    bool is_free;      /* it may be read before this body assigns it */
-    bool is_assigned;  /* by a statement */
-    bool is_captured;  /* a lambda inside reads it */
+    int name;            /* a constant */
+    int outer;           /* its slot in the enclosing body, if it is free */
+    const rv_row *row;   /* the table's function of that name, or NULL */
+    bool is_free;        /* it may be read before this body assigns it */
+    bool is_assigned;    /* by a statement */
+    bool is_captured;    /* a lambda inside reads it */
+    bool is_always_read; /* outside any branch of ?:, && or || */
+    int reads;
 } rv_variable;
 
 typedef struct rv_body {

@@ -1,9 +1,10 @@
 /* The stack machine. Element-wise steps leave pending values, which fuse until a step that needs the numbers settles
  * them. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its use. */
 #include "array/describe.h"
+
 #include "array/view.h"
 #include "lang/machine.h"
-#include "lang/token.h"
+#include "ops/convert.h"
 #include "ops/defer.h"
 
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
@@ -22,34 +23,6 @@ bool rv_settle(rv_ctx *cx, rv_array **values, int count) {
     return !rv_failed(cx);
 }
 
-/* Whether a step is the element-wise function that the current error starts by naming. */
-static bool is_named_in_error(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    bool is_call = step->opcode == RV_STEP_CALL_NAME || step->opcode == RV_STEP_CALL_METHOD;
-    const rv_row *row = is_call ? rv_variables(program, body)[step->operand].row : NULL;
-    if (step->opcode != RV_STEP_BUILTIN && !(row && row->is_builtin)) return false;
-    const char *name = rv_op_name(row ? row->op : (rv_op)step->operand);
-    return strncmp(cx->message, name, strlen(name)) == 0 && cx->message[strlen(name)] == ':';
-}
-
-/* The fault of a pending value surfaces steps later. If just one step of the statement could be its cause, that is. */
-static const rv_step *cause_of_fault(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    if (rv_error(cx) != RV_ERROR_OVERFLOW && rv_error(cx) != RV_ERROR_VALUE) return step;
-    const rv_step *cause = NULL;
-    for (const rv_step *earlier = step; earlier >= rv_steps(program, body); earlier--) {
-        if (earlier < step && (earlier->opcode == RV_STEP_STORE || earlier->opcode == RV_STEP_UPDATE)) break;
-        if (is_named_in_error(cx, program, body, earlier)) {
-            if (cause) return step;
-            cause = earlier;
-        }
-        if (earlier == rv_steps(program, body)) break;
-    }
-    return cause ? cause : step;
-}
-
-void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    rv_explain_place(cx, program->cells[0]->data, (size_t)cause_of_fault(cx, program, body, step)->offset);
-}
-
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
 static bool is_finished_with(const rv_run *run, const rv_step *step) {
     if (!step->is_last || run->is_session) return false;
@@ -64,20 +37,25 @@ static rv_array *load(const rv_run *run, const rv_step *step) {
     return row ? rv_row_function(run->cx, row) : rv_unknown_name(run, step->operand);
 }
 
-static rv_array *make_list(rv_ctx *cx, rv_array *const *items, int count) {
-    bool is_weak = true;
-    for (int i = 0; i < count; i++) is_weak &= items[i]->weak || items[i]->dtype == RV_BOOL;
-    rv_array *list = rv_list(cx, items, count);
-    return list && list->dtype != RV_BOOL ? rv_with_weakness(cx, list, is_weak) : list;
+static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
+
+void rv_unshare(rv_ctx *cx, rv_array **value, const rv_array *x) {
+    rv_array *part = *value;
+    if (!rv_is_dense(x) || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) return;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *copy = rv_with_weakness(cx, rv_copy(cx, part, part->dtype), part->weak);
+    if (copy) rv_hold(cx, value, copy);
+    rv_leave(cx, frame, NULL);
 }
 
-static void update(rv_run *run, const rv_step *step, rv_array *const *inputs) {
+static void update(rv_run *run, const rv_step *step, rv_array **inputs) {
     rv_array **variable = &run->slots[step->operand];
     if (!*variable) rv_hold(run->cx, variable, rv_variable_value(run, step->operand));
     if (!*variable) {
         rv_unknown_name(run, step->operand);
         return;
     }
+    rv_unshare(run->cx, &inputs[0], *variable);
     rv_array *updated =
         rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data, inputs + 1, inputs[0]);
     if (updated) rv_hold(run->cx, variable, updated);
@@ -89,7 +67,7 @@ static rv_array *compute_settled(rv_run *run, const rv_step *step, rv_array **in
     rv_array *const *constants = run->program->cells;
     switch (step->opcode) {
     case RV_STEP_LAMBDA: return rv_new_lambda(cx, run->program, step->operand, rv_open_scope(run));
-    case RV_STEP_LIST: return make_list(cx, inputs, step->inputs);
+    case RV_STEP_LIST: return rv_list(cx, inputs, step->inputs);
     case RV_STEP_RECORD: return rv_merge_fields(cx, inputs, step->inputs / 2);
     case RV_STEP_ITEM: return rv_unpack_item(cx, inputs[0], step->operand, step->detail);
     case RV_STEP_INDEX: return rv_read_path(cx, inputs[0], constants[step->detail]->data, inputs + 1);
@@ -123,11 +101,13 @@ static rv_array *compute(rv_run *run, const rv_step *step, rv_array **inputs) {
     }
 }
 
-/* Whether a single condition rules out the branch that follows. An array leaves both branches to run, element by
- * element, until step `*guarded_until`. A fault in a single condition must wait while it is in such a branch. */
-static bool skips(rv_ctx *cx, const rv_step *step, rv_array **condition, int index, int *guarded_until) {
-    if (!rv_is_atom(*condition) || ((*condition)->pending && index < *guarded_until)) {
-        *guarded_until = (int)rv_greater(*guarded_until, step->operand);
+/* Whether a single condition rules out the branch that follows. An array leaves it to run element by element,
+ * and so does a single condition with a fault, inside a branch that may not be selected. */
+static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
+    rv_ctx *cx = run->cx;
+    if (!rv_is_atom(*condition) || ((*condition)->pending && rv_is_guarded(run, step))) {
+        const rv_step *end = &rv_steps(run->program, run->body)[step->operand];
+        if (!rv_is_guarded(run, end)) run->guard_end = end;
         return false;
     }
     if (!rv_settle(cx, condition, 1)) return false;
@@ -150,7 +130,7 @@ static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
 
 static bool execute(rv_run *run, rv_array **top) {
     const rv_step *steps = rv_steps(run->program, run->body);
-    int guarded_until = 0;
+
     for (int index = 0; index < run->body->step_count; index++) {
         const rv_step *step = &steps[index];
         if (step->opcode == RV_STEP_CONSTANT) {
@@ -159,9 +139,9 @@ static bool execute(rv_run *run, rv_array **top) {
             *top = run->slots[step->operand];
             run->slots[step->operand] = is_finished_with(run, step) ? NULL : rv_share(*top);
             top++;
-        } else if (step->opcode != RV_STEP_SKIP_IF_FALSE && step->opcode != RV_STEP_SKIP_IF_TRUE) {
+        } else if (!rv_is_skip(step->opcode)) {
             top = perform(run, step, top);
-        } else if (skips(run->cx, step, top - 1 - step->detail, index, &guarded_until)) {
+        } else if (skips(run, step, top - 1 - step->detail)) {
             top++;
             index = step->operand - 1;
         }

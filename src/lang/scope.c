@@ -6,7 +6,8 @@
  * each read of one swaps the closed scope in. Values therefore only ever hold older values, and a closed scope never
  * changes, so any thread may call through it. */
 #include "lang/machine.h"
-#include "lang/names.h"
+
+#include <string.h>
 
 typedef struct scope {
     rv_fn_head head;
@@ -198,24 +199,4 @@ rv_array *rv_variable_value(const rv_run *run, int slot) {
     return value;
 }
 
-static void consider_variables(rv_guess *guess, const rv_fn *program, const rv_body *body) {
-    for (int slot = 0; slot < body->variable_count; slot++)
-        if (slot < body->parameter_count || rv_variables(program, body)[slot].is_assigned)
-            rv_consider(guess, rv_variable_name(program, body, slot)->data);
-    if (body != rv_bodies(program)) consider_variables(guess, program, &rv_bodies(program)[body->parent]);
-}
-
-void *rv_unknown_name(const rv_run *run, int slot) {
-    static const char *const words[] = {"true", "false", "null", "NaN", "Infinity"};
-    if (rv_failed(run->cx)) return NULL;
-    rv_guess guess = {.wanted = rv_variable_name(run->program, run->body, slot)->data};
-    consider_variables(&guess, run->program, run->body);
-    for (const rv_run *enclosing = run; enclosing;
-         enclosing = enclosing->outer ? scope_of(enclosing->outer)->run : NULL)
-        for (int i = 0; enclosing->inputs && i < enclosing->inputs->count; i++)
-            rv_consider(&guess, enclosing->inputs->names[i]->data);
-    for (int i = 0; i < RV_COUNT(words); i++) rv_consider(&guess, words[i]);
-    for (int i = 0; rv_function_at(i); i++) rv_consider(&guess, rv_function_at(i)->name);
-    rv_fail(run->cx, RV_ERROR_SYNTAX, "unknown name \"%.60s\"", guess.wanted);
-    return rv_suggest(run->cx, &guess);
-}
+const rv_run *rv_enclosing_run(const rv_run *run) { return run->outer ? scope_of(run->outer)->run : NULL; }

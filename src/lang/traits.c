@@ -12,10 +12,6 @@ static const rv_op NOT_BUILTIN = RV_OP_COUNT;
 
 static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards);
 
-static bool is_call_by_name(const rv_step *step) {
-    return step->opcode == RV_STEP_CALL_NAME || step->opcode == RV_STEP_CALL_METHOD;
-}
-
 /* Whether a variable is the A of A.f(x), which stands for nothing. */
 static bool is_bare_a(const rv_run *run, int slot) {
     return slot >= run->body->parameter_count && !rv_variables(run->program, run->body)[slot].is_assigned &&
@@ -28,7 +24,7 @@ static int argument_count(const rv_run *run, const rv_step *call) {
 
 /* The table's function that a step calls, if that is what it does. */
 static const rv_row *called_row(const rv_run *run, const rv_step *step) {
-    if (!is_call_by_name(step) || step->is_local) return NULL;
+    if (!rv_calls_variable(step->opcode) || step->is_local) return NULL;
     const rv_array *callee = rv_variable_value(run, step->operand);
     return callee ? rv_row_of(callee) : rv_variables(run->program, run->body)[step->operand].row;
 }
@@ -37,7 +33,7 @@ static const rv_row *called_row(const rv_run *run, const rv_step *step) {
 static rv_op builtin_of_step(const rv_run *run, const rv_step *step, int forwards) {
     if (step->opcode == RV_STEP_BUILTIN || step->opcode == RV_STEP_BOTH || step->opcode == RV_STEP_EITHER)
         return (rv_op)step->operand;
-    if (!is_call_by_name(step) || step->is_local) return NOT_BUILTIN;
+    if (!rv_calls_variable(step->opcode) || step->is_local) return NOT_BUILTIN;
     int count = argument_count(run, step);
     const rv_row *row = called_row(run, step);
     if (row) {
@@ -61,7 +57,7 @@ static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards) {
     int loaded = 0;
     bool in_order = true, is_swapped = count == 2;
     for (; step < last; step++) {
-        if (step->opcode == RV_STEP_SKIP_IF_FALSE || step->opcode == RV_STEP_SKIP_IF_TRUE) continue;
+        if (rv_is_skip(step->opcode)) continue;
         if (step->opcode == RV_STEP_LOAD_A && is_bare_a(run, step->operand)) continue;
         if (step->opcode != RV_STEP_LOAD) return NOT_BUILTIN;
         in_order &= step->operand == loaded;
