@@ -21,7 +21,7 @@ endforeach()
 
 add_custom_command(
   OUTPUT ${package}/__init__.pyi
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} ${Python_EXECUTABLE} -B
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} ${Python_EXECUTABLE} -B -P
           ${CMAKE_CURRENT_SOURCE_DIR}/make_stubs.py ${package}/__init__.pyi
   DEPENDS ravel_python make_stubs.py ${python_files})
 add_custom_target(ravel_python_stubs ALL DEPENDS ${package}/__init__.pyi)
