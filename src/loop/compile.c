@@ -198,9 +198,12 @@ rv_reader *rv_program_compile(rv_ctx *cx, rv_array *x, rv_dtype dtype, int rank,
                            .row = size,
                            .converts = rv_convert_for(cx->isa),
                            .maps = rv_map_for(cx->isa),
+                           .moves = rv_move_for(cx->isa),
+                           .sequences = rv_sequence_for(cx->isa),
                            .steps = (rv_step *)(program + 1)};
     if (in_place) return program;
     compiler c = {cx, program, rank, shape};
     emit_conversion(&c, compile(&c, x, RV_NO_STEP), dtype, NULL, RV_NO_STEP);
+    rv_program_link(program);
     return hire(cx, program, workers) ? program : NULL;
 }

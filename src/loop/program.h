@@ -4,6 +4,7 @@
 
 #include "kernels/convert.h"
 #include "kernels/map.h"
+#include "kernels/sequence.h"
 #include "loop/node.h"
 #include "loop/reader.h"
 #include "loop/stream.h"
@@ -31,6 +32,9 @@ typedef struct rv_step {
     int64_t span;          /* elements in the pattern or the band; the number of a parameter */
     const rv_array *value; /* what it computes, so that nothing is computed twice */
     const rv_node *node;   /* for messages */
+    bool ends_sequence;    /* the sequence kernel can run it, with the absorbed steps that lead to it */
+    bool absorbed, swapped;
+    int links;
 } rv_step;
 
 /* A step's memory in one worker, and what is in it: a band's first position, or a repeated element's address. */
@@ -58,8 +62,11 @@ struct rv_reader {
     int64_t size;
     int64_t row; /* blocks that stay within rows this long are read in place */
     bool prefetches;
+    bool streams; /* rv_read_into writes around the cache */
     const rv_convert_kernels *converts;
     const rv_map_kernels *maps;
+    const rv_move_kernels *moves;
+    const rv_sequence_kernels *sequences;
     rv_step *steps;
     int step_count, worker_count;
     rv_worker *workers;
@@ -71,5 +78,9 @@ rv_reader *rv_program_compile(rv_ctx *cx, rv_array *x, rv_dtype dtype, int rank,
 const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t start, int64_t count, void *out);
 /* The best length for a block that begins at `start`. */
 int64_t rv_program_block(const rv_reader *program, int64_t start, int64_t end);
+/* Marks the sequences in a program, and describes the one that `step` ends for one block. */
+void rv_program_link(rv_reader *program);
+void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_step *step, int64_t start, int64_t count,
+                         rv_sequence *sequence);
 /* Called when a step has flagged a block, to note any fault that counts. */
 void rv_program_find_fault(const rv_reader *program, rv_worker *worker, int step, int64_t start, int64_t count);

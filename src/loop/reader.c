@@ -56,6 +56,14 @@ const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t 
         const rv_step *step = &program->steps[i];
         rv_register *own = &worker->registers[i];
         void *memory = i == last && out ? out : own->memory;
+        if (count >= RV_SEQUENCE_GROUP && step->absorbed) continue;
+        if (count >= RV_SEQUENCE_GROUP && step->ends_sequence) {
+            rv_sequence sequence;
+            rv_program_sequence(program, worker, step, start, count, &sequence);
+            program->sequences->run[step->dtype == RV_F64](memory, &sequence, count, memory == out && program->streams);
+            results[i] = memory;
+            continue;
+        }
         bool flagged = false;
         switch (step->kind) {
         case RV_STEP_LOAD: results[i] = load(program, step, own, start, count); continue;
@@ -100,17 +108,33 @@ const void *rv_read(rv_reader *reader, int worker, int64_t start, int64_t count)
     return count ? rv_program_run(reader, &reader->workers[worker], start, count, NULL) : reader;
 }
 
+static void copy_out(const rv_reader *reader, void *to, const void *from, int64_t bytes) {
+    if (reader->streams) {
+        reader->moves->stream(to, from, bytes);
+    } else {
+        memcpy(to, from, (size_t)bytes);
+    }
+}
+
+/* A bare gather does best with its whole range at once. */
+static bool only_gathers(const rv_reader *reader) {
+    const rv_stream *stream = reader->steps->stream;
+    if (reader->step_count > 1 || reader->steps->kind == RV_STEP_REPEAT) return false;
+    return !(reader->streams && rv_rows_are_runs(stream) && rv_row_length(stream) >= MEMORY_BLOCK);
+}
+
 void rv_read_into(rv_reader *reader, int worker, int64_t start, int64_t count, void *out) {
     int64_t width = rv_width(reader->dtype), end = start + count;
     if (reader->all) {
-        memcpy(out, reader->all + start * width, (size_t)(count * width));
-    } else if (reader->step_count == 1 && reader->steps->kind != RV_STEP_REPEAT) {
+        copy_out(reader, out, reader->all + start * width, count * width);
+    } else if (only_gathers(reader)) {
         rv_stream_read(reader->steps->stream, start, count, out);
     } else {
+        bool direct = !reader->streams || reader->steps[reader->step_count - 1].ends_sequence;
         for (char *to = out; start < end; start += count, to += count * width) {
             count = rv_program_block(reader, start, end);
-            const void *block = rv_program_run(reader, &reader->workers[worker], start, count, to);
-            if (block != to) memcpy(to, block, (size_t)(count * width));
+            const void *block = rv_program_run(reader, &reader->workers[worker], start, count, direct ? to : NULL);
+            if (block != to) copy_out(reader, to, block, count * width);
         }
     }
 }

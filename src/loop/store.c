@@ -10,16 +10,8 @@ enum { PIECE = 4 * RV_BLOCK, LONG_ROW = 64 };
 typedef struct store_job {
     rv_reader *source;
     rv_stream target;
-    bool streams;
-} store_job;
 
-static void stream_out(const store_job *job, int worker, int64_t start, int64_t end, char *to) {
-    int64_t width = rv_width(job->target.dtype);
-    for (int64_t count = 0; start < end; start += count, to += count * width) {
-        count = rv_program_block(job->source, start, end);
-        job->target.moves->stream(to, rv_read(job->source, worker, start, count), count * width);
-    }
-}
+} store_job;
 
 static void store_pieces(void *argument, int64_t first, int64_t last, int worker) {
     const store_job *job = argument;
@@ -30,23 +22,13 @@ static void store_pieces(void *argument, int64_t first, int64_t last, int worker
         if (in_place) {
             char *to = rv_stream_find(target, start, &count);
             count = rv_lesser(count, end - start);
-            if (job->streams) {
-                stream_out(job, worker, start, start + count, to);
-            } else {
-                rv_read_into(job->source, worker, start, count, to);
-            }
+            rv_read_into(job->source, worker, start, count, to);
         } else {
             count = job->source->all ? end - start : rv_program_block(job->source, start, end);
             rv_stream_write(target, start, count, rv_read(job->source, worker, start, count));
         }
     }
-    if (job->streams) target->moves->fence();
-}
-
-/* A bare gather does better by taking its whole range at once. */
-static bool is_gather(const rv_reader *source) {
-    return source->step_count == 1 && source->steps->kind != RV_STEP_REPEAT &&
-           !(rv_rows_are_runs(source->steps->stream) && rv_row_length(source->steps->stream) >= 4 * LONG_ROW);
+    if (job->source->streams) target->moves->fence();
 }
 
 static void store(rv_ctx *cx, rv_array *target, rv_array *source) {
@@ -57,8 +39,7 @@ static void store(rv_ctx *cx, rv_array *target, rv_array *source) {
         rv_program_compile(cx, source, target->dtype, target->rank, target->shape, rv_workers(cx, pieces, cost));
     if (!job.source) return;
     rv_stream_open(&job.target, cx->isa, target, target->rank, target->shape, 0, 0);
-    job.streams =
-        target->contiguous && target->size * rv_width(target->dtype) >= RV_STREAM_BYTES && !is_gather(job.source);
+    job.source->streams = target->contiguous && target->size * rv_width(target->dtype) >= RV_STREAM_BYTES;
     rv_parallel(cx, pieces, cost, store_pieces, &job);
     rv_reader_close(cx, job.source);
 }

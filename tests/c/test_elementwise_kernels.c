@@ -5,6 +5,7 @@
 #include "kernels/convert.h"
 #include "kernels/map.h"
 #include "kernels/move.h"
+#include "kernels/sequence.h"
 #include "ops/builtin.h"
 #include "ops/defer.h"
 
@@ -209,6 +210,36 @@ static void real_functions_are_accurate(UNUSED void **state) {
         }
 }
 
+static void check_sequence(rv_isa isa, rv_dtype dtype, int pixel_step, int64_t count) {
+    static const rv_op ops[] = {RV_ADD, RV_SUB, RV_MUL, RV_DIV, RV_MIN, RV_MAX};
+    rv_sequence sequence = {.pixel_step = pixel_step, .length = (int)(random_bits() % (RV_SEQUENCE_LINKS + 1))};
+    sequence.first =
+        pixel_step ? random_run(RV_U8, (count - 1) * pixel_step + 1, true) : random_run(dtype, count, true);
+    for (int k = 0; k < sequence.length; k++)
+        sequence.links[k] = (rv_link){ops[random_bits() % 6], random_bits() % 2, random_run(dtype, count, true)};
+    void *out = guarded((size_t)(count * rv_width(dtype)));
+    rv_sequence_for(isa)->run[dtype == RV_F64](out, &sequence, count, random_bits() % 2);
+    rv_move_for(isa)->fence();
+    for (int64_t i = 0; i < count; i++) {
+        exact running = pixel_step ? element(sequence.first, RV_U8, i * pixel_step) : element(sequence.first, dtype, i);
+        for (const rv_link *link = sequence.links; link < sequence.links + sequence.length; link++) {
+            double a = (double)running, b = (double)element(link->operand, dtype, i);
+            if (link->swapped) a = b, b = (double)running;
+            rv_op op = link->op;
+            double once = op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
+            running = round_to(dtype, op <= RV_DIV ? once : reference(op, dtype, a, b, 0));
+        }
+        assert_true(same(element(out, dtype, i), running));
+    }
+}
+
+static void sequences(UNUSED void **state) {
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (const int64_t *count = run_lengths; *count >= 0; count++)
+            for (int step = 0; step <= 4; step++)
+                check_sequence(isa, step == 2 ? RV_F64 : RV_F32, step == 2 ? 0 : step, RV_SEQUENCE_GROUP + *count);
+}
+
 static void mixed_orders(UNUSED void **state) {
     enum { COUNT = 999 };
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
@@ -270,8 +301,8 @@ static void moves(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(casts),        TEST(halves_round_once),
-                                       TEST(maps),         TEST(real_functions_are_accurate),
-                                       TEST(mixed_orders), TEST(moves)};
+    const struct CMUnitTest tests[] = {
+        TEST(casts),     TEST(halves_round_once), TEST(maps), TEST(real_functions_are_accurate),
+        TEST(sequences), TEST(mixed_orders),      TEST(moves)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

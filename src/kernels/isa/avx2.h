@@ -26,6 +26,14 @@ INLINE vf64 load_f32_as_f64(const f32 *from) { return _mm256_cvtps_pd(_mm_loadu_
 INLINE vi32 load_u8_as_i32(const u8 *from) { return (vi32)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) { _mm_storeu_ps(to, _mm256_cvtpd_ps(wide)); }
 
+INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
+    if (step == 1) return load_u8_as_i32(from);
+    /* The second half ends at the last element, so that nothing past it is read. */
+    __m256i bytes = _mm256_loadu2_m128i((const __m128i *)(from + 7 * step - 15), (const __m128i *)from);
+    vi32 picks = (vi32){0, 1, 2, 3, -3, -2, -1, 0} * step + (vi32){0, 0, 0, 0, 15, 15, 15, 15};
+    return (vi32)_mm256_shuffle_epi8(bytes, (__m256i)(picks | ~0xff));
+}
+
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)wide[0], (__m256i)wide[1]),
                                         _mm256_packs_epi32((__m256i)wide[2], (__m256i)wide[3]));

@@ -32,6 +32,13 @@ INLINE vi32 load_u8_as_i32(const u8 *from) {
     return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
 }
 
+INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
+    if (step == 1) return load_u8_as_i32(from);
+    /* The second half ends at the last element, so that nothing past it is read. */
+    uint8x16_t bytes = vcombine_u8(vld1_u8(from), vld1_u8(from + 3 * step - 7));
+    return (vi32)vqtbl1q_u8(bytes, (vu8)((vi32){0, step, 15 - step, 15} | ~0xff));
+}
+
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) { vst1_f32(to, vcvt_f32_f64(wide)); }
 
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {

@@ -54,6 +54,15 @@ INLINE vi32 load_u8_as_i32(const u8 *from) {
     return wide;
 }
 
+/* From every `step`th byte, which is 1, 3 or 4. */
+INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
+    if (step == 1) return load_u8_as_i32(from);
+    vi32 wide = {0};
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES(i32); i++) wide[i] = from[i * step];
+    return wide;
+}
+
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) {
     for (int i = 0; i < LANES(f64); i++) to[i] = (f32)wide[i];
 }

@@ -1,0 +1,62 @@
+/* Sequences on T. */
+
+INLINE V TYPED(combine)(rv_op op, V a, V b) {
+    if (op == RV_MIN) return SELECT(a != a, a, TYPED(quick_min)(a, b));
+    if (op == RV_MAX) return SELECT(a != a, a, TYPED(quick_max)(a, b));
+    return op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
+}
+
+INLINE void TYPED(apply)(V *running, rv_op op, bool swapped, const V *operand) {
+    if (swapped && op != RV_ADD && op != RV_MUL) {
+#pragma GCC unroll 8
+        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, operand[k], running[k]);
+    } else {
+#pragma GCC unroll 8
+        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, running[k], operand[k]);
+    }
+}
+
+INLINE void TYPED(begin)(V *running, const void *first, int pixel_step, int64_t at) {
+#pragma GCC unroll 8
+    for (int k = 0; k < VECTORS; k++) {
+        const u8 *pixels = (const u8 *)first + (at + k * LANES(T)) * pixel_step;
+        running[k] = pixel_step ? (V) __builtin_convertvector(load_spaced_u8_as_i32(pixels, pixel_step), vf32)
+                                : ((const V *)((const T *)first + at))[k];
+    }
+}
+
+static void TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bool streams) {
+    const int64_t group = VECTORS * LANES(T);
+    streams &= (uintptr_t)out % 64 == 0 && count % group == 0;
+    for (int64_t done = 0; done < count; done += group) {
+        int64_t at = done + group <= count ? done : count - group; /* the last group overlaps the one before */
+        V running[VECTORS];
+        switch (sizeof(T) == 4 ? sequence->pixel_step : 0) {
+        case 1: TYPED(begin)(running, sequence->first, 1, at); break;
+        case 3: TYPED(begin)(running, sequence->first, 3, at); break;
+        case 4: TYPED(begin)(running, sequence->first, 4, at); break;
+        default: TYPED(begin)(running, sequence->first, 0, at);
+        }
+        for (const rv_link *link = sequence->links; link < sequence->links + sequence->length; link++) {
+            const V *operand = (const V *)((const T *)link->operand + at);
+            switch (link->op) {
+            case RV_ADD: TYPED(apply)(running, RV_ADD, link->swapped, operand); break;
+            case RV_SUB: TYPED(apply)(running, RV_SUB, link->swapped, operand); break;
+            case RV_MUL: TYPED(apply)(running, RV_MUL, link->swapped, operand); break;
+            case RV_DIV: TYPED(apply)(running, RV_DIV, link->swapped, operand); break;
+            case RV_MIN: TYPED(apply)(running, RV_MIN, link->swapped, operand); break;
+            default: TYPED(apply)(running, RV_MAX, link->swapped, operand);
+            }
+        }
+        V *to = (V *)((T *)out + at);
+        if (streams) {
+#pragma GCC unroll 8
+            for (int k = 0; k < VECTORS; k++) stream_vector(to + k, (vu8)running[k]);
+        } else {
+#pragma GCC unroll 8
+            for (int k = 0; k < VECTORS; k++) to[k] = running[k];
+        }
+    }
+}
+
+#undef T

@@ -1,0 +1,68 @@
+/* Finds the steps of a block program that the sequence kernel can run together: float arithmetic whose result only the
+ * next such step uses, and the loading of pixels that feeds it. */
+#include "loop/program.h"
+
+static bool is_link(const rv_step *step) {
+    if (step->kind != RV_STEP_MAP || !step->node || (step->dtype != RV_F32 && step->dtype != RV_F64)) return false;
+    return step->node->op <= RV_DIV || step->node->op == RV_MIN || step->node->op == RV_MAX;
+}
+
+static bool casts_pixels(const rv_reader *program, const rv_step *step) {
+    return step->kind == RV_STEP_CAST && step->dtype == RV_F32 && program->steps[step->in[0]].dtype == RV_U8;
+}
+
+static bool has_one_use(const rv_reader *program, int index) {
+    int uses = 0;
+    for (const rv_step *step = program->steps; step < program->steps + program->step_count; step++)
+        for (int k = 0; k < step->arity; k++) uses += step->in[k] == index;
+    return uses == 1;
+}
+
+void rv_program_link(rv_reader *program) {
+    for (int i = 0; i < program->step_count; i++) {
+        rv_step *step = &program->steps[i];
+        if (casts_pixels(program, step)) {
+            rv_step *source = &program->steps[step->in[0]];
+            int64_t stride = source->kind == RV_STEP_LOAD ? rv_row_stride(source->stream) : 0;
+            step->ends_sequence = true;
+            source->absorbed = (stride == 3 || stride == 4) && has_one_use(program, step->in[0]);
+        } else if (is_link(step)) {
+            step->ends_sequence = true;
+            step->links = 1;
+            for (int side = 0; side < 2; side++) {
+                rv_step *before = &program->steps[step->in[side]];
+                if (!before->ends_sequence || before->links == RV_SEQUENCE_LINKS ||
+                    !has_one_use(program, step->in[side]))
+                    continue;
+                before->absorbed = true;
+                step->links = before->links + 1;
+                step->swapped = side;
+                break;
+            }
+        }
+    }
+}
+
+void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_step *step, int64_t start, int64_t count,
+                         rv_sequence *sequence) {
+    const void **results = worker->results;
+    sequence->length = step->links;
+    sequence->pixel_step = 0;
+    for (; step->links; step = &program->steps[step->in[step->swapped]]) {
+        sequence->links[step->links - 1] = (rv_link){step->node->op, step->swapped, results[step->in[!step->swapped]]};
+        if (program->steps[step->in[step->swapped]].absorbed) continue;
+        sequence->first = results[step->in[step->swapped]];
+        return;
+    }
+    const rv_step *source = &program->steps[step->in[0]];
+    sequence->pixel_step = 1;
+    sequence->first = results[step->in[0]];
+    if (!source->absorbed) return;
+    int64_t in_row = 0;
+    sequence->first = rv_stream_find(source->stream, start, &in_row);
+    sequence->pixel_step = (int)rv_row_stride(source->stream);
+    if (in_row >= count) return;
+    rv_stream_read(source->stream, start, count, worker->registers[step->in[0]].memory);
+    sequence->first = worker->registers[step->in[0]].memory;
+    sequence->pixel_step = 1;
+}
