@@ -9,7 +9,7 @@
 #define SHUFFLE(type, a, b, lanes) __builtin_shuffle(a, b, (type){lanes})
 #endif
 
-enum { LINE = 64 };
+enum { LINE = 64, AHEAD = 4096 };
 
 INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -19,9 +19,11 @@ static void stream(void *target, const void *source, int64_t bytes) {
     /* Streaming part of a line is slow, so the ends are written as usual. */
     int64_t done = lesser(bytes, (int64_t)(-(uintptr_t)to % LINE));
     if (done) memcpy(to, from, (size_t)done);
-    for (; done + LINE <= bytes; done += LINE)
+    for (; done + LINE <= bytes; done += LINE) {
+        if (bytes - done > AHEAD) __builtin_prefetch(from + done + AHEAD);
 #pragma GCC unroll 4
         for (int i = 0; i < LINE; i += VECTOR_BYTES) stream_vector(to + done + i, *(const vu8 *)(from + done + i));
+    }
     if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
 }
 

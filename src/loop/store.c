@@ -39,7 +39,8 @@ static void store(rv_ctx *cx, rv_array *target, rv_array *source) {
         rv_program_compile(cx, source, target->dtype, target->rank, target->shape, rv_workers(cx, pieces, cost));
     if (!job.source) return;
     rv_stream_open(&job.target, cx->isa, target, target->rank, target->shape, 0, 0);
-    job.source->streams = target->contiguous && target->size * rv_width(target->dtype) >= RV_STREAM_BYTES;
+    job.source->streams = rv_rows_are_runs(&job.target) && rv_row_length(&job.target) >= 4 * LONG_ROW &&
+                          target->size * rv_width(target->dtype) >= RV_STREAM_BYTES;
     rv_parallel(cx, pieces, cost, store_pieces, &job);
     rv_reader_close(cx, job.source);
 }
