@@ -50,7 +50,9 @@ def casts() -> Iterator[Case]:
         inputs = {"a": sample(source, LENGTH)}
         for target in ("bool", "u8", "i16", "i32", "i64", "f16", "f32", "f64"):
             if source != target:
-                yield Case(f"cast {source} to {target}", f"cast(a, '{target}')", f"a.astype('{DTYPES[target]}')", inputs)
+                yield Case(
+                    f"cast {source} to {target}", f"cast(a, '{target}')", f"a.astype('{DTYPES[target]}')", inputs
+                )
 
 
 def layouts() -> Iterator[Case]:

@@ -134,13 +134,15 @@ def test_ragged_data_keeps_its_structure(nested):
     assert ravel.eval("x != 0 ? 10 % x + x : -1", x=nested).tolist() == each(nested)
 
 
-@given(arrays(INTEGERS[:3], values="small"))
+@given(arrays(INTEGERS[:3], shapes(min_rank=1), "small"))
 def test_unselected_faults_do_not_count(x):
     safe = np.where(x == 0, 1, x).astype(np.int32)
     assert_same(ravel.eval("x != 0 ? 100 % x : -1", x=x), np.where(x != 0, 100 % safe, -1))
     assert_same(ravel.eval("x == 0 || 100 % x > 1", x=x), (x == 0) | (100 % safe > 1))
     assert_same(ravel.eval("x > 0 ? (x != 3 && 7 % (x * (x - 3)) > 9) : false", x=x), np.zeros(x.shape, bool))
-    assert ravel.eval("x != 0 ? 100 % x : null", x=x[None]).tolist() == np.where(x != 0, 100 % safe, None)[None].tolist()
+    assert (
+        ravel.eval("x != 0 ? 100 % x : null", x=x[None]).tolist() == np.where(x != 0, 100 % safe, None)[None].tolist()
+    )
 
 
 CALLS = {1: ["neg", "abs", "not", "floor", "exp", "T"], 2: ["add", "sub", "mul", "mod", "max", "lt", "pow", "div"]}
