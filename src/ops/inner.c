@@ -7,6 +7,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
+#include "kernels/convert.h"
 #include "loop/store.h"
 #include "ops/convert.h"
 #include "ops/defer.h"
@@ -38,10 +39,14 @@ static rv_array *narrowed(rv_ctx *cx, const rv_pairing *pairing, rv_array *total
     rv_dtype type = rv_promote(pairing->total_type, term_type);
     if (pairing->init && !pairing->init->weak && rv_is_dense(pairing->init))
         type = rv_promote(type, pairing->init->dtype);
-    return type == RV_I32 ? rv_fit(cx, totals, type) : totals;
+    if (type != RV_I32) return totals;
+    totals = rv_as(cx, totals, RV_I64);
+    if (totals && !rv_convert_for(cx->isa)->fits(RV_I32, totals->data, RV_I64, totals->size))
+        return rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: a total does not fit i32; cast an operand to i64");
+    return rv_as(cx, totals, RV_I32);
 }
 
-/* The fused route. x and y are views in the shape of all the terms, which are folded along `axis`. */
+/* The fused route. x and y are views that broadcast to the shape of the terms, which are folded along `axis`. */
 typedef struct slab_walk {
     const rv_pairing *pairing;
     int axis;
@@ -51,10 +56,9 @@ typedef struct slab_walk {
     int64_t filled;
 } slab_walk;
 
-static rv_array *fold_slab(rv_ctx *cx, const slab_walk *walk, rv_array *x, rv_array *y) {
+static rv_array *fold_slab(rv_ctx *cx, const slab_walk *walk, rv_array *x, rv_array *y, const rv_dims *shape) {
     const rv_pairing *pairing = walk->pairing;
-    rv_dims shape = rv_dims_from(x->shape, x->rank);
-    rv_array *terms = rv_apply_whole(cx, pairing->g, (rv_array *[]){x, y}, 2, &shape);
+    rv_array *terms = rv_apply_whole(cx, pairing->g, (rv_array *[]){x, y}, 2, shape);
     if (!terms) return rv_fail(cx, RV_ERROR_TYPE, "g must give numbers");
     return narrowed(cx, pairing, rv_reduce_axis(cx, terms, pairing->f, walk->axis, pairing->init, NULL), terms->dtype);
 }
@@ -71,17 +75,24 @@ static bool append_totals(rv_ctx *cx, slab_walk *walk, rv_array *totals) {
     return place && rv_store(cx, place, totals);
 }
 
+static rv_array *slab_of(rv_ctx *cx, rv_array *x, int axis, int64_t start, int64_t count) {
+    return x->shape[axis] == 1 ? x : rv_sliced(cx, x, axis, start, count, 1);
+}
+
 /* Cuts along the first axis that can be cut, so that slabs come in the result's order. */
 static bool fold_slabs(rv_ctx *cx, slab_walk *walk, rv_array *x, rv_array *y) {
-    if (!x || !y) return false;
+    rv_dims shape = {0};
+    if (rv_failed(cx) || !rv_broadcast_shape(cx, &shape, x) || !rv_broadcast_shape(cx, &shape, y)) return false;
+    int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
+    if (size < 0) return false;
     int cut = 0;
-    while (cut < x->rank && (cut == walk->axis || x->shape[cut] == 1)) cut++;
-    if (x->size <= walk->limit || cut == x->rank) return append_totals(cx, walk, fold_slab(cx, walk, x, y));
-    int64_t length = x->shape[cut], step = rv_greater(1, walk->limit / (x->size / length));
+    while (cut < shape.rank && (cut == walk->axis || shape.sizes[cut] == 1)) cut++;
+    if (size <= walk->limit || cut == shape.rank) return append_totals(cx, walk, fold_slab(cx, walk, x, y, &shape));
+    int64_t length = shape.sizes[cut], step = rv_greater(1, walk->limit / (size / length));
     for (int64_t start = 0; start < length && rv_proceed(cx); start += step) {
         rv_frame frame = rv_enter(cx, NULL);
         int64_t count = rv_lesser(step, length - start);
-        fold_slabs(cx, walk, rv_sliced(cx, x, cut, start, count, 1), rv_sliced(cx, y, cut, start, count, 1));
+        fold_slabs(cx, walk, slab_of(cx, x, cut, start, count), slab_of(cx, y, cut, start, count));
         rv_leave(cx, frame, NULL);
     }
     return !rv_failed(cx);
@@ -105,10 +116,6 @@ static rv_array *fused_product(rv_ctx *cx, const rv_pairing *pairing, const rv_d
     }
     if (rows > 1 && b && b->size > 0 && last == 1) b = rv_with_weakness(cx, rv_contiguous(cx, b), b->weak);
     b = rv_expanded(cx, b, last - 1, 1);
-    rv_dims all = {0};
-    if (rv_failed(cx) || !rv_broadcast_shape(cx, &all, a) || !rv_broadcast_shape(cx, &all, b)) return NULL;
-    a = rv_stretched(cx, a, all.rank, all.sizes);
-    b = rv_stretched(cx, b, all.rank, all.sizes);
     return fold_slabs(cx, &walk, a, b) ? rv_own(cx, walk.holder->cells[0]) : NULL;
 }
 
@@ -124,7 +131,7 @@ static rv_array *as_matrix(rv_ctx *cx, rv_array *x, int split) {
     if (x->rank == 2 && split == 1) return x;
     if (x->rank == 1) return rv_expanded(cx, x, split, 1);
     int64_t sizes[] = {rv_product(x->shape, split), rv_product(x->shape + split, x->rank - split)};
-    return rv_with_weakness(cx, rv_reshaped(cx, x, 2, sizes), x->weak);
+    return rv_reshaped(cx, x, 2, sizes);
 }
 
 /* Both operands have rank 1 or more. */

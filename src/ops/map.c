@@ -5,6 +5,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
+#include "ops/chain.h"
 #include "ops/convert.h"
 #include "ops/defer.h"
 
@@ -14,14 +15,14 @@
 /* Keeps an rv_dims off the stack of a recursion. */
 #define OUT_OF_LINE __attribute__((noinline))
 
-static bool has_numbers(const rv_array *value) { return rv_is_dense(value) || value->kind == RV_DEFERRED; }
-
 bool rv_join_shapes(rv_ctx *cx, rv_dims *shape, const int64_t *front, int front_rank, const int64_t *back,
-                        int back_rank) {
+                    int back_rank) {
     shape->rank = front_rank + back_rank;
     if (shape->rank > RV_MAX_RANK)
-        return rv_fail(cx, RV_ERROR_LIMIT, "the result would have rank %d, past the limit of %d", shape->rank, RV_MAX_RANK);
-    for (int axis = 0; axis < shape->rank; axis++) shape->sizes[axis] = axis < front_rank ? front[axis] : back[axis - front_rank];
+        return rv_fail(cx, RV_ERROR_LIMIT, "the result would have rank %d, past the limit of %d", shape->rank,
+                       RV_MAX_RANK);
+    for (int axis = 0; axis < shape->rank; axis++)
+        shape->sizes[axis] = axis < front_rank ? front[axis] : back[axis - front_rank];
     return true;
 }
 
@@ -40,7 +41,7 @@ rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count,
         padded |= missing > 0;
     }
     rv_array *result = rv_failed(cx) ? NULL : rv_apply_deferred(cx, f, aligned, count);
-    if (!result || !has_numbers(result)) return NULL;
+    if (!result || !rv_is_numeric(result)) return NULL;
     if (rv_is_atom(result)) return rv_defer_stretch(cx, result, lead->rank, lead->sizes);
     /* If f ignores its argument of the highest rank, this axis is only padding. Single items will tell. */
     if (padded && result->shape[lead->rank] == 1) return NULL;
@@ -202,11 +203,8 @@ OUT_OF_LINE static rv_array *nested(rv_ctx *cx, rv_array *items, const rv_dims *
 }
 
 rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *item, void *state) {
-    /* One byte an item is the least that the result can take. Asking for it refuses a hopeless shape at once. */
-    rv_array *least = rv_new(cx, RV_BOOL, shape->rank, shape->sizes);
-    if (!least) return NULL;
-    int64_t count = least->size;
-    rv_discard(cx, least);
+    int64_t count = rv_checked_size(cx, shape->rank, shape->sizes);
+    if (count < 0) return NULL;
     if (count == 0) return rv_new(cx, RV_I64, shape->rank, shape->sizes);
     if (shape->rank == 0) return item(cx, state, 0);
 

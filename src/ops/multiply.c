@@ -289,19 +289,14 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
 bool rv_stretch_batches(rv_ctx *cx, rv_array *matrices[2], rv_dims *batch) {
     if (rv_failed(cx)) return false;
     const rv_array *a = matrices[0], *b = matrices[1];
-    int rank = (int)rv_greater(a->rank, b->rank);
-    batch->rank = rank - 2;
-    for (int axis = 0; axis < batch->rank; axis++) {
-        int64_t in_a = axis < rank - a->rank ? 1 : a->shape[axis - rank + a->rank];
-        int64_t in_b = axis < rank - b->rank ? 1 : b->shape[axis - rank + b->rank];
-        if (in_a != in_b && in_a != 1 && in_b != 1)
-            return rv_fail(cx, RV_ERROR_SHAPE, "the leading axes of %s and %s do not broadcast",
-                           rv_describe_shape(a).text, rv_describe_shape(b).text);
-        batch->sizes[axis] = in_a == 1 ? in_b : in_a;
+    *batch = rv_dims_from(a->shape, a->rank - 2);
+    if (!rv_broadcast_dims(cx, batch, b->rank - 2, b->shape)) {
+        rv_explain(cx, ", as the leading axes of %s and %s", rv_describe_shape(a).text, rv_describe_shape(b).text);
+        return false;
     }
     for (int i = 0; i < 2; i++) {
         memcpy(batch->sizes + batch->rank, matrices[i]->shape + matrices[i]->rank - 2, 2 * sizeof(int64_t));
-        matrices[i] = rv_stretched(cx, matrices[i], rank, batch->sizes);
+        matrices[i] = rv_stretched(cx, matrices[i], batch->rank + 2, batch->sizes);
     }
     return !rv_failed(cx);
 }

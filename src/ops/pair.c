@@ -36,17 +36,12 @@ static bool is_difference(const rv_array *value, rv_array *const *parameters) {
     return is_step(value, RV_SUB) && joins(value, parameters);
 }
 
-static bool is_two(const rv_array *value) {
-    return rv_is_dense(value) && rv_is_atom(value) && value->weak &&
-           rv_number_to_float(rv_load_number(value->data, value->dtype)) == 2;
-}
-
+/* A power of 2 has become a product by now. */
 static bool is_squared_difference(const rv_array *graph, rv_array *const *parameters) {
-    if (!is_step(graph, RV_POW) && !is_step(graph, RV_MUL)) return false;
+    if (!is_step(graph, RV_MUL)) return false;
     const rv_array *left = graph->cells[0], *right = graph->cells[1];
-    if (!is_difference(left, parameters) || left->dtype != graph->dtype) return false;
-    if (is_step(graph, RV_POW)) return is_two(right);
-    return is_difference(right, parameters) && right->cells[0] == left->cells[0];
+    return is_difference(left, parameters) && is_difference(right, parameters) && left->cells[0] == right->cells[0] &&
+           left->dtype == graph->dtype;
 }
 
 static bool match_builtin(rv_op op, recipe *how) {

@@ -1,7 +1,7 @@
 /* Inner products, mixed radixes and linear systems. */
-#include "support.h"
-
 #include "base/context.h"
+
+#include "support.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,7 +36,7 @@ static void inner_takes_inits_and_depths(UNUSED void **state) {
     assert_json(inner_with("[[1, 2], [3, 4]]", "[10, 100]", RV_ADD, RV_MUL, (rv_inner_options){.depthf = 1}),
                 "[310, 420]");
     assert_json(
-        inner_with("[[[1, 2], [3]]]", "[[1, [2]]]", RV_ADD, RV_MUL, (rv_inner_options){.depthf = 1, .depthg = 1}),
+        inner_with("[[[1, 2], [3]]]", "[[[1, 1], [2]]]", RV_ADD, RV_MUL, (rv_inner_options){.depthf = 1, .depthg = 1}),
         "[[1, 2], [6]]");
     assert_fails(inner_with("[1]", "[1]", RV_ADD, RV_MUL, (rv_inner_options){.depthg = -1}), RV_ERROR_VALUE,
                  "inner depth");

@@ -1,8 +1,8 @@
 /* Every form of the product kernel, for every pair, type and instruction set, against a plain loop. */
-#include "support.h"
-
 #include "base/context.h"
 #include "kernels/product.h"
+
+#include "support.h"
 
 #include <math.h>
 

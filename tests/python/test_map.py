@@ -32,12 +32,17 @@ def test_a_result_that_ignores_its_arguments_fills_the_shape(a):
 
 @given(st.data(), st.integers(0, 3), st.sampled_from(["x - y", "x", "-y", "1"]))
 def test_whole_arrays_and_single_items_agree_at_any_depth(data, depth, body):
-    a, b = (data.draw(arrays("i64", (data.draw(st.sampled_from([1, 2])),) * data.draw(st.integers(0, 3)), "small")) for _ in "ab")
+    a, b = (
+        data.draw(arrays("i64", (data.draw(st.sampled_from([1, 2])),) * data.draw(st.integers(0, 3)), "small"))
+        for _ in "ab"
+    )
     calls = ["outer(a, b, {}, depth)", "mapScalar(a, {}, b, depth)"]
     if min(a.ndim, depth) == min(b.ndim, depth):
         calls.append("mapDeep({}, depth, a, b)")
     for call in calls:
-        whole, by_item = (ravel.eval(call.format(f"(x, y) => {text}"), a=a, b=b, depth=depth) for text in (body, f"[{body}][0]"))
+        whole, by_item = (
+            ravel.eval(call.format(f"(x, y) => {text}"), a=a, b=b, depth=depth) for text in (body, f"[{body}][0]")
+        )
         assert_same(whole, by_item)
 
 

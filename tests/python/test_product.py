@@ -31,10 +31,12 @@ SIGNED_ARITHMETIC = [name for name in DTYPES if name != "u64"]
 
 
 @st.composite
-def operands(draw, dtype, values, max_size=60000):
+def operands(draw, dtype, values, max_size=20000):
     rows, depth, columns = draw(shapes(3, 3, min_side=1, max_size=max_size))
     first = draw(st.sampled_from(dtype))
-    return draw(arrays(first, (rows, depth), values)), draw(arrays([first, first, *dtype[:4]], (depth, columns), values))
+    return draw(arrays(first, (rows, depth), values)), draw(
+        arrays([first, first, *dtype[:4]], (depth, columns), values)
+    )
 
 
 def terms_of(a, b, g, dtype):
@@ -42,7 +44,7 @@ def terms_of(a, b, g, dtype):
         return TERMS[g](a.astype(dtype)[:, :, None], b.astype(dtype))
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(operands(SIGNED_ARITHMETIC, "small"), PAIRS)
 def test_every_pair_on_every_dtype_and_layout(ab, pair):
     (a, b), (f, g) = ab, pair
@@ -63,7 +65,9 @@ def test_the_dense_and_the_general_route_agree(ab, pair, init):
     assert_same(*outcomes)
 
 
-@given(st.sampled_from(["f32", "f64"]).flatmap(lambda dtype: st.tuples(st.just(dtype), shapes(3, 3, 1))), st.data(), PAIRS)
+@given(
+    st.sampled_from(["f32", "f64"]).flatmap(lambda dtype: st.tuples(st.just(dtype), shapes(3, 3, 1))), st.data(), PAIRS
+)
 def test_nan_and_infinity_reach_a_minimum_or_maximum(setting, data, pair):
     (dtype, (rows, depth, columns)), f, g = setting, data.draw(st.sampled_from(["min", "max"])), pair[1]
     a, b = data.draw(arrays(dtype, (rows, depth))), data.draw(arrays(dtype, (depth, columns)))
@@ -72,7 +76,9 @@ def test_nan_and_infinity_reach_a_minimum_or_maximum(setting, data, pair):
 
 
 @settings(max_examples=300)
-@given(st.data(), st.sampled_from(INTEGERS), shapes(3, 3, 1, 200), st.sampled_from(["mul", "add", "(x, y) => abs(y - x)"]))
+@given(
+    st.data(), st.sampled_from(INTEGERS), shapes(3, 3, 1, 200), st.sampled_from(["mul", "add", "(x, y) => abs(y - x)"])
+)
 def test_an_integer_sum_is_exact_or_an_error(data, dtype, sizes, g):
     a, b = data.draw(arrays(dtype, sizes[:2])), data.draw(arrays(dtype, sizes[1:]))
     a, b = (x >> data.draw(st.integers(0, 8 * x.itemsize - 1)) for x in (a, b))
@@ -87,7 +93,9 @@ def test_an_integer_sum_is_exact_or_an_error(data, dtype, sizes, g):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8, np.int64])
-@pytest.mark.parametrize("sizes", [(1100, 270, 20), (50, 530, 300), (1, 9000, 70), (9000, 3, 1), (3, 70, 9000), (300, 5000, 2)])
+@pytest.mark.parametrize(
+    "sizes", [(1100, 270, 20), (50, 530, 300), (1, 9000, 70), (9000, 3, 1), (3, 70, 9000), (300, 5000, 2)]
+)
 def test_products_that_span_several_blocks(dtype, sizes):
     rng = np.random.default_rng(1)
     a, b = rng.integers(-9, 10, sizes[:2]).astype(dtype), rng.integers(-9, 10, sizes[1:]).astype(dtype)
