@@ -95,6 +95,7 @@ const rv_fold_kernels RV_KERNELS(fold) = {
             [RV_U32] = &sum_u32,
             [RV_F32] = &sum_f32,
             [RV_F64] = &sum_f64},
+    .short_sums = {[RV_F32] = short_sums_f32, [RV_F64] = short_sums_f64},
     .wide_sum = &wide_sum,
     .product = &product,
     .wide_product = &wide_product,

@@ -3,8 +3,10 @@
 
 #include "kernels/dispatch.h"
 
-/* The most columns in a patch, and the most bytes in a row that is folded along its length. */
-enum { RV_FOLD_COLUMNS = 2048, RV_FOLD_ROW_BYTES = 8192 };
+/* The most bytes in a row that is folded along its length. */
+enum { RV_FOLD_ROW_BYTES = 8192 };
+/* The longest row for which setting up a loop along it costs more than its elements do. */
+enum { RV_FOLD_SHORT_ROW = 12 };
 /* Rows are combined in groups of this many, so cutting a patch at a multiple of it does not change the result. */
 enum { RV_FOLD_GROUP = 4 };
 
@@ -21,6 +23,7 @@ typedef struct rv_patch {
     int64_t row_step; /* in elements */
     int64_t position; /* of its first element along the folded axis */
     uint64_t flip;    /* lets one kernel serve several folds: see the table */
+    void *spare;      /* room for one row, which only a search for positions down columns needs */
 } rv_patch;
 
 /* Each function adds to the totals that it is given. */
@@ -37,6 +40,9 @@ typedef struct rv_fold_kernels {
     /* By dtype. Totals are f64 for f32 and f64, with the same bits on every instruction set, and i64 for integers of up
      * to 32 bits. */
     const rv_folder *sum[RV_DTYPES];
+    /* By dtype, for f32 and f64: the sums of rows of 1 to RV_FOLD_SHORT_ROW, end to end, each divided by `divisor` in
+     * f64 and rounded to the dtype. They too have the same bits everywhere. */
+    void (*short_sums[RV_DTYPES])(void *out, const void *in, int64_t rows, int64_t length, double divisor);
     /* Of 64-bit integers, in 128 bits: the extra is the high word. `flip` is the top bit if they are signed. */
     const rv_folder *wide_sum;
     /* Of f64, strictly in order, so it has no `merge`. */

@@ -16,16 +16,27 @@ INLINE void TYPED(challenge_with_care)(T *total, BITS *leader, const T *in, int6
     *(VBITS *)leader = row;
 }
 
-/* The same for four rows, as a knockout. With a NaN in sight it does nothing, and returns false. */
-INLINE bool TYPED(challenge)(T *total, BITS *leader, const T *in, int64_t step, VBITS number, BITS flip) {
+/* The greatest keys of four rows, and in `row` which of the four has each. Adds any NaN to `nan`. */
+INLINE V TYPED(knockout)(const T *in, int64_t step, BITS flip, VBITS *row, VBITS *nan) {
     V a = TYPED(load_keys)(in, flip), b = TYPED(load_keys)(in + step, flip);
     V c = TYPED(load_keys)(in + 2 * step, flip), d = TYPED(load_keys)(in + 3 * step, flip);
+    V early = TYPED(quick_max)(a, b), late = TYPED(quick_max)(c, d);
+    *nan |= EITHER_NAN(a, b) | EITHER_NAN(c, d);
+    *row = -SELECT(late > early, (VBITS)(d > c) - 2, (VBITS)(b > a)); /* true is -1 */
+    return TYPED(quick_max)(early, late);
+}
+
+/* Takes eight rows the quick way. With a NaN in sight it does nothing, and returns false. */
+INLINE bool TYPED(challenge)(T *total, BITS *leader, const T *in, int64_t step, VBITS number, BITS flip) {
     V best = TYPED(load_keys)(total, flip);
+    VBITS early_row, late_row, nan = EITHER_NAN(best, best);
+    V early = TYPED(knockout)(in, step, flip, &early_row, &nan);
+    V late = TYPED(knockout)(in + 4 * step, step, flip, &late_row, &nan);
 #ifdef HAS_NAN
-    if (lane_bits_8((vi8)(EITHER_NAN(a, b) | EITHER_NAN(c, d) | EITHER_NAN(best, best)))) return false;
+    if (lane_bits_8((vi8)nan)) return false;
 #endif
-    V early = TYPED(quick_max)(a, b), late = TYPED(quick_max)(c, d), champion = TYPED(quick_max)(early, late);
-    VBITS row = number - SELECT(late > early, (VBITS)(d > c) - 2, (VBITS)(b > a)); /* true is -1 */
+    V champion = TYPED(quick_max)(early, late);
+    VBITS row = number + SELECT(late > early, late_row + 4, early_row);
     *(VBITS *)leader = SELECT(champion > best, row, *(VBITS *)leader);
     TYPED(store_keys)(total, TYPED(quick_max)(champion, best), flip);
     return true;
@@ -52,15 +63,15 @@ static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch
     }
     T *total = totals.values;
     const BITS flip = (BITS)patch->flip;
-    _Alignas(VECTOR_BYTES) BITS leaders[RV_FOLD_COLUMNS];
+    BITS *leaders = patch->spare;
     memset(leaders, 0, (size_t)columns * sizeof(BITS));
-    for (int64_t row = 0; row < rows; row += 4) {
+    for (int64_t row = 0; row < rows; row += 8) {
         const T *in = (const T *)patch->data + row * step;
-        const int64_t count = rows - row < 4 ? rows - row : 4;
+        const int64_t count = rows - row < 8 ? rows - row : 8;
         const VBITS number = RV_JOIN(splat_, BITS)((BITS)(row + 1));
         for (int64_t start = 0; start < columns; start += WIDTH) {
             int64_t i = start + WIDTH <= columns ? start : columns - WIDTH;
-            if (count == 4 && TYPED(challenge)(total + i, leaders + i, in + i, step, number, flip)) continue;
+            if (count == 8 && TYPED(challenge)(total + i, leaders + i, in + i, step, number, flip)) continue;
             TYPED(challenge_with_care)(total + i, leaders + i, in + i, step, count, number, flip);
         }
     }

@@ -6,6 +6,7 @@
 #define SUM_VECTORS (SUM_LANES / LANES(f64))
 
 INLINE vf64 load_f64_as_f64(const f64 *from) { return *(const vf64 *)from; }
+INLINE void store_f64_as_f64(f64 *to, vf64 x) { *(vf64 *)to = x; }
 
 static void sum_merge(rv_totals totals, rv_totals others, int64_t count, UNUSED uint64_t flip) {
     f64 *total = totals.values;
@@ -30,6 +31,7 @@ INLINE f64 TYPED(sum_of_row)(const T *in, int64_t length) {
     for (int v = 0; v < SUM_VECTORS; v++) sums.vectors[v] = splat_f64(-0.0);
     int64_t i = 0;
     for (; i + 4 * SUM_LANES <= length; i += 4 * SUM_LANES) {
+        look_ahead(in + i, 4 * SUM_LANES * sizeof(T));
 #pragma GCC unroll 4
         for (int v = 0; v < SUM_VECTORS; v++)
             sums.vectors[v] += TYPED(sum_of_four_vectors)(in + i + v * LANES(f64), SUM_LANES);
@@ -68,6 +70,55 @@ static void TYPED(sum_columns)(rv_totals totals, const rv_patch *patch) {
 }
 
 static const rv_folder TYPED(sum) = {TYPED(sum_rows), TYPED(sum_columns), sum_merge};
+
+/* A short row is dealt to four totals. */
+INLINE f64 TYPED(sum_of_short_row)(const T *in, int64_t length) {
+    f64 a = -0.0, b = -0.0, c = -0.0, d = -0.0;
+    for (int64_t i = 0; i < length; i += 4) {
+        a += in[i];
+        if (i + 1 < length) b += in[i + 1];
+        if (i + 2 < length) c += in[i + 2];
+        if (i + 3 < length) d += in[i + 3];
+    }
+    return (a + b) + (c + d);
+}
+
+INLINE void TYPED(short_sums_of)(T *out, const T *in, int64_t rows, int64_t length, f64 divisor) {
+    int64_t row = 0;
+#ifdef HAS_SUMS_OF_FOUR
+    /* A row's last vector may run into the rows after it. */
+    const int64_t last = (length - 1) / 4 * 4;
+    const vi64 inside = (vi64){0, 1, 2, 3} < length - last;
+    for (; (row + 3) * length + last + 4 <= rows * length; row += 4) {
+        look_ahead(in + row * length, 4 * length * (int64_t)sizeof(T));
+        look_ahead(out + row, 1);
+        vf64 totals[4];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            const T *start = in + (row + k) * length;
+            totals[k] = length % 4 ? SELECT(inside, LOAD(start + last), splat_f64(-0.0)) : LOAD(start + last);
+            if (last == 4) totals[k] += LOAD(start);
+            if (last == 8) totals[k] += LOAD(start) + LOAD(start + 4);
+        }
+        vf64 sums = sums_of_four(totals);
+        if (divisor != 1) sums /= divisor;
+        TYPED(store_f64_as)(out + row, sums);
+    }
+#endif
+    for (; row < rows; row++) {
+        f64 sum = TYPED(sum_of_short_row)(in + row * length, length);
+        out[row] = (T)(divisor == 1 ? sum : sum / divisor);
+    }
+}
+
+static void TYPED(short_sums)(void *out, const void *in, int64_t rows, int64_t length, double divisor) {
+    switch (length) {
+    case 2: TYPED(short_sums_of)(out, in, rows, 2, divisor); break;
+    case 3: TYPED(short_sums_of)(out, in, rows, 3, divisor); break;
+    case 4: TYPED(short_sums_of)(out, in, rows, 4, divisor); break;
+    default: TYPED(short_sums_of)(out, in, rows, length, divisor);
+    }
+}
 
 #undef LOAD
 #undef T

@@ -73,9 +73,11 @@ static f64 running_sum_f32(f32 *out, const f32 *in, int64_t length, f64 total) {
     vf64 carry = splat_f64(total);
     int64_t i = 0;
     for (; i + LANES(f64) <= length; i += LANES(f64)) {
-        vf64 sums = running_sums(load_f32_as_f64(in + i));
+        look_ahead(in + i, 1);
+        look_ahead(out + i, 1);
+        vf64 whole, sums = running_sums(load_f32_as_f64(in + i), &whole);
         store_f64_as_f32(out + i, carry + sums);
-        carry += sums[LANES(f64) - 1];
+        carry += whole;
     }
     for (total = carry[0]; i < length; i++) out[i] = (f32)(total += in[i]);
     return total;

@@ -8,6 +8,7 @@
 #include "loop/store.h"
 #include "ops/convert.h"
 #include "ops/defer.h"
+#include "ops/fold_scalar.h"
 #include "ops/trace.h"
 
 /* No chain of promotions is longer. */
@@ -24,6 +25,7 @@ typedef struct step_walk {
     /* What runs the settled steps: one of these, or neither. */
     rv_reader *stepper;
     const rv_block_fn *callback;
+    rv_scalar_fold *scalar; /* tried before the stepper, which knows whether a fault counts */
 } step_walk;
 
 static bool is_weak_integer(const rv_array *x) { return x->weak && x->dtype == RV_I64; }
@@ -86,27 +88,58 @@ static bool step(rv_ctx *cx, const step_walk *walk, void *out, const void *total
     return !failure;
 }
 
-/* Runs the remaining rows from the accumulator in `totals`. A fold's steps write there and to `spare` by turns. Returns
- * where the last one went. */
-static char *step_through(rv_ctx *cx, const step_walk *walk, char *totals, char *spare) {
-    int64_t lanes = walk->lanes, width = rv_width(walk->result->dtype), item_width = rv_width(walk->x->dtype);
-    int64_t rows_at_once = rv_greater(1, RV_BLOCK / lanes);
-    for (int64_t row = walk->row; row < walk->length; row += rows_at_once) {
-        int64_t rows = rv_lesser(rows_at_once, walk->length - row);
-        for (int64_t lane = 0; lane < lanes; lane += RV_BLOCK) {
-            int64_t count = rv_lesser(RV_BLOCK, lanes - lane);
-            const char *items = rv_read(walk->reader, 0, row * lanes + lane, rows * count);
-            if (!rv_reader_close(cx, walk->reader) || !rv_proceed(cx)) return NULL;
-            for (int64_t i = 0; i < rows; i++, items += count * item_width) {
-                char *next = walk->running ? walk->result->data + (row + i) * lanes * width : spare;
-                if (!step(cx, walk, next + lane * width, totals + lane * width, items, count)) return NULL;
-                if (lane + count < lanes) continue;
-                spare = totals;
-                totals = next;
-            }
-        }
+/* The accumulators of the row before, and room for those of the next if the result has none. */
+typedef struct row_pair {
+    char *totals, *spare;
+} row_pair;
+
+static char *place_for(const step_walk *walk, const row_pair *pair, int64_t row) {
+    return walk->running ? walk->result->data + row * walk->lanes * rv_width(walk->result->dtype) : pair->spare;
+}
+
+static void finish_row(const step_walk *walk, row_pair *pair, int64_t row) {
+    *pair = (row_pair){place_for(walk, pair, row), pair->totals};
+}
+
+static const char *read_items(rv_ctx *cx, const step_walk *walk, int64_t start, int64_t count) {
+    const char *items = rv_read(walk->reader, 0, start, count);
+    return rv_reader_close(cx, walk->reader) && rv_proceed(cx) ? items : NULL;
+}
+
+static void take_short_rows(rv_ctx *cx, const step_walk *walk, row_pair *pair, int64_t first, int64_t rows) {
+    int64_t lanes = walk->lanes;
+    const char *items = read_items(cx, walk, first * lanes, rows * lanes);
+    if (!items) return;
+    if (walk->scalar && rv_scalar_fold_run(walk->scalar, place_for(walk, pair, first), pair->totals, items, rows, lanes,
+                                           walk->running)) {
+        finish_row(walk, pair, first + rows - 1);
+        return;
     }
-    return totals;
+    for (int64_t row = first; row < first + rows; row++, items += lanes * rv_width(walk->x->dtype)) {
+        if (!step(cx, walk, place_for(walk, pair, row), pair->totals, items, lanes)) return;
+        finish_row(walk, pair, row);
+    }
+}
+
+static void take_long_row(rv_ctx *cx, const step_walk *walk, row_pair *pair, int64_t row) {
+    for (int64_t lane = 0; lane < walk->lanes; lane += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, walk->lanes - lane), offset = lane * rv_width(walk->result->dtype);
+        const char *items = read_items(cx, walk, row * walk->lanes + lane, count);
+        if (!items || !step(cx, walk, place_for(walk, pair, row) + offset, pair->totals + offset, items, count)) return;
+    }
+    finish_row(walk, pair, row);
+}
+
+/* Runs the remaining rows, and returns where the last accumulators are. */
+static char *step_through(rv_ctx *cx, const step_walk *walk, row_pair pair) {
+    int64_t rows_at_once = rv_greater(1, RV_BLOCK / walk->lanes);
+    for (int64_t row = walk->row; row < walk->length && !rv_failed(cx); row += rows_at_once) {
+        if (rows_at_once > 1)
+            take_short_rows(cx, walk, &pair, row, rv_lesser(rows_at_once, walk->length - row));
+        else
+            take_long_row(cx, walk, &pair, row);
+    }
+    return rv_failed(cx) ? NULL : pair.totals;
 }
 
 static rv_array *take_settled_steps(rv_ctx *cx, step_walk *walk, rv_array *start) {
@@ -118,10 +151,12 @@ static rv_array *take_settled_steps(rv_ctx *cx, step_walk *walk, rv_array *start
     if (walk->running) {
         start = walk->row ? rv_sliced(cx, result, 0, (walk->row - 1) * walk->lanes, walk->lanes, 1)
                           : rv_contiguous(cx, start);
-        return start && step_through(cx, walk, start->data, NULL) ? result : NULL;
+        return start && step_through(cx, walk, (row_pair){start->data, NULL}) ? result : NULL;
     }
     rv_array *spare = rv_new_vector(cx, result->dtype, walk->lanes);
-    return spare && step_through(cx, walk, result->data, spare->data) == spare->data ? spare : result;
+    char *last = spare ? step_through(cx, walk, (row_pair){result->data, spare->data}) : NULL;
+    if (!last) return NULL;
+    return last == spare->data ? spare : result;
 }
 
 /* Whether the settled steps can do without calling the function as a value. */
@@ -134,7 +169,9 @@ static bool prepare_settled_steps(rv_ctx *cx, step_walk *walk) {
     }
     rv_array *parameters[2], *graph = rv_trace(cx, walk->f, (rv_dtype[]){dtype, walk->x->dtype}, 2, parameters);
     /* A trace takes its arguments as strong, which can give weak ones another dtype. */
-    if (graph && graph->dtype == dtype) walk->stepper = rv_stepper_open(cx, graph, dtype, 1);
+    if (!graph || graph->dtype != dtype) return false;
+    if (walk->lanes <= RV_SCALAR_LANES) walk->scalar = rv_scalar_fold_open(cx, graph, walk->x->dtype);
+    walk->stepper = rv_stepper_open(cx, graph, dtype, 1);
     return walk->stepper;
 }
 

@@ -1,7 +1,8 @@
 /* Associative folds of `outer x length x inner`, where a slab is one `length x inner` rectangle. The work is cut into
  * tiles of results:
  *
- *   - Small slabs go many to a tile. Very short rows are first transposed, so that vectors run across them.
+ *   - Small slabs go many to a tile. Very short rows are first transposed, so that vectors run across them, unless
+ *     they are floats to be summed, which have a kernel of their own.
  *   - A large slab is cut into strips of columns. If that leaves too few tiles for the threads, each is also cut into
  *     pieces along the axis, which are merged in pairs. A narrow slab is read several rows at a time, as a wide one.
  *
@@ -18,8 +19,9 @@
 enum {
     BATCH_BYTES = 2 * RV_FOLD_ROW_BYTES,
     STAGE_BYTES = RV_FOLD_GROUP * RV_FOLD_ROW_BYTES,
-    SHORT_ROW = 12,       /* elements; shorter rows are transposed, */
-    SHORT_ROW_BYTES = 32, /* and so are those that do not fill a vector */
+    VECTOR_ROW_BYTES = 32,  /* a shorter row does not fill a vector */
+    MOST_TOTALS = 2048,     /* in a tile, so that they stay in the nearest cache */
+    MOST_POSITIONS = 16384, /* for which long runs of memory matter more */
     WIDENED_COLUMNS = 512,
     PAIRWISE_ROWS = 128,
     WANTED_UNITS = 32, /* of work, for the threads to share */
@@ -36,7 +38,7 @@ typedef struct fold_job {
     int64_t tile_slabs, tile_columns, strips, tiles;
     int64_t pieces, piece_length;
     int64_t capacity; /* totals in one set */
-    int levels;       /* sets for each worker */
+    int levels;       /* sets for each worker, before one spare row */
 
     rv_reader *reader, *start;
     const char *in_place;
@@ -57,7 +59,8 @@ typedef struct fold_band {
 } fold_band;
 
 static bool has_short_rows(rv_lanes lanes, int64_t width) {
-    return lanes.inner == 1 && lanes.outer >= 8 && (lanes.length < SHORT_ROW || lanes.length < SHORT_ROW_BYTES / width);
+    return lanes.inner == 1 && lanes.outer >= 8 &&
+           (lanes.length <= RV_FOLD_SHORT_ROW || lanes.length < VECTOR_ROW_BYTES / width);
 }
 
 static fold_tile tile_at(const fold_job *job, int64_t index) {
@@ -81,15 +84,15 @@ static const char *fetch(const fold_job *job, int worker, int64_t start, int64_t
     return stage_of(job, worker);
 }
 
-static rv_patch patch_of(const fold_job *job, const void *data, int64_t rows, int64_t columns, int64_t position) {
-    return (rv_patch){data, rows, columns, columns, position, job->reducer.flip};
+static rv_patch patch_of(const fold_job *job, int worker, const void *data, int64_t rows, int64_t columns) {
+    return (rv_patch){data, rows, columns, columns, 0, job->reducer.flip, totals_of(job, worker, job->levels).values};
 }
 
 static void take_start(const fold_job *job, int worker, fold_tile tile, rv_totals totals) {
     if (!job->start) return;
     int64_t count = tile.slabs * tile.columns;
     rv_read_into(job->start, worker, first_result(job, tile), count, stage_of(job, worker));
-    rv_patch patch = patch_of(job, stage_of(job, worker), 1, count, 0);
+    rv_patch patch = patch_of(job, worker, stage_of(job, worker), 1, count);
     job->reducer.folder->columns(totals, &patch);
 }
 
@@ -101,18 +104,18 @@ static void fold_batch(const fold_job *job, int worker, fold_tile tile, rv_total
     if (length == 0) return;
     const char *in = fetch(job, worker, tile.slab * size, tile.slabs * size);
     if (job->by_rows) {
-        rv_patch patch = patch_of(job, in, tile.slabs, length, 0);
+        rv_patch patch = patch_of(job, worker, in, tile.slabs, length);
         folder->rows(totals, &patch);
     } else if (job->lanes.inner == 1) {
         rv_plane to = {stage_of(job, worker) + BATCH_BYTES, tile.slabs * width, width};
         rv_move_for(job->reducer.isa)
             ->copy[rv_width_index(job->reducer.input)](to, (rv_plane){(char *)in, width, length * width}, length,
                                                        tile.slabs);
-        rv_patch patch = patch_of(job, to.data, length, tile.slabs, 0);
+        rv_patch patch = patch_of(job, worker, to.data, length, tile.slabs);
         folder->columns(totals, &patch);
     } else {
         for (int64_t slab = 0; slab < tile.slabs; slab++) {
-            rv_patch patch = patch_of(job, in + slab * size * width, length, tile.columns, 0);
+            rv_patch patch = patch_of(job, worker, in + slab * size * width, length, tile.columns);
             folder->columns(rv_totals_from(&job->reducer, totals, slab * tile.columns), &patch);
         }
     }
@@ -122,7 +125,8 @@ static void fold_along(const fold_job *job, int worker, fold_band band, int64_t 
     const rv_reducer *reducer = &job->reducer;
     for (int64_t most = RV_FOLD_ROW_BYTES / job->width; first < end; first += most) {
         int64_t count = rv_lesser(most, end - first);
-        rv_patch patch = patch_of(job, fetch(job, worker, band.start + first, count), 1, count, first);
+        rv_patch patch = patch_of(job, worker, fetch(job, worker, band.start + first, count), 1, count);
+        patch.position = first;
         reducer->folder->rows(totals, &patch);
         if (*(const uint8_t *)totals.values ? reducer->ends_on_true : reducer->ends_on_false) return;
     }
@@ -133,7 +137,8 @@ static void fold_down(const fold_job *job, int worker, fold_band band, int64_t f
     int64_t most = job->in_place ? MOST_PIECE : STAGE_BYTES / RV_FOLD_GROUP / row_bytes * RV_FOLD_GROUP;
     for (; first < end; first += most) {
         int64_t rows = rv_lesser(most, end - first), start = band.start + first * band.step;
-        rv_patch patch = patch_of(job, stage_of(job, worker), rows, band.columns, first);
+        rv_patch patch = patch_of(job, worker, stage_of(job, worker), rows, band.columns);
+        patch.position = first;
         if (job->in_place || band.step == band.columns) {
             patch.data = fetch(job, worker, start, rows * band.columns);
             patch.row_step = band.step;
@@ -209,11 +214,24 @@ static void finish_tile(fold_job *job, fold_tile tile, rv_totals totals) {
     if (!rv_finish_totals(&job->reducer, out, totals, tile.slabs * tile.columns)) job->overflowed = true;
 }
 
+/* Floats in short rows need no totals in memory. */
+static bool sum_short_rows(const fold_job *job, int worker, fold_tile tile) {
+    const rv_reducer *reducer = &job->reducer;
+    int64_t length = job->lanes.length;
+    if (!reducer->short_sums || job->start || job->lanes.inner > 1 || length == 0 || length > RV_FOLD_SHORT_ROW)
+        return false;
+    const char *in = fetch(job, worker, tile.slab * length, tile.slabs * length);
+    reducer->short_sums(job->out + tile.slab * job->width, in, tile.slabs, length,
+                        reducer->divisor > 0 ? reducer->divisor : 1);
+    return true;
+}
+
 static void fold_units(void *state, int64_t begin, int64_t end, int worker) {
     fold_job *job = state;
     rv_totals totals = totals_of(job, worker, 0);
     for (int64_t unit = begin; unit < end; unit++) {
         fold_tile tile = tile_at(job, unit / job->pieces);
+        if (sum_short_rows(job, worker, tile)) continue;
         if (job->batched)
             fold_batch(job, worker, tile, totals);
         else
@@ -239,22 +257,24 @@ static void plan_pieces(fold_job *job) {
     for (int64_t rows = pairwise_leaf(job); rows < job->piece_length; rows *= 2) job->levels++;
 }
 
-static void plan_tiles(fold_job *job) {
+static void plan_tiles(fold_job *job, const rv_array *x) {
     rv_lanes lanes = job->lanes;
     int64_t row_elements = RV_FOLD_ROW_BYTES / job->width, size = lanes.length * lanes.inner;
-    job->tile_columns = rv_lesser(lanes.inner, rv_lesser(RV_FOLD_COLUMNS, row_elements));
+    bool unstaged_positions = job->reducer.extra == RV_POSITION && x->contiguous && x->dtype == job->reducer.input;
+    job->tile_columns =
+        rv_lesser(lanes.inner, unstaged_positions ? MOST_POSITIONS : rv_lesser(MOST_TOTALS, row_elements));
     job->strips = rv_divide_up(lanes.inner, job->tile_columns);
     job->batched = size == 0 || (size <= row_elements && job->strips == 1);
     job->tile_slabs = job->pieces = job->levels = 1;
     if (job->batched) {
         int64_t fitting = BATCH_BYTES / job->width / rv_greater(size, lanes.inner);
-        job->tile_slabs = rv_greater(1, rv_lesser(rv_lesser(fitting, RV_FOLD_COLUMNS / lanes.inner), lanes.outer));
+        job->tile_slabs = rv_greater(1, rv_lesser(rv_lesser(fitting, MOST_TOTALS / lanes.inner), lanes.outer));
     }
     job->tiles = rv_divide_up(lanes.outer, job->tile_slabs) * job->strips;
     job->piece_length = lanes.length;
     if (!job->batched && job->reducer.folder->merge) plan_pieces(job);
     job->capacity = rv_round_up(job->tile_slabs * job->tile_columns * rows_abreast(job, job->piece_length), 8);
-    job->scratch_bytes = STAGE_BYTES + 2 * job->capacity * job->levels * (int64_t)sizeof(int64_t);
+    job->scratch_bytes = STAGE_BYTES + (2 * job->levels + 1) * job->capacity * (int64_t)sizeof(int64_t);
 }
 
 static bool run(rv_ctx *cx, fold_job *job, rv_array *x, rv_array *start) {
@@ -296,7 +316,7 @@ rv_array *rv_reduce_dense(rv_ctx *cx, rv_array *x, rv_axis_run axes, const rv_fo
     job.width = rv_width(job.reducer.input);
     if (x->kind == RV_DEFERRED && rv_node_of(x)->can_fault)
         job.reducer.ends_on_true = job.reducer.ends_on_false = false;
-    plan_tiles(&job);
+    plan_tiles(&job, x);
     if (!run(cx, &job, x, fold->start)) return NULL;
     if (!job.overflowed) return result;
     return rv_fail_total_overflow(cx, x, fold);

@@ -39,6 +39,7 @@ static void choose_sum(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_d
         reducer->total = RV_F64;
         reducer->first_total.f64 = length ? -0.0 : 0.0; /* only -0 leaves every number as it is */
         reducer->pairwise = dtype == RV_F64;
+        if (reducer->result == reducer->input) reducer->short_sums = kernels->short_sums[reducer->input];
     } else if (rv_width(dtype) < 8 && length <= INT64_MAX >> 8 * rv_width(dtype)) {
         reducer->input = dtype == RV_BOOL ? RV_U8 : dtype;
         reducer->total = RV_I64;

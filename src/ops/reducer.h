@@ -19,6 +19,7 @@ typedef union rv_element {
 
 typedef struct rv_reducer {
     const rv_folder *folder;
+    void (*short_sums)(void *out, const void *in, int64_t rows, int64_t length, double divisor); /* or NULL */
     uint64_t flip;
     rv_isa isa;
     rv_dtype input, total, result;

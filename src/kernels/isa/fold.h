@@ -3,6 +3,13 @@
 
 #include "kernels/simd.h"
 
+/* Asks for the memory that a loop, now at these bytes, will reach a little later. */
+INLINE void look_ahead(const void *at, int64_t bytes) {
+    enum { DISTANCE = 2048, LINE = 64 };
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const char *)at + DISTANCE + i);
+}
+
 #if defined(RV_ISA_avx2)
 
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm256_max_epi8((__m256i)a, (__m256i)b); }
@@ -12,9 +19,18 @@ INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return (vi32)_mm256_max_epi32((__m25
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
 
-INLINE vf64 running_sums(vf64 x) {
-    vf64 pairs = x + _mm256_unpacklo_pd(splat_f64(-0.0), x);
-    return pairs + _mm256_blend_pd(splat_f64(-0.0), _mm256_permute4x64_pd(pairs, 0x55), 0xc);
+#define HAS_SUMS_OF_FOUR
+/* Lane i is the sum of the lanes of x[i], added in pairs. */
+INLINE vf64 sums_of_four(const vf64 x[4]) {
+    vf64 early = _mm256_unpacklo_pd(x[0], x[1]) + _mm256_unpackhi_pd(x[0], x[1]);
+    vf64 late = _mm256_unpacklo_pd(x[2], x[3]) + _mm256_unpackhi_pd(x[2], x[3]);
+    return _mm256_permute2f128_pd(early, late, 0x21) + _mm256_blend_pd(early, late, 0xc);
+}
+
+INLINE vf64 running_sums(vf64 x, vf64 *whole) {
+    vf64 pairs = x + _mm256_permute_pd(x, 5), swapped = _mm256_permute2f128_pd(pairs, pairs, 1);
+    *whole = pairs + swapped;
+    return _mm256_blend_pd(x, pairs, 0xa) + _mm256_blend_pd(splat_f64(-0.0), swapped, 0xc);
 }
 
 #else
@@ -32,9 +48,11 @@ INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return SELECT(a > b, a, b); }
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)((a != a) | (b != b)); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)((a != a) | (b != b)); }
 
-/* Lane i is the sum of lanes 0 to i. Whatever the rounding, the sums never fall unless a lane is negative. */
-INLINE vf64 running_sums(vf64 x) {
+/* Lane i is the sum of lanes 0 to i, and each lane of `whole` is the last of them. Whatever the rounding, the sums
+ * never fall unless a lane is negative. */
+INLINE vf64 running_sums(vf64 x, vf64 *whole) {
     for (int i = 1; i < LANES(f64); i++) x[i] += x[i - 1];
+    *whole = splat_f64(x[LANES(f64) - 1]);
     return x;
 }
 
