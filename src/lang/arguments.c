@@ -46,22 +46,26 @@ static bool show_usage(const rv_match *call) {
     return false;
 }
 
-static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {
+static bool unknown_argument(const rv_match *call, const rv_array *name) {
     rv_guess guess = {.wanted = name->data};
+    for (const char *text = call->row->info.parameters; *text;) {
+        parameter next = next_parameter(&text);
+        if (!next.is_rest) rv_consider_sized(&guess, next.name, (size_t)next.name_bytes);
+    }
+    rv_fail(call->cx, RV_ERROR_TYPE, "there is no argument named \"%.60s\"", name->data);
+    return rv_suggest(call->cx, &guess);
+}
+
+static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {
     const char *text = call->row->info.parameters;
     for (int i = 0; *text; i++) {
         parameter next = next_parameter(&text);
-        if (next.is_rest) continue;
-        if (next.name_bytes != name->size || memcmp(next.name, name->data, (size_t)name->size) != 0) {
-            rv_consider_sized(&guess, next.name, (size_t)next.name_bytes);
-            continue;
-        }
+        if (next.is_rest || next.name_bytes != name->size || memcmp(next.name, name->data, (size_t)name->size) != 0) continue;
         if (call->args[i]) return rv_fail(call->cx, RV_ERROR_TYPE, "the argument %s is given twice", name->data);
         call->args[i] = value;
         return true;
     }
-    rv_fail(call->cx, RV_ERROR_TYPE, "there is no argument named \"%.60s\"", name->data);
-    return rv_suggest(call->cx, &guess);
+    return unknown_argument(call, name);
 }
 
 static bool match_rest(rv_match *call, rv_array *receiver, rv_array *const *values, int count) {
