@@ -8,6 +8,8 @@
 
 #define UNUSED __attribute__((unused))
 
+INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+
 #define NAME(part) RV_JOIN(TYPED(sum), part)
 #define OPERATOR +
 #define TOTAL i64
@@ -78,6 +80,42 @@
 #define HAS_NAN
 #include "kernels/fold_extreme.inc"
 
+/* The first position of a true bool, or with `unwanted` all ones of a false one. `length` if there is none. */
+INLINE int64_t first_match(const u8 *in, int64_t length, i8 unwanted) {
+    int64_t i = 0, last = length - LANES(u8);
+    if (last < 0) {
+        while (i < length && (in[i] != 0) == (unwanted != 0)) i++;
+        return i;
+    }
+    while (i < length) {
+        i = lesser(i, last);
+        u64 found = lane_bits_8((*(const vu8 *)(in + i) != 0) ^ unwanted);
+        if (found) return i + __builtin_ctzll(found);
+        for (i += LANES(u8); i + 3 * LANES(u8) <= last; i += 4 * LANES(u8)) {
+            const vu8 *x = (const vu8 *)(in + i);
+            look_ahead(x, 4 * VECTOR_BYTES);
+            if (unwanted ? any_bit((vu8)((x[0] == 0) | (x[1] == 0) | (x[2] == 0) | (x[3] == 0)))
+                         : any_bit(x[0] | x[1] | x[2] | x[3]))
+                break;
+        }
+    }
+    return length;
+}
+
+static void first_truth_rows(rv_totals totals, const rv_patch *patch) {
+    u8 *total = totals.values;
+    const bool wanted = !(patch->flip & 1);
+    for (int64_t row = 0; row < patch->rows; row++) {
+        if ((total[row] != 0) == wanted) continue;
+        int64_t found = first_match((const u8 *)patch->data + row * patch->row_step, patch->columns, wanted ? 0 : -1);
+        if (found == patch->columns) continue;
+        total[row] = wanted;
+        totals.extras[row] = patch->position + found;
+    }
+}
+
+static const rv_folder first_truth = {first_truth_rows, NULL, first_extreme_merge_i8};
+
 #define BY_WIDTH(name)                                                                                                 \
     { &name##_u8, &name##_u16, &name##_u32, &name##_u64 }
 #define BY_SIGNED_TYPE(name)                                                                                           \
@@ -97,11 +135,12 @@ const rv_fold_kernels RV_KERNELS(fold) = {
             [RV_F64] = &sum_f64},
     .short_sums = {[RV_F32] = short_sums_f32, [RV_F64] = short_sums_f64},
     .wide_sum = &wide_sum,
-    .product = &product,
+    .product = {[RV_F32] = &product_f32, [RV_F64] = &product_f64},
     .wide_product = &wide_product,
     .bit_and = BY_WIDTH(bit_and),
     .bit_or = BY_WIDTH(bit_or),
     .bit_xor = BY_WIDTH(bit_xor),
     .extreme = BY_SIGNED_TYPE(extreme),
+    .first_truth = &first_truth,
     .first_extreme = BY_SIGNED_TYPE(first_extreme),
 };

@@ -45,8 +45,8 @@ typedef struct rv_fold_kernels {
     void (*short_sums[RV_DTYPES])(void *out, const void *in, int64_t rows, int64_t length, double divisor);
     /* Of 64-bit integers, in 128 bits: the extra is the high word. `flip` is the top bit if they are signed. */
     const rv_folder *wide_sum;
-    /* Of f64, strictly in order, so it has no `merge`. */
-    const rv_folder *product;
+    /* By dtype, for f32 and f64. Totals are f64, and are taken strictly in order, so there is no `merge`. */
+    const rv_folder *product[RV_DTYPES];
     /* Of 64-bit integers, modulo 2^64: the extra is the same product as an f64. `flip` is not 0 if they are signed. */
     const rv_folder *wide_product;
     /* By rv_width_index. */
@@ -56,5 +56,7 @@ typedef struct rv_fold_kernels {
     const rv_folder *extreme[RV_DTYPES];
     /* The same, with the position of the first such element as the extra. Those under 32 bits have no `columns`. */
     const rv_folder *first_extreme[RV_DTYPES];
+    /* The same for rows of bools, with the `flip` of u8. It stops at the first one that decides a row. */
+    const rv_folder *first_truth;
 } rv_fold_kernels;
 RV_DECLARE_KERNELS(fold)

@@ -31,11 +31,10 @@ INLINE bool TYPED(beats)(T later, T earlier) { return later > earlier || (IS_NAN
 INLINE T TYPED(winner)(T later, T earlier) { return later > earlier || IS_NAN(later) ? later : earlier; }
 
 INLINE T TYPED(greatest_lane)(V keys) {
-    T lanes[WIDTH], best = keys[0];
-    memcpy(lanes, &keys, sizeof keys);
-#pragma omp simd reduction(max : best)
-    for (int i = 0; i < WIDTH; i++) best = lanes[i] > best ? lanes[i] : best;
-    return best;
+#pragma GCC unroll 6
+    for (int level = 1; level <= __builtin_ctz(WIDTH); level++)
+        keys = TYPED(quick_max)(keys, (V)second_part((vu8)keys, VECTOR_BYTES >> level));
+    return keys[0];
 }
 
 /* A run has at least one element. */
@@ -49,6 +48,7 @@ INLINE T TYPED(greatest_key)(const T *in, int64_t length, BITS flip) {
     VBITS nan = EITHER_NAN(best, best);
     int64_t i = 0;
     for (; i + 4 * WIDTH <= length; i += 4 * WIDTH) {
+        look_ahead(in + i, 4 * VECTOR_BYTES);
         V a = TYPED(load_keys)(in + i, flip), b = TYPED(load_keys)(in + i + WIDTH, flip);
         V c = TYPED(load_keys)(in + i + 2 * WIDTH, flip), d = TYPED(load_keys)(in + i + 3 * WIDTH, flip);
         best = TYPED(quick_max)(best, TYPED(quick_max)(a, b));
@@ -78,7 +78,7 @@ static void TYPED(extreme_rows)(rv_totals totals, const rv_patch *patch) {
 /* Takes four rows into the totals. They need not differ. */
 INLINE void TYPED(extreme_of_rows)(T *total, const T *const rows[4], int64_t columns, BITS flip) {
     for (int64_t start = 0; start < columns; start += WIDTH) {
-        int64_t i = start + WIDTH <= columns ? start : columns - WIDTH;
+        int64_t i = lesser(start, columns - WIDTH);
         V a = TYPED(load_keys)(rows[0] + i, flip), b = TYPED(load_keys)(rows[1] + i, flip);
         V c = TYPED(load_keys)(rows[2] + i, flip), d = TYPED(load_keys)(rows[3] + i, flip);
         V best = TYPED(load_keys)(total + i, flip);
@@ -104,7 +104,7 @@ static void TYPED(extreme_columns)(rv_totals totals, const rv_patch *patch) {
     }
     for (int64_t row = 0; row <= last; row += 4) {
         const T *rows[4];
-        for (int k = 0; k < 4; k++) rows[k] = in + (row + k < last ? row + k : last) * step;
+        for (int k = 0; k < 4; k++) rows[k] = in + lesser(row + k, last) * step;
         TYPED(extreme_of_rows)(total, rows, columns, flip);
     }
 }
@@ -115,57 +115,8 @@ static void TYPED(extreme_merge)(rv_totals totals, rv_totals others, int64_t cou
 
 static const rv_folder TYPED(extreme) = {TYPED(extreme_rows), TYPED(extreme_columns), TYPED(extreme_merge)};
 
-/* The first position of `wanted`, which is in the run, or of a NaN. */
-INLINE int64_t TYPED(first_position)(const T *in, int64_t length, T wanted) {
-    if (length < WIDTH) {
-        int64_t i = 0;
-        while (i < length - 1 && in[i] != wanted && !IS_NAN(in[i])) i++;
-        return i;
-    }
-    for (int64_t start = 0; start < length; start += WIDTH) {
-        int64_t i = start + WIDTH <= length ? start : length - WIDTH;
-        V x = *(const V *)(in + i);
-        u64 found = lane_bits_8((vi8)((VBITS)(x == wanted) | EITHER_NAN(x, x)));
-        if (found) return i + __builtin_ctzll(found) / (int)sizeof(T);
-    }
-    return 0; /* the owner of borrowed memory has changed it meanwhile */
-}
-
-/* A row is short enough to be in the cache still, so its position is looked for only if it has a new extreme. */
-static void TYPED(first_extreme_rows)(rv_totals totals, const rv_patch *patch) {
-    T *total = totals.values;
-    const BITS flip = (BITS)patch->flip;
-    for (int64_t row = 0; row < patch->rows; row++) {
-        const T *in = (const T *)patch->data + row * patch->row_step;
-        T key = TYPED(greatest_key)(in, patch->columns, flip);
-        if (!TYPED(beats)(key, TYPED(flipped)(total[row], flip))) continue;
-        total[row] = TYPED(flipped)(key, flip);
-        totals.extras[row] = patch->position + TYPED(first_position)(in, patch->columns, total[row]);
-    }
-}
-
-static void TYPED(first_extreme_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
-    T *total = totals.values;
-    const T *other = others.values;
-    for (int64_t i = 0; i < count; i++) {
-        T ours = TYPED(flipped)(total[i], (BITS)flip), theirs = TYPED(flipped)(other[i], (BITS)flip);
-        if (others.extras[i] < totals.extras[i] ? TYPED(beats)(ours, theirs) : !TYPED(beats)(theirs, ours)) continue;
-        total[i] = other[i];
-        totals.extras[i] = others.extras[i];
-    }
-}
-
-#ifdef HOLDS_ROW_NUMBERS
 #include "kernels/fold_position.inc"
-#define FIRST_EXTREME_COLUMNS TYPED(first_extreme_columns)
-#else
-#define FIRST_EXTREME_COLUMNS NULL
-#endif
 
-static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), FIRST_EXTREME_COLUMNS,
-                                               TYPED(first_extreme_merge)};
-
-#undef FIRST_EXTREME_COLUMNS
 #undef EITHER_NAN
 #undef IS_NAN
 #undef WIDTH

@@ -1,5 +1,78 @@
-/* The first position of each column's extreme: a part of fold_extreme.inc. The row of each leader rides beside it in a
- * lane of the same width, counted from 1, with 0 for a leader from before this patch. A patch has under 2^31 rows. */
+/* The first positions of extremes: a part of fold_extreme.inc. */
+
+/* The first position of `key`, or of a NaN, in the four vectors from `start`, none of which starts after `last`. */
+INLINE int64_t TYPED(position_in_group)(const T *in, int64_t start, int64_t last, T key, BITS flip) {
+    int64_t position = start;
+#pragma GCC unroll 4
+    for (int k = 3; k >= 0; k--) {
+        int64_t i = lesser(start + k * WIDTH, last);
+        V keys = TYPED(load_keys)(in + i, flip);
+        u64 found = lane_bits_8((vi8)((VBITS)(keys == key) | EITHER_NAN(keys, keys)));
+        int64_t here = i + (int64_t)(__builtin_ctzll(found | (u64)1 << 63) / sizeof(T));
+        position += (here - position) & -(int64_t)(found != 0); /* a branch would be a coin toss */
+    }
+    return position;
+}
+
+/* Each lane keeps the first group of four vectors that had its best key, so only one group is looked at again. Groups
+ * count down from -1, so that the first is the greatest, and a row of RV_FOLD_ROW_BYTES has at most 128. */
+INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip) {
+    const int64_t last = length - WIDTH;
+    V best = TYPED(load_keys)(in, flip);
+    VBITS group = {0}, leader = group - 1;
+    for (int64_t i = 0; i < length; i += 4 * WIDTH) {
+        group -= 1;
+        V a = TYPED(load_keys)(in + lesser(i, last), flip), b = TYPED(load_keys)(in + lesser(i + WIDTH, last), flip);
+        V c = TYPED(load_keys)(in + lesser(i + 2 * WIDTH, last), flip),
+          d = TYPED(load_keys)(in + lesser(i + 3 * WIDTH, last), flip);
+#ifdef HAS_NAN
+        if (lane_bits_8((vi8)(EITHER_NAN(a, b) | EITHER_NAN(c, d))))
+            return TYPED(position_in_group)(in, i, last, NAN, flip);
+#endif
+        V champion = TYPED(quick_max)(TYPED(quick_max)(a, b), TYPED(quick_max)(c, d));
+        leader = SELECT(champion > best, group, leader);
+        best = TYPED(quick_max)(champion, best);
+    }
+    T key = TYPED(greatest_lane)(best);
+    BITS first = RV_JOIN(greatest_lane_, BITS)(SELECT(best == key, leader, group));
+    return TYPED(position_in_group)(in, (int64_t)~first * 4 * WIDTH, last, key, flip);
+}
+
+INLINE int64_t TYPED(position_in_row)(const T *in, int64_t length, BITS flip) {
+    if (length >= WIDTH) return TYPED(position_in_vectors)(in, length, flip);
+    int64_t best = 0;
+    for (int64_t i = 1; i < length; i++)
+        if (TYPED(beats)(TYPED(flipped)(in[i], flip), TYPED(flipped)(in[best], flip))) best = i;
+    return best;
+}
+
+static void TYPED(first_extreme_rows)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const BITS flip = (BITS)patch->flip;
+    for (int64_t row = 0; row < patch->rows; row++) {
+        const T *in = (const T *)patch->data + row * patch->row_step;
+        int64_t best = TYPED(position_in_row)(in, patch->columns, flip);
+        if (!TYPED(beats)(TYPED(flipped)(in[best], flip), TYPED(flipped)(total[row], flip))) continue;
+        total[row] = in[best];
+        totals.extras[row] = patch->position + best;
+    }
+}
+
+static void TYPED(first_extreme_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
+    T *total = totals.values;
+    const T *other = others.values;
+    for (int64_t i = 0; i < count; i++) {
+        T ours = TYPED(flipped)(total[i], (BITS)flip), theirs = TYPED(flipped)(other[i], (BITS)flip);
+        if (others.extras[i] < totals.extras[i] ? TYPED(beats)(ours, theirs) : !TYPED(beats)(theirs, ours)) continue;
+        total[i] = other[i];
+        totals.extras[i] = others.extras[i];
+    }
+}
+
+#ifdef HOLDS_ROW_NUMBERS
+
+/* Down columns, the row of each leader rides beside it in a lane of the same width, counted from 1, with 0 for a leader
+ * from before this patch. A patch has under 2^31 rows. */
 
 /* Takes `count` rows, the first of which is `number`, into one vector of leaders. */
 INLINE void TYPED(challenge_with_care)(T *total, BITS *leader, const T *in, int64_t step, int64_t count, VBITS number,
@@ -67,10 +140,10 @@ static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch
     memset(leaders, 0, (size_t)columns * sizeof(BITS));
     for (int64_t row = 0; row < rows; row += 8) {
         const T *in = (const T *)patch->data + row * step;
-        const int64_t count = rows - row < 8 ? rows - row : 8;
+        const int64_t count = lesser(rows - row, 8);
         const VBITS number = RV_JOIN(splat_, BITS)((BITS)(row + 1));
         for (int64_t start = 0; start < columns; start += WIDTH) {
-            int64_t i = start + WIDTH <= columns ? start : columns - WIDTH;
+            int64_t i = lesser(start, columns - WIDTH);
             if (count == 8 && TYPED(challenge)(total + i, leaders + i, in + i, step, number, flip)) continue;
             TYPED(challenge_with_care)(total + i, leaders + i, in + i, step, count, number, flip);
         }
@@ -81,3 +154,9 @@ static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch
         totals.extras[i] = leaders[i] ? before + leaders[i] : earlier;
     }
 }
+
+static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), TYPED(first_extreme_columns),
+                                               TYPED(first_extreme_merge)};
+#else
+static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), NULL, TYPED(first_extreme_merge)};
+#endif

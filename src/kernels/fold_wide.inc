@@ -1,4 +1,4 @@
-/* Sums and products of 64-bit numbers. */
+/* Sums and products of 64-bit integers. */
 
 /* An exact sum is taken twice: of the elements modulo 2^64, and of their top halves, which cannot overflow in a run.
  * `bias` is the top bit for signed elements, whose top halves it makes unsigned. */
@@ -21,8 +21,17 @@ static void wide_sum_rows(rv_totals totals, const rv_patch *patch) {
     for (int64_t row = 0; row < patch->rows; row++) {
         const u64 *in = (const u64 *)patch->data + row * patch->row_step;
         u64 wrapped = 0, top_halves = 0;
-#pragma omp simd reduction(+ : wrapped, top_halves)
-        for (int64_t i = 0; i < length; i++) {
+        vu64 wrapped_lanes = {0}, top_lanes = {0};
+        int64_t i = 0;
+        for (; i + 2 * LANES(u64) <= length; i += 2 * LANES(u64)) {
+            const vu64 *x = (const vu64 *)(in + i);
+            look_ahead(x, 2 * VECTOR_BYTES);
+            wrapped_lanes += x[0] + x[1];
+            top_lanes += ((x[0] ^ bias) >> 32) + ((x[1] ^ bias) >> 32);
+        }
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES(u64); lane++) wrapped += wrapped_lanes[lane], top_halves += top_lanes[lane];
+        for (; i < length; i++) {
             wrapped += in[i];
             top_halves += (in[i] ^ bias) >> 32;
         }
@@ -55,30 +64,6 @@ static void wide_sum_merge(rv_totals totals, rv_totals others, int64_t count, UN
 
 static const rv_folder wide_sum = {wide_sum_rows, wide_sum_columns, wide_sum_merge};
 
-/* Regrouping a product of floats could overflow one part and underflow another, so these keep the order. */
-
-static void product_rows(rv_totals totals, const rv_patch *patch) {
-    f64 *total = totals.values;
-    for (int64_t row = 0; row < patch->rows; row++) {
-        const f64 *in = (const f64 *)patch->data + row * patch->row_step;
-        f64 running = total[row];
-        for (int64_t i = 0; i < patch->columns; i++) running *= in[i];
-        total[row] = running;
-    }
-}
-
-static void product_columns(rv_totals totals, const rv_patch *patch) {
-    f64 *total = totals.values;
-    const int64_t columns = patch->columns;
-    for (int64_t row = 0; row < patch->rows; row++) {
-        const f64 *in = (const f64 *)patch->data + row * patch->row_step;
-#pragma omp simd
-        for (int64_t i = 0; i < columns; i++) total[i] *= in[i];
-    }
-}
-
-static const rv_folder product = {product_rows, product_columns, NULL};
-
 /* An integer product wraps, and a rough one in f64 tells afterward whether it did. */
 
 typedef f64 __attribute__((may_alias)) estimate;
@@ -88,8 +73,17 @@ INLINE f64 roughly(u64 x, u64 is_signed) { return is_signed ? (f64)(i64)x : (f64
 /* Multiplies four elements, `step` apart, into a product and its estimate. */
 INLINE void multiply_four(u64 *wrapped, estimate *rough, const u64 *in, int64_t step, u64 is_signed) {
     u64 a = in[0], b = in[step], c = in[2 * step], d = in[3 * step];
-    *wrapped *= a * b * (c * d);
-    *rough *= roughly(a, is_signed) * roughly(b, is_signed) * (roughly(c, is_signed) * roughly(d, is_signed));
+
+    i64 exact;
+    bool fit_i64 = is_signed || (i64)(a | b | c | d) >= 0;
+    if (fit_i64 && !__builtin_mul_overflow((i64)a, (i64)b, &exact) && !__builtin_mul_overflow(exact, (i64)c, &exact) &&
+        !__builtin_mul_overflow(exact, (i64)d, &exact)) {
+        *wrapped *= (u64)exact;
+        *rough *= (f64)exact;
+    } else {
+        *wrapped *= a * b * c * d;
+        *rough *= roughly(a, is_signed) * roughly(b, is_signed) * roughly(c, is_signed) * roughly(d, is_signed);
+    }
 }
 
 static void wide_product_rows(rv_totals totals, const rv_patch *patch) {

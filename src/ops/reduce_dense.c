@@ -92,8 +92,8 @@ static void take_start(const fold_job *job, int worker, fold_tile tile, rv_total
     if (!job->start) return;
     int64_t count = tile.slabs * tile.columns;
     rv_read_into(job->start, worker, first_result(job, tile), count, stage_of(job, worker));
-    rv_patch patch = patch_of(job, worker, stage_of(job, worker), 1, count);
-    job->reducer.folder->columns(totals, &patch);
+    rv_patch patch = patch_of(job, worker, stage_of(job, worker), job->by_rows ? count : 1, job->by_rows ? 1 : count);
+    (job->by_rows ? job->reducer.folder->rows : job->reducer.folder->columns)(totals, &patch);
 }
 
 static void fold_batch(const fold_job *job, int worker, fold_tile tile, rv_totals totals) {

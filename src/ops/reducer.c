@@ -52,8 +52,9 @@ static void choose_sum(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_d
 
 static void choose_product(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_dtype dtype) {
     if (rv_is_float(dtype)) {
-        reducer->folder = kernels->product;
-        reducer->input = reducer->total = RV_F64;
+        reducer->input = rv_total_type(dtype);
+        reducer->folder = kernels->product[reducer->input];
+        reducer->total = RV_F64;
         reducer->first_total.f64 = 1;
     } else {
         choose_wide(reducer, kernels->wide_product, dtype, RV_ESTIMATE);
@@ -81,15 +82,15 @@ static void choose_extreme(rv_reducer *reducer, const rv_folder *const *folders,
 
 static void choose_min_or_max(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_dtype dtype, bool least,
                               bool by_rows) {
-    reducer->ends_on_true = dtype == RV_BOOL && !least && by_rows;
-    reducer->ends_on_false = dtype == RV_BOOL && least && by_rows;
-    if (reducer->extra != RV_POSITION) {
-        choose_extreme(reducer, kernels->extreme, dtype, least);
-        return;
-    }
-    if (dtype == RV_BOOL) dtype = RV_U8; /* so that one true does not outrank another */
-    if (!by_rows && dtype < RV_I32) dtype = RV_I32;
-    choose_extreme(reducer, kernels->first_extreme, dtype, least);
+    bool positions = reducer->extra == RV_POSITION;
+    if (positions && !by_rows && dtype < RV_I32) dtype = RV_I32;
+    choose_extreme(reducer, positions ? kernels->first_extreme : kernels->extreme, dtype, least);
+    if (dtype != RV_BOOL || !by_rows) return;
+    reducer->folder = kernels->first_truth;
+    reducer->first_total.u8 = least;
+    reducer->extra = positions ? RV_POSITION : RV_UNWANTED;
+    reducer->ends_on_true = !least;
+    reducer->ends_on_false = least;
 }
 
 static void choose_bits(rv_reducer *reducer, const rv_folder *const *folders, rv_dtype dtype, uint64_t identity) {
@@ -176,6 +177,6 @@ bool rv_finish_totals(const rv_reducer *reducer, void *out, rv_totals totals, in
     if (reducer->divisor > 0) divide_totals(reducer, totals, count);
     rv_dtype held = reducer->divisor > 0 ? RV_F64 : reducer->total;
     rv_convert_for(reducer->isa)->cast(out, reducer->result, totals.values, held, count);
-    if (reducer->divisor > 0 || !reducer->extra) return true;
-    return reducer->extra == RV_HIGH_WORD ? sums_fit(reducer, totals, count) : products_fit(reducer, totals, count);
+    if (reducer->extra == RV_ESTIMATE) return products_fit(reducer, totals, count);
+    return reducer->extra != RV_HIGH_WORD || reducer->divisor > 0 || sums_fit(reducer, totals, count);
 }

@@ -5,7 +5,7 @@
 #include "kernels/fold.h"
 #include "ops/fold_dense.h"
 
-typedef enum rv_extra { RV_NO_EXTRA, RV_HIGH_WORD, RV_ESTIMATE, RV_POSITION } rv_extra;
+typedef enum rv_extra { RV_NO_EXTRA, RV_UNWANTED, RV_HIGH_WORD, RV_ESTIMATE, RV_POSITION } rv_extra;
 
 /* One element of any dtype. */
 typedef union rv_element {

@@ -139,14 +139,17 @@ static void check_short_sums(fold_case c) {
 }
 
 static void check_float_products(fold_case c) {
-    const double *data = random_floats(c, RV_F64);
-    rv_totals totals = zero_totals(c, RV_F64);
-    for (int64_t result = 0; result < result_count(c); result++) ((double *)totals.values)[result] = 1e300;
-    run(c, rv_fold_for(c.isa)->product, totals, data, 0);
-    for (int64_t result = 0; result < result_count(c); result++) {
-        double product = 1e300;
-        for (int64_t item = 0; item < item_count(c); item++) product *= data[index_of(c, result, item)];
-        assert_true(((double *)totals.values)[result] == product);
+    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
+        const void *data = random_floats(c, dtype);
+        rv_totals totals = zero_totals(c, RV_F64);
+        for (int64_t result = 0; result < result_count(c); result++) ((double *)totals.values)[result] = 1e300;
+        run(c, rv_fold_for(c.isa)->product[dtype], totals, data, 0);
+        for (int64_t result = 0; result < result_count(c); result++) {
+            double product = 1e300;
+            for (int64_t item = 0; item < item_count(c); item++)
+                product *= float_at(data, dtype, index_of(c, result, item));
+            assert_true(((double *)totals.values)[result] == product);
+        }
     }
 }
 
@@ -240,6 +243,24 @@ static void check_extremes(fold_case c) {
     }
 }
 
+/* Here `down` asks for the first false. Each row has one that decides it, or none. */
+static void check_truths(fold_case c) {
+    uint8_t *data = random_data(c, RV_BOOL), values[ROWS];
+    int64_t wanted[ROWS], positions[ROWS] = {0};
+    for (int64_t row = 0; row < ROWS; row++) {
+        wanted[row] = row < 2 ? c.length - row : (int64_t)(random_bits() % (uint64_t)c.length);
+        values[row] = c.down;
+        for (int64_t i = 0; i <= wanted[row] && i < c.length; i++)
+            data[row * c.length + i] = (i == wanted[row]) == c.down ? 0 : (uint8_t)(1 << i % 8);
+    }
+    rv_patch patch = {data, ROWS, c.length, c.length, 100, c.down ? 0x7f : 0x80, NULL};
+    rv_fold_for(c.isa)->first_truth->rows((rv_totals){values, positions}, &patch);
+    for (int64_t row = 0; row < ROWS; row++) {
+        assert_int_equal(values[row], (wanted[row] < c.length) != c.down);
+        assert_int_equal(positions[row], wanted[row] < c.length ? 100 + wanted[row] : 0);
+    }
+}
+
 static double scan_step(rv_op op, double total, double x) {
     switch (op) {
     case RV_ADD: return total + x;
@@ -320,6 +341,7 @@ static void float_products_keep_their_order(UNUSED void **state) { each_case(che
 static void integer_products_carry_an_estimate(UNUSED void **state) { each_case(check_integer_products); }
 static void bit_folds_match(UNUSED void **state) { each_case(check_bits); }
 static void extremes_are_the_first_nan_or_the_first_best(UNUSED void **state) { each_case(check_extremes); }
+static void bools_stop_at_the_first_that_decides(UNUSED void **state) { each_case(check_truths); }
 static void scans_match(UNUSED void **state) { each_case(check_scans); }
 static void scans_notice_overflow(UNUSED void **state) { each_case(check_scan_overflow); }
 static void softmax_matches(UNUSED void **state) { each_case(check_softmax); }
@@ -333,6 +355,7 @@ int main(void) {
         TEST(integer_products_carry_an_estimate),
         TEST(bit_folds_match),
         TEST(extremes_are_the_first_nan_or_the_first_best),
+        TEST(bools_stop_at_the_first_that_decides),
         TEST(scans_match),
         TEST(scans_notice_overflow),
         TEST(softmax_matches),

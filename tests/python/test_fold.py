@@ -134,7 +134,15 @@ def test_skipnan(case, name):
     assert_same(ravel.eval(call(name, options, True), x=x), np.asarray(want).astype(dtype), rtol=2e-7, atol=1e-9)
 
 
-LARGE = [((300001,), 0), ((70001, 3), 0), ((70001, 3), 1), ((601, 2500), 0), ((3, 2100, 37), 1), ((2500, 5, 9), 1)]
+LARGE = [
+    ((200001,), 0),
+    ((50001, 3), 0),
+    ((9001, 3), 1),
+    ((517, 300), 0),
+    ((11, 16500), 0),
+    ((2, 3700, 37), 1),
+    ((500, 5, 9), 1),
+]
 
 
 @pytest.mark.parametrize("layout", ["contiguous", "strided"])

@@ -10,6 +10,15 @@ INLINE void look_ahead(const void *at, int64_t bytes) {
     for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const char *)at + DISTANCE + i);
 }
 
+/* Brings the `bytes` after the first `bytes` to the front, where that is a power of two. The rest is unspecified. */
+INLINE vu8 second_part(vu8 x, int bytes) {
+    if (bytes < 8) return (vu8)((vu64)x >> 8 * bytes);
+    vu64 moved = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES(u64); i++) moved[i] = ((vu64)x)[i ^ bytes / 8];
+    return (vu8)moved;
+}
+
 #if defined(RV_ISA_avx2)
 
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm256_max_epi8((__m256i)a, (__m256i)b); }
