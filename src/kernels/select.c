@@ -8,7 +8,7 @@
 
 #include "kernels/isa/select.h"
 
-enum { SHORT_STORE = 16, PREFETCH_DISTANCE = 1024, CACHE_LINE = 64 };
+enum { FEW_COLUMNS = 8, SHORT_STORE = 16, PREFETCH_DISTANCE = 1024, CACHE_LINE = 64 };
 
 /* For each group of eight bits, the order of a shuffle, with a byte per lane. */
 #define IS_SET(group, i) ((u64)(group) >> (i)&1)
@@ -78,9 +78,24 @@ static int64_t pack(u64 *bits, const u8 *mask, int64_t count) {
     return trues;
 }
 
-static void locate(int64_t *positions, const u64 *bits, int64_t count, int64_t first) {
-    for (int64_t start = 0; start < count; start += 64)
-        for (u64 word = *bits++; word; word &= word - 1) *positions++ = first + start + __builtin_ctzll(word);
+static void locate(int64_t *positions, int64_t trues, const u64 *bits, int64_t first) {
+    enum { GROUP = GROUP_LANES(8), DENSE_WORD = 20 };
+    vi64 lanes = {0};
+    for (int i = 0; i < GROUP; i++) lanes[i] = i;
+    for (const int64_t *end = positions + trues; positions < end; first += 64) {
+        u64 word = *bits++;
+        if (!word || __builtin_popcountll(word) < DENSE_WORD || end - positions < __builtin_popcountll(word) + GROUP) {
+            for (; word; word &= word - 1) *positions++ = first + __builtin_ctzll(word);
+            continue;
+        }
+        vi64 candidates = lanes + first;
+#pragma GCC unroll 8
+        for (int i = 0; i < 64; i += GROUP, word >>= GROUP, candidates += GROUP) {
+            u64 group = word % (1 << GROUP);
+            shuffle_group(positions, &candidates, NULL, (const u8 *)&compress_orders[group], 8, false);
+            positions += count_group(group);
+        }
+    }
 }
 
 static rv_tally tally(rv_integer_run counts) {
@@ -133,40 +148,58 @@ static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) 
     return resolve_as(positions, (rv_integer_run){indices.data, RV_I64, indices.count}, length);
 }
 
-/* Moves between the cells and packed memory. A cell is `piece` bytes, or two such pieces that may overlap. */
-INLINE void move_pieces(rv_places cells, char *packed, int64_t step, bool to_cells, int64_t piece, bool twice) {
-    int64_t second = cells.bytes - piece;
-    for (int64_t r = 0; r < cells.row_count; r++) {
-        char *row = cells.base + cells.rows[r];
-#pragma GCC unroll 2
-        for (int64_t c = 0; c < cells.column_count; c++, packed += step) {
-            char *cell = row + cells.columns[c] * cells.column_step;
-            char *to = to_cells ? cell : packed, *from = to_cells ? packed : cell;
-            memcpy(to, from, piece);
-            if (twice) memcpy(to + second, from + second, piece);
-        }
+/* How a cell moves: in which direction, and as one piece of `size` bytes or two that may overlap. */
+typedef struct cell_move {
+    bool scatters, twice;
+    int64_t size, bytes;
+} cell_move;
+
+INLINE void move_cell(char *cell, char *packed, cell_move move) {
+    char *to = move.scatters ? cell : packed, *from = move.scatters ? packed : cell;
+    memcpy(to, from, move.size);
+    if (move.twice) memcpy(to + move.bytes - move.size, from + move.bytes - move.size, move.size);
+}
+
+INLINE void move_line(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
+    if (line.positions) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < line.count; i++)
+            move_cell(base + line.positions[i] * line.step, packed + i * step, move);
+    } else {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < line.count; i++) move_cell(base + i * line.step, packed + i * step, move);
     }
 }
 
-INLINE void move_cells(rv_places cells, char *packed, int64_t step, bool to_cells) {
-    switch (cells.bytes) {
-    case 1: move_pieces(cells, packed, step, to_cells, 1, false); break;
-    case 2: move_pieces(cells, packed, step, to_cells, 2, false); break;
-    case 3: move_pieces(cells, packed, step, to_cells, 2, true); break;
-    case 4: move_pieces(cells, packed, step, to_cells, 4, false); break;
-    case 5 ... 7: move_pieces(cells, packed, step, to_cells, 4, true); break;
-    case 8: move_pieces(cells, packed, step, to_cells, 8, false); break;
-    case 9 ... 16: move_pieces(cells, packed, step, to_cells, 8, true); break;
-    case 17 ... 32: move_pieces(cells, packed, step, to_cells, 16, true); break;
-    case 33 ... 64: move_pieces(cells, packed, step, to_cells, 32, true); break;
-    default: move_pieces(cells, packed, step, to_cells, cells.bytes, false);
+/* A few columns are walked down, not across. That leaves the same duplicate last. */
+INLINE void move_lines(const rv_places *cells, char *packed, int64_t step, bool scatters, int64_t size, bool twice) {
+    bool down = cells->columns.count < FEW_COLUMNS && cells->columns.count < cells->rows.count;
+    rv_offsets outer = down ? cells->columns : cells->rows, inner = down ? cells->rows : cells->columns;
+    int64_t row_step = cells->columns.count * step;
+    for (int64_t i = 0; i < outer.count; i++, packed += down ? step : row_step)
+        move_line(cells->base + (outer.positions ? outer.positions[i] : i) * outer.step, inner, packed,
+                  down ? row_step : step, (cell_move){scatters, twice, size, cells->bytes});
+}
+
+INLINE void move_cells(const rv_places *cells, char *packed, int64_t step, bool scatters) {
+    switch (cells->bytes) {
+    case 1: move_lines(cells, packed, step, scatters, 1, false); break;
+    case 2: move_lines(cells, packed, step, scatters, 2, false); break;
+    case 3: move_lines(cells, packed, step, scatters, 2, true); break;
+    case 4: move_lines(cells, packed, step, scatters, 4, false); break;
+    case 5 ... 7: move_lines(cells, packed, step, scatters, 4, true); break;
+    case 8: move_lines(cells, packed, step, scatters, 8, false); break;
+    case 9 ... 15: move_lines(cells, packed, step, scatters, 8, true); break;
+    case 16: move_lines(cells, packed, step, scatters, 16, false); break;
+    case 17 ... 32: move_lines(cells, packed, step, scatters, 16, true); break;
+    case 33 ... 64: move_lines(cells, packed, step, scatters, 32, true); break;
+    default: move_lines(cells, packed, step, scatters, cells->bytes, false);
     }
 }
 
-static void gather(void *out, const rv_places *from) { move_cells(*from, out, from->bytes, false); }
-
+static void gather(void *out, const rv_places *from) { move_cells(from, out, from->bytes, false); }
 static void scatter(const rv_places *to, const void *values, int64_t step) {
-    move_cells(*to, (char *)values, step, true);
+    move_cells(to, (char *)values, step, true);
 }
 
 #define BY_WIDTH(name)                                                                                                 \

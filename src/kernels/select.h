@@ -4,11 +4,17 @@
 
 #include "kernels/dispatch.h"
 
-/* Cells of `bytes` each and any alignment, at base + rows[r] + columns[c] * column_step, in row-major order. */
+/* The offsets positions[i] * step, or i * step if there are no positions. */
+typedef struct rv_offsets {
+    const int64_t *positions;
+    int64_t count, step;
+} rv_offsets;
+
+/* Cells of `bytes` each and any alignment, at `base` plus a row's offset plus a column's, in row-major order. */
 typedef struct rv_places {
     char *base;
-    const int64_t *rows, *columns;
-    int64_t row_count, column_count, column_step, bytes;
+    rv_offsets rows, columns;
+    int64_t bytes;
 } rv_places;
 
 /* The elements that replace the masked ones: one for each, or with `repeated` the first for all. */
@@ -42,13 +48,13 @@ typedef struct rv_select_kernels {
     /* Counts negative indices from the end. Returns false if any is out of range; those become 0. */
     bool (*resolve)(int64_t *positions, rv_integer_run indices, int64_t length);
     void (*gather)(void *out, const rv_places *from);
-    /* In order, so the last duplicate wins. `step` is the bytes between values. */
+    /* The last duplicate wins. `step` is the bytes between values. */
     void (*scatter)(const rv_places *to, const void *values, int64_t step);
 
     /* Packs bools, and returns how many are true. */
     int64_t (*pack)(uint64_t *bits, const uint8_t *mask, int64_t count);
-    /* Writes first + i for each true i. */
-    void (*locate)(int64_t *positions, const uint64_t *bits, int64_t count, int64_t first);
+    /* Writes first + i for each of the `trues` set bits i. */
+    void (*locate)(int64_t *positions, int64_t trues, const uint64_t *bits, int64_t first);
     rv_tally (*tally)(rv_integer_run counts);
 
     /* The rest go by rv_width_index, and take any alignment. `room` is how many elements of `out` may be written: at

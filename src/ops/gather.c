@@ -129,21 +129,33 @@ static void find_rows(tile_walk *walk, int worker, int last, int64_t first, int6
     }
 }
 
+/* Positions [first, first + count) of a track. If they step evenly they are not listed, and `base` moves to the first.
+ */
+static rv_offsets find_offsets(tile_walk *walk, int worker, int track, int64_t first, int64_t count, int64_t *positions,
+                               char **base) {
+    int64_t stride = walk->selection->tracks[track].stride;
+    if (!walk->sources[track].reader) {
+        *base += first * stride;
+        return (rv_offsets){NULL, count, stride};
+    }
+    read_positions(walk, worker, &walk->sources[track], first, count, positions);
+    return (rv_offsets){positions, count, stride};
+}
+
 static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) {
-    const rv_selection *selection = walk->selection;
-    int last = selection->track_count - 1;
+    int last = walk->selection->track_count - 1;
     int64_t across = rv_divide_up(walk->columns, walk->tile_columns);
-    int64_t row = number / across * walk->tile_rows, column = number % across * walk->tile_columns;
+    int64_t row = number / across * walk->tile_rows, rows = rv_lesser(walk->tile_rows, walk->rows - row);
+    int64_t column = number % across * walk->tile_columns,
+            columns = rv_lesser(walk->tile_columns, walk->columns - column);
+    rv_places *cells = &found->cells;
     found->first = row * walk->columns + column;
-    found->cells = (rv_places){.base = selection->data,
-                               .rows = found->rows,
-                               .row_count = rv_lesser(walk->tile_rows, walk->rows - row),
-                               .columns = found->columns,
-                               .column_count = rv_lesser(walk->tile_columns, walk->columns - column),
-                               .column_step = selection->tracks[last].stride,
-                               .bytes = selection->cell};
-    find_rows(walk, worker, last - 1, row, found->cells.row_count, found->rows);
-    read_positions(walk, worker, &walk->sources[last], column, found->cells.column_count, found->columns);
+    *cells = (rv_places){.base = walk->selection->data, .rows = {found->rows, rows, 1}, .bytes = walk->selection->cell};
+    cells->columns = find_offsets(walk, worker, last, column, columns, found->columns, &cells->base);
+    if (last == 1)
+        cells->rows = find_offsets(walk, worker, 0, row, rows, found->rows, &cells->base);
+    else
+        find_rows(walk, worker, last - 1, row, rows, found->rows);
 }
 
 static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection, const void *packed) {
@@ -198,7 +210,7 @@ bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bo
         find_tile(&walk, 0, number, &current);
         walk.kernels->scatter(&current.cells, walk.packed + current.first * walk.packed_step, walk.packed_step);
     }
-    return !rv_failed(cx);
+    return !rv_failed(cx) && (!walk.out_of_range || rv_check_selection(cx, to));
 }
 
 /* The tile is of the first element of each lane. Adding each cell's own index turns it into one row of offsets. */
@@ -209,12 +221,14 @@ static void gather_tiles_along(void *state, int64_t begin, int64_t end, int work
     for (int64_t number = begin; number < end; number++) {
         find_tile(walk, worker, number, &current);
         rv_places cells = current.cells;
-        int64_t count = cells.row_count * cells.column_count, *offset = offsets, stride = walk->along_stride;
+        int64_t count = cells.rows.count * cells.columns.count, *offset = offsets, stride = walk->along_stride;
         read_positions(walk, worker, &walk->along, current.first, count, offsets);
-        for (int64_t r = 0; r < cells.row_count; r++)
-            for (int64_t c = 0; c < cells.column_count; c++, offset++)
-                *offset = *offset * stride + cells.rows[r] + cells.columns[c] * cells.column_step;
-        cells = (rv_places){cells.base, &(int64_t){0}, offsets, 1, count, 1, cells.bytes};
+        for (int64_t r = 0; r < cells.rows.count; r++) {
+            int64_t lane = (cells.rows.positions ? cells.rows.positions[r] : r) * cells.rows.step;
+            for (int64_t c = 0; c < cells.columns.count; c++, offset++, lane += cells.columns.step)
+                *offset = lane + *offset * stride;
+        }
+        cells = (rv_places){cells.base, {.count = 1}, {offsets, count, 1}, cells.bytes};
         walk->kernels->gather(walk->packed + current.first * walk->packed_step, &cells);
     }
 }

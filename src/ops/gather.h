@@ -33,8 +33,9 @@ bool rv_resolve_index(rv_ctx *cx, int64_t *index, int64_t extent);
 bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent);
 bool rv_check_selection(rv_ctx *cx, const rv_selection *selection);
 
-/* Copies the cells to `out`, checking the indices as it goes. Neither the selection nor its array is empty. */
+/* For these two, neither the selection nor its array is empty. They check the indices as they go. */
+
+/* Copies the cells to `out`. */
 bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from);
-/* Writes a cell of `values` over each, or with `repeated` the first over all. The last duplicate wins. The selection is
- * not empty, and has been checked. */
+/* Writes a cell of `values` over each, or with `repeated` the first over all. The last duplicate wins. */
 bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bool repeated);

@@ -14,11 +14,7 @@
 #include <ravel/select.h>
 #include <string.h>
 
-enum {
-    BLOCK_WORDS = RV_BLOCK / 64,
-    BLOCK_COST = RV_BLOCK / 2,
-    SPARSE_RATIO = 16 /* below one true in this many, visiting the trues beats shuffling every cell */
-};
+enum { BLOCK_WORDS = RV_BLOCK / 64, BLOCK_COST = RV_BLOCK / 2 };
 
 static int64_t block_count(const rv_bits *mask) { return rv_divide_up(mask->length, RV_BLOCK); }
 static int64_t block_length(const rv_bits *mask, int64_t block) {
@@ -60,11 +56,8 @@ static void locate_blocks(void *state, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const bits_job *job = state;
     const rv_bits *mask = job->mask;
-    for (int64_t block = begin; block < end; block++) {
-        if (mask->before[block] == mask->before[block + 1]) continue;
-        job->kernels->locate(job->positions + mask->before[block], mask->words + block * BLOCK_WORDS,
-                             block_length(mask, block), block * RV_BLOCK);
-    }
+    job->kernels->locate(job->positions + mask->before[begin], mask->before[end] - mask->before[begin],
+                         mask->words + begin * BLOCK_WORDS, begin * RV_BLOCK);
 }
 
 rv_array *rv_true_positions(rv_ctx *cx, const rv_bits *mask) {
@@ -102,19 +95,13 @@ static mask_block block_at(const rv_masked *masked, int64_t item) {
 }
 
 static bool is_shuffled(const mask_pass *pass, mask_block block) {
-    return pass->width_index >= 0 && block.trues * SPARSE_RATIO >= block.length;
+    return pass->width_index >= 0 && !rv_is_sparse(block.trues, block.length);
 }
 
 static rv_places true_cells(const mask_pass *pass, mask_block block, int64_t positions[RV_BLOCK]) {
-    static const int64_t one_row[] = {0};
-    rv_select_for(pass->isa)->locate(positions, block.words, block.length, 0);
-    return (rv_places){.base = pass->masked.data + block.offset,
-                       .rows = one_row,
-                       .row_count = 1,
-                       .columns = positions,
-                       .column_count = block.trues,
-                       .column_step = pass->masked.cell,
-                       .bytes = pass->masked.cell};
+    int64_t cell = pass->masked.cell;
+    rv_select_for(pass->isa)->locate(positions, block.trues, block.words, 0);
+    return (rv_places){pass->masked.data + block.offset, {.count = 1}, {positions, block.trues, cell}, cell};
 }
 
 static void compress_blocks(void *state, int64_t begin, int64_t end, int worker) {

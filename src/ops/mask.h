@@ -14,6 +14,9 @@ const rv_bits *rv_pack_mask(rv_ctx *cx, rv_array *mask);
 /* Where they are, as an i64 vector. */
 rv_array *rv_true_positions(rv_ctx *cx, const rv_bits *mask);
 
+/* Whether visiting the trues is quicker than shuffling every cell. */
+static inline bool rv_is_sparse(int64_t trues, int64_t length) { return trues < length / 16; }
+
 /* Rows of adjacent cells, with a bit of the mask for each cell of a row. Steps and sizes are in bytes. */
 typedef struct rv_masked {
     char *data;

@@ -18,7 +18,8 @@
 #include <ravel/map.h>
 #include <ravel/select.h>
 
-enum { SHORTEST_ROW = 64 };
+/* Rows whose input and output together are shorter than this do not repay a call each. */
+enum { SHORTEST_ROW = 32 };
 
 /* A block of counts no greater than this cannot overflow its sum, and no array is this long. */
 #define MOST_COUNT (INT64_MAX / RV_BLOCK)
@@ -109,7 +110,7 @@ static rv_array *repeat(rv_ctx *cx, repetition *job, rv_array *a, int axis) {
     if (a->size == 0 || job->total == 0) return new_with_length(cx, a, a->dtype, axis, job->total);
     rv_lanes lanes = rv_lanes_of(a, axis);
     job->width_index = rv_cell_width_index(lanes.inner * rv_width(a->dtype));
-    if (job->width_index < 0 || (lanes.outer > 1 && lanes.length < SHORTEST_ROW))
+    if (job->width_index < 0 || (lanes.outer > 1 && lanes.length + job->total < SHORTEST_ROW))
         return rv_gather(cx, a, repeat(cx, job, rv_arange(cx, NULL, rv_int(cx, lanes.length), NULL), 0), axis);
 
     rv_array *out = new_with_length(cx, a, a->dtype, axis, job->total);

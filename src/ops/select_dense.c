@@ -14,10 +14,8 @@
 
 #include <string.h>
 
-enum {
-    LARGEST_MASKED_CELL = 64, /* past this, listing the trues costs nothing beside moving the cells */
-    SHORTEST_MASKED_ROW = 64  /* below this, it is better to list them once for all the rows */
-};
+/* Beside moving cells larger than this, listing the trues costs nothing. */
+enum { LARGEST_MASKED_CELL = 64, SHORTEST_MASKED_ROW = 64 };
 
 /* A selection, and the shape of its result. */
 typedef struct binding {
@@ -131,7 +129,10 @@ static bool as_masked(const rv_selection *selection, rv_masked *masked) {
     if (!last->mask || last->stride != selection->cell || selection->cell > LARGEST_MASKED_CELL) return false;
     *masked =
         (rv_masked){selection->data, first == last ? 1 : first->length, first->stride, selection->cell, last->mask};
-    return first == last || (first + 1 == last && !rv_is_picked(first) && last->extent >= SHORTEST_MASKED_ROW);
+    if (first == last) return true;
+    /* For short or sparse rows, it is better to list the trues once for all of them. */
+    return first + 1 == last && !rv_is_picked(first) && last->extent >= SHORTEST_MASKED_ROW &&
+           !rv_is_sparse(last->length, last->extent);
 }
 
 static rv_array *copy_selection(rv_ctx *cx, rv_array *x, binding *bound) {
@@ -185,7 +186,8 @@ static rv_array *distinct_cells(rv_ctx *cx, rv_array *value, int64_t cell) {
 static bool start_from(rv_ctx *cx, rv_array *target, rv_array *x) { return target == x || rv_store(cx, target, x); }
 
 static bool write_picked(rv_ctx *cx, rv_array *target, rv_array *x, rv_selection *selection, rv_array *value) {
-    if (!rv_check_selection(cx, selection)) return false;
+    /* A new target is dropped on failure, so its indices can be checked as they are used. */
+    if ((target == x || value->size == 0 || x->size == 0) && !rv_check_selection(cx, selection)) return false;
     if (value->size == 0) return start_from(cx, target, x);
     widen_cell(selection);
     rv_array *cells = rv_contiguous(cx, distinct_cells(cx, value, selection->cell));

@@ -59,7 +59,7 @@ static void check_pack_and_locate(rv_isa isa, int64_t count) {
         assert_int_equal(rv_select_for(isa)->pack(bits, mask.bools, count), mask.trues);
         assert_memory_equal(bits, mask.bits, bytes);
 
-        rv_select_for(isa)->locate(positions, bits, count, 1LL << 40);
+        rv_select_for(isa)->locate(positions, mask.trues, bits, 1LL << 40);
         for (int64_t i = 0; i < count; i++)
             if (mask.bools[i]) assert_int_equal(*positions++, (1LL << 40) + i);
     }
@@ -149,26 +149,38 @@ static void check_resolve(rv_isa isa, int64_t count) {
     }
 }
 
-static void check_gather_and_scatter(rv_isa isa, int64_t count) {
-    enum { ROWS = 2, EXTENT = 9, LARGEST = 65 };
-    static const int64_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 32, 33, 64, LARGEST};
-    int64_t *columns = guarded(count * 8);
-    for (int64_t i = 0; i < count; i++) columns[i] = (int64_t)(random_bits() % EXTENT);
-    for (int k = 0; k < RV_COUNT(sizes); k++) {
-        int64_t cell = sizes[k], rows[ROWS] = {EXTENT * cell, 0}, step = (k + count) % 3 ? cell : 0;
-        char *base = random_run(ROWS * EXTENT * cell), *packed = guarded(ROWS * count * cell);
-        rv_places places = {base, rows, columns, ROWS, count, cell, cell};
-        rv_select_for(isa)->gather(packed, &places);
-        for (int64_t i = 0; i < ROWS * count; i++)
-            assert_memory_equal(packed + i * cell, base + rows[i / count] + columns[i % count] * cell, cell);
+enum { EXTENT = 9, LARGEST_CELL = 65 };
 
-        char expected[ROWS * EXTENT * LARGEST];
-        memcpy(expected, base, ROWS * EXTENT * cell);
-        fill_random(packed, ROWS * count * cell);
-        for (int64_t i = 0; i < ROWS * count; i++)
-            memcpy(expected + rows[i / count] + columns[i % count] * cell, packed + i * step, cell);
+/* Random positions with duplicates, or even steps if there is room for them. */
+static rv_offsets random_offsets(int64_t count, int64_t step) {
+    int64_t *positions = count > EXTENT || random_bits() % 2 ? guarded(count * 8) : NULL;
+    for (int64_t i = 0; positions && i < count; i++) positions[i] = (int64_t)(random_bits() % EXTENT);
+    return (rv_offsets){positions, count, step};
+}
+
+static int64_t offset_of_cell(const rv_places *places, int64_t i) {
+    rv_offsets rows = places->rows, columns = places->columns;
+    int64_t row = i / columns.count, column = i % columns.count;
+    return (rows.positions ? rows.positions[row] : row) * rows.step +
+           (columns.positions ? columns.positions[column] : column) * columns.step;
+}
+
+static void check_gather_and_scatter(rv_isa isa, int64_t count) {
+    static const int64_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 64, LARGEST_CELL};
+    for (int variant = 0; variant < 2 * RV_COUNT(sizes); variant++) {
+        int64_t cell = sizes[variant / 2], bytes = EXTENT * EXTENT * cell, step = (variant + count) % 3 ? cell : 0;
+        char *base = random_run(bytes), *packed = guarded(3 * count * cell), expected[EXTENT * EXTENT * LARGEST_CELL];
+        rv_places places = {base, random_offsets(variant % 2 ? count : 3, EXTENT * cell),
+                            random_offsets(variant % 2 ? 3 : count, cell), cell};
+        rv_select_for(isa)->gather(packed, &places);
+        for (int64_t i = 0; i < 3 * count; i++)
+            assert_memory_equal(packed + i * cell, base + offset_of_cell(&places, i), cell);
+
+        memcpy(expected, base, bytes);
+        fill_random(packed, 3 * count * cell);
+        for (int64_t i = 0; i < 3 * count; i++) memcpy(expected + offset_of_cell(&places, i), packed + i * step, cell);
         rv_select_for(isa)->scatter(&places, packed, step);
-        assert_memory_equal(base, expected, ROWS * EXTENT * cell);
+        assert_memory_equal(base, expected, bytes);
     }
 }
 
