@@ -31,21 +31,55 @@ static rv_array *string(session *s, PyObject *object) {
     return text ? rv_string_sized(s->cx, text, (size_t)bytes) : fail_from_python(s);
 }
 
-typedef struct sequence_walk {
-    PyObject *sequence;
-    int depth;
-} sequence_walk;
+/* Whether `item` is a plain int or float that the dtype of `vector`, i64 or f64, holds exactly. If so, stores it. */
+static bool store_number(rv_array *vector, int64_t index, PyObject *item) {
+    const long long exact_in_f64 = 1LL << 53;
+    double *floats = vector->dtype == RV_F64 ? (double *)vector->data : NULL;
+    if (floats && PyFloat_CheckExact(item)) {
+        floats[index] = PyFloat_AsDouble(item);
+        return true;
+    }
+    if (!PyLong_CheckExact(item)) return false;
+    int overflow = 0;
+    long long value = PyLong_AsLongLongAndOverflow(item, &overflow);
+    if (floats)
+        floats[index] = (double)value;
+    else
+        ((int64_t *)vector->data)[index] = value;
+    return !overflow && (!floats || (value >= -exact_in_f64 && value <= exact_in_f64));
+}
 
-static rv_array *sequence_item(rv_ctx *cx, void *state, int64_t index) {
-    const sequence_walk *walk = state;
-    return convert_and_drop(session_of(cx), PySequence_GetItem(walk->sequence, index), walk->depth + 1);
+/* The commonest list, of Python's own numbers, with no value made for each. NULL with no error for any other. */
+static rv_array *plain_numbers(rv_ctx *cx, PyObject *tuple, int64_t length) {
+    PyObject *first = length ? PyTuple_GetItem(tuple, 0) : Py_None;
+    if (!PyLong_CheckExact(first) && !PyFloat_CheckExact(first)) return NULL;
+    rv_array *vector = rv_new_vector(cx, RV_I64, length);
+    for (int64_t i = 0; vector && i < length; i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        if (store_number(vector, i, item)) continue;
+        if (vector->dtype == RV_F64 || !PyFloat_CheckExact(item)) return NULL;
+        vector->dtype = RV_F64; /* and start again */
+        i = -1;
+    }
+    if (vector) vector->weak = true;
+    return vector;
+}
+
+static rv_array *list_of_items(session *s, PyObject *tuple, int64_t length, int depth) {
+    rv_array *items = rv_new_list(s->cx, length);
+    for (int64_t i = 0; i < length && rv_proceed(s->cx); i++)
+        rv_put(s->cx, items, i, convert(s, PyTuple_GetItem(tuple, i), depth + 1));
+    return rv_pack(s->cx, items);
 }
 
 static rv_array *list(session *s, PyObject *sequence, int depth) {
-    Py_ssize_t length = PySequence_Size(sequence);
-    if (length < 0) return fail_from_python(s);
-    if (length == 0) return rv_list(s->cx, NULL, 0);
-    return rv_tabulate(s->cx, length, sequence_item, &(sequence_walk){sequence, depth});
+    PyObject *tuple = PySequence_Tuple(sequence); /* since converting an item can run code that changes the list */
+    if (!tuple) return fail_from_python(s);
+    rv_frame frame = rv_enter(s->cx, NULL);
+    rv_array *result = plain_numbers(s->cx, tuple, PyTuple_Size(tuple));
+    if (!result) result = list_of_items(s, tuple, PyTuple_Size(tuple), depth);
+    Py_DECREF(tuple);
+    return rv_leave(s->cx, frame, result);
 }
 
 static rv_array *record_of_pairs(session *s, PyObject *pairs, int depth) {
@@ -61,7 +95,7 @@ static rv_array *record_of_pairs(session *s, PyObject *pairs, int depth) {
 }
 
 static rv_array *record(session *s, PyObject *dict, int depth) {
-    PyObject *pairs = PyDict_Items(dict); /* a copy, since converting a value can run code that changes the dict */
+    PyObject *pairs = PyDict_Items(dict); /* a copy, as for a list */
     if (!pairs) return fail_from_python(s);
     rv_array *result = record_of_pairs(s, pairs, depth);
     Py_DECREF(pairs);

@@ -68,6 +68,9 @@ class Array(_core.Array, DLPackExporter):
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
 
+    def __reversed__(self) -> Iterator[Any]:
+        return iter(self[::-1])
+
     def __contains__(self, value: object) -> bool:
         return bool(_core.eval("any(member(value, x))", value=value, x=self))
 
