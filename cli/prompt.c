@@ -130,36 +130,18 @@ static const char *read_line(session *state) {
     return line;
 }
 
-/* Whether a bracket is open, or the last token is an operator. */
-static bool is_unfinished(const char *source) {
-    int depth = 0;
-    char last = '\n';
-    bool line_start = true;
-    for (const char *at = source; *at; at++) {
-        if (*at == '#' || (line_start && at[0] == '/' && at[1] == '/'))
-            at += strcspn(at, "\n") - 1;
-        else if (*at == '\n')
-            line_start = true;
-        else if ((unsigned char)*at > ' ') {
-            last = *at;
-            line_start = false;
-            depth += (strchr("([{", last) != NULL) - (strchr(")]}", last) != NULL);
-            if (last != '"' && last != '\'') continue;
-            for (at++; *at && *at != last && *at != '\n'; at++) at += *at == '\\' && at[1];
-            if (*at != last) return false;
-        }
-    }
-    return depth > 0 || (depth == 0 && strchr("+-*/%<>=&|^!~?:", last));
-}
-
-/* Reads lines until they make whole statements. NULL if there are none to run. */
+/* Reads lines until they make whole statements. Returns "" for none, and NULL at the end of the input or on a signal.
+ */
 static const char *read_entry(session *state) {
-    const char *source = NULL;
-    for (state->continuing = false; !source || is_unfinished(source); state->continuing = true) {
+    const char *source = "";
+    do {
+        state->continuing = *source;
         const char *line = read_line(state);
-        if (!line) return state->editor || interrupted(NULL) ? NULL : source;
-        source = formatted(state->cx, "%s%s", source ? source : "", line);
-    }
+        if (!line) return state->editor || interrupted(NULL) || !*source ? NULL : source;
+        const char *start = line + strspn(line, " \t\r\n");
+        if (!*source && (!*start || *start == '#' || strncmp(start, "//", 2) == 0)) return "";
+        source = formatted(state->cx, "%s%s", source, line);
+    } while (rv_is_incomplete(state->cx, source));
     return source;
 }
 
@@ -175,7 +157,7 @@ static bool is_command(const session *state, const char *entry, const char *word
 static bool run_entry(session *state, const char *entry) {
     rv_ctx *cx = state->cx;
     const char *start = entry + strspn(entry, " \t\r\n"), *rest;
-    if (!*start || *start == '#' || strncmp(start, "//", 2) == 0) return true;
+    if (!*start) return true;
     if (is_command(state, start, "exit", &rest) || is_command(state, start, "quit", &rest)) return false;
     if (is_command(state, start, "help", &rest)) {
         print_help(cx, *rest ? formatted(cx, "%.*s", (int)strcspn(rest, " \t\n)"), rest) : NULL);

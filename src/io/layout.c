@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SAMPLE_ROWS = 1000, SAMPLE_BYTES = 1 << 18, FEWEST_SAMPLED = 8 };
+enum { SAMPLE_ROWS = 1000, SAMPLE_BYTES = 1 << 18, FEWEST_SAMPLED = 8, MOST_TITLES = 64 };
 
 /* The cells of one row, counted by kind. */
 typedef struct census {
@@ -79,16 +79,20 @@ static bool is_plausible(const trial *tried) {
            (tried->last.kinds[RV_CELL_TEXT] == 0 && tried->separator != ',');
 }
 
+static bool ends_in_numbers(const trial *tried) { return tried->ends_agreeing && tried->last.kinds[RV_CELL_TEXT] == 0; }
+
+static bool is_better(const trial *tried, const trial *best) {
+    if (ends_in_numbers(tried) != ends_in_numbers(best)) return ends_in_numbers(tried);
+    if (tried->separator == ' ' && best->width > 1) return false;
+    return tried->agreeing != best->agreeing ? tried->agreeing > best->agreeing : tried->texts < best->texts;
+}
+
 static trial choose_separator(rv_rows *rows, const char *start) {
-    const char *candidates = rows->input->options.format == RV_FORMAT_TSV ? "\t " : "\t;, ";
-    trial best = {.separator = candidates[candidates[1] == ' ' ? 0 : 2], .width = 1, .filled = 1};
-    for (const char *separator = candidates; *separator; separator++) {
-        if (*separator == ' ' && best.width > 1 && best.last.kinds[RV_CELL_TEXT] < best.width) break;
+    bool tabs = rows->input->options.format == RV_FORMAT_TSV;
+    trial best = {.separator = tabs ? '\t' : ',', .width = 1, .filled = 1};
+    for (const char *separator = tabs ? "\t " : "\t;, "; *separator; separator++) {
         trial tried = try_separator(rows, start, *separator);
-        if (!is_plausible(&tried) || (*separator == ' ' && best.width > 1 && tried.last.kinds[RV_CELL_TEXT] > 0))
-            continue;
-        if (tried.agreeing > best.agreeing || (tried.agreeing == best.agreeing && tried.texts < best.texts))
-            best = tried;
+        if (is_plausible(&tried) && is_better(&tried, &best)) best = tried;
     }
     return best;
 }
@@ -147,7 +151,7 @@ static column_sample *sample_columns(rv_rows *rows, int64_t width, int64_t *samp
 typedef struct contrast {
     const char *start, *after;
     bool all_words;
-    int64_t labelled, numeric; /* of the columns of numbers: those with text in this row, and all */
+    int64_t numeric, labelled, numbered; /* the columns of numbers, and those with text or a number in this row */
     int64_t rows_below;
     bool fractions, text_first; /* below: in any column, and in the first */
 } contrast;
@@ -162,7 +166,9 @@ static contrast contrast_row(rv_rows *rows, int64_t width) {
     for (int64_t i = 0; i < rows->count && i < width; i++) {
         if (!columns[i].numbers || columns[i].text) continue;
         row.numeric++;
-        row.labelled += rv_kind_of_cell(rows->cells[i]) == RV_CELL_TEXT;
+        rv_cell_kind kind = rv_kind_of_cell(rows->cells[i]);
+        row.labelled += kind == RV_CELL_TEXT;
+        row.numbered += kind == RV_CELL_NUMBER;
         row.fractions |= columns[i].fractions;
     }
     return row;
@@ -180,35 +186,35 @@ static bool counts_up(const rv_rows *rows, int64_t first, int64_t width, uint64_
     return first < width;
 }
 
-static bool offer_choice(const rv_rows *rows, const char *at, const char *doubt) {
-    return RV_BAD_LINE(rows, at, " is ambiguous: %s; give --header or --no-header", doubt);
+static rv_choice offer_choice(const rv_rows *rows, const char *doubt) {
+    RV_BAD_LINE(rows, rows->start, " is ambiguous: %s; give --header or --no-header", doubt);
+    return RV_DETECT;
 }
 
 /* Judges the latest row. RV_DETECT after an error. */
 static rv_choice judge_header(rv_rows *rows, int64_t width) {
     contrast row = contrast_row(rows, width);
-    if (row.all_words || row.labelled > 0) return RV_YES;
+    if (rv_error(rows->input->cx) != RV_OK) return RV_DETECT;
+    if (row.all_words || row.labelled > row.numbered) return RV_YES;
     uint64_t from = 0;
-    bool corner_empty = rows->cells[0].length == 0;
-    if (counts_up(rows, 0, width, &from) && from == 0 && row.fractions) {
-        offer_choice(rows, row.start,
-                     "0, 1, 2, ... above fractions may be data, or the header that pandas gives unnamed columns");
-        return RV_DETECT;
-    }
-    if (!counts_up(rows, 1, width, &from))
-        return corner_empty && row.text_first && row.fractions && width > 2 ? RV_YES : RV_NO;
-    bool years = from >= 1800 && from <= 2200 && width > 2;
-    if (corner_empty && (from == 0 || years)) return RV_YES; /* pandas, with its index */
-    if (!row.text_first || !(years || (from == 0 && width > 2 && row.fractions))) return RV_NO;
-    offer_choice(rows, row.start, "its numbers count up, so they may be data or the names of columns");
-    return RV_DETECT;
+    if (counts_up(rows, 0, width, &from) && from == 0 && row.fractions)
+        return offer_choice(
+            rows, "0, 1, 2, ... above fractions may be data, or the header that pandas gives unnamed columns");
+    /* After a column of labels, the others may be named by years, or by pandas. */
+    bool counting = counts_up(rows, 1, width, &from), years = counting && from >= 1800 && from <= 2200;
+    bool named = years || (counting && from == 0);
+    if (named && (rows->cells[0].length == 0 || row.labelled > 0)) return RV_YES;
+    if (row.labelled > 0) return offer_choice(rows, "it has both text and numbers above columns of numbers");
+    if (named && row.text_first && width > 2 && (years || row.fractions))
+        return offer_choice(rows, "its numbers count up, so they may be data or the names of columns");
+    return RV_NO;
 }
 
-/* Whether the latest row, which starts with text, is too short to be part of the table. */
-static bool is_title(const rv_rows *rows, int64_t width) {
-    if (rows->cells[0].length == 0 || rv_kind_of_cell(rows->cells[0]) != RV_CELL_TEXT) return false;
+/* Whether the latest row starts with text, and has too few or too many cells to be a full row. */
+static bool is_misfit(const rv_rows *rows, int64_t width) {
+    if (rv_kind_of_cell(rows->cells[0]) != RV_CELL_TEXT) return false;
     int64_t filled = rv_filled_cells(rows);
-    return rows->count < width || filled > width || (filled == 1 && width > 1) || (filled == 2 && width > 2);
+    return rows->count < width || filled > width || (filled < width && filled <= 2);
 }
 
 static bool next_leading_row(rv_rows *rows, int64_t width) {
@@ -217,27 +223,43 @@ static bool next_leading_row(rv_rows *rows, int64_t width) {
     return false;
 }
 
-/* Makes the table's first row the latest. Rows are titles only if a header follows them, or if they cannot be rows. */
+/* The rows that may be titles. */
+typedef struct preamble {
+    bool misfits;   /* the last is not shaped like a row of the table */
+    bool set_apart; /* by a blank line or a remark */
+    bool one_cell;  /* each has one cell with anything in it */
+    bool padded;    /* one was filled out to the table's width, as a spreadsheet does */
+    bool one_word;  /* the last has no space in it */
+} preamble;
+
+/* Whether what follows shows them to be titles. The latest row is the one after them. */
+static bool are_titles(rv_rows *rows, int64_t width, const preamble *above) {
+    contrast next = contrast_row(rows, width);
+    if (!above->misfits) return next.all_words && next.numeric > 0 && next.labelled == next.numeric;
+    if (next.labelled > next.numbered) return true;
+    if (next.all_words) return above->set_apart || (above->one_cell && (!above->padded || width > 2));
+    if (!above->one_cell || (above->padded && next.text_first)) return false;
+    /* One word above 1,5 may be the name of a column with decimal commas. */
+    return above->set_apart || !above->one_word || width > 2 || rows->separator != ',';
+}
+
+/* Makes the table's first row the latest. */
 static bool skip_titles(rv_rows *rows, int64_t width) {
     if (!next_leading_row(rows, width)) return false;
     const char *first = rows->start;
-    bool single_cells = true;
-    for (int titles = 0; titles < FEWEST_SAMPLED * 4; titles++) {
+    preamble above = {.one_cell = true};
+    for (int count = 0; count < MOST_TITLES && rv_kind_of_cell(rows->cells[0]) == RV_CELL_TEXT; count++) {
         const char *after = rows->at;
-        bool short_row = is_title(rows, width), words_first = rv_kind_of_cell(rows->cells[0]) == RV_CELL_TEXT;
-        bool single = rows->count == 1 && short_row, wordy = memchr(rows->cells[0].text, ' ', rows->cells[0].length);
-        if (!words_first || !next_leading_row(rows, width)) break;
-        bool set_apart = rows->start != after, full = !is_title(rows, width);
-        if (!short_row && !set_apart) break;
-        single_cells &= single;
-        if (!full) continue;
-        contrast next = contrast_row(rows, width);
-        if (short_row ? next.labelled > 0 || (next.all_words && take_census(rows, width).empty <= 1)
-                      : next.all_words && next.numeric > 0 && next.labelled == next.numeric)
-            return true;
-        /* One word above 1,5 may be the name of a column with decimal commas. */
-        if (single_cells && (set_apart || wordy || width > 2 || rows->separator != ',')) return true;
-        if (rv_kind_of_cell(rows->cells[0]) != RV_CELL_TEXT || !short_row) break;
+        above.misfits = is_misfit(rows, width);
+        above.one_cell &= rv_filled_cells(rows) == 1;
+        above.padded |= rows->count == width;
+        above.one_word = !memchr(rows->cells[0].text, ' ', rows->cells[0].length);
+        if (!next_leading_row(rows, width)) break;
+        above.set_apart = rows->start != after;
+        if (!above.misfits && !above.set_apart) break;
+        if (is_misfit(rows, width)) continue;
+        if (are_titles(rows, width, &above)) return true;
+        if (rv_error(rows->input->cx) != RV_OK) return false;
     }
     rows->at = first;
     return rv_next_row(rows);
@@ -270,7 +292,8 @@ bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
     const char *first = rows->start, *second = rows->at;
     rv_choice header = options->header ? options->header : judge_header(rows, layout->width);
     layout->header = header == RV_YES ? first : NULL;
-    layout->body = rows->at = header == RV_YES ? second : first;
-    if (header == RV_YES && !options->header) check_single_header(rows, layout->width);
+    layout->body = header == RV_YES ? second : first;
+    rows->at = second;
+    if (!options->header) check_single_header(rows, layout->width);
     return rv_error(rows->input->cx) == RV_OK;
 }

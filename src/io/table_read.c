@@ -109,7 +109,8 @@ static bool check_row(const table *sheet) {
     long long width = sheet->layout.width, count = rows->count;
     if (rows->unclosed) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed");
     if (count == width || (count > width && rv_filled_cells(rows) <= width)) return true;
-    bool maybe_decimal = rows->separator == ',' && count + width == 3;
+    bool maybe_decimal =
+        rows->separator == ',' && count + width == 3 && (width == 1 || rows->start == sheet->layout.header);
     return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but the table has %lld column%s%s", count,
                        count == 1 ? "" : "s", width, width == 1 ? "" : "s",
                        maybe_decimal ? "; for one column with decimal commas, give --decimal comma" : "");

@@ -1,0 +1,216 @@
+/* libravel-io from C: lifetimes, damaged files, and failures of the allocator, the disk and the reader. What each
+ * format means is checked against its own library, in tests/python. */
+#include "support.h"
+
+#include <pthread.h>
+#include <ravel/io.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MATRIX "[[1, 2, 3], [4, 5, 6]]"
+#define TABLE "{\"a b\": [1.5, NaN], \"s\": [\"x,\\\"y\", \"é\"]}"
+
+static const struct sample {
+    const char *path, *value;
+    const char *loaded; /* NULL if the format is lossy */
+    bool any_length;    /* a part of such a file may be a whole one */
+} samples[] = {
+    {"a.npy", MATRIX, MATRIX, false}, {"b.npy", "[\"é\", \"bc\"]", "[\"é\", \"bc\"]", false},
+    {"a.npz", TABLE, TABLE, false},   {"a.safetensors", MATRIX, "{\"arr_0\": " MATRIX "}", false},
+    {"a.csv", TABLE, TABLE, true},    {"a.tsv", MATRIX, MATRIX, true},
+    {"a.json", TABLE, TABLE, true},   {"a.png", MATRIX, MATRIX, false},
+    {"a.jpg", MATRIX, NULL, false},   {"a.bin", "[true, false]", "[1, 0]", true},
+};
+static const struct sample *const samples_end = samples + sizeof samples / sizeof *samples;
+
+static char folder[] = "/tmp/ravel-test-XXXXXX";
+
+static int enter_folder(UNUSED void **state) { return !mkdtemp(folder) || chdir(folder) != 0; }
+
+/* Fails if a temporary file was left behind. */
+static int leave_folder(UNUSED void **state) {
+    for (const struct sample *file = samples; file < samples_end; file++) unlink(file->path);
+    return rmdir(folder);
+}
+
+static rv_array *bytes_of(const char *path) { return rv_load(cx, path, &(rv_io_options){.format = RV_FORMAT_RAW}); }
+
+static rv_array *saved_bytes(const struct sample *file) {
+    assert_int_equal(rv_save(cx, file->path, json(file->value), NULL), RV_OK);
+    return bytes_of(file->path);
+}
+
+static void assert_unchanged(const char *path, rv_array *before) {
+    rv_array *after = bytes_of(path);
+    assert_int_equal(rv_length(after), rv_length(before));
+    assert_memory_equal(rv_data(after), rv_data(before), (size_t)rv_length(before));
+}
+
+static void values_come_back(UNUSED void **state) {
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_array *bytes = saved_bytes(file);
+        if (!file->loaded) continue;
+        assert_json(rv_load(cx, file->path, NULL), file->loaded);
+        assert_json(rv_load(cx, file->path, &(rv_io_options){.map_from = 1}), file->loaded);
+        assert_json(rv_load_memory(cx, rv_data(bytes), (size_t)rv_length(bytes), NULL), file->loaded);
+    }
+}
+
+static void a_shared_value_outlives_its_context(UNUSED void **state) {
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        saved_bytes(file);
+        rv_ctx *other = rv_ctx_new(NULL);
+        rv_array *value = rv_share(rv_load(other, file->path, &(rv_io_options){.map_from = 1}));
+        rv_ctx_free(other);
+        if (file->loaded) assert_json(value, file->loaded);
+        rv_release(value);
+    }
+}
+
+static void errors_name_the_file(UNUSED void **state) {
+    assert_fails(rv_load(cx, "none.npy", NULL), RV_ERROR_FILE, "load none.npy");
+    assert_fails(rv_load_memory(cx, "[1,", 3, NULL), RV_ERROR_FILE, "memory line");
+    assert_fails(rv_save(cx, "a.npy", json("[1, [2]]"), NULL), RV_ERROR_TYPE, "save a.npy ragged");
+    assert_fails(rv_save(cx, "/dev/full", json("1"), &(rv_io_options){.format = RV_FORMAT_NPY}), RV_ERROR_FILE,
+                 "space");
+    assert_fails(rv_load(cx, NULL, NULL), RV_ERROR_VALUE, "NULL");
+    assert_fails(rv_load(cx, "a.npy", &(rv_io_options){.format = 99}), RV_ERROR_VALUE, "format");
+    assert_null(rv_load(NULL, "a.npy", NULL));
+}
+
+/* Loads memory that ends at a guard page, and uses every member. */
+static rv_status use(const char *path, const char *memory, size_t bytes) {
+    rv_begin(cx);
+    rv_to_json(cx, rv_load_memory(cx, memory, bytes, &(rv_io_options){.format = rv_format_of(path)}));
+    return rv_end(cx);
+}
+
+static void damaged_files_are_survived(UNUSED void **state) {
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_array *whole = saved_bytes(file);
+        size_t size = (size_t)rv_length(whole);
+        char *room = guarded(size);
+        for (size_t bytes = 0; bytes < size; bytes++) {
+            rv_status status = use(file->path, memcpy(room + size - bytes, rv_data(whole), bytes), bytes);
+            if (!file->any_length && status != RV_ERROR_FILE)
+                fail_msg("%s cut to %zu bytes: %d", file->path, bytes, status);
+        }
+        for (int round = 0; round < 500; round++) {
+            memcpy(room, rv_data(whole), size);
+            room[random_bits() % size] = round % 2 ? room[random_bits() % size] : (char)random_bits();
+            use(file->path, room, size);
+        }
+    }
+}
+
+static void any_text_is_a_table_or_an_error(UNUSED void **state) {
+    static const char alphabet[] = "012,,,;;\t  \n\n\n\r\"#.-ab";
+    char *room = guarded(40);
+    for (int round = 0; round < 20000; round++) {
+        size_t bytes = random_bits() % 41;
+        for (size_t i = 40 - bytes; i < 40; i++) room[i] = alphabet[random_bits() % (sizeof alphabet - 1)];
+        rv_status status = use("a.csv", room + 40 - bytes, bytes);
+        if (status != RV_OK && !strstr(rv_message(cx), "line") && !strstr(rv_message(cx), "empty") &&
+            !strstr(rv_message(cx), "repeated"))
+            fail_msg("%.*s: %s", (int)bytes, room + 40 - bytes, rv_message(cx));
+    }
+}
+
+static void a_full_disk_leaves_the_old_file(UNUSED void **state) {
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    rv_array *noise = rv_cast(cx, rv_mul(cx, rv_random(cx, RV_DIMS(150, 150), rv_int(cx, 1)), rv_int(cx, 256)), RV_U8);
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_save(cx, file->path, noise, NULL);
+        rlim_t size = (rlim_t)rv_length(bytes_of(file->path)), limits[] = {0, size / 2, size - 1};
+        rv_array *old = saved_bytes(file);
+        for (int i = 0; i < 3; i++) {
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){limits[i], before.rlim_max});
+            rv_save(cx, file->path, noise, NULL);
+            setrlimit(RLIMIT_FSIZE, &before);
+            assert_fails(0, RV_ERROR_FILE, file->path);
+            assert_unchanged(file->path, old);
+        }
+    }
+}
+
+static long allocations_left, blocks_out;
+
+static void *ration(UNUSED void *user, size_t bytes) {
+    if (allocations_left-- <= 0) return NULL;
+    blocks_out++;
+    return malloc(bytes);
+}
+
+static void take_back(UNUSED void *user, void *memory, UNUSED size_t bytes) {
+    blocks_out--;
+    free(memory);
+}
+
+static void every_allocation_may_fail(UNUSED void **state) {
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_array *old = saved_bytes(file);
+        rv_status status = RV_ERROR_MEMORY;
+        for (long allowed = 0; status != RV_OK; allowed++) {
+            allocations_left = allowed;
+            rv_ctx *poor = rv_ctx_new(&(rv_options){.allocator = {ration, take_back, NULL}, .pool_limit = 1});
+            status = rv_save(poor, file->path, rv_load(poor, file->path, &(rv_io_options){.map_from = 1}), NULL);
+            if (status != RV_OK && status != RV_ERROR_MEMORY) fail_msg("%s", rv_message(poor));
+            rv_ctx_free(poor);
+            assert_int_equal(blocks_out, 0);
+            if (status != RV_OK) assert_unchanged(file->path, old);
+        }
+    }
+}
+
+static void *drip(void *descriptor) {
+    for (const char *at = MATRIX; *at && write(*(int *)descriptor, at, 1) == 1; at++) usleep(200);
+    close(*(int *)descriptor);
+    return NULL;
+}
+
+static void count_call(void *calls, UNUSED size_t done, UNUSED size_t total) { ++*(int *)calls; }
+
+static void short_reads_are_joined(UNUSED void **state) {
+    int ends[2], calls = 0;
+    assert_int_equal(pipe(ends), 0);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    pthread_t writer;
+    assert_int_equal(pthread_create(&writer, NULL, drip, &ends[1]), 0);
+    assert_json(rv_load(cx, path, &(rv_io_options){.progress = count_call, .progress_user = &calls}), MATRIX);
+    assert_true(calls > 1);
+    pthread_join(writer, NULL);
+    close(ends[0]);
+}
+
+static void a_member_past_the_limit_is_refused(UNUSED void **state) {
+    rv_save(cx, "a.npz", rv_zeros(cx, RV_DIMS(4 << 20), RV_U8), NULL);
+    rv_ctx *small = rv_ctx_new(&(rv_options){.memory_limit = 1 << 20});
+    rv_array *archive = rv_load(small, "a.npz", NULL);
+    assert_non_null(archive);
+    assert_null(rv_field(small, archive, "arr_0"));
+    assert_int_equal(rv_error(small), RV_ERROR_MEMORY);
+    assert_non_null(strstr(rv_message(small), "a.npz: member arr_0"));
+    rv_ctx_free(small);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(values_come_back),
+        TEST(a_shared_value_outlives_its_context),
+        TEST(errors_name_the_file),
+        TEST(damaged_files_are_survived),
+        TEST(any_text_is_a_table_or_an_error),
+        TEST(a_full_disk_leaves_the_old_file),
+        TEST(every_allocation_may_fail),
+        TEST(short_reads_are_joined),
+        TEST(a_member_past_the_limit_is_refused),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, NULL) || leave_folder(NULL);
+}

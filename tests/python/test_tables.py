@@ -1,0 +1,185 @@
+"""Text tables as people save them, and as pandas and NumPy read and write them."""
+
+import json
+from importlib.util import find_spec
+from math import inf, nan
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import ROOT, assert_fails, loaded, value
+
+RECORD = {"name": ["Zoë", "Al", "Bo"], "flow rate": [1234.5, -0.25, 3.0], "n": [1, 20, -3]}
+CLEAN = "name,flow rate,n\nZoë,1234.5,1\nAl,-0.25,20\nBo,3,-3\n"
+MATRIX = [[1.5, 2.0, -3.0], [4.0, 0.25, 6.0]]
+BARE = "1.5,2,-3\n4,0.25,6\n"
+
+FORMS = {
+    "clean": lambda text: text,
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "no last newline": str.strip,
+    "quotes": lambda text: "".join('"' + line.replace(",", '","') + '"\r\n' for line in text.splitlines()),
+    "spaces": lambda text: text.replace(",", " , ").replace("\n", " \n "),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n \n"),
+    "blank rows": lambda text: ",,\n" + text.replace("\n", "\n,,\n"),
+    "title": lambda text: "Flow report\n" + text,
+    "padded title": lambda text: "Flow report,,\n,,\n" + text,
+    "titles": lambda text: "Report\nBy Al\nDraft\nOf today\n\n" + text,
+    "remarks": lambda text: '# a, b, "c\n#x\n' + text + "# the end\n",
+    "tabs": lambda text: text.replace(",", "\t"),
+    "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "title and decimal commas": lambda text: "Report, draft\n" + text.replace(",", ";").replace(".", ","),
+    "thousands": lambda text: text.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "declared separator": lambda text: "sep=|\n" + text.replace(",", "|"),
+    "trailing separators": lambda text: text.replace("\n", ",\n"),
+    "minus signs": lambda text: text.replace("-", "\u2212"),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="t.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+def assert_exactly(got, want):
+    """As text, so that 1 is not 1.0, and NaN is NaN."""
+    assert json.dumps(got) == json.dumps(want)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_values(form, saved):
+    assert_exactly(loaded(saved(FORMS[form](CLEAN))), RECORD)
+    assert_exactly(loaded(saved(FORMS[form](BARE))), MATRIX)
+
+
+@pytest.mark.parametrize(
+    "text, want",
+    [
+        ("1\n2\n", [1, 2]),
+        ("1,2,3", [[1, 2, 3]]),
+        ("0,1\n2,3\n", [[0, 1], [2, 3]]),
+        ("\n1\n\n3\n\n", [1.0, nan, 3.0]),
+        ('v\n1\n""\n', {"v": [1.0, nan]}),
+        ("a,b\n", {"a": [], "b": []}),
+        ("a,b\n1,NA\n,n/a\nNaN,-inf\n", {"a": [1.0, nan, nan], "b": [nan, nan, -inf]}),
+        ("a,b\n9007199254740993,18446744073709551615\n-1,1\n", {"a": [2**53 + 1, -1], "b": [2**64 - 1, 1]}),
+        ("a,b\n9007199254740993,1\n0.5,99999999999999999999\n", {"a": [str(2**53 + 1), "0.5"], "b": ["1", "9" * 20]}),
+        ("9007199254740993,0.5\n1,2.5\n", [[2**53 + 1, 0.5], [1.0, 2.5]]),
+        ("zip,day\n123,2024-01-02\n007,31.01.2024\n", {"zip": ["123", "007"], "day": ["2024-01-02", "31.01.2024"]}),
+        ("2024-01-02,1\n2024-01-03,2\n", [["2024-01-02", 1], ["2024-01-03", 2]]),
+        ("al,\nbo,2\ncy,3\n", {"al": ["bo", "cy"], "Unnamed: 1": [2, 3]}),
+        ('a,b\n"x, ""y""\r\nz",1\n', {"a": ['x, "y"\nz'], "b": [1]}),
+        ("a,b\n5'2\",1\n", {"a": ["5'2\""], "b": [1]}),
+        ("id,tags\n1,a;b\n2,c;d\n", {"id": [1, 2], "tags": ["a;b", "c;d"]}),
+        ("city\nNew York\nRoom 101\n", {"city": ["New York", "Room 101"]}),
+        ("#,colour\n1,#fff\n", {"#": [1], "colour": ["#fff"]}),
+        ("colour,n\n#fff,1\n#000,2\n", {"colour": ["#fff", "#000"], "n": [1, 2]}),
+        ("a,b,\nc,d,e\n", {"a": ["c"], "b": ["d"], "Unnamed: 2": ["e"]}),
+        ("Sales, by year\n\nk,v\na,1\n", {"k": ["a"], "v": [1]}),
+        ("Depths\n\nv\n1\n2\n", {"v": [1, 2]}),
+        (",0,1\n0,0.5,1.5\n", {"Unnamed: 0": [0], "0": [0.5], "1": [1.5]}),
+        ('a,b\n"1,234.5","1,200"\n', {"a": [1234.5], "b": [1200]}),
+        ("a;b\n1,234;2\n", {"a": [1.234], "b": [2]}),
+        ("  x   y\n  1 2.5\n 10 3.5\n", {"x": [1, 10], "y": [2.5, 3.5]}),
+        ("v\n" + "1\n" * 2000 + "x\n", {"v": ["1"] * 2000 + ["x"]}),
+    ],
+    ids=lambda argument: repr(argument[:24]) if isinstance(argument, str) else "",
+)
+def test_columns_and_headers(text, want, saved):
+    assert_exactly(loaded(saved(text)), want)
+
+
+@pytest.mark.parametrize(
+    "text, line, readings",
+    [
+        ("0,1\n0.5,2\n", 1, {"--header": {"0": [0.5], "1": [2]}, "--no-header": [[0, 1], [0.5, 2]]}),
+        ("land,2019,2020\nx,1,2\n", 1, {"--header": {"land": ["x"], "2019": [1], "2020": [2]}}),
+        ("oops,7\n1,2\n", 1, {"--no-header": [["oops", 7], ["1", 2]]}),
+        ("a,b\nm,s\n1,2\n3,4\n", 2, {"--header": {"a": ["m", "1", "3"], "b": ["s", "2", "4"]}}),
+        ('a\n"1,234"\n', 2, {"--decimal=comma": {"a": [1.234]}, "--decimal=point": {"a": [1234]}}),
+        ("a;b\n1;1.234\n", 2, {"--decimal=comma": {"a": [1], "b": [1234]}}),
+        ("a;b\n1.5;1\n2;2,5\n", 3, {"--decimal=point": {"a": [1.5, 2], "b": ["1", "2,5"]}}),
+        ("v\n1,5\n2,5\n", 1, {"--decimal=comma": {"v": [1.5, 2.5]}}),
+        ("1.5,\n,\n2.5,3.5\n", 2, {"--skip-empty-rows": [[1.5, nan], [2.5, 3.5]]}),
+        ("1.5,\n,\n2.5,3.5\n", 2, {"--keep-empty-rows": [[1.5, nan], [nan, nan], [2.5, 3.5]]}),
+    ],
+)
+def test_an_ambiguous_table_names_the_line_and_the_way_out(text, line, readings, saved):
+    path = saved(text)
+    assert_fails(["x", f"x={path}"], "t.csv", f"line {line}", *(option.replace("=", " ") for option in readings))
+    for option, want in readings.items():
+        np.testing.assert_equal(loaded(path, option), want)
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("a,b\n1,2\n3\n4,5\n", ["line 3", "1 cell"]),
+        ("1,2\n3,4\n5,6,7\n", ["line 3", "3 cells"]),
+        ("1\n2,3,4\n5,6,7\n", ["line 1"]),
+        ("a,b\nr,1,2\ns,3,4\n", ["line 1", "2 cells"]),
+        ('a,b\n1,2\n3,"x\n4,y\n', ["line 3", "quote"]),
+        ("a,a\n1,2\n", ['"a"', "repeated"]),
+        ("\n\n", ["empty"]),
+    ],
+)
+def test_a_malformed_table(text, words, saved):
+    assert_fails(["x", f"x={saved(text)}"], "t.csv", *words)
+
+
+@pytest.mark.parametrize("encoding, line", [("cp1252", 2), ("utf-16", 1), ("utf-16le", 1)])
+def test_other_encodings_are_named(encoding, line, saved):
+    path = saved(CLEAN, encoding=encoding)
+    assert_fails(["x", f"x={path}"], f"line {line}", "--encoding")
+    assert loaded(path, "--encoding", encoding) == RECORD
+
+
+@pytest.mark.parametrize("options", [{}, {"header": "a b c", "footer": "end"}, {"delimiter": ","}, {"fmt": "%30.17g"}])
+def test_savetxt(options, tmp_path):
+    np.savetxt(tmp_path / "x.txt", x := np.random.default_rng(1).normal(size=(50, 3)), **options)
+    assert loaded(tmp_path / "x.txt") == x.tolist()
+
+
+@pytest.mark.parametrize("name, separator", [("t.csv", ","), ("t.tsv", "\t")])
+def test_pandas_in_both_directions(name, separator, tmp_path):
+    rng, rows = np.random.default_rng(2), 30000
+    frame = pd.DataFrame(
+        {
+            "i": rng.integers(-(2**63), 2**63, rows),
+            "f, g": np.where(rng.random(rows) < 0.1, nan, rng.normal(size=rows) * 10.0 ** rng.integers(-30, 30, rows)),
+            "s": rng.choice(["é€", "a,b", 'say "hi"', "two\nlines", "tab\there", "# no"], rows),
+        }
+    )
+    frame.to_csv(path := tmp_path / name, sep=separator, index=False)
+    value("convert", path, path)
+    assert_exactly(loaded(path), frame.to_dict("list"))
+    pd.testing.assert_frame_equal(pd.read_csv(path, sep=separator), frame)
+
+
+def test_a_table_of_numbers_is_a_matrix(saved, tmp_path):
+    path = saved("a,b\n1,2.5\n3,4\n")
+    assert value("sum(t, axis=1)", f"t={path}") == [3.5, 7]
+    value("convert", path, tmp_path / "t.npy")
+    assert np.load(tmp_path / "t.npy").tolist() == [[1, 2.5], [3, 4]]
+
+
+def test_written_text_is_no_formula(tmp_path):
+    value("{'=a': ['=1+1', '+x', '-y', '@z', 'ok'], n: [-1, 2, 3, 4, 5]}", "-o", path := tmp_path / "t.csv")
+    assert path.read_text() == "'=a,n\n'=1+1,-1\n'+x,2\n'-y,3\n'@z,4\nok,5\n"
+
+
+def test_co2_example():
+    path = Path(find_spec("statsmodels").origin).parent / "datasets" / "co2" / "co2.csv"
+    frame = pd.read_csv(path)
+    assert value("sum(isNaN(t.co2))", f"t={path}") == frame.co2.isna().sum() == 59
+    got = value("-f", ROOT / "examples" / "co2.rv", f"t={path}")
+    assert got["date"] == frame.date[51:].tolist()
+    np.testing.assert_allclose(got["co2"], frame.co2.ffill().rolling(52).mean()[51:], rtol=1e-10)
