@@ -10,34 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One of "x", "axis=0" and "...arrays" in a row's text. */
-typedef struct parameter {
-    const char *name;
-    const char *fallback; /* the default, or NULL if the argument is required */
-    int name_bytes, fallback_bytes;
-    bool is_rest;
-} parameter;
-
-/* Reads the parameter at `*text`, and moves on to the next. */
-static parameter next_parameter(const char **text) {
-    parameter found = {.is_rest = **text == '.'};
-    const char *at = found.name = *text + (found.is_rest ? strlen("...") : 0);
-    while (*at && *at != ',' && *at != '=') at++;
-    found.name_bytes = (int)(at - found.name);
-    if (*at == '=') {
-        found.fallback = ++at;
+static void read_parameters(rv_match *call) {
+    for (const char *at = call->row->info.parameters; *at; at += *at ? strlen(", ") : 0) {
+        rv_parameter *next = &call->parameters[call->parameter_count++];
+        next->is_rest = *at == '.';
+        next->name = at += next->is_rest ? strlen("...") : 0;
+        while (*at && *at != ',' && *at != '=') at++;
+        next->name_bytes = (uint8_t)(at - next->name);
+        if (*at != '=') continue;
+        const char *fallback = ++at;
         if (*at == '[') at = strchr(at, ']');
         while (*at && *at != ',') at++;
-        found.fallback_bytes = (int)(at - found.fallback);
+        next->default_bytes = (uint8_t)(at - fallback);
     }
-    *text = *at ? at + strlen(", ") : at;
-    return found;
-}
-
-static parameter parameter_at(const rv_match *call, int index) {
-    const char *text = call->row->info.parameters;
-    for (int i = 0; i < index; i++) next_parameter(&text);
-    return next_parameter(&text);
 }
 
 /* Ends an error about the form of a call. */
@@ -48,19 +33,17 @@ static bool show_usage(const rv_match *call) {
 
 static bool unknown_argument(const rv_match *call, const rv_array *name) {
     rv_guess guess = {.wanted = name->data};
-    for (const char *text = call->row->info.parameters; *text;) {
-        parameter next = next_parameter(&text);
-        if (!next.is_rest) rv_consider_sized(&guess, next.name, (size_t)next.name_bytes);
-    }
+    for (const rv_parameter *next = call->parameters; next < call->parameters + call->parameter_count; next++)
+        if (!next->is_rest) rv_consider_sized(&guess, next->name, next->name_bytes);
     rv_fail(call->cx, RV_ERROR_TYPE, "there is no argument named \"%.60s\"", name->data);
     return rv_suggest(call->cx, &guess);
 }
 
 static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {
-    const char *text = call->row->info.parameters;
-    for (int i = 0; *text; i++) {
-        parameter next = next_parameter(&text);
-        if (next.is_rest || next.name_bytes != name->size || memcmp(next.name, name->data, (size_t)name->size) != 0) continue;
+    for (int i = 0; i < call->parameter_count; i++) {
+        rv_parameter next = call->parameters[i];
+        if (next.is_rest || next.name_bytes != name->size || memcmp(next.name, name->data, (size_t)name->size) != 0)
+            continue;
         if (call->args[i]) return rv_fail(call->cx, RV_ERROR_TYPE, "the argument %s is given twice", name->data);
         call->args[i] = value;
         return true;
@@ -84,11 +67,9 @@ static bool match_positions(rv_match *call, const rv_arguments *arguments) {
                        "x.%s(y) could mean an axis or an operand: write x.%s(axis=y) or %s(x, y)", row->info.name,
                        row->info.name, row->info.name);
     rv_array *receiver = arguments->is_method && row->method == RV_RECEIVER_IN_REST ? arguments->values[0] : NULL;
-    const char *text = row->info.parameters;
     int used = receiver != NULL;
-    for (int i = 0; *text; i++) {
-        parameter next = next_parameter(&text);
-        if (next.is_rest) return match_rest(call, receiver, arguments->values + used, count - used);
+    for (int i = 0; i < call->parameter_count; i++) {
+        if (call->parameters[i].is_rest) return match_rest(call, receiver, arguments->values + used, count - used);
         if (used == count) continue;
         if (row->positional && i == row->positional)
             return rv_fail(call->cx, RV_ERROR_TYPE, "too many arguments without a name; an axis is given as axis=...");
@@ -98,11 +79,10 @@ static bool match_positions(rv_match *call, const rv_arguments *arguments) {
 }
 
 static bool check_required(rv_match *call) {
-    const char *text = call->row->info.parameters;
-    for (int i = 0; *text; i++) {
-        parameter next = next_parameter(&text);
-        if (next.fallback && rv_is_absent(call->args[i])) call->args[i] = NULL;
-        if (!next.fallback && !next.is_rest && !call->args[i])
+    for (int i = 0; i < call->parameter_count; i++) {
+        rv_parameter next = call->parameters[i];
+        if (next.default_bytes && rv_is_absent(call->args[i])) call->args[i] = NULL;
+        if (!next.default_bytes && !next.is_rest && !call->args[i])
             return rv_fail(call->cx, RV_ERROR_TYPE, "the argument %.*s is missing", next.name_bytes, next.name);
     }
     return true;
@@ -111,11 +91,12 @@ static bool check_required(rv_match *call) {
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
     const rv_row *row = call->row;
     rv_array *const *named = arguments->values + arguments->count - arguments->named;
+    read_parameters(call);
     bool matched = match_positions(call, arguments);
     for (int i = 0; matched && i < arguments->named; i++) matched = match_name(call, arguments->names[i], named[i]);
     if (!matched || !check_required(call)) return rv_error(call->cx) == RV_ERROR_TYPE && show_usage(call);
 
-    for (int i = rv_fused_arguments(row); i < RV_MAX_PARAMETERS; i++)
+    for (int i = rv_fused_arguments(row); i < call->parameter_count; i++)
         if (call->args[i] && call->args[i]->pending) call->args[i] = rv_force(call->cx, call->args[i]);
     call->may_change = arguments->may_change;
     return !rv_failed(call->cx);
@@ -123,12 +104,14 @@ bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
 
 /* The default's text if the argument is left out, unless that is null. */
 static const char *fallback_of(const rv_match *call, int index) {
-    const char *fallback = call->args[index] ? NULL : parameter_at(call, index).fallback;
-    return fallback && *fallback != 'n' ? fallback : NULL;
+    rv_parameter wanted = call->parameters[index];
+    if (call->args[index] || !wanted.default_bytes) return NULL;
+    const char *fallback = wanted.name + wanted.name_bytes + strlen("=");
+    return *fallback == 'n' ? NULL : fallback;
 }
 
 static bool refuse(const rv_match *call, int index, rv_status status, const char *wanted) {
-    parameter refused = parameter_at(call, index);
+    rv_parameter refused = call->parameters[index];
     return rv_fail(call->cx, status, "%.*s must be %s, but is %s", refused.name_bytes, refused.name, wanted,
                    rv_describe(call->args[index]).text);
 }
@@ -136,7 +119,7 @@ static bool refuse(const rv_match *call, int index, rv_status status, const char
 rv_array *rv_arg_value(rv_match *call, int index) {
     const char *fallback = fallback_of(call, index);
     if (!fallback) return call->args[index];
-    return rv_from_json(call->cx, fallback, (size_t)parameter_at(call, index).fallback_bytes);
+    return rv_from_json(call->cx, fallback, call->parameters[index].default_bytes);
 }
 
 rv_array *rv_arg_array(rv_match *call, int index) { return rv_as_array(call->cx, call->args[index]); }

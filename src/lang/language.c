@@ -19,6 +19,7 @@ static const rv_step *final_step(const rv_fn *program) {
 }
 
 static rv_arguments fields_as_inputs(const rv_array *record) {
+    if (!record) return no_inputs;
     return (rv_arguments){.values = record->cells,
                           .names = record->cells + record->size,
                           .count = (int)record->size,
@@ -165,14 +166,21 @@ rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, r
     return rv_error(cx);
 }
 
+rv_array *rv_eval_parsed(rv_ctx *cx, rv_fn *program, const rv_arguments *inputs) {
+    if (!rv_given(cx, program)) return NULL;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_run run = top_level(cx, program, inputs);
+    return rv_leave(cx, frame, finish(cx, program, run_program(&run, NULL)));
+}
+
 static rv_array *evaluate(rv_ctx *cx, rv_fn *program, rv_array *variables, rv_array **assigned) {
     if (variables && variables->kind != RV_RECORD)
         return rv_fail(cx, RV_ERROR_TYPE, "eval: the variables must be a record, not %s", rv_describe(variables).text);
-    rv_arguments inputs = no_inputs;
+    rv_arguments inputs = fields_as_inputs(variables);
+    if (!assigned) return rv_eval_parsed(cx, program, &inputs);
     rv_run run = top_level(cx, program, &inputs);
-    run.is_session = assigned != NULL;
-    if (variables && run.is_session) variables = rv_rejoin_session(&run, variables);
-    if (variables) inputs = fields_as_inputs(variables);
+    run.is_session = true;
+    inputs = fields_as_inputs(rv_rejoin_session(&run, variables));
     return finish(cx, program, run_program(&run, assigned));
 }
 

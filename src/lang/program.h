@@ -102,6 +102,9 @@ extern const rv_fn_class rv_program_class;
 /* `is_incomplete`, if given, is set when the error is one that more text could mend. */
 rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete);
 
+/* Runs it on inputs that are all named. A function that it ends in is the result, and is not called. */
+rv_array *rv_eval_parsed(rv_ctx *cx, rv_fn *program, const rv_arguments *inputs);
+
 static inline rv_program *rv_program_of(const rv_fn *program) { return (rv_program *)program->data; }
 
 static inline rv_body *rv_bodies(const rv_fn *program) {

@@ -123,7 +123,7 @@ static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
     rv_frame frame = rv_enter(run->cx, NULL);
     rv_array *result = rv_share(compute(run, step, inputs));
     rv_leave(run->cx, frame, NULL);
-    while (top > inputs) rv_hold(run->cx, --top, NULL);
+    for (; top > inputs; *top = NULL) rv_recycle(run->cx, *--top);
     if (rv_leaves_value(step->opcode)) *top++ = result;
     return top;
 }

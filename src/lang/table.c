@@ -64,9 +64,13 @@ static rv_array *call_matched(rv_match *call) {
 
 static bool is_plain_builtin(const rv_row *row, int count) { return row->is_builtin && count == rv_op_arity(row->op); }
 
+static bool needs_no_matching(const rv_row *row, const rv_arguments *arguments) {
+    if (arguments->named || !is_plain_builtin(row, arguments->count)) return false;
+    return row->method != RV_RECEIVER_ALONE || (!arguments->is_method && !rv_is_absent(arguments->values[1]));
+}
+
 rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *arguments) {
-    if (!row->adapter && !arguments->named && is_plain_builtin(row, arguments->count))
-        return rv_call_builtin(cx, row->op, arguments->values);
+    if (needs_no_matching(row, arguments)) return rv_call_builtin(cx, row->op, arguments->values);
     rv_frame frame = rv_enter(cx, row->info.name);
     bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
     rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};

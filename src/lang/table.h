@@ -21,10 +21,20 @@ enum { RV_MAX_PARAMETERS = 8 };
 
 typedef struct rv_row rv_row;
 
+/* One of "x", "axis=0" and "...arrays" in a row's text. */
+typedef struct rv_parameter {
+    const char *name;
+    uint8_t name_bytes;
+    uint8_t default_bytes; /* after the name and an `=`; 0 if the argument is required */
+    bool is_rest;
+} rv_parameter;
+
 /* A call whose arguments have been matched to a row's parameters. */
 typedef struct rv_match {
     rv_ctx *cx;
     const rv_row *row;
+    rv_parameter parameters[RV_MAX_PARAMETERS];
+    int parameter_count;
     rv_array *args[RV_MAX_PARAMETERS]; /* NULL where an optional one is left out */
     rv_array **rest;                   /* those of a `...` parameter */
     int rest_count;
