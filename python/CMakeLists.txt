@@ -2,7 +2,6 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ravel)
-file(REMOVE ${package}) # a plain file of that name would block the folder
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 Python_add_library(ravel_python MODULE ${sources})

@@ -96,7 +96,7 @@ static PyObject *receive(PyObject *self, PyObject *args) {
     session *s = PyArg_ParseTuple(args, "OO!", &function, &PyTuple_Type, &positional) ? open_session() : NULL;
     if (!s) return NULL;
     rv_fn *f = from_python(s, function);
-    arguments given = arguments_from_python(s, positional, NULL);
+    rv_arguments given = arguments_from_python(s, positional, NULL);
     rv_buffer_array(s->cx, buffer_of(self)); /* holds the memory, even if a signal handler resizes the buffer */
     start_work(s);
     rv_call_into(s->cx, f, given.values, given.count, buffer_of(self));

@@ -132,8 +132,7 @@ static rv_array *by_type(session *s, PyObject *object, int depth) {
 
 static rv_array *convert(session *s, PyObject *object, int depth) {
     if (rv_failed(s->cx)) return NULL;
-    /* One more than the limit, for the record that holds a program's inputs. */
-    if (depth > RV_MAX_NESTING + 1)
+    if (depth > RV_MAX_NESTING)
         return rv_fail(s->cx, RV_ERROR_LIMIT, "the data is nested more than %d deep", RV_MAX_NESTING);
     rv_array *value = by_type(s, object, depth);
     if (value && s->elements < INT32_MAX) s->elements += rv_lesser(value->size, INT32_MAX);

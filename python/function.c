@@ -1,51 +1,51 @@
 /* Calls in both directions: the Function type, and Python callables as function values. */
 #include "module.h"
 
-#include <string.h>
-
 /* Python calls Ravel */
 
-/* A copy that lives as long as the scope, since other threads may free the original. */
-static const char *name_from_python(session *s, PyObject *key) { return rv_to_string(s->cx, from_python(s, key)); }
-
-arguments arguments_from_python(session *s, PyObject *positional, PyObject *named) {
-    int unnamed = positional ? (int)PyTuple_Size(positional) : 0;
-    arguments args = {.count = unnamed + (named ? (int)PyDict_Size(named) : 0)};
-    args.values = rv_scratch(s->cx, args.count, sizeof(rv_array *) + sizeof(char *));
-    if (!args.values) return (arguments){0};
-    if (args.count > unnamed) args.names = (const char **)(args.values + args.count);
+rv_arguments arguments_from_python(session *s, PyObject *positional, PyObject *named) {
+    int unnamed = positional ? (int)PyTuple_Size(positional) : 0, with_names = named ? (int)PyDict_Size(named) : 0;
+    rv_array **values = rv_scratch(s->cx, unnamed + 2 * with_names, sizeof(rv_array *));
+    if (!values) return (rv_arguments){0};
+    rv_array **names = values + unnamed + with_names;
+    for (int i = 0; i < unnamed; i++) values[i] = from_python(s, PyTuple_GetItem(positional, i));
 
     Py_ssize_t position = 0;
-    for (int i = 0; i < args.count; i++) {
-        PyObject *key = NULL, *object = NULL;
-        if (i < unnamed)
-            object = PyTuple_GetItem(positional, i);
-        else
-            PyDict_Next(named, &position, &key, &object);
-        if (args.names) args.names[i] = key ? name_from_python(s, key) : NULL;
-        args.values[i] = from_python(s, object);
+    PyObject *key = NULL, *object = NULL;
+    for (int i = 0; i < with_names && PyDict_Next(named, &position, &key, &object); i++) {
+        if (!PyUnicode_Check(key)) rv_fail(s->cx, RV_ERROR_TYPE, "keywords must be strings");
+        names[i] = from_python(s, key);
+        values[unnamed + i] = from_python(s, object);
     }
-    return args;
+    return (rv_arguments){.values = values, .names = names, .count = unnamed + with_names, .named = with_names};
 }
 
-/* zero_point is zeroPoint. */
-static const char *camel_case(rv_ctx *cx, const char *name) {
-    if (!name || !strchr(name, '_')) return name;
-    char *camel = rv_scratch(cx, (int64_t)strlen(name) + 1, 1), *out = camel;
-    if (!camel) return name;
-    for (; *name; name++) *out++ = *name == '_' && name[1] >= 'a' && name[1] <= 'z' ? *++name - 'a' + 'A' : *name;
-    *out = '\0';
-    return camel;
+/* zero_point becomes zeroPoint. */
+static void make_camel_case(char *name) {
+    for (const char *in = name; *in; in++)
+        *name++ = *in == '_' && in[1] >= 'a' && in[1] <= 'z' ? *++in - 'a' + 'A' : *in;
+    *name = '\0';
+}
+
+/* The names as rv_invoke takes them. */
+static const char **texts_of_names(rv_ctx *cx, const rv_arguments *args, bool camel_case) {
+    const char **texts = args->named ? rv_scratch(cx, args->count, sizeof(char *)) : NULL;
+    int unnamed = args->count - args->named;
+    for (int i = 0; texts && i < args->count; i++) {
+        char *text = i < unnamed ? NULL : args->names[i - unnamed]->data;
+        if (text && camel_case) make_camel_case(text);
+        texts[i] = text;
+    }
+    return texts;
 }
 
 static PyObject *call_function(PyObject *self, PyObject *positional, PyObject *named) {
     session *s = open_session();
     if (!s) return NULL;
-    arguments args = arguments_from_python(s, positional, named);
-    for (int i = 0; args.names && ((value_object *)self)->from_table && i < args.count; i++)
-        args.names[i] = camel_case(s->cx, args.names[i]);
+    rv_arguments args = arguments_from_python(s, positional, named);
+    const char **names = texts_of_names(s->cx, &args, ((value_object *)self)->from_table);
     start_work(s);
-    return close_session(s, rv_invoke(s->cx, value_of(self), args.names, args.values, args.count));
+    return close_session(s, rv_invoke(s->cx, value_of(self), names, args.values, args.count));
 }
 
 static PyType_Slot function_slots[] = {{Py_tp_call, call_function}, {Py_tp_dealloc, dealloc_value}, {0, NULL}};

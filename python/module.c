@@ -3,6 +3,8 @@
 
 #include "array/view.h"
 
+#include <string.h>
+
 package_hooks package;
 
 static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -15,13 +17,34 @@ static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *args, PyObject *inputs) {
-    const char *source = NULL;
-    session *s = PyArg_ParseTuple(args, "s:eval", &source) ? open_session() : NULL;
+/* Parsing costs several times what a small call does, so short programs are remembered: a dict from source to Function.
+ */
+static PyObject *parsed;
+enum { MOST_PARSED = 256, LONGEST_PARSED_BYTES = 4096 };
+
+static rv_fn *parse(session *s, PyObject *source) {
+    PyObject *known = PyDict_GetItem(parsed, source);
+    if (known) return rv_own(s->cx, value_of(known));
+    const char *text = NULL;
+    if (!PyArg_Parse(source, "s", &text)) return fail_from_python(s);
+    rv_fn *program = rv_parse(s->cx, text, NULL);
+    if (!program || strlen(text) > LONGEST_PARSED_BYTES) return program;
+
+    if (PyDict_Size(parsed) >= MOST_PARSED) PyDict_Clear(parsed);
+    PyObject *function = to_python(s, program, AS_RESULT);
+    if (!function || PyDict_SetItem(parsed, source, function) < 0) program = fail_from_python(s);
+    Py_XDECREF(function);
+    return program;
+}
+
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *args, PyObject *named) {
+    PyObject *source = NULL;
+    session *s = PyArg_UnpackTuple(args, "eval", 1, 1, &source) ? open_session() : NULL;
     if (!s) return NULL;
-    rv_array *variables = inputs ? from_python(s, inputs) : NULL;
+    rv_fn *program = parse(s, source);
+    rv_arguments inputs = arguments_from_python(s, NULL, named);
     start_work(s);
-    return close_session(s, rv_eval(s->cx, source, variables, NULL));
+    return close_session(s, rv_failed(s->cx) ? NULL : rv_eval_parsed(s->cx, program, &inputs));
 }
 
 static PyObject *function_from_text(rv_fn *(*make)(rv_ctx *, const char *), PyObject *text) {
@@ -99,7 +122,8 @@ static bool add_type(PyObject *module, PyType_Spec *spec) {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ravel._core", .m_size = -1,
                                      .m_methods = functions};
-    PyObject *module = PyModule_Create(&definition);
+    parsed = PyDict_New();
+    PyObject *module = parsed ? PyModule_Create(&definition) : NULL;
     if (module && add_type(module, &array_spec) && add_type(module, &function_spec) && add_type(module, &buffer_spec) &&
         PyModule_AddStringConstant(module, "version", rv_version()) == 0)
         return module;

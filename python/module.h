@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include "array/scope.h"
+#include "lang/program.h"
 
 #include <ravel/ravel.h>
 
@@ -91,11 +92,6 @@ PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args);
 
 /* function.c */
 
-/* The items of `positional`, then the values of `named`; either may be NULL. */
-typedef struct arguments {
-    rv_array **values;
-    const char **names; /* NULL if none is named, and NULL for each positional one */
-    int count;
-} arguments;
-arguments arguments_from_python(session *s, PyObject *positional, PyObject *named);
+/* The items of a tuple, then those of a dict. Either may be NULL. */
+rv_arguments arguments_from_python(session *s, PyObject *positional, PyObject *named);
 rv_fn *callback_from_python(session *s, PyObject *callable);

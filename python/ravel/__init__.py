@@ -9,6 +9,8 @@
 Every function of the language is here in snake case.
 """
 
+from typing import TYPE_CHECKING
+
 from . import _adapt, _core, _function
 from ._array import Array
 from ._buffer import Buffer
@@ -22,3 +24,7 @@ globals().update(_builtins)
 __version__ = _core.version
 __all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval"]
 __all__ += _builtins
+
+if TYPE_CHECKING:  # for checks of the source tree; the built package has a stub of each function
+
+    def __getattr__(name: str) -> Function: ...

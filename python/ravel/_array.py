@@ -69,7 +69,7 @@ class Array(_core.Array, DLPackExporter):
         return map(self.__getitem__, range(len(self)))
 
     def __reversed__(self) -> Iterator[Any]:
-        return iter(self[::-1])
+        return map(self.__getitem__, reversed(range(len(self))))
 
     def __contains__(self, value: object) -> bool:
         return bool(_core.eval("any(member(value, x))", value=value, x=self))

@@ -193,6 +193,14 @@ def test_names_are_in_snake_case():
     assert "zero_point" in inspect.signature(ravel.quantize).parameters
 
 
+def test_eval_remembers_programs_but_not_their_values():
+    for k in [*range(300), 0, 0]:
+        assert ravel.eval(f"x = [{k}, 0]; x[1] = x[1] + y; x", y=1).tolist() == [k, 1]
+    for source, error in ((None, TypeError), ([], TypeError), ("1\0 + 1", ValueError)):
+        with pytest.raises(error):
+            ravel.eval(source)
+
+
 def test_compiled_functions_and_scripts():
     assert ravel.compile("(a, b) => a - b")([5], b=2).tolist() == [3]
     assert ravel.compile("twice = my_x * 2; twice + 1")(my_x=4).tolist() == 9
