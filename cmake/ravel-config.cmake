@@ -1,0 +1,4 @@
+# find_package(ravel) gives ravel::ravel, ravel::static and, if it was built, ravel::io.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/ravel-targets.cmake)
