@@ -47,6 +47,7 @@ int rv_deepest(const rv_array *value) {
 rv_array *rv_pad_for(rv_ctx *cx, rv_array *value, rv_array *pad) {
     if (!rv_is_absent(pad)) return rv_force(cx, pad);
     if (rv_is_dense(value)) return NULL;
+    if (value->size == 0) return rv_string(cx, "");
     rv_array *zero = rv_zero_of(cx, value);
     return zero && zero->kind == RV_STRING ? zero : NULL;
 }

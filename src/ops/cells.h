@@ -13,7 +13,8 @@ rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result);
 bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named);
 /* The depth of the deepest atom: the rank, if `value` is rectangular. Negative axes count back from it. */
 int rv_deepest(const rv_array *value);
-/* `pad` if it is given, "" if the first atom of `value` is a string, or NULL for each numeric part's own zero. */
+/* `pad` if it is given, "" if `value` starts with a string or is an empty `any` array, or NULL for each numeric part's
+ * own zero. */
 rv_array *rv_pad_for(rv_ctx *cx, rv_array *value, rv_array *pad);
 
 typedef struct rv_cells {

@@ -1,6 +1,6 @@
 /* Greedy non-maximum suppression. Boxes are taken best first, and each is compared, a vector at a time, with those
- * already kept. So that many boxes are not all compared with one another, the kept ones are filed in vertical strips
- * about as wide as a box, and a box meets only the strips that it crosses. */
+ * already kept. So that many boxes are not all compared with one another, the kept ones are filed in strips, upright
+ * or level, about as wide as a box, and a box meets only the strips that it crosses. */
 #include <ravel/model.h>
 #include <ravel/search.h>
 
@@ -24,8 +24,13 @@ typedef struct strip {
 typedef struct shelf {
     strip *strips;
     int64_t count;
-    double left, strips_per_unit;
+    bool horizontal;
+    double start, strips_per_unit;
 } shelf;
+
+typedef struct span {
+    double start, end;
+} span;
 
 static double least(double a, double b) { return a < b ? a : b; }
 static double greatest(double a, double b) { return a > b ? a : b; }
@@ -45,31 +50,41 @@ static rv_box *read_boxes(rv_ctx *cx, rv_array *corners, rv_array *classes, int6
     return boxes;
 }
 
-static int64_t strip_at(const shelf *kept, double x) {
-    return kept->count == 1 ? 0 : (int64_t)least((x - kept->left) * kept->strips_per_unit, (double)(kept->count - 1));
+/* A box's extent across the strips. */
+static span span_of(const rv_box *box, bool horizontal) {
+    return horizontal ? (span){box->top, box->bottom} : (span){box->left, box->right};
+}
+
+static strip *strip_at(const shelf *kept, double x) {
+    if (kept->count == 1) return kept->strips;
+    return kept->strips + (int64_t)least((x - kept->start) * kept->strips_per_unit, (double)(kept->count - 1));
 }
 
 /* Strips no narrower than the mean box, so that boxes cross three each at most, on average. */
-static shelf plan_strips(const rv_box *boxes, int64_t count) {
-    double left = INFINITY, right = -INFINITY, widths = 0;
+static shelf plan_strips(const rv_box *boxes, int64_t count, bool horizontal) {
+    double start = INFINITY, end = -INFINITY, widths = 0;
     for (int64_t i = 0; i < count; i++) {
-        left = least(left, boxes[i].left);
-        right = greatest(right, boxes[i].right);
-        widths += boxes[i].right - boxes[i].left;
+        span side = span_of(&boxes[i], horizontal);
+        start = least(start, side.start);
+        end = greatest(end, side.end);
+        widths += side.end - side.start;
     }
-    double strips = floor(least((right - left) / widths * (double)count, (double)count / BOXES_PER_STRIP));
-    double strips_per_unit = strips / (right - left);
-    return (shelf){NULL, strips > 1 && isnormal(strips_per_unit) ? (int64_t)strips : 1, left, strips_per_unit};
+    double room = end > start ? (end - start) / widths * (double)count : 0;
+    double strips = floor(least(room, (double)count / BOXES_PER_STRIP)), strips_per_unit = strips / (end - start);
+    return (shelf){NULL, strips > 1 && isnormal(strips_per_unit) ? (int64_t)strips : 1, horizontal, start,
+                   strips_per_unit};
 }
 
 /* Empty strips, with room for every box. */
 static shelf make_shelf(rv_ctx *cx, const rv_box *boxes, int64_t count) {
-    shelf kept = plan_strips(boxes, count);
+    shelf columns = plan_strips(boxes, count, false), rows = plan_strips(boxes, count, true);
+    shelf kept = rows.count > columns.count ? rows : columns;
     if (!(kept.strips = rv_scratch(cx, kept.count, sizeof(strip)))) return kept;
     memset(kept.strips, 0, kept.count * sizeof(strip));
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t at = strip_at(&kept, boxes[i].left); at <= strip_at(&kept, boxes[i].right); at++)
-            kept.strips[at].count++;
+    for (int64_t i = 0; i < count; i++) {
+        span side = span_of(&boxes[i], kept.horizontal);
+        for (strip *each = strip_at(&kept, side.start); each <= strip_at(&kept, side.end); each++) each->count++;
+    }
     for (strip *each = kept.strips; each < kept.strips + kept.count && !rv_failed(cx); each++)
         *each = (strip){rv_scratch(cx, rv_divide_up(each->count, RV_BOX_LANES), sizeof(rv_box_group)), 0};
     return kept;
@@ -87,7 +102,8 @@ static void file_box(strip *into, const rv_box *box) {
 }
 
 static bool keep_unless_overlapped(const rv_model_kernels *kernels, shelf *kept, const rv_box *box, double iou) {
-    strip *first = kept->strips + strip_at(kept, box->left), *last = kept->strips + strip_at(kept, box->right);
+    span side = span_of(box, kept->horizontal);
+    strip *first = strip_at(kept, side.start), *last = strip_at(kept, side.end);
     for (strip *each = first; each <= last; each++)
         if (kernels->overlaps(box, each->groups, rv_divide_up(each->count, RV_BOX_LANES), iou)) return false;
     for (strip *each = first; each <= last; each++) file_box(each, box);

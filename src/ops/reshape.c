@@ -30,7 +30,8 @@ static rv_array *merge_axes(rv_ctx *cx, rv_array *a, int depth) {
 static void count_part(rv_ctx *cx, flattening *walk, const rv_array *part, int depth) {
     int64_t count = rv_product(part->shape, (int)rv_lesser(depth, part->rank));
     rv_dtype dtype = part->rank <= depth ? part->dtype : RV_ANY;
-    if (count > 0) walk->dtype = walk->count == 0 || walk->dtype == dtype ? dtype : RV_ANY;
+    if (walk->count == 0) walk->dtype = dtype;
+    if (count > 0 && walk->dtype != dtype) walk->dtype = RV_ANY;
     if (__builtin_add_overflow(walk->count, count, &walk->count))
         rv_fail(cx, RV_ERROR_LIMIT, "the number of items does not fit in 64 bits");
 }
@@ -73,7 +74,7 @@ static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
     walk.count = 0;
     walk_parts(cx, &walk, a, depth);
     if (rv_failed(cx)) return NULL;
-    return rv_is_dense(walk.out) ? walk.out : rv_pack(cx, walk.out);
+    return rv_is_dense(walk.out) || walk.count == 0 ? walk.out : rv_pack(cx, walk.out);
 }
 
 rv_array *rv_vectorize(rv_ctx *cx, rv_array *a, int depth) {

@@ -73,6 +73,7 @@ static void reshapes(UNUSED void **state) {
     assert_fails(rv_squeeze(cx, x, 1), RV_ERROR_SHAPE, "squeeze [2, 3]");
     assert_json(rv_vectorize(cx, json("[[1, 2], [], 3.5, \"a\"]"), RV_ATOMS), "[1, 2, 3.5, \"a\"]");
     assert_json(rv_vectorize(cx, ragged(), 0), "[[[1], [2, 3, 4]]]");
+    assert_int_equal(rv_dtype_of(rv_vectorize(cx, rv_drop(cx, letters(), json("2")), RV_ATOMS)), RV_ANY);
     assert_fails(rv_vectorize(cx, x, -1), RV_ERROR_VALUE, "vectorize negative");
 }
 
@@ -166,6 +167,7 @@ static void slices(UNUSED void **state) {
     assert_json(rv_shape(cx, rv_take(cx, ragged(), json("[0, 2]"), NULL)), "[0, 2]");
     assert_fails(rv_take(cx, json("[1, [2]]"), json("[2, 1]"), NULL), RV_ERROR_SHAPE, "take ragged");
     assert_fails(rv_take(cx, matrix(), json("[1000000000000]"), NULL), RV_ERROR_MEMORY, "take");
+    assert_json(rv_take(cx, rv_drop(cx, letters(), json("2")), json("1"), NULL), "[[\"\", \"\"]]");
     assert_json(rv_drop(cx, ragged(), json("[0, -1]")), "[[], [2, 3]]");
     assert_json(rv_drop(cx, matrix(), rv_int(cx, INT64_MIN)), "[]");
 }

@@ -138,7 +138,7 @@ def greedy_nms(boxes, scores, iou, classes):
 )
 def test_nms(count, field, iou, data):
     rng = np.random.default_rng([count, field])
-    corners = rng.integers(-field, field, (count, 2))
+    corners = rng.integers(0, data.draw(st.permutations([field, 30])), (count, 2)) - 20
     boxes = np.hstack([corners, corners + rng.integers(0, 25, (count, 2))]).astype(np.float32)
     scores = data.draw(arrays("f32", (count,)))
     classes = rng.integers(0, data.draw(st.integers(1, 3)), count)
