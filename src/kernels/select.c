@@ -2,13 +2,20 @@
  * group of lanes with no branch on the data. Near the end of a run, where a whole vector would overrun it, the set bits
  * are visited one by one.
  *
- * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs. A cell of up to 64 bytes moves as
+ * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs, and they check each index in the
+ * same loop, so that fetching the indices overlaps fetching the cells. A cell of up to 64 bytes moves as
  * one or two fixed-size pieces, so that RGB pixels and short rows cost no call to memcpy. */
 #include "kernels/select.h"
 
 #include "kernels/isa/select.h"
 
-enum { FEW_COLUMNS = 8, SHORT_STORE = 16, PREFETCH_DISTANCE = 1024, CACHE_LINE = 64 };
+enum {
+    FEW_COLUMNS = 8,
+    UNROLL = 8,
+    SHORT_STORE = 16, /* in bytes, as are the next two */
+    PREFETCH_DISTANCE = 2048,
+    CACHE_LINE = 64
+};
 
 /* For each group of eight bits, the order of a shuffle, with a byte per lane. */
 #define IS_SET(group, i) ((u64)(group) >> (i)&1)
@@ -151,6 +158,7 @@ static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) 
 /* How a cell moves: in which direction, and as one piece of `size` bytes or two that may overlap. */
 typedef struct cell_move {
     bool scatters, twice;
+    bool unrolls; /* which pays only if it moves in one instruction */
     int64_t size, bytes;
 } cell_move;
 
@@ -160,46 +168,71 @@ INLINE void move_cell(char *cell, char *packed, cell_move move) {
     if (move.twice) memcpy(to + move.bytes - move.size, from + move.bytes - move.size, move.size);
 }
 
-INLINE void move_line(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
-    if (line.positions) {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < line.count; i++)
-            move_cell(base + line.positions[i] * line.step, packed + i * step, move);
-    } else {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < line.count; i++) move_cell(base + i * line.step, packed + i * step, move);
+INLINE bool move_one(char *base, rv_offsets line, int64_t i, char *packed, cell_move move) {
+    int64_t position = line.positions.data ? integer_at(line.positions, i) : i;
+    if (line.positions.data && __builtin_expect((u64)position > line.greatest, false)) return false;
+    move_cell(base + position * line.step, packed, move);
+    return true;
+}
+
+INLINE bool move_line_as(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
+    int64_t i = 0;
+    for (; move.unrolls && i + UNROLL <= line.positions.count; i += UNROLL) {
+        if (line.positions.data) {
+            prefetch_ahead((const char *)line.positions.data + i * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
+            prefetch_ahead(packed, 1);
+        }
+#pragma GCC unroll 8
+        for (int k = 0; k < UNROLL; k++, packed += step)
+            if (!move_one(base, line, i + k, packed, move)) return false;
     }
+    for (; i < line.positions.count; i++, packed += step)
+        if (!move_one(base, line, i, packed, move)) return false;
+    return true;
+}
+
+/* Each kind of position gets a loop of its own. */
+INLINE bool move_line(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
+    if (!line.positions.data) return move_line_as(base, line, packed, step, move);
+    if (line.positions.dtype == RV_I32) return move_line_as(base, line, packed, step, move);
+    line.positions.dtype = RV_I64;
+    return move_line_as(base, line, packed, step, move);
 }
 
 /* A few columns are walked down, not across. That leaves the same duplicate last. */
-INLINE void move_lines(const rv_places *cells, char *packed, int64_t step, bool scatters, int64_t size, bool twice) {
-    bool down = cells->columns.count < FEW_COLUMNS && cells->columns.count < cells->rows.count;
+INLINE bool move_lines(const rv_places *cells, char *packed, int64_t step, bool scatters, int64_t size, bool twice) {
+    int64_t columns = cells->columns.positions.count;
+    bool down = columns < FEW_COLUMNS && columns < cells->rows.positions.count;
     rv_offsets outer = down ? cells->columns : cells->rows, inner = down ? cells->rows : cells->columns;
-    int64_t row_step = cells->columns.count * step;
-    for (int64_t i = 0; i < outer.count; i++, packed += down ? step : row_step)
-        move_line(cells->base + (outer.positions ? outer.positions[i] : i) * outer.step, inner, packed,
-                  down ? row_step : step, (cell_move){scatters, twice, size, cells->bytes});
+    cell_move move = {scatters, twice, __builtin_constant_p(size) && !twice, size, cells->bytes};
+    for (int64_t i = 0; i < outer.positions.count; i++, packed += down ? step : columns * step) {
+        int64_t position = outer.positions.data ? integer_at(outer.positions, i) : i;
+        if ((u64)position > outer.greatest) return false;
+        if (!move_line(cells->base + position * outer.step, inner, packed, down ? columns * step : step, move))
+            return false;
+    }
+    return true;
 }
 
-INLINE void move_cells(const rv_places *cells, char *packed, int64_t step, bool scatters) {
+INLINE bool move_cells(const rv_places *cells, char *packed, int64_t step, bool scatters) {
     switch (cells->bytes) {
-    case 1: move_lines(cells, packed, step, scatters, 1, false); break;
-    case 2: move_lines(cells, packed, step, scatters, 2, false); break;
-    case 3: move_lines(cells, packed, step, scatters, 2, true); break;
-    case 4: move_lines(cells, packed, step, scatters, 4, false); break;
-    case 5 ... 7: move_lines(cells, packed, step, scatters, 4, true); break;
-    case 8: move_lines(cells, packed, step, scatters, 8, false); break;
-    case 9 ... 15: move_lines(cells, packed, step, scatters, 8, true); break;
-    case 16: move_lines(cells, packed, step, scatters, 16, false); break;
-    case 17 ... 32: move_lines(cells, packed, step, scatters, 16, true); break;
-    case 33 ... 64: move_lines(cells, packed, step, scatters, 32, true); break;
-    default: move_lines(cells, packed, step, scatters, cells->bytes, false);
+    case 1: return move_lines(cells, packed, step, scatters, 1, false);
+    case 2: return move_lines(cells, packed, step, scatters, 2, false);
+    case 3: return move_lines(cells, packed, step, scatters, 2, true);
+    case 4: return move_lines(cells, packed, step, scatters, 4, false);
+    case 5 ... 7: return move_lines(cells, packed, step, scatters, 4, true);
+    case 8: return move_lines(cells, packed, step, scatters, 8, false);
+    case 9 ... 15: return move_lines(cells, packed, step, scatters, 8, true);
+    case 16: return move_lines(cells, packed, step, scatters, 16, false);
+    case 17 ... 32: return move_lines(cells, packed, step, scatters, 16, true);
+    case 33 ... 64: return move_lines(cells, packed, step, scatters, 32, true);
+    default: return move_lines(cells, packed, step, scatters, cells->bytes, false);
     }
 }
 
-static void gather(void *out, const rv_places *from) { move_cells(from, out, from->bytes, false); }
-static void scatter(const rv_places *to, const void *values, int64_t step) {
-    move_cells(to, (char *)values, step, true);
+static bool gather(void *out, const rv_places *from) { return move_cells(from, out, from->bytes, false); }
+static bool scatter(const rv_places *to, const void *values, int64_t step) {
+    return move_cells(to, (char *)values, step, true);
 }
 
 #define BY_WIDTH(name)                                                                                                 \

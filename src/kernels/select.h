@@ -4,11 +4,24 @@
 
 #include "kernels/dispatch.h"
 
-/* The offsets positions[i] * step, or i * step if there are no positions. */
+/* A run of i32 or i64. */
+typedef struct rv_integer_run {
+    const void *data;
+    rv_dtype dtype;
+    int64_t count;
+} rv_integer_run;
+
+/* The offsets positions[i] * step, or i * step if the positions have no data. */
 typedef struct rv_offsets {
-    const int64_t *positions;
-    int64_t count, step;
+    rv_integer_run positions;
+    int64_t step;
+    uint64_t greatest; /* of the positions that are allowed, as unsigned numbers */
 } rv_offsets;
+
+/* Offsets from positions that need no check. */
+static inline rv_offsets rv_known_offsets(const int64_t *positions, int64_t count, int64_t step) {
+    return (rv_offsets){{positions, RV_I64, count}, step, UINT64_MAX};
+}
 
 /* Cells of `bytes` each and any alignment, at `base` plus a row's offset plus a column's, in row-major order. */
 typedef struct rv_places {
@@ -23,13 +36,6 @@ typedef struct rv_updates {
     int64_t count; /* how many may be read, which can be more than are needed */
     bool repeated;
 } rv_updates;
-
-/* A run of i32 or i64. */
-typedef struct rv_integer_run {
-    const void *data;
-    rv_dtype dtype;
-    int64_t count;
-} rv_integer_run;
 
 typedef struct rv_tally {
     uint64_t sum;        /* modulo 2^64 */
@@ -47,9 +53,10 @@ static inline int rv_cell_width_index(int64_t bytes) {
 typedef struct rv_select_kernels {
     /* Counts negative indices from the end. Returns false if any is out of range; those become 0. */
     bool (*resolve)(int64_t *positions, rv_integer_run indices, int64_t length);
-    void (*gather)(void *out, const rv_places *from);
+    /* These two stop, and return false, at a position that is not allowed. */
+    bool (*gather)(void *out, const rv_places *from);
     /* The last duplicate wins. `step` is the bytes between values. */
-    void (*scatter)(const rv_places *to, const void *values, int64_t step);
+    bool (*scatter)(const rv_places *to, const void *values, int64_t step);
 
     /* Packs bools, and returns how many are true. */
     int64_t (*pack)(uint64_t *bits, const uint8_t *mask, int64_t count);

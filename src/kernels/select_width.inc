@@ -63,11 +63,15 @@ INLINE void TYPED(repeat_by)(char *to, int64_t room, const char *from, rv_intege
     const char *end = to + room * WIDTH;
     int64_t i = 0;
     if (most * WIDTH <= SHORT_STORE && room >= (counts.count + 1) * most + SHORT_STORE) {
-#pragma GCC unroll 4
-        for (; i < counts.count; i++) {
-            V copies = TYPED(splat)((T)load_element(from + i * WIDTH, WIDTH));
-            memcpy(to, &copies, SHORT_STORE);
-            to += integer_at(counts, i) * WIDTH;
+        for (; i + UNROLL <= counts.count; i += UNROLL) {
+            prefetch_ahead(to, 1);
+            prefetch_ahead(from + i * WIDTH, 1);
+#pragma GCC unroll 8
+            for (int k = 0; k < UNROLL; k++) {
+                V copies = TYPED(splat)((T)load_element(from + (i + k) * WIDTH, WIDTH));
+                memcpy(to, &copies, SHORT_STORE);
+                to += integer_at(counts, i + k) * WIDTH;
+            }
         }
     }
     for (; i < counts.count; i++) {

@@ -61,11 +61,11 @@ static index_source open_indices(rv_ctx *cx, rv_array *indices, int64_t extent, 
 
 bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent) {
     index_source source = open_indices(cx, indices, extent, 1);
-    int64_t positions[RV_BLOCK];
     for (int64_t start = 0; start < indices->size && rv_proceed(cx); start += RV_BLOCK) {
         int64_t count = rv_lesser(RV_BLOCK, indices->size - start);
         rv_integer_run run = {rv_read(source.reader, 0, start, count), source.dtype, count};
-        if (rv_select_for(cx->isa)->resolve(positions, run, extent)) continue;
+        rv_tally tally = rv_select_for(cx->isa)->tally(run);
+        if (tally.least >= -extent && tally.most < extent) continue;
         for (int64_t i = 0; i < count; i++) {
             int64_t index = rv_load_number((const char *)run.data + i * rv_width(run.dtype), run.dtype).i;
             if (!rv_resolve_index(cx, &index, extent)) return false;
@@ -87,6 +87,7 @@ typedef struct tile_walk {
     int64_t rows, columns, tile_rows, tile_columns;
     int64_t tiles, tile_cost;
     int workers;
+    bool scatters;
     char *packed; /* the result, or the values to write */
     int64_t packed_step;
     index_source along; /* for gatherAlong: an index for each cell, on an axis with this stride */
@@ -97,6 +98,7 @@ typedef struct tile_walk {
 typedef struct tile {
     rv_places cells;
     int64_t first; /* the number of its first cell in the whole selection */
+    bool resolves; /* indices are used as they are, until one is negative or out of range */
     int64_t rows[RV_BLOCK], columns[RV_BLOCK];
 } tile;
 
@@ -129,17 +131,20 @@ static void find_rows(tile_walk *walk, int worker, int last, int64_t first, int6
     }
 }
 
-/* Positions [first, first + count) of a track. If they step evenly they are not listed, and `base` moves to the first.
- */
-static rv_offsets find_offsets(tile_walk *walk, int worker, int track, int64_t first, int64_t count, int64_t *positions,
-                               char **base) {
+/* Positions [first, first + count) of a track. Even steps are not listed: the tile's base moves to the first. */
+static rv_offsets find_offsets(tile_walk *walk, int worker, int track, int64_t first, int64_t count, tile *found) {
+    const index_source *source = &walk->sources[track];
     int64_t stride = walk->selection->tracks[track].stride;
-    if (!walk->sources[track].reader) {
-        *base += first * stride;
-        return (rv_offsets){NULL, count, stride};
+    if (!source->reader) {
+        found->cells.base += first * stride;
+        return rv_known_offsets(NULL, count, stride);
     }
-    read_positions(walk, worker, &walk->sources[track], first, count, positions);
-    return (rv_offsets){positions, count, stride};
+    if (!found->resolves)
+        return (rv_offsets){
+            {rv_read(source->reader, worker, first, count), source->dtype, count}, stride, source->extent - 1};
+    int64_t *positions = track == walk->selection->track_count - 1 ? found->columns : found->rows;
+    read_positions(walk, worker, source, first, count, positions);
+    return rv_known_offsets(positions, count, stride);
 }
 
 static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) {
@@ -150,10 +155,11 @@ static void find_tile(tile_walk *walk, int worker, int64_t number, tile *found) 
             columns = rv_lesser(walk->tile_columns, walk->columns - column);
     rv_places *cells = &found->cells;
     found->first = row * walk->columns + column;
-    *cells = (rv_places){.base = walk->selection->data, .rows = {found->rows, rows, 1}, .bytes = walk->selection->cell};
-    cells->columns = find_offsets(walk, worker, last, column, columns, found->columns, &cells->base);
+    *cells = (rv_places){
+        .base = walk->selection->data, .rows = rv_known_offsets(found->rows, rows, 1), .bytes = walk->selection->cell};
+    cells->columns = find_offsets(walk, worker, last, column, columns, found);
     if (last == 1)
-        cells->rows = find_offsets(walk, worker, 0, row, rows, found->rows, &cells->base);
+        cells->rows = find_offsets(walk, worker, 0, row, rows, found);
     else
         find_rows(walk, worker, last - 1, row, rows, found->rows);
 }
@@ -163,6 +169,7 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
     int64_t tile_cells = rv_greater(1, rv_lesser(RV_BLOCK, TILE_BYTES / selection->cell));
     walk->kernels = rv_select_for(cx->isa);
     walk->selection = selection;
+    walk->scatters = false;
     walk->packed = (char *)packed;
     walk->packed_step = selection->cell;
     atomic_init(&walk->out_of_range, false);
@@ -184,32 +191,37 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
     return !rv_failed(cx);
 }
 
-static void gather_tiles(void *state, int64_t begin, int64_t end, int worker) {
+static void move_tiles(void *state, int64_t begin, int64_t end, int worker) {
     tile_walk *walk = state;
     tile current;
-    for (int64_t number = begin; number < end; number++) {
+    current.resolves = false;
+    for (int64_t number = begin; number < end;) {
         find_tile(walk, worker, number, &current);
-        walk->kernels->gather(walk->packed + current.first * walk->packed_step, &current.cells);
+        char *packed = walk->packed + current.first * walk->packed_step;
+        bool moved = walk->scatters ? walk->kernels->scatter(&current.cells, packed, walk->packed_step)
+                                    : walk->kernels->gather(packed, &current.cells);
+        /* A tile that stopped is done again from its start. */
+        current.resolves |= !moved;
+        number += moved;
     }
 }
 
 bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from) {
     tile_walk walk;
-    if (!plan_walk(cx, &walk, from, out) || !rv_parallel(cx, walk.tiles, walk.tile_cost, gather_tiles, &walk))
+    if (!plan_walk(cx, &walk, from, out) || !rv_parallel(cx, walk.tiles, walk.tile_cost, move_tiles, &walk))
         return false;
     return !walk.out_of_range || rv_check_selection(cx, from);
 }
 
 /* On one thread, since the order decides among duplicates. */
 bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bool repeated) {
+    enum { TILES_PER_POLL = 256 };
     tile_walk walk;
-    tile current;
     if (!plan_walk(cx, &walk, to, values)) return false;
+    walk.scatters = true;
     if (repeated) walk.packed_step = 0;
-    for (int64_t number = 0; number < walk.tiles && rv_proceed(cx); number++) {
-        find_tile(&walk, 0, number, &current);
-        walk.kernels->scatter(&current.cells, walk.packed + current.first * walk.packed_step, walk.packed_step);
-    }
+    for (int64_t first = 0; first < walk.tiles && rv_proceed(cx); first += TILES_PER_POLL)
+        move_tiles(&walk, first, rv_lesser(first + TILES_PER_POLL, walk.tiles), 0);
     return !rv_failed(cx) && (!walk.out_of_range || rv_check_selection(cx, to));
 }
 
@@ -217,18 +229,21 @@ bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bo
 static void gather_tiles_along(void *state, int64_t begin, int64_t end, int worker) {
     tile_walk *walk = state;
     tile current;
+    current.resolves = false;
     int64_t offsets[RV_BLOCK];
     for (int64_t number = begin; number < end; number++) {
         find_tile(walk, worker, number, &current);
         rv_places cells = current.cells;
-        int64_t count = cells.rows.count * cells.columns.count, *offset = offsets, stride = walk->along_stride;
-        read_positions(walk, worker, &walk->along, current.first, count, offsets);
-        for (int64_t r = 0; r < cells.rows.count; r++) {
-            int64_t lane = (cells.rows.positions ? cells.rows.positions[r] : r) * cells.rows.step;
-            for (int64_t c = 0; c < cells.columns.count; c++, offset++, lane += cells.columns.step)
+        int64_t rows = cells.rows.positions.count, columns = cells.columns.positions.count;
+        int64_t *offset = offsets, stride = walk->along_stride;
+        read_positions(walk, worker, &walk->along, current.first, rows * columns, offsets);
+        for (int64_t r = 0; r < rows; r++) {
+            int64_t lane = cells.rows.positions.data ? current.rows[r] : r * cells.rows.step;
+            for (int64_t c = 0; c < columns; c++, offset++, lane += cells.columns.step)
                 *offset = lane + *offset * stride;
         }
-        cells = (rv_places){cells.base, {.count = 1}, {offsets, count, 1}, cells.bytes};
+        cells.rows = rv_known_offsets(NULL, 1, 0);
+        cells.columns = rv_known_offsets(offsets, rows * columns, 1);
         walk->kernels->gather(walk->packed + current.first * walk->packed_step, &cells);
     }
 }

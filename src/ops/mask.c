@@ -101,7 +101,8 @@ static bool is_shuffled(const mask_pass *pass, mask_block block) {
 static rv_places true_cells(const mask_pass *pass, mask_block block, int64_t positions[RV_BLOCK]) {
     int64_t cell = pass->masked.cell;
     rv_select_for(pass->isa)->locate(positions, block.trues, block.words, 0);
-    return (rv_places){pass->masked.data + block.offset, {.count = 1}, {positions, block.trues, cell}, cell};
+    return (rv_places){pass->masked.data + block.offset, rv_known_offsets(NULL, 1, 0),
+                       rv_known_offsets(positions, block.trues, cell), cell};
 }
 
 static void compress_blocks(void *state, int64_t begin, int64_t end, int worker) {

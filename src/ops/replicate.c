@@ -1,8 +1,9 @@
 /* replicateAxis. One pass totals the counts block by block, which tells each block where its output goes. A second
  * stores whole vectors of each element and advances by its count.
  *
- * Cells that are not one element wide, and many short rows, replicate the positions in that way and gather by them.
- * Pads are first written into the array, so that they repeat like any other item. Bool counts are a mask. */
+ * Cells of more than 8 bytes, or of an odd size, replicate their positions in that way and gather by them. Pads are
+ * first written into the array, so that they repeat like any other item. Bool counts are a mask, and a single count is
+ * a broadcast. */
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
@@ -18,9 +19,6 @@
 #include <ravel/map.h>
 #include <ravel/select.h>
 
-/* Rows whose input and output together are shorter than this do not repay a call each. */
-enum { SHORTEST_ROW = 32 };
-
 /* A block of counts no greater than this cannot overflow its sum, and no array is this long. */
 #define MOST_COUNT (INT64_MAX / RV_BLOCK)
 
@@ -29,14 +27,14 @@ typedef struct count_block {
     int64_t before; /* the sum of the blocks before it */
 } count_block;
 
-/* A vector of counts, and its totals. */
+/* Counts in row-major order, and their totals. */
 typedef struct repetition {
     const rv_select_kernels *kernels;
     rv_array *counts;
     rv_reader *reader;
     int64_t block_count, total, least;
     count_block *blocks;
-    const char *in; /* from here on, the rows of elements to repeat */
+    const char *in; /* from here on, the cells to repeat, one for each count */
     char *out;
     int width_index;
 } repetition;
@@ -47,11 +45,10 @@ static rv_integer_run read_counts(const repetition *job, int worker, int64_t blo
                             count};
 }
 
-/* Runs a task over the blocks of counts, once for each row. */
-static bool run_blocks(rv_ctx *cx, repetition *job, int64_t rows, int64_t cost, rv_task *task) {
-    int workers = rv_workers(cx, rows * job->block_count, cost);
-    job->reader = rv_reader_open(cx, job->counts, rv_run_type(job->counts->dtype), workers);
-    return job->reader && rv_parallel(cx, rows * job->block_count, cost, task, job);
+static bool run_blocks(rv_ctx *cx, repetition *job, int64_t cost, rv_task *task) {
+    job->reader =
+        rv_reader_open(cx, job->counts, rv_run_type(job->counts->dtype), rv_workers(cx, job->block_count, cost));
+    return job->reader && rv_parallel(cx, job->block_count, cost, task, job);
 }
 
 static void tally_blocks(void *state, int64_t begin, int64_t end, int worker) {
@@ -69,7 +66,7 @@ static bool tally_counts(rv_ctx *cx, repetition *job, rv_array *counts) {
     if (!counts) return false;
     *job = (repetition){rv_select_for(cx->isa), counts, .block_count = rv_divide_up(counts->size, RV_BLOCK)};
     job->blocks = rv_scratch(cx, job->block_count, sizeof *job->blocks);
-    if (!job->blocks || !run_blocks(cx, job, 1, RV_BLOCK / 2, tally_blocks)) return false;
+    if (!job->blocks || !run_blocks(cx, job, RV_BLOCK / 2, tally_blocks)) return false;
     for (count_block *block = job->blocks; block < job->blocks + job->block_count; block++) {
         rv_tally tally = block->tally;
         block->before = job->total;
@@ -81,17 +78,11 @@ static bool tally_counts(rv_ctx *cx, repetition *job, rv_array *counts) {
     return true;
 }
 
-/* Where the output of a block of a row starts. */
-static int64_t output_at(const repetition *job, int64_t item) {
-    return item / job->block_count * job->total + job->blocks[item % job->block_count].before;
-}
-
 static void repeat_blocks(void *state, int64_t begin, int64_t end, int worker) {
     const repetition *job = state;
-    int64_t limit = output_at(job, end);
-    for (int64_t item = begin; item < end; item++) {
-        int64_t row = item / job->block_count, block = item % job->block_count;
-        int64_t from = row * job->counts->size + block * RV_BLOCK, to = output_at(job, item);
+    int64_t limit = end < job->block_count ? job->blocks[end].before : job->total;
+    for (int64_t block = begin; block < end; block++) {
+        int64_t from = block * RV_BLOCK, to = job->blocks[block].before;
         job->kernels->repeat[job->width_index](job->out + (to << job->width_index), limit - to,
                                                job->in + (from << job->width_index), read_counts(job, worker, block),
                                                job->blocks[block].tally.most);
@@ -109,17 +100,21 @@ static rv_array *repeat(rv_ctx *cx, repetition *job, rv_array *a, int axis) {
     if (!a) return NULL;
     if (a->size == 0 || job->total == 0) return new_with_length(cx, a, a->dtype, axis, job->total);
     rv_lanes lanes = rv_lanes_of(a, axis);
-    job->width_index = rv_cell_width_index(lanes.inner * rv_width(a->dtype));
-    if (job->width_index < 0 || (lanes.outer > 1 && lanes.length + job->total < SHORTEST_ROW))
+    int width_index = rv_cell_width_index(lanes.inner * rv_width(a->dtype));
+    if (width_index < 0)
         return rv_gather(cx, a, repeat(cx, job, rv_arange(cx, NULL, rv_int(cx, lanes.length), NULL), 0), axis);
 
     rv_array *out = new_with_length(cx, a, a->dtype, axis, job->total);
     a = rv_contiguous(cx, a);
     if (!out || !a) return NULL;
+    /* All the rows are one long row, in which the counts come round again. */
+    if (lanes.outer > 1 &&
+        !tally_counts(cx, job, rv_stretched(cx, job->counts, 2, (int64_t[]){lanes.outer, lanes.length})))
+        return NULL;
     job->in = a->data;
     job->out = out->data;
-    int64_t cost = rv_divide_up(lanes.length + job->total, job->block_count);
-    return run_blocks(cx, job, lanes.outer, cost, repeat_blocks) ? out : NULL;
+    job->width_index = width_index;
+    return run_blocks(cx, job, RV_BLOCK + job->total / job->block_count, repeat_blocks) ? out : NULL;
 }
 
 /* `a` with one item for each count: the pad wherever that is negative. */
@@ -156,17 +151,13 @@ static rv_array *replicate_by_one(rv_ctx *cx, rv_array *a, rv_array *counts, int
     if (count < -MOST_COUNT || __builtin_mul_overflow(count < 0 ? -count : count, a->shape[axis], &total))
         return fail_too_long(cx, count);
     if (a->size == 0 || count == 0) return new_with_length(cx, a, a->dtype, axis, total);
-    /* Short rows of narrow cells are one long row, when every count is the same. */
-    rv_lanes lanes = rv_lanes_of(a, axis);
-    bool as_one_row = rv_cell_width_index(lanes.inner * rv_width(a->dtype)) >= 0;
     rv_dims shape = rv_dims_from(a->shape, a->rank);
     shape.sizes[axis] = total;
-    if (as_one_row) {
-        a = rv_reshaped(cx, a, 2, (int64_t[]){lanes.outer * lanes.length, lanes.inner});
-        axis = 0;
-    }
-    counts = a ? rv_stretched(cx, counts, 1, &a->shape[axis]) : NULL;
-    return rv_reshaped(cx, replicate_by_vector(cx, a, counts, axis, pad), shape.rank, shape.sizes);
+    if (count < 0) return rv_copy(cx, rv_stretched(cx, pad, shape.rank, shape.sizes), a->dtype);
+    rv_lanes lanes = rv_lanes_of(a, axis);
+    rv_array *cells = rv_reshaped(cx, a, 3, (int64_t[]){lanes.outer * lanes.length, 1, lanes.inner});
+    cells = rv_stretched(cx, cells, 3, (int64_t[]){lanes.outer * lanes.length, count, lanes.inner});
+    return rv_reshaped(cx, cells, shape.rank, shape.sizes);
 }
 
 static rv_array *replicate_dense(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {

@@ -153,16 +153,27 @@ enum { EXTENT = 9, LARGEST_CELL = 65 };
 
 /* Random positions with duplicates, or even steps if there is room for them. */
 static rv_offsets random_offsets(int64_t count, int64_t step) {
-    int64_t *positions = count > EXTENT || random_bits() % 2 ? guarded(count * 8) : NULL;
-    for (int64_t i = 0; positions && i < count; i++) positions[i] = (int64_t)(random_bits() % EXTENT);
-    return (rv_offsets){positions, count, step};
+    int64_t positions[LONGEST];
+    for (int64_t i = 0; i < count; i++) positions[i] = (int64_t)(random_bits() % EXTENT);
+    if (count <= EXTENT && random_bits() % 3 == 0) return rv_known_offsets(NULL, count, step);
+    return (rv_offsets){integer_run(positions, random_bits() % 2 ? RV_I32 : RV_I64, count), step, EXTENT - 1};
+}
+
+static int64_t offset_at(rv_offsets offsets, int64_t i) {
+    rv_integer_run run = offsets.positions;
+    return (run.data ? rv_load_number((const char *)run.data + i * rv_width(run.dtype), run.dtype).i : i) *
+           offsets.step;
 }
 
 static int64_t offset_of_cell(const rv_places *places, int64_t i) {
-    rv_offsets rows = places->rows, columns = places->columns;
-    int64_t row = i / columns.count, column = i % columns.count;
-    return (rows.positions ? rows.positions[row] : row) * rows.step +
-           (columns.positions ? columns.positions[column] : column) * columns.step;
+    int64_t columns = places->columns.positions.count;
+    return offset_at(places->rows, i / columns) + offset_at(places->columns, i % columns);
+}
+
+/* Makes one position -1. Returns false if there is none. */
+static bool spoil(rv_integer_run run) {
+    if (!run.data || !run.count) return false;
+    return memset((char *)run.data + random_bits() % run.count * rv_width(run.dtype), 0xff, rv_width(run.dtype));
 }
 
 static void check_gather_and_scatter(rv_isa isa, int64_t count) {
@@ -172,15 +183,19 @@ static void check_gather_and_scatter(rv_isa isa, int64_t count) {
         char *base = random_run(bytes), *packed = guarded(3 * count * cell), expected[EXTENT * EXTENT * LARGEST_CELL];
         rv_places places = {base, random_offsets(variant % 2 ? count : 3, EXTENT * cell),
                             random_offsets(variant % 2 ? 3 : count, cell), cell};
-        rv_select_for(isa)->gather(packed, &places);
+        assert_true(rv_select_for(isa)->gather(packed, &places));
         for (int64_t i = 0; i < 3 * count; i++)
             assert_memory_equal(packed + i * cell, base + offset_of_cell(&places, i), cell);
 
         memcpy(expected, base, bytes);
         fill_random(packed, 3 * count * cell);
         for (int64_t i = 0; i < 3 * count; i++) memcpy(expected + offset_of_cell(&places, i), packed + i * step, cell);
-        rv_select_for(isa)->scatter(&places, packed, step);
+        assert_true(rv_select_for(isa)->scatter(&places, packed, step));
         assert_memory_equal(base, expected, bytes);
+
+        if (!count || !spoil(random_bits() % 2 ? places.rows.positions : places.columns.positions)) continue;
+        assert_false(rv_select_for(isa)->gather(packed, &places));
+        assert_false(rv_select_for(isa)->scatter(&places, packed, step));
     }
 }
 
