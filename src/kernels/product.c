@@ -12,6 +12,8 @@ enum { TILE_VECTORS = VECTOR_REGISTERS / 8, TALL_TILE = 6, SHORT_TILE = 4, PANEL
 
 /* How many rows of a matrix are read at once against a vector. */
 enum { STREAMS = 4 };
+/* The depth from which a lone dot product is worth a loop of its own. */
+enum { LONG_DOT = 256 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
 

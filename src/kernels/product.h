@@ -20,8 +20,8 @@ typedef enum rv_term_fold { RV_TERMS_ADD, RV_TERMS_MIN, RV_TERMS_MAX, RV_TERM_FO
 
 /* A multiple of the rows in every register tile. */
 enum { RV_TILE_ROWS = 12 };
-/* The least depth that `dots` takes: a vector on any instruction set. */
-enum { RV_DOT_DEPTH = 16 };
+/* `dots` needs the depth of a vector on any instruction set, but the ordinary product also takes 2 to 4 channels. */
+enum { RV_DOT_DEPTH = 16, RV_MOST_CHANNELS = 4 };
 
 /* Pitches are the elements from one row to the next. The depth is at least 1. */
 typedef struct rv_product_block {
@@ -35,7 +35,7 @@ typedef struct rv_product_block {
 typedef void rv_product_kernel(const rv_product_block *block);
 
 typedef struct rv_product_forms {
-    /* b is packed, and rows of `out` are written up to a whole panel. A NaN may be lost in a minimum or maximum. */
+    /* b is packed, and rows of `out` may be written up to a whole panel. A NaN may be lost in a minimum or maximum. */
     rv_product_kernel *tiles;
     /* For an `a` of few rows. b is [depth, columns] for `sweep`, and its transpose for `dots`. NaN propagates. */
     rv_product_kernel *sweep, *dots;

@@ -35,48 +35,61 @@ INLINE V TYPED(step)(pair how, V sum, V x, V y) {
     return TYPED(fold)(how, sum, term);
 }
 
-/* `height` rows by one panel. Each block's sum starts afresh, which keeps the rounding error of long sums small. */
-INLINE void TYPED(tile)(pair how, int height, const rv_product_block *block, const T *const *a, T *const *out,
-                        int64_t column) {
+/* `height` rows by the first `width` vectors of a panel. Each block's sum starts afresh, which keeps the rounding error
+ * of long sums small. */
+INLINE void TYPED(tile)(pair how, int height, int width, const rv_product_block *block, const T *const *a,
+                        T *const *out, int64_t column) {
     const V *panel = (const V *)((const T *)block->b + column * block->depth);
     V sums[TALL_TILE][TILE_VECTORS];
     UNROLLED for (int r = 0; r < height; r++) {
-        __builtin_prefetch(out[r] + column + TILE_VECTORS * LANES(T) - 1, 1);
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(identity)(how);
+        __builtin_prefetch(out[r] + column + width * LANES(T) - 1, 1);
+        UNROLLED for (int v = 0; v < width; v++) sums[r][v] = TYPED(identity)(how);
     }
     for (int64_t p = 0; p < block->depth; p++, panel += TILE_VECTORS) {
         UNROLLED for (int r = 0; r < height; r++) {
             V x = TYPED(splat)(a[r][p]);
-            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(step)(how, sums[r][v], x, panel[v]);
+            UNROLLED for (int v = 0; v < width; v++) sums[r][v] = TYPED(step)(how, sums[r][v], x, panel[v]);
         }
     }
     if (block->resume) {
         UNROLLED for (int r = 0; r < height; r++) {
             const V *earlier = (const V *)(out[r] + column);
-            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = TYPED(fold)(how, earlier[v], sums[r][v]);
+            UNROLLED for (int v = 0; v < width; v++) sums[r][v] = TYPED(fold)(how, earlier[v], sums[r][v]);
         }
     }
     UNROLLED for (int r = 0; r < height; r++) {
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((V *)(out[r] + column))[v] = sums[r][v];
+        UNROLLED for (int v = 0; v < width; v++)((V *)(out[r] + column))[v] = sums[r][v];
     }
 }
 
 /* A few rows of a stay in L1 while the panels stream past them from L2. */
+INLINE void TYPED(tile_row)(pair how, int height, const rv_product_block *block, int64_t top) {
+    const T *a[TALL_TILE];
+    T *out[TALL_TILE];
+    UNROLLED for (int r = 0; r < height; r++) {
+        /* The last tile repeats the last row. */
+        int64_t row = top + r < block->rows ? top + r : block->rows - 1;
+        a[r] = (const T *)block->a + row * block->a_pitch;
+        out[r] = (T *)block->out + row * block->out_pitch;
+    }
+    for (int64_t column = 0; column < block->columns; column += TILE_VECTORS * LANES(T)) {
+        if (multiplies(how) && block->columns - column <= TILE_VECTORS / 2 * LANES(T))
+            TYPED(tile)(how, height, TILE_VECTORS / 2, block, a, out, column);
+        else
+            TYPED(tile)(how, height, TILE_VECTORS, block, a, out, column);
+    }
+}
+
 INLINE void TYPED(tiles)(pair how, const rv_product_block *given) {
     const rv_product_block block = *given;
-    const int height = multiplies(how) ? TALL_TILE : SHORT_TILE;
-    for (int64_t top = 0; top < block.rows; top += height) {
-        const T *a[TALL_TILE];
-        T *out[TALL_TILE];
-        UNROLLED for (int r = 0; r < height; r++) {
-            /* The last tile repeats the last row. */
-            int64_t row = top + r < block.rows ? top + r : block.rows - 1;
-            a[r] = (const T *)block.a + row * block.a_pitch;
-            out[r] = (T *)block.out + row * block.out_pitch;
-        }
-        for (int64_t column = 0; column < block.columns; column += TILE_VECTORS * LANES(T))
-            TYPED(tile)(how, height, &block, a, out, column);
+    int64_t top = 0;
+    /* Short tiles take over where they waste fewer rows. */
+    for (int64_t left = block.rows; multiplies(how) && (left > 2 * SHORT_TILE || left == TALL_TILE);
+         left -= TALL_TILE) {
+        TYPED(tile_row)(how, TALL_TILE, &block, top);
+        top += TALL_TILE;
     }
+    for (; top < block.rows; top += SHORT_TILE) TYPED(tile_row)(how, SHORT_TILE, &block, top);
 }
 
 /* Folds `count` rows of b, each against its element of x, into a row of the result. */
@@ -108,7 +121,10 @@ static T *TYPED(start_row)(const rv_product_block *block, int64_t row, T identit
     return out;
 }
 
+#include "kernels/product_channels.inc"
+
 INLINE void TYPED(sweep)(pair how, const rv_product_block *given) {
+    if (multiplies(how) && TYPED(by_channels)(false, given)) return;
     const rv_product_block block = *given;
     for (int64_t row = 0; row < block.rows; row++) {
         T *out = TYPED(start_row)(given, row, TYPED(identity)(how)[0]);
@@ -130,32 +146,36 @@ INLINE V TYPED(fold_lanes)(pair how, V sum) {
     return sum;
 }
 
-/* Folds the terms of STREAMS pairs of runs, lane by lane. The runs are `x_gap` and `y_gap` elements apart. */
-INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, int64_t x_gap, const T *y, int64_t y_gap, int64_t count) {
+/* Folds the terms of x against STREAMS runs of y that are `gap` elements apart, lane by lane. */
+INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, const T *y, int64_t gap, int64_t count) {
     static const T lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     UNROLLED for (int s = 0; s < STREAMS; s++) sums[s] = TYPED(identity)(how);
     int64_t p = 0, last = count - LANES(T);
     for (; p <= last; p += LANES(T)) {
         UNROLLED for (int s = 0; s < STREAMS; s++) {
-            sums[s] = TYPED(step)(how, sums[s], *(const V *)(x + s * x_gap + p), *(const V *)(y + s * y_gap + p));
+            sums[s] = TYPED(step)(how, sums[s], *(const V *)(x + p), *(const V *)(y + s * gap + p));
         }
     }
     if (p == count) return;
     /* The last vector ends with the run, and leaves out the lanes that are done already. */
     UNROLLED for (int s = 0; s < STREAMS; s++) {
-        V next = TYPED(step)(how, sums[s], *(const V *)(x + s * x_gap + last), *(const V *)(y + s * y_gap + last));
+        V next = TYPED(step)(how, sums[s], *(const V *)(x + last), *(const V *)(y + s * gap + last));
         sums[s] = SELECT(*(const V *)lane_numbers >= (T)(p - last), next, sums[s]);
     }
 }
 
-/* One long dot product, as STREAMS parts whose sums do not wait for each other. */
-INLINE T TYPED(split_dot)(pair how, const T *x, const T *y, int64_t count) {
-    V sums[STREAMS];
-    int64_t part = count / STREAMS;
-    TYPED(dot_runs)(how, sums, x, part, y, part, part);
+/* One long dot product, with several sums that do not wait for each other. */
+INLINE T TYPED(long_dot)(pair how, const T *x, const T *y, int64_t count) {
+    V sums[STREAMS] = {0};
+    int64_t p = 0;
+    for (; p + STREAMS * LANES(T) <= count; p += STREAMS * LANES(T)) {
+        UNROLLED for (int s = 0; s < STREAMS; s++) {
+            sums[s] = TYPED(fma)(((const V *)(x + p))[s], ((const V *)(y + p))[s], sums[s]);
+        }
+    }
     UNROLLED for (int s = 1; s < STREAMS; s++) sums[0] += sums[s];
     T sum = TYPED(fold_lanes)(how, sums[0])[0];
-    for (int64_t p = part * STREAMS; p < count; p++) sum += x[p] * y[p];
+    for (; p < count; p++) sum += x[p] * y[p];
     return sum;
 }
 
@@ -166,22 +186,26 @@ INLINE void TYPED(dot_row)(pair how, const rv_product_block *block, T *out, cons
     for (int64_t i = 0; i < part + block->columns % STREAMS; i++) {
         int64_t gap = i < part ? part : 0, j = i < part ? i : i + part * (STREAMS - 1);
         const T *y = (const T *)block->b + j * block->b_pitch;
-        if (multiplies(how) && gap == 0 && block->depth >= STREAMS * LANES(T)) {
-            out[j] += TYPED(split_dot)(how, x, y, block->depth);
+        if (multiplies(how) && gap == 0 && block->depth >= LONG_DOT) {
+            out[j] += TYPED(long_dot)(how, x, y, block->depth);
             continue;
         }
         V sums[STREAMS];
-        TYPED(dot_runs)(how, sums, x, 0, y, gap * block->b_pitch, block->depth);
+        TYPED(dot_runs)(how, sums, x, y, gap * block->b_pitch, block->depth);
+        if (multiplies(how) && gap) {
+            UNROLLED for (int s = 0; s < STREAMS; s++) out[j + s * gap] += TYPED(fold_lanes)(how, sums[s])[0];
+            continue;
+        }
         for (int s = 0; s < (gap ? STREAMS : 1); s++)
             out[j + s * gap] = TYPED(fold)(how, TYPED(splat)(out[j + s * gap]), TYPED(fold_lanes)(how, sums[s]))[0];
     }
 }
 
 INLINE void TYPED(dots)(pair how, const rv_product_block *given) {
+    if (multiplies(how) && TYPED(by_channels)(true, given)) return;
     const rv_product_block block = *given;
-    for (int64_t row = 0; row < block.rows; row++)
-        TYPED(dot_row)
-        (how, &block, TYPED(start_row)(given, row, TYPED(identity)(how)[0]), (const T *)block.a + row * block.a_pitch);
+    for (int64_t row = 0; row < block.rows; row++) TYPED(dot_row)
+    (how, &block, TYPED(start_row)(given, row, TYPED(identity)(how)[0]), (const T *)block.a + row * block.a_pitch);
 }
 
 PAIRS(DEFINE_FORMS)

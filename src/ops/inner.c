@@ -22,7 +22,7 @@
 
 enum {
     SLAB = 1 << 18, /* the most terms that exist at once, unless one sum has more */
-    WIDE_ROW = 64   /* columns enough to fold whole rows of terms at a time */
+    LONG_AXIS = 64  /* enough positions to repay the overhead of a loop over them */
 };
 
 static rv_dtype total_type(rv_array *a, rv_array *b) {
@@ -107,7 +107,7 @@ static rv_array *fused_product(rv_ctx *cx, const rv_pairing *pairing, const rv_d
     slab_walk walk = {pairing, last, streams ? INT64_MAX : SLAB, shape, rv_new_list(cx, 1), 0};
 
     /* The terms are [..., rows, depth, columns] if that gives long runs, and otherwise [..., rows, columns, depth]. */
-    if (columns >= rv_lesser(depth, WIDE_ROW) && depth <= walk.limit / WIDE_ROW) {
+    if (columns >= rv_lesser(depth, LONG_AXIS) && depth <= walk.limit / LONG_AXIS) {
         a = rv_expanded(cx, a, last + 1, 1);
     } else {
         a = rv_expanded(cx, a, last, 1);
@@ -139,8 +139,13 @@ __attribute__((noinline)) static rv_array *dense_inner(rv_ctx *cx, rv_pairing pa
     rv_array *a = pairing.a, *b = pairing.b;
     rv_dims shape;
     if (!rv_join_shapes(cx, &shape, a->shape, a->rank - 1, b->shape + 1, b->rank - 1)) return NULL;
-    pairing.a = as_matrix(cx, a, a->rank - 1);
-    pairing.b = as_matrix(cx, b, 1);
+    /* A view whose leading axes cannot be merged, such as a crop or sliding windows, is a batch rather than a copy. */
+    bool batched = !a->contiguous && a->rank > 2 && a->rank < RV_MAX_RANK && a->shape[a->rank - 2] >= LONG_AXIS;
+    rv_array *matrices[] = {batched ? a : as_matrix(cx, a, a->rank - 1), as_matrix(cx, b, 1)};
+    rv_dims batch;
+    if (batched && !rv_stretch_batches(cx, matrices, &batch)) return NULL;
+    pairing.a = matrices[0];
+    pairing.b = matrices[1];
     return dense_product(cx, &pairing, &shape);
 }
 

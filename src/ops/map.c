@@ -160,10 +160,12 @@ static rv_array *outer_item(rv_ctx *cx, void *state, int64_t index) {
 
 OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
     rv_array *a = walk->a, *b = walk->b;
-    if (!rv_is_dense(a) || !rv_is_dense(b)) return NULL;
     int a_rank = (int)rv_lesser(walk->a_depth, a->rank), b_rank = (int)rv_lesser(walk->b_depth, b->rank);
+    bool dense = rv_is_dense(a) && rv_is_dense(b);
+    if (!dense && rv_product(a->shape, a_rank) > 0) return NULL;
     rv_dims lead;
     if (!rv_join_shapes(cx, &lead, a->shape, a_rank, b->shape, b_rank)) return NULL;
+    if (!dense) return rv_new(cx, RV_I64, lead.rank, lead.sizes);
     rv_array *args[] = {rv_is_atom(a) ? a : rv_expanded(cx, a, a_rank, b_rank),
                         rv_is_atom(b) ? b : rv_expanded(cx, b, 0, a_rank)};
     return apply_dense(cx, walk->f, args, 2, &lead);

@@ -39,8 +39,8 @@ typedef struct plan {
     const rv_convert_kernels *convert;
     rv_product_kernel *kernel;
     enum { TILES, SWEEP, DOTS } form;
-    int64_t width;                /* of the working type */
-    int64_t out_batch_step;       /* in bytes */
+    int64_t width; /* of the working type */
+
     int64_t rows, depth, columns; /* of a block */
     int64_t row_blocks, column_blocks;
     int64_t sums_pitch;
@@ -145,38 +145,25 @@ static void run_patch(const plan *job, const patch *part) {
     }
 }
 
-/* Takes the lowest digit, in base `count`, off `*index`. */
-static int64_t take_digit(int64_t *index, int64_t count) {
-    if (count == 1) return 0;
-    int64_t digit = *index % count;
-    *index /= count;
-    return digit;
-}
-
 static void run_patches(void *state, int64_t begin, int64_t end, int worker) {
     const plan *job = state;
     const rv_multiplication *product = &job->product;
     for (int64_t task = begin; task < end; task++) {
         int64_t index = task;
-        int64_t top = take_digit(&index, job->row_blocks) * job->rows;
-        int64_t left = take_digit(&index, job->column_blocks) * job->columns;
+        int64_t top = rv_take_digit(&index, job->row_blocks) * job->rows;
+        int64_t left = rv_take_digit(&index, job->column_blocks) * job->columns;
         patch part = {rv_matrix_at(product->out, top, left),
                       rv_matrix_at(product->a, top, 0),
                       rv_matrix_at(product->b, 0, left),
                       rv_lesser(job->rows, product->rows - top),
                       rv_lesser(job->columns, product->columns - left),
                       &job->workspaces[worker]};
-        part.out.plane.data += index * job->out_batch_step;
-        for (int axis = product->batch_rank - 1; axis >= 0; axis--) {
-            int64_t position = axis ? take_digit(&index, product->batch_shape[axis]) : index;
-            part.a.plane.data += position * product->a_batch_strides[axis];
-            part.b.plane.data += position * product->b_batch_strides[axis];
-        }
+        rv_move_to_batch(product, index, &part.out, &part.a, &part.b);
         run_patch(job, &part);
     }
 }
 
-static void transpose_product(rv_multiplication *product) {
+void rv_transpose_product(rv_multiplication *product) {
     rv_multiplication given = *product;
     product->out = rv_matrix_transposed(given.out);
     product->a = rv_matrix_transposed(given.b);
@@ -187,12 +174,23 @@ static void transpose_product(rv_multiplication *product) {
     product->b_batch_strides = given.a_batch_strides;
 }
 
+/* Whether the kernel has a loop for short rows like these, as they lie. */
+static bool has_channels(const plan *job, rv_matrix matrix, int64_t columns) {
+    const rv_multiplication *product = &job->product;
+    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL && columns > 1 &&
+           columns <= RV_MOST_CHANNELS && is_ready(job, matrix, product->b_batch_strides);
+}
+
 /* Makes `a` the thin side, and walks b along its contiguous axis unless that is too short to fill vectors. */
 static void plan_thin(plan *job) {
     rv_multiplication *product = &job->product;
-    if (product->columns < product->rows) transpose_product(product);
+    if (product->columns < product->rows) rv_transpose_product(product);
     bool along_depth = llabs(product->b.plane.row_step) <= llabs(product->b.plane.column_step);
     bool dots = product->depth >= RV_DOT_DEPTH && (along_depth || product->columns < RV_DOT_DEPTH);
+    if (has_channels(job, product->b, product->columns))
+        dots = false;
+    else if (has_channels(job, rv_matrix_transposed(product->b), product->depth))
+        dots = true;
     job->form = dots ? DOTS : SWEEP;
     job->stages_b = !is_ready(job, dots ? rv_matrix_transposed(product->b) : product->b, product->b_batch_strides);
 
@@ -273,8 +271,7 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
                 .kernels = rv_product_for(cx->isa),
                 .move = rv_move_for(cx->isa),
                 .convert = rv_convert_for(cx->isa),
-                .width = rv_width(product->working),
-                .out_batch_step = product->rows * product->out.plane.row_step};
+                .width = rv_width(product->working)};
     int64_t batches = rv_product(product->batch_shape, product->batch_rank);
     bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && product->depth >= 2 * LONG_RUN;
     if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)

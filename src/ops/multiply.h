@@ -35,12 +35,38 @@ typedef struct rv_multiplication {
     bool accumulate;   /* fold the result into what `out` holds */
     bool may_lose_nan; /* a minimum or maximum may meet one, which rules the tiles out */
 
-    /* Optional: a product for each position of these axes, with the results one below another in `out`. */
+    /* Optional: a product for each position of these axes, with the results `out_batch_step` bytes apart. */
     int batch_rank;
+    int64_t out_batch_step;
     const int64_t *batch_shape, *a_batch_strides, *b_batch_strides;
 } rv_multiplication;
 
 bool rv_multiply(rv_ctx *cx, const rv_multiplication *product);
+/* The ordinary product of aligned matrices that are all i32 or all i64. False with no error if a term or a partial sum
+ * overflows. */
+bool rv_multiply_checked(rv_ctx *cx, const rv_multiplication *product);
+
+/* Swaps rows with columns, and so a with b. The result is the same. */
+void rv_transpose_product(rv_multiplication *product);
+
+/* Takes the lowest digit, in base `count`, off `*index`. */
+static inline int64_t rv_take_digit(int64_t *index, int64_t count) {
+    if (count == 1) return 0;
+    int64_t digit = *index % count;
+    *index /= count;
+    return digit;
+}
+
+/* Moves three matrices from the first product of a batch to the one at a row-major `index`. */
+static inline void rv_move_to_batch(const rv_multiplication *product, int64_t index, rv_matrix *out, rv_matrix *a,
+                                    rv_matrix *b) {
+    out->plane.data += index * product->out_batch_step;
+    for (int axis = product->batch_rank - 1; axis >= 0; axis--) {
+        int64_t position = axis ? rv_take_digit(&index, product->batch_shape[axis]) : index;
+        a->plane.data += position * product->a_batch_strides[axis];
+        b->plane.data += position * product->b_batch_strides[axis];
+    }
+}
 
 /* Whether a product reads each element so few times that another pass over it would show. */
 static inline bool rv_is_thin_product(int64_t rows, int64_t columns) { return rows == 1 || columns == 1; }

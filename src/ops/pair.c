@@ -1,8 +1,8 @@
 /* Recognises the pairs that the product kernel has, and picks a working type in which the result is right.
  *
  * Floats run in their own type. Integers and bools run in f32 or f64 when the operands' ranges prove that every term
- * fits its dtype and that no partial sum can round. Whatever cannot be proved is left to the fused path, which checks
- * each step. */
+ * fits its dtype and that no partial sum can round. An ordinary product that cannot be proved, or is too thin to be
+ * worth proving, runs on checked integers. Anything else, and any overflow, is left to the fused route. */
 #include "ops/pair.h"
 
 #include "loop/node.h"
@@ -15,11 +15,15 @@
 #include <math.h>
 #include <ravel/fold.h>
 
+/* With each element of the larger operand used this few times, or so few of them, checked integers beat floats. */
+enum { FEW_USES = 4, TINY = 256 };
+
 typedef struct recipe {
     rv_term_fold fold;
     rv_term term;
     rv_op first_step; /* what g does to x and y first, which settles the type of a term */
     rv_dtype term_type;
+    bool sums; /* f itself is add */
 } recipe;
 
 static bool is_step(const rv_array *value, rv_op op) {
@@ -77,6 +81,7 @@ static bool match_term(rv_ctx *cx, const rv_pairing *pairing, recipe *how) {
 
 static bool match_fold(rv_op op, recipe *how) {
     bool bools = how->term_type == RV_BOOL;
+    how->sums = op == RV_ADD;
     /* On 0 and 1 a minimum is a product, and a maximum is whether the sum is not 0. Multiply-adds are the fastest. */
     if (op == RV_ADD || (bools && (op == RV_OR || op == RV_MAX)))
         how->fold = RV_TERMS_ADD;
@@ -152,8 +157,7 @@ static bool may_meet_nan(rv_ctx *cx, const rv_pairing *pairing, const rv_multipl
 }
 
 /* Sets the working type and the result's. False if the kernel might get it wrong. */
-static bool choose_types(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, bool sums,
-                         rv_multiplication *product) {
+static bool choose_types(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, rv_multiplication *product) {
     rv_dtype a = pairing->a->dtype, b = pairing->b->dtype;
     double total = (double)product->depth;
     if (!rv_is_float(a) && !rv_is_float(b)) {
@@ -166,7 +170,7 @@ static bool choose_types(rv_ctx *cx, const rv_pairing *pairing, const recipe *ho
                                 may_meet_nan(cx, pairing, product);
     }
     product->out.dtype = how->term_type;
-    if (sums && !rv_is_float(how->term_type)) {
+    if (how->sums && !rv_is_float(how->term_type)) {
         bool fits = !pairing->init && total <= (double)rv_greatest(pairing->total_type);
         product->out.dtype = fits || pairing->total_type == RV_U64 ? pairing->total_type : RV_I64;
     }
@@ -175,6 +179,60 @@ static bool choose_types(rv_ctx *cx, const rv_pairing *pairing, const recipe *ho
 
 static rv_matrix last_axes(const rv_array *x) {
     return (rv_matrix){{x->data, x->strides[x->rank - 2], x->strides[x->rank - 1]}, x->dtype};
+}
+
+static rv_multiplication lay_out(const rv_array *a, const rv_array *b) {
+    int batch_rank = a->rank - 2;
+    return (rv_multiplication){.a = last_axes(a),
+                               .b = last_axes(b),
+                               .rows = a->shape[batch_rank],
+                               .depth = b->shape[batch_rank],
+                               .columns = b->shape[batch_rank + 1],
+                               .batch_rank = batch_rank,
+                               .batch_shape = a->shape,
+                               .a_batch_strides = a->strides,
+                               .b_batch_strides = b->strides};
+}
+
+static rv_array *new_result(rv_ctx *cx, rv_multiplication *product, rv_dtype dtype, const rv_dims *shape) {
+    rv_array *result = rv_new(cx, dtype, shape->rank, shape->sizes);
+    if (!result) return NULL;
+    product->out = rv_row_major(result->data, dtype, product->columns);
+    product->out_batch_step = product->rows * product->out.plane.row_step;
+    return result;
+}
+
+static rv_array *float_product(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
+    rv_multiplication product = lay_out(pairing->a, pairing->b);
+    product.fold = how->fold;
+    product.term = how->term;
+    if (!choose_types(cx, pairing, how, &product)) return NULL;
+    rv_array *result = new_result(cx, &product, product.out.dtype, shape);
+    return result && rv_multiply(cx, &product) ? result : NULL;
+}
+
+/* x in `dtype`, with aligned elements but any strides. */
+static rv_array *aligned_as(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    intptr_t offsets = (intptr_t)x->data;
+    for (int axis = 0; axis < x->rank; axis++) offsets |= x->strides[axis];
+    return x->dtype == dtype && offsets % rv_width(dtype) == 0 ? x : rv_fit(cx, x, dtype);
+}
+
+static rv_array *checked_product(rv_ctx *cx, const rv_pairing *pairing, rv_dtype dtype, const rv_dims *shape) {
+    rv_array *a = aligned_as(cx, pairing->a, dtype), *b = aligned_as(cx, pairing->b, dtype);
+    if (rv_failed(cx)) return NULL;
+    rv_multiplication product = lay_out(a, b);
+    rv_array *result = new_result(cx, &product, dtype, shape);
+    return result && rv_multiply_checked(cx, &product) ? result : NULL;
+}
+
+static rv_array *run_recipe(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
+    const rv_array *a = pairing->a, *b = pairing->b, *larger = a->size > b->size ? a : b;
+    bool can_check = how->sums && how->term == RV_TERM_MUL && rv_is_signed(how->term_type);
+    int64_t uses = rv_lesser(a->shape[a->rank - 2], b->shape[b->rank - 1]);
+    bool thin = can_check && (uses <= FEW_USES || larger->size <= TINY) && larger->dtype == how->term_type;
+    rv_array *result = thin ? NULL : float_product(cx, pairing, how, shape);
+    return result || !can_check ? result : checked_product(cx, pairing, how->term_type, shape);
 }
 
 rv_array *rv_kernel_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
@@ -191,23 +249,6 @@ rv_array *rv_kernel_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims
     }
     how.term_type = rv_result_type(how.first_step, (rv_array *[]){a, b});
     if (!match_fold(fold.op, &how) || !rv_product_for(cx->isa)->forms[0][how.fold][how.term].tiles) return NULL;
-
-    int batch_rank = a->rank - 2;
-    rv_multiplication product = {.fold = how.fold,
-                                 .term = how.term,
-                                 .a = last_axes(a),
-                                 .b = last_axes(b),
-                                 .rows = a->shape[batch_rank],
-                                 .depth = b->shape[batch_rank],
-                                 .columns = b->shape[batch_rank + 1],
-                                 .batch_rank = batch_rank,
-                                 .batch_shape = a->shape,
-                                 .a_batch_strides = a->strides,
-                                 .b_batch_strides = b->strides};
-    if (!choose_types(cx, pairing, &how, fold.op == RV_ADD, &product)) return NULL;
-    rv_array *result = rv_new(cx, product.out.dtype, shape->rank, shape->sizes);
-    if (!result) return NULL;
-    product.out = rv_row_major(result->data, result->dtype, product.columns);
-    if (!rv_multiply(cx, &product)) return NULL;
-    return pairing->init ? rv_apply2(cx, pairing->f, pairing->init, result) : result;
+    rv_array *result = run_recipe(cx, pairing, &how, shape);
+    return result && pairing->init ? rv_apply2(cx, pairing->f, pairing->init, result) : result;
 }

@@ -86,12 +86,13 @@ static rv_grid new_grid(rv_ctx *cx, int64_t rows, int64_t columns) {
     return (rv_grid){rv_scratch(cx, rows, pitch * (int64_t)sizeof(double)), pitch};
 }
 
-/* m and b are contiguous f64 with the same leading axes, and x is their result. */
-static bool solve_all(rv_ctx *cx, const rv_array *m, const rv_array *b, rv_array *x, rv_dtype type) {
+/* m and b are contiguous f64 with the same leading axes, and x is their result. `precision` is the float type that
+ * m came in, which says how small a pivot is only noise. */
+static bool solve_all(rv_ctx *cx, const rv_array *m, const rv_array *b, rv_array *x, rv_dtype precision) {
     if (rv_failed(cx) || x->size == 0) return !rv_failed(cx);
     int64_t rows = m->shape[m->rank - 2], columns = m->shape[m->rank - 1], sides = b ? b->shape[b->rank - 1] : rows;
     solver job = {{rows, columns, sides, 0},
-                  type == RV_F32 ? FLT_EPSILON : DBL_EPSILON,
+                  precision == RV_F32 ? FLT_EPSILON : DBL_EPSILON,
                   rows == columns ? new_grid(cx, rows, columns + sides)
                                   : new_grid(cx, columns + (b ? sides : 0), rows)};
     for (int64_t i = 0, count = m->size / (rows * columns); i < count && rv_proceed(cx); i++)
@@ -133,8 +134,9 @@ static rv_array *solve(rv_ctx *cx, rv_array *m, rv_array *b) {
     shape.sizes[shape.rank++] = m->shape[m->rank - 1];
     if (b->rank > 1) shape.sizes[shape.rank++] = b->shape[b->rank - 1];
     rv_array *x = rv_new(cx, RV_F64, shape.rank, shape.sizes);
-    return solve_all(cx, rv_as(cx, matrices[0], RV_F64), rv_as(cx, matrices[1], RV_F64), x, type) ? rv_as(cx, x, type)
-                                                                                                  : NULL;
+    return solve_all(cx, rv_as(cx, matrices[0], RV_F64), rv_as(cx, matrices[1], RV_F64), x, rv_real_type(m->dtype))
+               ? rv_as(cx, x, type)
+               : NULL;
 }
 
 rv_array *rv_solve_matrix(rv_ctx *cx, rv_array *m, rv_array *b) {

@@ -85,6 +85,11 @@ static void check_subject(const subject *s) {
         check_block(s, TILES, 2, *length, few);
         check_block(s, SWEEP, 2, few, *length);
         if (*length >= RV_DOT_DEPTH) check_block(s, DOTS, 2, *length, few);
+        for (int channels = 2; channels <= RV_MOST_CHANNELS && s->fold == RV_TERMS_ADD && s->term == RV_TERM_MUL;
+             channels++) {
+            check_block(s, SWEEP, 2, *length, channels);
+            check_block(s, DOTS, 2, channels, *length);
+        }
     }
 }
 

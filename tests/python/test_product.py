@@ -111,6 +111,15 @@ def test_a_lambda_with_no_kernel_spans_several_slabs(sizes):
     assert_same(ravel.eval(f"inner(a, b, add, {g})", a=a, b=b), terms_of(a, b, g, np.int64).sum(axis=1))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8, np.int64])
+def test_a_view_of_high_rank_is_read_in_place(dtype):
+    x, weights = np.random.default_rng(1).integers(0, 9, (3, 2, 90)).astype(dtype), np.arange(10).reshape(5, 2)
+    windows = np.lib.stride_tricks.sliding_window_view(x, 5, axis=-1)
+    for g in ("mul", "(x, y) => x * (y + 0)"):
+        got = ravel.eval(f"inner(windows(x, 5), weights, add, {g})", x=x, weights=weights.astype(dtype))
+        np.testing.assert_array_equal(got, windows @ weights)
+
+
 def test_weak_operands_take_the_type_that_they_meet():
     x = np.float32([[1, 2], [3, 4]])
     assert_same(ravel.eval("inner(x, [0.5, 2], add, mul)", x=x), x @ np.float32([0.5, 2]))

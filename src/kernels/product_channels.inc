@@ -1,0 +1,43 @@
+/* The ordinary product against a matrix of 2 to 4 channels, such as points or pixels, for the float type T. Scalar
+ * loops of a constant width beat shuffling the channels into vectors. */
+
+INLINE void TYPED(dot_channels)(int channels, T *out, const T *x, const T *b, int64_t pitch, int64_t count) {
+    T factors[RV_MOST_CHANNELS];
+    UNROLLED for (int c = 0; c < channels; c++) factors[c] = x[c];
+    for (int64_t j = 0; j < count; j++, b += pitch) {
+        T sum = out[j];
+        UNROLLED for (int c = 0; c < channels; c++) sum += factors[c] * b[c];
+        out[j] = sum;
+    }
+}
+
+/* Even and odd rows have sums of their own, which do not wait for each other. */
+INLINE void TYPED(sweep_channels)(int channels, T *out, const T *x, const T *b, int64_t pitch, int64_t count) {
+    T even[RV_MOST_CHANNELS] = {0}, odd[RV_MOST_CHANNELS] = {0};
+    for (int64_t p = 0; p + 1 < count; p += 2, b += 2 * pitch) {
+        UNROLLED for (int c = 0; c < channels; c++) even[c] += x[p] * b[c];
+        UNROLLED for (int c = 0; c < channels; c++) odd[c] += x[p + 1] * b[pitch + c];
+    }
+    UNROLLED for (int c = 0; c < channels; c++) out[c] += even[c] + odd[c] + (count % 2 ? x[count - 1] * b[c] : 0);
+}
+
+INLINE void TYPED(channel_rows)(bool dots, int channels, const rv_product_block *block) {
+    for (int64_t row = 0; row < block->rows; row++) {
+        T *out = TYPED(start_row)(block, row, 0);
+        const T *x = (const T *)block->a + row * block->a_pitch;
+        if (dots)
+            TYPED(dot_channels)(channels, out, x, block->b, block->b_pitch, block->columns);
+        else
+            TYPED(sweep_channels)(channels, out, x, block->b, block->b_pitch, block->depth);
+    }
+}
+
+/* False if b does not have 2 to 4 channels. */
+INLINE bool TYPED(by_channels)(bool dots, const rv_product_block *block) {
+    switch (dots ? block->depth : block->columns) {
+    case 2: TYPED(channel_rows)(dots, 2, block); return true;
+    case 3: TYPED(channel_rows)(dots, 3, block); return true;
+    case 4: TYPED(channel_rows)(dots, 4, block); return true;
+    default: return false;
+    }
+}
