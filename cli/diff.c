@@ -172,11 +172,13 @@ static void visit(rv_ctx *cx, comparison *diff, rv_array *a, rv_array *b) {
 /* Against a bare array, a record stands for its one member, or for the matrix of its columns. */
 static rv_array *as_array_like(rv_ctx *cx, rv_array *value, rv_array *other) {
     if (rv_kind_of(value) != RV_RECORD || rv_kind_of(other) == RV_RECORD || rv_error(cx) != RV_OK) return value;
-    rv_array *only = rv_length(value) == 1 ? rv_field_at(cx, value, 0) : NULL;
-    if (only && (rv_dims_of(only).rank != 1 || rv_dims_of(other).rank != 2)) return only;
-    rv_array *matrix = rv_contiguous(cx, value);
-    if (rv_error(cx) == RV_ERROR_TYPE || rv_error(cx) == RV_ERROR_SHAPE) rv_clear(cx);
-    return matrix ? matrix : value;
+    int64_t count = rv_length(value);
+    rv_array **members = scratch(cx, count, sizeof *members);
+    for (int64_t i = 0; members && i < count; i++) members[i] = rv_field_at(cx, value, i);
+    if (rv_error(cx) != RV_OK || count == 0) return value;
+    if (count == 1 && (rv_dims_of(members[0]).rank != 1 || rv_dims_of(other).rank != 2)) return members[0];
+    rv_array *columns = rv_list(cx, members, count);
+    return rv_dims_of(columns).rank == 2 ? rv_t(cx, columns) : value;
 }
 
 int run_diff(rv_ctx *cx, const command *line) {

@@ -64,19 +64,18 @@ const char *rv_io_describe(rv_ctx *cx, rv_array *value) {
     return text;
 }
 
-static bool is_numeric_table(rv_ctx *cx, rv_array *value) {
+rv_array *rv_io_matrix(rv_ctx *cx, rv_array *value) {
     rv_members columns;
-    if (rv_kind_of(value) != RV_RECORD || !rv_io_members(cx, value, &columns)) return false;
-    for (int64_t i = 0; i < columns.count; i++) {
-        rv_array *column = columns.values[i];
-        if (rv_kind_of(column) != RV_NUMERIC || rv_dims_of(column).rank != 1) return false;
-        if (rv_length(column) != rv_length(columns.values[0])) return false;
-    }
-    return columns.count > 0;
+    if (rv_kind_of(value) != RV_RECORD || !rv_io_members(cx, value, &columns) || columns.count == 0) return value;
+    for (int64_t i = 0; i < columns.count; i++)
+        if (rv_dims_of(columns.values[i]).rank != 1) return value;
+    rv_array *rows = rv_list(cx, columns.values, columns.count);
+    return rv_kind_of(rows) == RV_NUMERIC ? rv_t(cx, rows) : value;
 }
 
 bool rv_io_pack(rv_ctx *cx, rv_array *value, rv_packed *packed) {
-    if (rv_kind_of(value) != RV_NUMERIC && !is_numeric_table(cx, value))
+    value = rv_io_matrix(cx, value);
+    if (rv_kind_of(value) != RV_NUMERIC)
         return rv_unwritable(cx, "this format cannot hold %s; %s", rv_io_describe(cx, value),
                              rv_kind_of(value) == RV_RECORD ? "pick one member, or use .npz or .json" : "use .json");
     rv_array *array = rv_contiguous(cx, value);

@@ -26,6 +26,9 @@ int64_t rv_io_bytes(const rv_dims *shape, int64_t item_bytes);
 /* "f32 [2, 3]", "a record" and so on, living until the frame is left. */
 const char *rv_io_describe(rv_ctx *cx, rv_array *value);
 
+/* The matrix of a record's columns, if one dtype holds them exactly. Otherwise the value itself. */
+rv_array *rv_io_matrix(rv_ctx *cx, rv_array *value);
+
 /* Numbers as a file stores them: row-major, with bools as 0 and 1. */
 typedef struct rv_packed {
     rv_dtype dtype;

@@ -87,7 +87,8 @@ static void read_numbers(table *sheet, const rv_cell *row) {
         rv_cell cell = row ? row[i] : (rv_cell){"", 0};
         rv_number number;
         rv_cell_kind kind = rv_read_cell(cell, sheet->mark, &number);
-        if (!sheet->mark_is_known) kind = note_spelling(sheet, cells, cell, kind);
+        bool integer = kind == RV_CELL_NUMBER && number.type != RV_F64;
+        if (!sheet->mark_is_known && !integer) kind = note_spelling(sheet, cells, cell, kind);
         cells->has_gaps |= kind == RV_CELL_MISSING;
         if (kind == RV_CELL_TEXT)
             cells->dtype = RV_ANY;
@@ -126,6 +127,32 @@ static bool add_row(table *sheet, row_reader *read, const rv_cell *row) {
     return true;
 }
 
+/* Most rows are bare numbers between separators, and need not be split first. This reads the next row if it is one of
+ * those. If not, it has stored only what read_numbers will store again. */
+static bool read_plain_row(table *sheet) {
+    rv_rows *rows = &sheet->rows;
+    const char *at = rows->at, *end = rows->end;
+    for (int64_t i = 0, last = sheet->layout.width - 1; i <= last; i++) {
+        const column *cells = &sheet->columns[i];
+        rv_numeral numeral;
+        at = rv_scan_number(at, end, &numeral);
+        if (!at || end - at < 2 || numeral.leading_zero || numeral.too_large || cells->dtype == RV_ANY) return false;
+        at += i == last && at[0] == '\r' && at[1] == '\n';
+        if (*at++ != (i == last ? rows->newline : rows->separator)) return false;
+        bool point_is_settled = sheet->mark_is_known ? sheet->mark == '.' : cells->spelt[RV_SPELT_POINT] != NULL;
+        if (!point_is_settled && numeral.number.type == RV_F64) return false;
+        store(sheet, i, numeral.number);
+    }
+    rows->at = at;
+    return true;
+}
+
+static void read_plain_rows(table *sheet) {
+    const char *start = sheet->rows.at; /* rv_next_row reports progress, so it must get a row now and then */
+    while (sheet->rows.at - start < RV_IO_STEP && sheet->height < sheet->capacity && read_plain_row(sheet))
+        sheet->height++;
+}
+
 static bool read_body(table *sheet, row_reader *read) {
     rv_rows *rows = &sheet->rows;
     rv_choice keep = rows->input->options.keep_empty_rows;
@@ -146,6 +173,7 @@ static bool read_body(table *sheet, row_reader *read) {
         if (!sheet->empty_row && keep == RV_DETECT) sheet->empty_row = empty_row;
         for (; blanks > 0; blanks--) add_row(sheet, read, NULL);
         if (!check_row(sheet) || !add_row(sheet, read, rows->cells)) return false;
+        if (read == read_numbers) read_plain_rows(sheet);
     }
     return rv_error(sheet->cx) == RV_OK;
 }

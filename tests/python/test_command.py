@@ -180,6 +180,8 @@ def test_diff_goes_member_by_member():
     Path("b.json").write_text('{"new": 0, "changed": [2], "same": [1.0]}')
     verdicts = {row["member"]: row["equal"] for row in value("diff", "a.npz", "b.json", status=1)}
     assert verdicts == {"same": True, "changed": False, "lost": False, "new": False}
+    Path("x.csv").write_text("a,b,c\n0,1,2\n3,4,5\n")
+    assert value("diff", "x.csv", "x.npy")[0]["equal"]
     value("convert", "x.npy", "x.safetensors")
     assert value("diff", "x.npy", "x.safetensors")[0]["equal"]
 
