@@ -31,15 +31,9 @@ static void count_difference(const pair *both, int64_t position) {
     if (both->sums->differing++ == 0) both->sums->first = place_of(both, position);
 }
 
-static void compare_numbers(const pair *both, int64_t position, long double a, long double b) {
+static void weigh_difference(const pair *both, int64_t position, long double a, long double b) {
     tally *sums = both->sums;
     bool finite = isfinite(a) && isfinite(b);
-    if (finite) {
-        sums->product += a * b;
-        sums->a_squares += a * a;
-        sums->b_squares += b * b;
-    }
-    if (a == b || (isnan(a) && isnan(b))) return;
     long double absolute = finite ? fabsl(a - b) : INFINITY,
                 relative = finite && b != 0 ? absolute / fabsl(b) : INFINITY;
     if (!finite || absolute > sums->atol + (b != 0 ? sums->rtol * fabsl(b) : 0)) count_difference(both, position);
@@ -65,8 +59,21 @@ static rv_array *compare_chunk(rv_ctx *cx, void *user) {
     if (!b) return NULL;
     const void *a_data = rv_data(a), *b_data = rv_data(b);
     rv_dtype a_dtype = rv_dtype_of(a), b_dtype = rv_dtype_of(b);
-    for (int64_t i = 0; i < both->count; i++)
-        compare_numbers(both, both->start + i, element(a_data, a_dtype, i), element(b_data, b_dtype, i));
+    long double product = 0, a_squares = 0, b_squares = 0;
+    for (int64_t i = 0; i < both->count; i++) {
+        long double x = element(a_data, a_dtype, i), y = element(b_data, b_dtype, i);
+        if (!isfinite(x) || !isfinite(y)) continue;
+        product += x * y;
+        a_squares += x * x;
+        b_squares += y * y;
+    }
+    both->sums->product += product;
+    both->sums->a_squares += a_squares;
+    both->sums->b_squares += b_squares;
+    for (int64_t i = 0; i < both->count; i++) {
+        long double x = element(a_data, a_dtype, i), y = element(b_data, b_dtype, i);
+        if (x != y && !(isnan(x) && isnan(y))) weigh_difference(both, both->start + i, x, y);
+    }
     return NULL;
 }
 

@@ -137,7 +137,7 @@ static const char *read_entry(session *state) {
     do {
         state->continuing = *source;
         const char *line = read_line(state);
-        if (!line) return state->editor || interrupted(NULL) || !*source ? NULL : source;
+        if (!line) return state->editor || !*source ? NULL : source;
         const char *start = line + strspn(line, " \t\r\n");
         if (!*source && (!*start || *start == '#' || strncmp(start, "//", 2) == 0)) return "";
         source = formatted(state->cx, "%s%s", source, line);
@@ -163,6 +163,7 @@ static bool run_entry(session *state, const char *entry) {
         print_help(cx, *rest ? formatted(cx, "%.*s", (int)strcspn(rest, " \t\n)"), rest) : NULL);
         return true;
     }
+    start_progress();
     rv_array *assigned = NULL, *result = rv_eval(cx, entry, state->variables, &assigned);
     if (!result) return true;
     rv_release(state->variables);
@@ -177,6 +178,7 @@ int run_prompt(rv_ctx *cx, const command *line) {
     session state = {.cx = cx, .line = line, .variables = rv_share(load_inputs(cx, &settings, 0))};
     if (!state.variables) return EXIT_ERROR;
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) open_editor(&state);
+    if (state.editor) catch_interrupts();
     bool failed = false, more = true;
     while (more) {
         rv_begin(cx);
@@ -186,7 +188,7 @@ int run_prompt(rv_ctx *cx, const command *line) {
             report_error(cx);
             failed = true;
         }
-        if (interrupted(NULL) && !(state.editor && resume())) more = false;
+        more &= resume();
     }
     close_editor(&state);
     rv_release(state.variables);

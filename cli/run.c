@@ -7,10 +7,8 @@
 #include <string.h>
 
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path) {
-    start_progress("reading", path);
-    rv_array *value = rv_load(cx, path, &line->files);
-    end_progress();
-    return value;
+    start_progress();
+    return rv_load(cx, path, &line->files);
 }
 
 rv_array *load_inputs(rv_ctx *cx, const command *line, int first) {
@@ -57,9 +55,9 @@ static void deliver(rv_ctx *cx, const command *line, rv_array *value, const char
         print_value(cx, line, value);
         return;
     }
-    start_progress("writing", path);
+    catch_interrupts();
+    start_progress();
     rv_save(cx, path, value, &line->files);
-    end_progress();
 }
 
 /* Refuses an unknown extension before the work is done. */
@@ -120,9 +118,6 @@ static int compare_times(const void *a, const void *b) {
 }
 
 static void time_call(rv_ctx *cx, const command *line, call *job) {
-    /* Copying a mapped file keeps its page faults and small pages out of the times. */
-    for (int i = 0; i < job->count && rv_error(cx) == RV_OK; i++)
-        job->values[i] = rv_hand_over(cx, rv_keep(cx, job->values[i]));
     long count = line->repeats;
     double *times = scratch(cx, count, sizeof *times);
     rv_array *result = NULL;
@@ -145,8 +140,8 @@ int run_program(rv_ctx *cx, const command *line) {
     call job = prepare_call(cx, program, load_inputs(cx, line, line->script ? 0 : 1));
     if (line->repeats)
         time_call(cx, line, &job);
-    else
-        deliver(cx, line, evaluate(cx, &job), line->output);
+    else /* with no inputs, a function at the end is the result, not something to call */
+        deliver(cx, line, job.count ? evaluate(cx, &job) : rv_eval(cx, source, NULL, NULL), line->output);
     if (rv_error(cx) != RV_ERROR_SYNTAX) return 0;
 
     report_error(cx);

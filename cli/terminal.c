@@ -13,12 +13,11 @@
 static volatile sig_atomic_t pending_signal;
 
 static struct {
-    const char *verb, *path;
+
     double due; /* when to draw next */
     bool drawn;
 } progress;
 
-/* The work stops at its next check, so that a writer can remove its temporary file. */
 static void note_signal(int number) { pending_signal = number; }
 
 static void report_lost_mapping(int number) {
@@ -28,7 +27,7 @@ static void report_lost_mapping(int number) {
     _exit(EXIT_ERROR);
 }
 
-void watch_signals(void) {
+void catch_interrupts(void) {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
         struct sigaction before;
@@ -37,6 +36,9 @@ void watch_signals(void) {
         if (stops[i] != SIGHUP || before.sa_handler != SIG_IGN)
             sigaction(stops[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
     }
+}
+
+void guard_signals(void) {
     signal(SIGBUS, report_lost_mapping);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -83,26 +85,18 @@ double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-enum { PATH_COLUMNS = 40, PROGRESS_COLUMNS = 70 };
+void start_progress(void) { progress.due = seconds_now() + 1; }
 
-void start_progress(const char *verb, const char *path) {
-    progress.verb = verb;
-    progress.path = path;
-    progress.due = seconds_now() + 1;
-}
-
-void show_progress(void *user, size_t done, size_t total) {
+void show_progress(void *user, const char *task, size_t done, size_t total) {
+    enum { TASK_COLUMNS = 50, LINE_COLUMNS = 70 };
     (void)user;
-    if (seconds_now() < progress.due || !isatty(STDERR_FILENO)) return;
-    fprintf(stderr, "\r%s %.*s: %6zu MB", progress.verb, PATH_COLUMNS, progress.path, done / 1000000);
-    if (total) fprintf(stderr, " %3zu%%", done < total ? done * 100 / total : 100);
+    if (task ? seconds_now() < progress.due || !isatty(STDERR_FILENO) : !progress.drawn) return;
+    fprintf(stderr, "\r%*s\r", LINE_COLUMNS, "");
+    progress.drawn = task != NULL;
+    if (!task) return;
+    fprintf(stderr, "%.*s: %zu MB", TASK_COLUMNS, task, done / 1000000);
+    if (total) fprintf(stderr, ", %zu%%", done < total ? done * 100 / total : 100);
     progress.due = seconds_now() + 0.1;
-    progress.drawn = true;
-}
-
-void end_progress(void) {
-    if (progress.drawn) fprintf(stderr, "\r%*s\r", PROGRESS_COLUMNS, "");
-    progress.drawn = false;
 }
 
 bool complain(rv_ctx *cx, const char *format, ...) {

@@ -3,7 +3,10 @@
 
 #include "command.h"
 
-void watch_signals(void);
+/* Turns the signals that files and pipes raise into errors. */
+void guard_signals(void);
+/* From now on Ctrl-C and its like only ask the work to stop, so that it can tidy up or go on. */
+void catch_interrupts(void);
 /* For rv_options: whether a signal has asked the work to stop. */
 bool interrupted(void *user);
 /* Forgets a Ctrl-C. False if the signal was one that ends the command. */
@@ -20,10 +23,9 @@ typedef enum style { PLAIN, BOLD, DIM } style;
 const char *styled(style look);
 
 double seconds_now(void);
-/* Between these two, show_progress draws on a terminal once a second has passed. */
-void start_progress(const char *verb, const char *path);
-void show_progress(void *user, size_t done, size_t total);
-void end_progress(void);
+/* show_progress draws on a terminal once a second has passed since start_progress. */
+void start_progress(void);
+void show_progress(void *user, const char *task, size_t done, size_t total);
 
 /* Raises an error, and returns false. */
 __attribute__((format(printf, 2, 3))) bool complain(rv_ctx *cx, const char *format, ...);

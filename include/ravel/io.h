@@ -35,8 +35,9 @@ typedef struct rv_io_options {
     /* Files of this many bytes or more are mapped; 0 is 1 MiB, and SIZE_MAX is never. Arrays may then be views of the
      * file. As with any mapping, they show later writes to it, and reading a part that was cut off raises SIGBUS. */
     size_t map_from;
-    /* Called about every megabyte. `total` is 0 if unknown, and a file may be gone through more than once. */
-    void (*progress)(void *user, size_t done, size_t total);
+    /* Called every megabyte or so, and at the end with a NULL `task`; likewise later, when an archive's member is
+     * read. `total` is 0 if unknown, and a file may be gone through more than once. */
+    void (*progress)(void *user, const char *task, size_t done, size_t total);
     void *progress_user;
 } rv_io_options;
 

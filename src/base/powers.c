@@ -2,14 +2,13 @@
 #include "base/powers.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 
 /* Little-endian, and long enough that 2^1279 / 10^343 still has 128 bits. */
 enum { LIMBS = 40 };
 
-static rv_u128 powers[RV_GREATEST_POWER - RV_LEAST_POWER + 1];
-static atomic_bool ready;
+rv_u128 rv_powers[RV_GREATEST_POWER - RV_LEAST_POWER + 1];
+atomic_bool rv_powers_ready;
 
 static rv_u128 leading_bits(const uint32_t *limbs) {
     int top = LIMBS - 1;
@@ -23,7 +22,7 @@ static rv_u128 leading_bits(const uint32_t *limbs) {
 static void fill_table(void) {
     uint32_t rising[LIMBS] = {[4] = 1}, falling[LIMBS] = {[LIMBS - 1] = 1U << 31};
     for (int exponent = 0; exponent <= RV_GREATEST_POWER; exponent++) {
-        powers[exponent - RV_LEAST_POWER] = leading_bits(rising);
+        rv_powers[exponent - RV_LEAST_POWER] = leading_bits(rising);
         uint64_t carry = 0;
         for (int i = 0; i < LIMBS; i++, carry >>= 32) rising[i] = (uint32_t)(carry += (uint64_t)rising[i] * 10);
     }
@@ -33,13 +32,12 @@ static void fill_table(void) {
             remainder = remainder << 32 | falling[i];
             falling[i] = (uint32_t)(remainder / 10);
         }
-        powers[exponent - RV_LEAST_POWER] = leading_bits(falling);
+        rv_powers[exponent - RV_LEAST_POWER] = leading_bits(falling);
     }
-    atomic_store_explicit(&ready, true, memory_order_release);
+    atomic_store_explicit(&rv_powers_ready, true, memory_order_release);
 }
 
-rv_u128 rv_power_of_ten(int exponent) {
+void rv_prepare_powers(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!atomic_load_explicit(&ready, memory_order_acquire)) pthread_once(&once, fill_table);
-    return powers[exponent - RV_LEAST_POWER];
+    pthread_once(&once, fill_table);
 }

@@ -27,6 +27,15 @@ void *rv_unwritable(rv_ctx *cx, const char *format, ...) {
     return NULL;
 }
 
+bool rv_io_report(rv_ctx *cx, const rv_io_options *options, const char *task, size_t done, size_t total) {
+    if (options->progress) options->progress(options->progress_user, task, done, total);
+    return rv_may_continue(cx);
+}
+
+void rv_io_report_end(const rv_io_options *options) {
+    if (options->progress) options->progress(options->progress_user, NULL, 0, 0);
+}
+
 void *rv_io_scratch(rv_ctx *cx, int64_t count, size_t item_bytes) {
     void *memory;
     rv_blank(cx, RV_U8, RV_DIMS(count, (int64_t)item_bytes), &memory);

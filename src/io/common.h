@@ -13,6 +13,10 @@ enum {
 __attribute__((format(printf, 2, 3), cold)) void *rv_bad_file(rv_ctx *cx, const char *format, ...);
 __attribute__((format(printf, 2, 3), cold)) void *rv_unwritable(rv_ctx *cx, const char *format, ...);
 
+/* Reports progress. False after an error or an interrupt. */
+bool rv_io_report(rv_ctx *cx, const rv_io_options *options, const char *task, size_t done, size_t total);
+void rv_io_report_end(const rv_io_options *options);
+
 /* Uninitialised memory that lives until the frame is left. */
 void *rv_io_scratch(rv_ctx *cx, int64_t count, size_t item_bytes);
 /* An array in the memory of `owner`, which it keeps alive. NULL strides are row-major. */

@@ -119,7 +119,7 @@ static rv_array *load(rv_ctx *cx, void *user) {
 
 static rv_array *save(rv_ctx *cx, void *user) {
     const request *call = user;
-    rv_output output = {.cx = cx, .options = call->options};
+    rv_output output = {.cx = cx, .name = call->name, .options = call->options};
     if (call->options.format == RV_FORMAT_AUTO)
         return rv_bad_file(cx, "the extension must be .npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg or .bin");
     if (!rv_output_open(&output, call->path)) return NULL;
@@ -143,7 +143,11 @@ static rv_array *serve(rv_ctx *cx, request *call, bool complete, const rv_io_opt
     const char *shown = !call->path ? "memory" : strcmp(call->path, "-") == 0 ? "standard input" : call->path;
     snprintf(call->name, sizeof call->name, "%s: %s", verb, shown);
     rv_array *result = rv_framed(cx, call->name, saving ? save : load, call);
-    if (rv_error(cx) == RV_ERROR_SYNTAX) { /* malformed JSON, here a fault of the file */
+    rv_io_report_end(&call->options);
+    rv_status status = rv_error(cx);
+    bool passes =
+        status == RV_OK || status == RV_ERROR_MEMORY || status == RV_ERROR_LIMIT || status == RV_ERROR_INTERRUPTED;
+    if (!saving && !passes && status != RV_ERROR_FILE) { /* what the core calls bad syntax or a repeated name */
         char message[2 * RV_IO_NAME_BYTES];
         snprintf(message, sizeof message, "%s", rv_message(cx));
         rv_clear(cx);

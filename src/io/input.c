@@ -64,8 +64,7 @@ static bool read_to_end(rv_input *input, int descriptor, size_t expected) {
         count = read(descriptor, (char *)memory + used, capacity - used < RV_IO_STEP ? capacity - used : RV_IO_STEP);
         if (count < 0 && errno != EINTR) return rv_bad_file(input->cx, "%s", strerror(errno));
         if (count > 0) used += (size_t)count;
-        if (input->options.progress) input->options.progress(input->options.progress_user, used, expected);
-        if (!rv_may_continue(input->cx)) return false;
+        if (!rv_io_report(input->cx, &input->options, input->name, used, expected)) return false;
     }
     rv_input_hold(input, buffer);
     input->size = used;
@@ -93,8 +92,7 @@ bool rv_input_reached(rv_input *input, size_t offset) {
         madvise((void *)first, (size_t)(input->data + stop - first), MADV_DONTNEED);
     }
     input->passed = offset;
-    if (input->options.progress) input->options.progress(input->options.progress_user, offset, input->size);
-    return rv_may_continue(input->cx);
+    return rv_io_report(input->cx, &input->options, input->name, offset, input->size);
 }
 
 long long rv_input_line(const rv_input *input, const char *at) {

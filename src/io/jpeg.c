@@ -53,7 +53,9 @@ static rv_array *decode(rv_input *input, struct jpeg_decompress_struct *jpeg) {
         jpeg_read_scanlines(jpeg, &row, 1);
         if (jpeg->out_color_space == JCS_CMYK) /* stored inverted, by Adobe's convention */
             for (size_t i = 0; i < row_bytes; i++) row[i] ^= 0xff;
-        if (!rv_may_continue(input->cx)) return NULL;
+        if (!rv_io_report(input->cx, &input->options, input->name, input->size - jpeg->src->bytes_in_buffer,
+                          input->size))
+            return NULL;
     }
     jpeg_finish_decompress(jpeg);
     return image;
@@ -84,8 +86,9 @@ static void encode(rv_output *output, struct jpeg_compress_struct *jpeg, const r
     jpeg_set_quality(jpeg, QUALITY, TRUE);
     jpeg_start_compress(jpeg, TRUE);
     for (int y = 0; y < picture->height; y++) {
-        if (!rv_may_continue(output->cx)) return;
-        jpeg_write_scanlines(jpeg, &(JSAMPROW){(JSAMPROW)picture->pixels + (size_t)y * picture->row_bytes}, 1);
+        size_t done = (size_t)y * picture->row_bytes, total = (size_t)picture->height * picture->row_bytes;
+        if (!rv_io_report(output->cx, &output->options, output->name, done, total)) return;
+        jpeg_write_scanlines(jpeg, &(JSAMPROW){(JSAMPROW)picture->pixels + done}, 1);
     }
     jpeg_finish_compress(jpeg);
 }

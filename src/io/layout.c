@@ -33,7 +33,9 @@ static bool next_sampled(rv_rows *rows, const char *start, int64_t sampled) {
 /* How well a separator suits the sample. */
 typedef struct trial {
     char separator;
-    int64_t rows, width;
+    int64_t rows, split; /* all, and those that it cuts at all */
+    int64_t width;
+    const char *model;
     int64_t agreeing, texts; /* the rows of that width, and the text cells in them */
     int64_t filled;          /* the most cells that one of them uses */
     census last;
@@ -58,7 +60,9 @@ static trial try_separator(rv_rows *rows, const char *start, char separator) {
     result.width = usual_width(widths, result.rows);
     rows->at = start;
     for (int64_t i = 0; next_sampled(rows, start, i); i++) {
+        result.split += rows->count > 1;
         result.ends_agreeing = rows->count == result.width;
+        if (result.ends_agreeing && !result.model) result.model = rows->start;
         int64_t filled = rv_filled_cells(rows);
         if (filled <= result.width && filled > result.filled) result.filled = filled;
         if (!result.ends_agreeing || result.width == 1) continue;
@@ -75,7 +79,7 @@ static bool is_plausible(const trial *tried) {
     if (tried->separator == ' ')
         return tried->last.kinds[RV_CELL_NUMBER] > 0 &&
                (tried->last.kinds[RV_CELL_TEXT] == 0 || tried->agreeing == tried->rows);
-    return 2 * tried->agreeing > tried->rows || (tried->ends_agreeing && tried->agreeing > 1) ||
+    return 2 * tried->split > tried->rows || (tried->ends_agreeing && tried->agreeing > 1) ||
            (tried->last.kinds[RV_CELL_TEXT] == 0 && tried->separator != ',');
 }
 
@@ -269,7 +273,7 @@ static bool skip_titles(rv_rows *rows, int64_t width) {
 static bool check_single_header(rv_rows *rows, int64_t width) {
     if (!next_sampled(rows, rows->at, 0)) return true;
     contrast row = contrast_row(rows, width);
-    if (!row.all_words || row.labelled < row.numeric || row.numeric * row.rows_below < 3) return true;
+    if (!row.all_words || row.labelled < row.numeric || row.numeric * row.rows_below < 2) return true;
     return RV_BAD_LINE(rows, row.start, " is ambiguous: %s",
                        "it is a second row of text above columns of numbers; start a title or units with '# ', or give "
                        "--header to read the columns as text");
@@ -290,6 +294,7 @@ bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
     if (!skip_titles(rows, layout->width)) return rv_bad_file(rows->input->cx, "it is empty: there are no rows");
 
     const char *first = rows->start, *second = rows->at;
+    layout->model = chosen.model && chosen.model > first ? chosen.model : first;
     rv_choice header = options->header ? options->header : judge_header(rows, layout->width);
     layout->header = header == RV_YES ? first : NULL;
     layout->body = header == RV_YES ? second : first;

@@ -5,6 +5,7 @@
 
 typedef struct rv_layout {
     int64_t width;
+    const char *model;  /* the start of a row of that width */
     const char *header; /* the start of that row, or NULL */
     const char *body;
 } rv_layout;

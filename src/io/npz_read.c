@@ -24,6 +24,7 @@ typedef struct archive {
     zip_t *zip;
     int64_t users, count;
     uint64_t cached_bytes;
+    rv_io_options options;
     char name[RV_IO_NAME_BYTES];
     member members[];
 } archive;
@@ -50,25 +51,26 @@ static void add_users(archive *npz, int count) {
 
 static void release_member(void *user) { add_users(((member *)user)->archive, -1); }
 
-static bool inflate_into(rv_ctx *cx, zip_file_t *file, char *out, uint64_t bytes) {
-    for (zip_int64_t count; bytes > 0; out += count, bytes -= (uint64_t)count) {
-        count = zip_fread(file, out, bytes < RV_IO_STEP ? bytes : RV_IO_STEP);
+static bool inflate_into(rv_ctx *cx, const archive *npz, zip_file_t *file, char *out, uint64_t bytes) {
+    for (uint64_t done = 0; done < bytes;) {
+        zip_int64_t count = zip_fread(file, out + done, bytes - done < RV_IO_STEP ? bytes - done : RV_IO_STEP);
         if (count <= 0) return rv_bad_file(cx, "%s", count ? zip_file_strerror(file) : "it is truncated");
-        if (!rv_may_continue(cx)) return false;
+        done += (uint64_t)count;
+        if (!rv_io_report(cx, &npz->options, npz->name, done, bytes)) return false;
     }
     return true;
 }
 
-static rv_array *read_member(rv_ctx *cx, zip_file_t *file, uint64_t total) {
+static rv_array *read_member(rv_ctx *cx, const archive *npz, zip_file_t *file, uint64_t total) {
     rv_input input = {.cx = cx, .size = total < HEADER_ROOM ? total : HEADER_ROOM};
     char *start = rv_io_scratch(cx, (int64_t)input.size, 1), extra;
     input.data = start;
     rv_npy_header header;
-    if (!start || !inflate_into(cx, file, start, input.size) || !rv_read_npy_header(&input, total, &header))
+    if (!start || !inflate_into(cx, npz, file, start, input.size) || !rv_read_npy_header(&input, total, &header))
         return NULL;
     void *memory;
     rv_array *whole = rv_blank(cx, RV_U8, RV_DIMS((int64_t)total), &memory);
-    if (!whole || !inflate_into(cx, file, mempcpy(memory, start, input.size), total - input.size)) return NULL;
+    if (!whole || !inflate_into(cx, npz, file, mempcpy(memory, start, input.size), total - input.size)) return NULL;
     /* libzip checks the checksum on reaching the end. */
     zip_int64_t beyond = zip_fread(file, &extra, 1);
     if (beyond)
@@ -85,8 +87,9 @@ static rv_array *load_member(rv_ctx *cx, void *user) {
     zip_file_t *file =
         zip_stat_index(npz->zip, wanted->index, 0, &status) == 0 ? zip_fopen_index(npz->zip, wanted->index, 0) : NULL;
     if (!file) return rv_bad_file(cx, "%s", zip_strerror(npz->zip));
-    rv_array *value = read_member(cx, file, status.size);
+    rv_array *value = read_member(cx, npz, file, status.size);
     zip_fclose(file);
+    rv_io_report_end(&npz->options);
     if (!value) return NULL;
     wanted->loaded = rv_share(value);
     npz->cached_bytes += status.size;
@@ -151,6 +154,7 @@ rv_array *rv_read_npz(rv_input *input) {
     }
     archive *npz = memory;
     *npz = (archive){.self = rv_share(self), .bytes = rv_share(input->owner), .zip = zip, .users = 1, .count = count};
+    npz->options = input->options;
     pthread_mutex_init(&npz->lock, NULL);
     snprintf(npz->name, sizeof npz->name, "%s", input->name);
     for (int64_t i = 0; i < count; i++) npz->members[i] = (member){npz, (zip_uint64_t)i, NULL};

@@ -54,9 +54,7 @@ bool rv_output_write(void *user, const char *data, size_t bytes) {
         output->written += step;
         if (output->written - output->reported < RV_IO_STEP) continue;
         output->reported = output->written;
-        if (output->options.progress)
-            output->options.progress(output->options.progress_user, output->written, output->expected);
-        if (!rv_may_continue(output->cx)) return false;
+        if (!rv_io_report(output->cx, &output->options, output->name, output->written, output->expected)) return false;
     }
     return true;
 }

@@ -7,6 +7,7 @@
 
 typedef struct rv_output {
     rv_ctx *cx;
+    const char *name; /* what errors start with */
     rv_io_options options;
     FILE *file;
     char *target, *temporary; /* no temporary if the target is a device or a pipe */

@@ -14,7 +14,7 @@ void rv_rows_open(rv_rows *rows, rv_input *input) {
     *rows = (rv_rows){.input = input, .at = input->data, .end = input->data + input->size, .separator = ','};
     size_t sample = input->size < RV_IO_STEP ? input->size : RV_IO_STEP;
     rows->newline = !memchr(input->data, '\n', sample) && memchr(input->data, '\r', sample) ? '\r' : '\n';
-    csv_init(&rows->quoted, CSV_REPALL_NL);
+    csv_init(&rows->quoted, CSV_REPALL_NL | CSV_STRICT);
     csv_set_term_func(&rows->quoted, ends_row);
     csv_set_space_func(&rows->quoted, is_padding);
     csv_set_blk_size(&rows->quoted, RV_IO_STEP);
@@ -81,28 +81,46 @@ static void take_cell(void *text, size_t length, void *user) {
     add_cell(rows, copy, copy + length);
 }
 
-static void end_row(int terminator, void *user) { ((rv_rows *)user)->unclosed = terminator < 0; }
+static void end_row(int terminator, void *user) { ((rv_rows *)user)->bad_quote = terminator < 0; }
 
 static bool feed(rv_rows *rows, const char *text, size_t bytes) {
-    if (csv_parse(&rows->quoted, text, bytes, take_cell, end_row, rows) != bytes)
-        rv_raise(rows->input->cx, RV_ERROR_MEMORY, "libcsv is out of memory");
-    return rv_error(rows->input->cx) == RV_OK;
+    if (csv_parse(&rows->quoted, text, bytes, take_cell, end_row, rows) == bytes) return true;
+    if (csv_error(&rows->quoted) != CSV_EPARSE) rv_raise(rows->input->cx, RV_ERROR_MEMORY, "libcsv is out of memory");
+    return false;
 }
 
-static bool split_quoted(rv_rows *rows) {
+/* Not the inch mark in 5'2". */
+static bool has_quoted_cell(const rv_rows *rows, const char *end) {
+    for (const char *quote = rows->start; (quote = find(quote, end, '"')) < end; quote++) {
+        const char *before = quote;
+        while (before > rows->start && before[-1] != rows->separator && is_space(before[-1])) before--;
+        if (before == rows->start || before[-1] == rows->separator) return true;
+    }
+    return false;
+}
+
+/* A row with a bad quote is left as one line, cut plainly, since the separator may only be on trial. */
+static bool split_quoted(rv_rows *rows, const char *line_end) {
     csv_set_delim(&rows->quoted, (unsigned char)rows->separator);
     rows->unquoted_bytes = 0;
-    rows->unclosed = true;
-    for (rows->at = rows->start; rows->unclosed && rows->at < rows->end;) {
-        const char *line = rows->at, *stop = find(line, rows->end, rows->newline);
-        rows->at = stop + (stop < rows->end);
+    rows->bad_quote = true;
+    const char *at = rows->start;
+    while (rows->bad_quote && at < rows->end) {
+        const char *line = at, *stop = find(line, rows->end, rows->newline);
+        at = stop + (stop < rows->end);
         if (stop > line && stop[-1] == '\r') stop--;
-        if (!feed(rows, line, (size_t)(stop - line)) || !feed(rows, "\n", 1)) return false;
+        if (!feed(rows, line, (size_t)(stop - line)) || !feed(rows, "\n", 1)) break;
     }
-    csv_fini(&rows->quoted, take_cell, NULL, rows);
+    csv_fini(&rows->quoted, NULL, NULL, NULL);
+    if (rv_error(rows->input->cx) != RV_OK) return false;
+    if (rows->bad_quote) {
+        rows->count = 0;
+        return split_at_separators(rows, rows->start, line_end);
+    }
+    rows->at = at;
     const char *text = rows->unquoted;
     for (int64_t i = 0; i < rows->count; text += rows->cells[i++].length) rows->cells[i].text = text;
-    return rv_error(rows->input->cx) == RV_OK;
+    return true;
 }
 
 bool rv_next_row(rv_rows *rows) {
@@ -112,13 +130,13 @@ bool rv_next_row(rv_rows *rows) {
     const char *line = rows->start = rows->at, *stop = find(line, rows->end, rows->newline);
     rows->at = stop + (stop < rows->end);
     rows->count = 0;
-    rows->unclosed = false;
+    rows->bad_quote = false;
     const char *ink = line;
     while (ink < stop && is_space(*ink) && (*ink != '\t' || rows->separator != '\t')) ink++;
     rows->blank = ink == stop;
     if (rows->separator == ' ') return split_at_spaces(rows, line, stop);
     bool remark = stop - line > 1 && line[0] == '#' && line[1] == ' '; /* whose quotes need not balance */
-    return !remark && find(line, stop, '"') < stop ? split_quoted(rows) : split_at_separators(rows, line, stop);
+    return !remark && has_quoted_cell(rows, stop) ? split_quoted(rows, stop) : split_at_separators(rows, line, stop);
 }
 
 int64_t rv_filled_cells(const rv_rows *rows) {

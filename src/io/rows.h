@@ -21,8 +21,8 @@ typedef struct rv_rows {
     const char *start;
     rv_cell *cells;
     int64_t count;
-    bool blank;    /* it has nothing but spaces */
-    bool unclosed; /* its last quote is never closed */
+    bool blank;     /* it has nothing but spaces */
+    bool bad_quote; /* one is never closed, or stands alone inside a cell */
 
     int64_t capacity;
     struct csv_parser quoted; /* for rows with quotes, whose cells are copied to `unquoted` */

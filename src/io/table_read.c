@@ -2,55 +2,11 @@
  * meets a fraction. The pass is repeated if the numbers turn out to have decimal commas, and another collects the
  * columns of text, if there are any. */
 #include "io/formats.h"
-#include "io/layout.h"
+#include "io/table.h"
 
-typedef union slot {
-    int64_t i;
-    uint64_t u;
-    double f;
-} slot;
+#include <string.h>
 
-typedef struct column {
-    rv_dtype dtype; /* i64, u64 or f64, or RV_ANY for text */
-    bool has_negative, has_gaps;
-    const char *spelt[RV_SPELLINGS]; /* the first row with each spelling */
-    rv_array **strings;
-} column;
-
-typedef struct table {
-    rv_ctx *cx;
-    rv_rows rows;
-    rv_layout layout;
-    column *columns;
-    rv_array *numbers; /* by column under a header, and otherwise by row */
-    slot *slots;
-    int64_t capacity, height, row_stride, column_stride;
-    char mark;
-    bool mark_is_known;
-    const char *empty_row; /* the first between two others */
-} table;
-
-static inline slot *slot_at(const table *sheet, int64_t row, int64_t index) {
-    return sheet->slots + row * sheet->row_stride + index * sheet->column_stride;
-}
-
-/* False if the integer would be rounded. */
-static bool to_float(slot integer, rv_dtype dtype, double *value) {
-    uint64_t size = dtype == RV_I64 && integer.i < 0 ? -integer.u : integer.u;
-    *value = dtype == RV_I64 ? (double)integer.i : (double)integer.u;
-    return size == 0 || size >> __builtin_ctzll(size) < (uint64_t)1 << 53;
-}
-
-/* Turns a column of integers into floats, unless one would be rounded. */
-static bool make_floats(table *sheet, int64_t index) {
-    column *cells = &sheet->columns[index];
-    for (int64_t row = 0; row < sheet->height; row++)
-        if (!to_float(*slot_at(sheet, row, index), cells->dtype, &(double){0})) return false;
-    for (int64_t row = 0; row < sheet->height; row++)
-        to_float(*slot_at(sheet, row, index), cells->dtype, &slot_at(sheet, row, index)->f);
-    cells->dtype = RV_F64;
-    return true;
-}
+enum { RECENT_STRINGS = 1 << 12 };
 
 /* A column that no dtype holds exactly becomes text. */
 static inline void store(table *sheet, int64_t index, rv_number number) {
@@ -63,7 +19,7 @@ static inline void store(table *sheet, int64_t index, rv_number number) {
     if (cells->dtype == RV_F64) {
         exact = to_float(*place, number.type, &place->f);
     } else if (number.type == RV_F64) {
-        exact = make_floats(sheet, index);
+        exact = rv_make_floats(sheet, index);
     } else {
         cells->dtype = RV_U64;
         exact = !cells->has_negative;
@@ -76,6 +32,7 @@ static rv_cell_kind note_spelling(table *sheet, column *cells, rv_cell cell, rv_
     if (kind == RV_CELL_NUMBER && cells->spelt[RV_SPELT_POINT]) return kind;
     rv_spelling spelling = rv_spelling_of(cell);
     if (spelling == RV_SPELLINGS) return kind;
+    if (spelling == RV_SPELT_UNSURE_POINT && strchr(", ", sheet->rows.separator)) spelling = RV_SPELT_POINT;
     if (!cells->spelt[spelling]) cells->spelt[spelling] = sheet->rows.start;
     return RV_CELL_NUMBER;
 }
@@ -87,8 +44,7 @@ static void read_numbers(table *sheet, const rv_cell *row) {
         rv_cell cell = row ? row[i] : (rv_cell){"", 0};
         rv_number number;
         rv_cell_kind kind = rv_read_cell(cell, sheet->mark, &number);
-        bool integer = kind == RV_CELL_NUMBER && number.type != RV_F64;
-        if (!sheet->mark_is_known && !integer) kind = note_spelling(sheet, cells, cell, kind);
+        if (!sheet->mark_is_known) kind = note_spelling(sheet, cells, cell, kind);
         cells->has_gaps |= kind == RV_CELL_MISSING;
         if (kind == RV_CELL_TEXT)
             cells->dtype = RV_ANY;
@@ -97,23 +53,32 @@ static void read_numbers(table *sheet, const rv_cell *row) {
     }
 }
 
+/* Columns of text are mostly a few labels over and over, so equal cells share a string where that is cheap to see. */
+static rv_array *string_of(const table *sheet, rv_cell cell) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < cell.length; i++) hash = hash * 31 + (unsigned char)cell.text[i];
+    rv_array **known = &sheet->recent[hash % RECENT_STRINGS];
+    const char *text = *known && (size_t)rv_length(*known) == cell.length ? rv_to_string(sheet->cx, *known) : NULL;
+    if (!text || memcmp(text, cell.text, cell.length) != 0) *known = rv_string_sized(sheet->cx, cell.text, cell.length);
+    return *known;
+}
+
 static void read_strings(table *sheet, const rv_cell *row) {
     for (int64_t i = 0; i < sheet->layout.width; i++) {
         rv_cell cell = row ? row[i] : (rv_cell){"", 0};
-        if (sheet->columns[i].strings)
-            sheet->columns[i].strings[sheet->height] = rv_string_sized(sheet->cx, cell.text, cell.length);
+        if (sheet->columns[i].strings) sheet->columns[i].strings[sheet->height] = string_of(sheet, cell);
     }
 }
 
 static bool check_row(const table *sheet) {
     const rv_rows *rows = &sheet->rows;
     long long width = sheet->layout.width, count = rows->count;
-    if (rows->unclosed) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed");
+    if (rows->bad_quote) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed, or is not doubled");
     if (count == width || (count > width && rv_filled_cells(rows) <= width)) return true;
     bool maybe_decimal =
         rows->separator == ',' && count + width == 3 && (width == 1 || rows->start == sheet->layout.header);
-    return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but the table has %lld column%s%s", count,
-                       count == 1 ? "" : "s", width, width == 1 ? "" : "s",
+    return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but line %lld has %lld%s", count, count == 1 ? "" : "s",
+                       rv_input_line(rows->input, sheet->layout.model), width,
                        maybe_decimal ? "; for one column with decimal commas, give --decimal comma" : "");
 }
 
@@ -235,49 +200,11 @@ static bool read_cells(table *sheet) {
         sheet->columns[i].strings = rv_io_scratch(sheet->cx, sheet->capacity, sizeof(rv_array *));
         has_text = true;
     }
-    return check_empty_rows(sheet) && (!has_text || read_body(sheet, read_strings));
-}
-
-static rv_array *column_of(const table *sheet, int64_t index) {
-    const column *cells = &sheet->columns[index];
-    if (cells->strings) return rv_list(sheet->cx, cells->strings, sheet->height);
-    return rv_io_view(sheet->cx, sheet->numbers, slot_at(sheet, 0, index), cells->dtype, &RV_DIMS(sheet->height), NULL);
-}
-
-static rv_array *as_record(table *sheet, const char **names) {
-    rv_array **columns = rv_io_scratch(sheet->cx, sheet->layout.width, sizeof *columns);
-    for (int64_t i = 0; columns && i < sheet->layout.width; i++) columns[i] = column_of(sheet, i);
-    return rv_record(sheet->cx, names, columns, sheet->layout.width);
-}
-
-/* A list of rows, for cells that no one dtype holds. */
-static rv_array *as_rows(const table *sheet) {
-    rv_ctx *cx = sheet->cx;
-    rv_array **rows = rv_io_scratch(cx, sheet->height, sizeof *rows),
-             **cells = rv_io_scratch(cx, sheet->layout.width, sizeof *cells);
-    for (int64_t row = 0; row < sheet->height && rv_may_continue(cx); row++) {
-        for (int64_t i = 0; i < sheet->layout.width; i++) {
-            const column *source = &sheet->columns[i];
-            cells[i] = source->strings ? source->strings[row]
-                                       : rv_from(cx, slot_at(sheet, row, i), source->dtype, (rv_dims){0});
-        }
-        rows[row] = rv_list(cx, cells, sheet->layout.width);
-    }
-    return rv_list(cx, rows, sheet->height);
-}
-
-static rv_array *as_matrix(table *sheet) {
-    rv_dtype dtype = RV_I64;
-    bool has_negative = false;
-    for (int64_t i = 0; i < sheet->layout.width; i++) {
-        if (sheet->columns[i].dtype > dtype) dtype = sheet->columns[i].dtype;
-        has_negative |= sheet->columns[i].has_negative;
-    }
-    if (dtype == RV_ANY || (dtype == RV_U64 && has_negative)) return as_rows(sheet);
-    for (int64_t i = 0; dtype == RV_F64 && i < sheet->layout.width; i++)
-        if (sheet->columns[i].dtype != RV_F64 && !make_floats(sheet, i)) return as_rows(sheet);
-    return rv_io_view(sheet->cx, sheet->numbers, sheet->slots, dtype, &RV_DIMS(sheet->height, sheet->layout.width),
-                      NULL);
+    if (!check_empty_rows(sheet)) return false;
+    if (!has_text) return true;
+    if (!(sheet->recent = rv_io_scratch(sheet->cx, RECENT_STRINGS, sizeof(rv_array *)))) return false;
+    memset(sheet->recent, 0, RECENT_STRINGS * sizeof(rv_array *));
+    return read_body(sheet, read_strings);
 }
 
 /* A column with no name gets the one that pandas gives it. */
@@ -314,7 +241,7 @@ static rv_array *read_table(table *sheet) {
     if (!rv_find_layout(&sheet->rows, &sheet->layout)) return NULL;
     const char **names = sheet->layout.header ? read_names(sheet) : NULL;
     if (!make_room(sheet) || !read_cells(sheet)) return NULL;
-    return names ? as_record(sheet, names) : sheet->layout.width == 1 ? column_of(sheet, 0) : as_matrix(sheet);
+    return rv_table_value(sheet, names);
 }
 
 rv_array *rv_read_table(rv_input *input) {

@@ -174,7 +174,9 @@ static void *drip(void *descriptor) {
     return NULL;
 }
 
-static void count_call(void *calls, UNUSED size_t done, UNUSED size_t total) { ++*(int *)calls; }
+static void count_call(void *calls, UNUSED const char *task, UNUSED size_t done, UNUSED size_t total) {
+    ++*(int *)calls;
+}
 
 static void short_reads_are_joined(UNUSED void **state) {
     int ends[2], calls = 0;

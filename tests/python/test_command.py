@@ -99,6 +99,7 @@ def test_scripts():
         (["diff", "x.npy"], ["usage"]),
         (["diff", "x.npy", "x.npy", "--rtol", "-1"], ["--rtol"]),
         (["info", "x.npy", "-o", "y.npy"], ["-o"]),
+        (["x => x"], ["function"]),
         (["help", "sofmax"], ["softmax"]),
         (["x + [1, 2]", "x=x.npy"], ["add", "[2, 3]", "[2]"]),
     ],
@@ -249,7 +250,7 @@ def test_slow_loading_shows_progress():
         with open("slow.json", "w") as pipe:
             time.sleep(1.1)
             pipe.write("[7]")
-        terminal.type("", "reading slow.json", "i64 [1]\n7")
+        terminal.type("", "slow.json: 0 MB", "i64 [1]\n7")
 
 
 def test_prompt():
