@@ -141,6 +141,7 @@ const rv_fold_kernels RV_KERNELS(fold) = {
     .bit_or = BY_WIDTH(bit_or),
     .bit_xor = BY_WIDTH(bit_xor),
     .extreme = BY_SIGNED_TYPE(extreme),
+    .extreme_number = {[RV_F32] = &extreme_number_f32, [RV_F64] = &extreme_number_f64},
     .first_truth = &first_truth,
     .first_extreme = BY_SIGNED_TYPE(first_extreme),
 };

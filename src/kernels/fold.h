@@ -54,7 +54,9 @@ typedef struct rv_fold_kernels {
     /* By dtype, for signed integers, f32 and f64: the element whose bits, XORed with `flip`, make the greatest number,
      * or else a NaN. So they also give minimums, and serve unsigned integers. */
     const rv_folder *extreme[RV_DTYPES];
-    /* The same, with the position of the first such element as the extra. Those under 32 bits have no `columns`. */
+    /* For f32 and f64: as `extreme`, but passing over NaN. */
+    const rv_folder *extreme_number[RV_DTYPES];
+    /* As `extreme`, with the position of the first such element as the extra. Those under 32 bits have no `columns`. */
     const rv_folder *first_extreme[RV_DTYPES];
     /* The same for rows of bools, with the `flip` of u8. It stops at the first one that decides a row. */
     const rv_folder *first_truth;

@@ -115,6 +115,49 @@ static void TYPED(extreme_merge)(rv_totals totals, rv_totals others, int64_t cou
 
 static const rv_folder TYPED(extreme) = {TYPED(extreme_rows), TYPED(extreme_columns), TYPED(extreme_merge)};
 
+#ifdef HAS_NAN
+/* A NaN is never greater than a total, and a total is never a NaN, so these pass over it. */
+
+INLINE V TYPED(greater_number)(V keys, V best) { return SELECT(keys > best, keys, best); }
+
+static void TYPED(extreme_number_rows)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const BITS flip = (BITS)patch->flip;
+    const int64_t length = patch->columns;
+    for (int64_t row = 0; row < patch->rows; row++) {
+        const T *in = (const T *)patch->data + row * patch->row_step;
+        V best = TYPED(splat)(TYPED(flipped)(total[row], flip)), other = best;
+        int64_t i = 0;
+        for (; i + 2 * WIDTH <= length; i += 2 * WIDTH) {
+            best = TYPED(greater_number)(TYPED(load_keys)(in + i, flip), best);
+            other = TYPED(greater_number)(TYPED(load_keys)(in + i + WIDTH, flip), other);
+        }
+        T key = TYPED(greatest_lane)(TYPED(quick_max)(best, other));
+        for (; i < length; i++) key = TYPED(flipped)(in[i], flip) > key ? TYPED(flipped)(in[i], flip) : key;
+        total[row] = TYPED(flipped)(key, flip);
+    }
+}
+
+static void TYPED(extreme_number_columns)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const BITS flip = (BITS)patch->flip;
+    const int64_t columns = patch->columns;
+    for (int64_t row = 0; row < patch->rows; row++) {
+        const T *in = (const T *)patch->data + row * patch->row_step;
+        int64_t i = 0;
+        for (; i + WIDTH <= columns; i += WIDTH) {
+            V keys = TYPED(load_keys)(in + i, flip), best = TYPED(load_keys)(total + i, flip);
+            TYPED(store_keys)(total + i, TYPED(greater_number)(keys, best), flip);
+        }
+        for (; i < columns; i++)
+            if (TYPED(flipped)(in[i], flip) > TYPED(flipped)(total[i], flip)) total[i] = in[i];
+    }
+}
+
+static const rv_folder TYPED(extreme_number) = {TYPED(extreme_number_rows), TYPED(extreme_number_columns),
+                                                TYPED(extreme_merge)};
+#endif
+
 #include "kernels/fold_position.inc"
 
 #undef EITHER_NAN

@@ -1,42 +1,66 @@
 /* The first positions of extremes: a part of fold_extreme.inc. */
 
-/* The first position of `key`, or of a NaN, in the four vectors from `start`, none of which starts after `last`. */
-INLINE int64_t TYPED(position_in_group)(const T *in, int64_t start, int64_t last, T key, BITS flip) {
-    int64_t position = start;
-#pragma GCC unroll 4
-    for (int k = 3; k >= 0; k--) {
-        int64_t i = lesser(start + k * WIDTH, last);
+/* The first position of `key`, or of a NaN, in a run of at least one vector. */
+INLINE int64_t TYPED(position_of)(const T *in, int64_t length, T key, BITS flip) {
+    for (int64_t start = 0; start < length; start += WIDTH) {
+        int64_t i = lesser(start, length - WIDTH);
         V keys = TYPED(load_keys)(in + i, flip);
         u64 found = lane_bits_8((vi8)((VBITS)(keys == key) | EITHER_NAN(keys, keys)));
-        int64_t here = i + (int64_t)(__builtin_ctzll(found | (u64)1 << 63) / sizeof(T));
-        position += (here - position) & -(int64_t)(found != 0); /* a branch would be a coin toss */
+        if (found) return i + __builtin_ctzll(found) / (int)sizeof(T);
     }
-    return position;
+    return 0; /* the owner of borrowed memory has changed it meanwhile */
 }
 
-/* Each lane keeps the first group of four vectors that had its best key, so only one group is looked at again. Groups
- * count down from -1, so that the first is the greatest, and a row of RV_FOLD_ROW_BYTES has at most 128. */
+#ifdef HOLDS_ROW_NUMBERS
+
+/* The greatest keys of four vectors, `step` apart, and in `row` which of the four has each. Adds any NaN to `nan`. */
+INLINE V TYPED(knockout)(const T *in, int64_t step, BITS flip, VBITS *row, VBITS *nan) {
+    V a = TYPED(load_keys)(in, flip), b = TYPED(load_keys)(in + step, flip);
+    V c = TYPED(load_keys)(in + 2 * step, flip), d = TYPED(load_keys)(in + 3 * step, flip);
+    V early = TYPED(quick_max)(a, b), late = TYPED(quick_max)(c, d);
+    *nan |= EITHER_NAN(a, b) | EITHER_NAN(c, d);
+    *row = -SELECT(late > early, (VBITS)(d > c) - 2, (VBITS)(b > a)); /* true is -1 */
+    return TYPED(quick_max)(early, late);
+}
+
+/* Each lane keeps where the vector with its best key starts. */
 INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip) {
-    const int64_t last = length - WIDTH;
     V best = TYPED(load_keys)(in, flip);
-    VBITS group = {0}, leader = group - 1;
-    for (int64_t i = 0; i < length; i += 4 * WIDTH) {
-        group -= 1;
-        V a = TYPED(load_keys)(in + lesser(i, last), flip), b = TYPED(load_keys)(in + lesser(i + WIDTH, last), flip);
-        V c = TYPED(load_keys)(in + lesser(i + 2 * WIDTH, last), flip),
-          d = TYPED(load_keys)(in + lesser(i + 3 * WIDTH, last), flip);
+    VBITS leader = {0}, start = {0}, lane = {0}, nan = {0}, which;
+    int64_t i = 0;
+    for (; i + 4 * WIDTH <= length; i += 4 * WIDTH, start += 4 * (BITS)WIDTH) {
+        look_ahead(in + i, 4 * VECTOR_BYTES);
+        V champion = TYPED(knockout)(in + i, WIDTH, flip, &which, &nan);
 #ifdef HAS_NAN
-        if (lane_bits_8((vi8)(EITHER_NAN(a, b) | EITHER_NAN(c, d))))
-            return TYPED(position_in_group)(in, i, last, NAN, flip);
+        if (lane_bits_8((vi8)nan)) return i + TYPED(position_of)(in + i, 4 * WIDTH, NAN, flip);
 #endif
-        V champion = TYPED(quick_max)(TYPED(quick_max)(a, b), TYPED(quick_max)(c, d));
-        leader = SELECT(champion > best, group, leader);
+        leader = SELECT(champion > best, start + which * (BITS)WIDTH, leader);
         best = TYPED(quick_max)(champion, best);
     }
-    T key = TYPED(greatest_lane)(best);
-    BITS first = RV_JOIN(greatest_lane_, BITS)(SELECT(best == key, leader, group));
-    return TYPED(position_in_group)(in, (int64_t)~first * 4 * WIDTH, last, key, flip);
+    for (; i < length; i += WIDTH) {
+        int64_t at = lesser(i, length - WIDTH);
+        V keys = TYPED(load_keys)(in + at, flip);
+#ifdef HAS_NAN
+        if (lane_bits_8((vi8)EITHER_NAN(keys, keys))) return at + TYPED(position_of)(in + at, WIDTH, NAN, flip);
+#endif
+        leader = SELECT(keys > best, RV_JOIN(splat_, BITS)((BITS)at), leader);
+        best = TYPED(quick_max)(keys, best);
+    }
+#pragma GCC unroll 16
+    for (int k = 0; k < WIDTH; k++) lane[k] = k;
+    /* Among the lanes that tie, the least position has the greatest complement. */
+    VBITS positions = SELECT(best == TYPED(greatest_lane)(best), leader + lane, RV_JOIN(splat_, BITS)((BITS)length));
+    return ~RV_JOIN(greatest_lane_, BITS)(~positions);
 }
+
+#else
+
+/* A narrow lane cannot hold a position, so the row is read again, from the cache. */
+INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip) {
+    return TYPED(position_of)(in, length, TYPED(greatest_key)(in, length, flip), flip);
+}
+
+#endif
 
 INLINE int64_t TYPED(position_in_row)(const T *in, int64_t length, BITS flip) {
     if (length >= WIDTH) return TYPED(position_in_vectors)(in, length, flip);
@@ -87,16 +111,6 @@ INLINE void TYPED(challenge_with_care)(T *total, BITS *leader, const T *in, int6
     }
     TYPED(store_keys)(total, best, flip);
     *(VBITS *)leader = row;
-}
-
-/* The greatest keys of four rows, and in `row` which of the four has each. Adds any NaN to `nan`. */
-INLINE V TYPED(knockout)(const T *in, int64_t step, BITS flip, VBITS *row, VBITS *nan) {
-    V a = TYPED(load_keys)(in, flip), b = TYPED(load_keys)(in + step, flip);
-    V c = TYPED(load_keys)(in + 2 * step, flip), d = TYPED(load_keys)(in + 3 * step, flip);
-    V early = TYPED(quick_max)(a, b), late = TYPED(quick_max)(c, d);
-    *nan |= EITHER_NAN(a, b) | EITHER_NAN(c, d);
-    *row = -SELECT(late > early, (VBITS)(d > c) - 2, (VBITS)(b > a)); /* true is -1 */
-    return TYPED(quick_max)(early, late);
 }
 
 /* Takes eight rows the quick way. With a NaN in sight it does nothing, and returns false. */

@@ -5,6 +5,7 @@
 INLINE u64 TYPED(scan_column)(rv_op op, T *out, const T *in, TOTAL *total, int64_t rows, int64_t step) {
     u64 fault = 0;
     TOTAL running = *total;
+#pragma GCC unroll 4
     for (int64_t i = 0; i < rows * step; i += step) {
         running = STEP(op, running, in[i], &fault);
         out[i] = (T)running;
@@ -15,7 +16,7 @@ INLINE u64 TYPED(scan_column)(rv_op op, T *out, const T *in, TOTAL *total, int64
 
 INLINE u64 TYPED(scan_row)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t columns) {
     u64 fault = 0;
-#pragma omp simd reduction(| : fault)
+#pragma omp simd reduction(+ : fault)
     for (int64_t i = 0; i < columns; i++) {
         totals[i] = STEP(op, totals[i], in[i], &fault);
         out[i] = (T)totals[i];
@@ -26,14 +27,16 @@ INLINE u64 TYPED(scan_row)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t
 INLINE bool TYPED(scan)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t slabs, int64_t rows, int64_t columns) {
     u64 fault = 0;
     for (int64_t slab = 0; slab < slabs; slab++, out += rows * columns, in += rows * columns, totals += columns) {
-        if (columns < 8)
+        if (columns == 1)
+            fault |= TYPED(scan_column)(op, out, in, totals, rows, 1);
+        else if (columns < 8)
             for (int64_t i = 0; i < columns; i++)
                 fault |= TYPED(scan_column)(op, out + i, in + i, totals + i, rows, columns);
         else
             for (int64_t row = 0; row < rows; row++)
                 fault |= TYPED(scan_row)(op, out + row * columns, in + row * columns, totals, columns);
     }
-    return fault >> 63;
+    return fault != 0;
 }
 
 #undef STEP

@@ -32,6 +32,7 @@ typedef struct rv_fold {
     rv_array *start; /* NULL, or in that dtype and the shape of x, but with length 1 along the folded axes */
     bool mean;       /* divide a sum by its count */
     bool position;   /* give the index of a minimum or maximum */
+    bool skipnan;    /* for the minimum or maximum of floats, which is then infinite if they are all NaN */
 } rv_fold;
 
 /* The dtype of a sum or product of `dtype`. */

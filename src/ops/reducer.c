@@ -115,6 +115,8 @@ rv_reducer rv_choose_reducer(rv_isa isa, const rv_fold *fold, rv_dtype dtype, in
         choose_bits(&reducer, kernels->bit_and, dtype, UINT64_MAX);
     else if (fold->op == RV_BIT_OR && dtype != RV_BOOL)
         choose_bits(&reducer, kernels->bit_or, dtype, 0);
+    else if (fold->skipnan)
+        choose_extreme(&reducer, kernels->extreme_number, dtype, fold->op == RV_MIN);
     else
         choose_min_or_max(&reducer, kernels, dtype, fold->op == RV_MIN || fold->op == RV_AND || fold->op == RV_BIT_AND,
                           by_rows);

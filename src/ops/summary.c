@@ -1,5 +1,5 @@
 /* The summaries. Most are one associative fold. `std` takes two passes, so that a large mean cannot swamp it, and
- * `skipnan` replaces each NaN inside a fused chain. Neither stores a copy of the data. */
+ * `skipnan` mostly replaces each NaN inside a fused chain. Neither stores a copy of the data. */
 #include <ravel/arrange.h>
 #include <ravel/fold.h>
 
@@ -16,7 +16,7 @@ static const struct {
     const char *name;
     rv_op op;
     bool takes_nothing;
-    double neutral; /* what a skipped NaN becomes */
+    double neutral; /* what a skipped NaN counts as */
 } summaries[] = {
     [RV_SUM] = {"sum", RV_ADD, true, 0},
     [RV_PROD] = {"prod", RV_MUL, true, 1},
@@ -82,13 +82,11 @@ static bool any_true(rv_ctx *cx, rv_array *mask) {
     return found && *found->data;
 }
 
-/* An extreme that is the stand-in for NaN may have had no number behind it. Only then is there a second look. */
+/* An infinite extreme may have had no number behind it. Only then is there a second look. */
 static rv_array *extreme_of_numbers(rv_ctx *cx, rv_summary summary, rv_array *x, rv_axis_run axes) {
-    double neutral = summaries[summary].neutral;
-    rv_array *skipped = unary(cx, RV_IS_NAN, x);
-    rv_array *extreme = fold_by(cx, summaries[summary].op, replace(cx, x, skipped, neutral), axes, x->dtype);
-    if (!any_true(cx, binary(cx, RV_EQ, extreme, rv_float(cx, neutral)))) return extreme;
-    return rv_force(cx, replace(cx, extreme, fold_by(cx, RV_AND, skipped, axes, RV_BOOL), NAN));
+    rv_array *extreme = rv_reduce_dense(cx, x, axes, &(rv_fold){summaries[summary].op, x->dtype, .skipnan = true});
+    if (!any_true(cx, binary(cx, RV_EQ, extreme, rv_float(cx, summaries[summary].neutral)))) return extreme;
+    return rv_force(cx, replace(cx, extreme, fold_by(cx, RV_AND, unary(cx, RV_IS_NAN, x), axes, RV_BOOL), NAN));
 }
 
 static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array *x, rv_axis_run axes) {
@@ -100,8 +98,8 @@ static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array
 }
 
 static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, rv_axis_run axes, bool skipnan) {
-    rv_fold fold = {summaries[summary].op, summary_type(summary, x->dtype), NULL, summary == RV_MEAN,
-                    is_position(summary)};
+    rv_fold fold = {summaries[summary].op, summary_type(summary, x->dtype), .mean = summary == RV_MEAN,
+                    .position = is_position(summary)};
     if (!skipnan) return summary == RV_STD ? moment(cx, summary, x, axes, NULL) : rv_reduce_dense(cx, x, axes, &fold);
     switch (summary) {
     case RV_MEAN:

@@ -243,6 +243,22 @@ static void check_extremes(fold_case c) {
     }
 }
 
+static void check_extreme_numbers(fold_case c) {
+    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
+        void *data = random_floats(c, dtype);
+        for (int64_t i = 0; i < ROWS * c.length; i++)
+            if (random_bits() % 3 == 0) put_float(data, dtype, i, NAN);
+        rv_totals totals = zero_totals(c, dtype);
+        run(c, rv_fold_for(c.isa)->extreme_number[dtype], totals, data, TOP_BIT >> (64 - 8 * rv_width(dtype)));
+        for (int64_t result = 0; result < result_count(c); result++) {
+            double least = 0;
+            for (int64_t item = 0; item < item_count(c); item++)
+                least = fmin(least, float_at(data, dtype, index_of(c, result, item)));
+            assert_true(float_at(totals.values, dtype, result) == least);
+        }
+    }
+}
+
 /* Here `down` asks for the first false. Each row has one that decides it, or none. */
 static void check_truths(fold_case c) {
     uint8_t *data = random_data(c, RV_BOOL), values[ROWS];
@@ -342,6 +358,7 @@ static void integer_products_carry_an_estimate(UNUSED void **state) { each_case(
 static void bit_folds_match(UNUSED void **state) { each_case(check_bits); }
 static void extremes_are_the_first_nan_or_the_first_best(UNUSED void **state) { each_case(check_extremes); }
 static void bools_stop_at_the_first_that_decides(UNUSED void **state) { each_case(check_truths); }
+static void extreme_numbers_pass_over_nan(UNUSED void **state) { each_case(check_extreme_numbers); }
 static void scans_match(UNUSED void **state) { each_case(check_scans); }
 static void scans_notice_overflow(UNUSED void **state) { each_case(check_scan_overflow); }
 static void softmax_matches(UNUSED void **state) { each_case(check_softmax); }
@@ -356,6 +373,7 @@ int main(void) {
         TEST(bit_folds_match),
         TEST(extremes_are_the_first_nan_or_the_first_best),
         TEST(bools_stop_at_the_first_that_decides),
+        TEST(extreme_numbers_pass_over_nan),
         TEST(scans_match),
         TEST(scans_notice_overflow),
         TEST(softmax_matches),

@@ -12,10 +12,10 @@ INLINE void look_ahead(const void *at, int64_t bytes) {
 
 /* Brings the `bytes` after the first `bytes` to the front, where that is a power of two. The rest is unspecified. */
 INLINE vu8 second_part(vu8 x, int bytes) {
-    if (bytes < 8) return (vu8)((vu64)x >> 8 * bytes);
-    vu64 moved = {0};
-#pragma GCC unroll 8
-    for (int i = 0; i < LANES(u64); i++) moved[i] = ((vu64)x)[i ^ bytes / 8];
+    if (bytes < 4) return (vu8)((vu64)x >> 8 * bytes);
+    vu32 moved = {0};
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES(u32); i++) moved[i] = ((vu32)x)[i ^ bytes / 4];
     return (vu8)moved;
 }
 
