@@ -1,4 +1,9 @@
-/* Folds, scans and summaries. f(accum, x) runs left to right, from `init` or else from the first item. */
+/* Folds, scans and summaries. f(accum, x) runs left to right, from `init` or else from the first item. The result has
+ * the dtype that the accumulator settles on. A fold of nothing gives `init`, else the identity of add, mul, a logical
+ * or a bit operation, else an error. An atom is returned as it is by the three reductions.
+ *
+ * Along an axis, an element-wise f works on whole items, so `init` broadcasts against them. Any other f takes one lane
+ * at a time, and each lane starts from the whole of `init`, as each list does in rv_reduce_deep. */
 #ifndef RAVEL_FOLD_H
 #define RAVEL_FOLD_H
 
@@ -14,7 +19,8 @@ RV_API rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init
 RV_API rv_array *rv_scan_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth);
 RV_API rv_array *rv_scan_axis_last(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth);
 
-/* Summaries along one axis, or RV_ALL_AXES. Integer sums are exact; f32 sums accumulate in f64. */
+/* Summaries along one axis, or RV_ALL_AXES, which also takes ragged data. Integer sums and products fail only if the
+ * true result does not fit; f32 ones accumulate in f64. rv_std divides by the count, as NumPy's does. */
 RV_API rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis);
 RV_API rv_array *rv_prod(rv_ctx *cx, rv_array *x, int axis);
 RV_API rv_array *rv_mean(rv_ctx *cx, rv_array *x, int axis);
@@ -44,7 +50,7 @@ typedef struct rv_summary_options {
     const int *axes; /* NULL is all of them */
     int axis_count;
     bool keepdims;
-    bool skipnan;
+    bool skipnan; /* with only NaN, a mean, deviation or extreme is NaN, and a position is an error */
 } rv_summary_options;
 
 /* Any summary, with its rarer options. */

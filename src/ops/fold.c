@@ -7,6 +7,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "ops/chain.h"
+#include "ops/convert.h"
 #include "ops/fold_dense.h"
 #include "ops/list.h"
 
@@ -57,8 +58,18 @@ static rv_array *fold_of_nothing(rv_ctx *cx, const fold_request *request, rv_arr
     return nothing ? fold_dense(cx, request, nothing, 0) : NULL;
 }
 
+/* Whether this is a sum or product of numbers that no one dtype holds, such as bools among integers. */
+static bool totals_mixed_numbers(const fold_request *request, const rv_array *list) {
+    rv_op op = request->traits.op;
+    if (list->kind != RV_LIST || request->traits.style != RV_BUILTIN || (op != RV_ADD && op != RV_MUL)) return false;
+    for (int64_t i = 0; i < list->size; i++)
+        if (!rv_is_dense(list->cells[i]) || !rv_is_atom(list->cells[i])) return false;
+    return list->size > 0;
+}
+
 /* Folds or scans one list, whatever its items are. */
 static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *list) {
+    if (totals_mixed_numbers(request, list) && !(list = rv_numbers(cx, list))) return NULL;
     if (takes_dense_path(request, list)) return fold_dense(cx, request, list, 0);
     list_walk walk = {request, list, rv_new_list(cx, 1), 0};
     if (!walk.holder || (request->init && !rv_put(cx, walk.holder, 0, request->init))) return NULL;

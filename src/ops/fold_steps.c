@@ -37,14 +37,27 @@ static rv_array *sample_of(rv_ctx *cx, const rv_array *like, int64_t length) {
     return sample;
 }
 
-/* The dtype that the accumulator settles on, and after how many steps. The samples are empty, unless one would then be
- * a bare [], which has no dtype, and the function is no callback, which would notice. The calls are never run. */
+static rv_array *apply_to_samples(rv_ctx *cx, const step_walk *walk, const rv_array *total, int64_t length) {
+    rv_array *samples[] = {sample_of(cx, total, length), sample_of(cx, walk->x, length)};
+    rv_array *next = rv_all_given(cx, samples, 2) ? rv_apply_deferred(cx, walk->f, samples, 2) : NULL;
+    return next && next->dtype == RV_ANY ? rv_numbers(cx, next) : next;
+}
+
+/* A value like the accumulator after one more step. Empty samples cannot fault, and no callback sees them. But an empty
+ * weak integer is a bare [], which has no dtype, so for that ones are tried first. */
+static const rv_array *probe(rv_ctx *cx, const step_walk *walk, const rv_array *total) {
+    if ((is_weak_integer(total) || is_weak_integer(walk->x)) && !rv_block_fn_of(walk->f) && !rv_failed(cx)) {
+        const rv_array *next = apply_to_samples(cx, walk, total, 2);
+        if (next || cx->status == RV_ERROR_MEMORY || cx->status == RV_ERROR_INTERRUPTED) return next;
+        rv_clear(cx);
+    }
+    return apply_to_samples(cx, walk, total, 0);
+}
+
+/* The dtype that the accumulator settles on, and after how many steps. */
 static rv_dtype settle(rv_ctx *cx, const step_walk *walk, const rv_array *total, int *steps) {
     for (*steps = 0; *steps < MOST_UNSETTLED_STEPS; ++*steps) {
-        int64_t length = (is_weak_integer(total) || is_weak_integer(walk->x)) && !rv_block_fn_of(walk->f) ? 2 : 0;
-        rv_array *samples[] = {sample_of(cx, total, length), sample_of(cx, walk->x, length)};
-        rv_array *next = rv_all_given(cx, samples, 2) ? rv_apply_deferred(cx, walk->f, samples, 2) : NULL;
-        if (next && next->dtype == RV_ANY) next = rv_numbers(cx, next);
+        const rv_array *next = probe(cx, walk, total);
         if (!next || (next->dtype == total->dtype && next->weak == total->weak)) break;
         total = next;
     }

@@ -134,7 +134,17 @@ static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless) {
     return rv_numbers(cx, x->kind == RV_LIST && shapeless ? rv_vectorize(cx, rv_force(cx, x), RV_ATOMS) : x);
 }
 
+static bool starts_with_string(const rv_array *x) {
+    while (x->kind == RV_LIST && x->size > 0) x = x->cells[0];
+    return x->kind == RV_STRING;
+}
+
 static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
+    bool plain = !options->keepdims && (!options->axes || options->axis_count == 1);
+    if ((summary == RV_MIN_OF || summary == RV_MAX_OF) && plain && starts_with_string(x)) {
+        rv_fn *f = rv_builtin(cx, summaries[summary].op);
+        return options->axes ? rv_reduce_axis(cx, x, f, options->axes[0], NULL, NULL) : rv_reduce_all(cx, x, f, NULL);
+    }
     uint64_t chosen;
     x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims);
     if (!x || !choose_axes(cx, x, options, &chosen)) return NULL;

@@ -86,6 +86,8 @@ static void strings_fold_along_any_axis(UNUSED void **state) {
     rv_array *words = json("[[\"b\", \"c\"], [\"a\", \"d\"]]");
     assert_json(fold(words, opaque(join)), "[[\"b\", \"a\"], [\"c\", \"d\"]]");
     assert_json(scan(words, lambda("(a, x) => x < a ? x : a")), "[[\"b\", \"c\"], [\"a\", \"c\"]]");
+    assert_json(rv_min_of(cx, words, 1), "[\"b\", \"a\"]");
+    assert_json(rv_max_of(cx, words, RV_ALL_AXES), "\"d\"");
     assert_fails(rv_sum(cx, words, 0), RV_ERROR_TYPE, "sum");
 }
 
@@ -162,6 +164,7 @@ static void init_broadcasts(UNUSED void **state) {
 static void integers_overflow_only_if_the_true_total_does(UNUSED void **state) {
     assert_json(rv_sum(cx, json("[9223372036854775807, 1, -2]"), 0), "9223372036854775806");
     assert_json(fold_from(json("[9223372036854775807, 1]"), builtin(RV_ADD), "-2"), "9223372036854775806");
+    assert_json(fold(json("[9223372036854775807, true, -2]"), builtin(RV_ADD)), "9223372036854775806");
     assert_json(rv_sum(cx, typed(RV_U64, "[9223372036854775807, 9223372036854775807, 1]"), 0), "18446744073709551615");
     assert_json(rv_mean(cx, json("[4611686018427387904, 4611686018427387904]"), 0), "4.611686018427388e+18");
     assert_json(rv_prod(cx, json("[4611686018427387904, 2, -1]"), 0), "-9223372036854775808");

@@ -286,6 +286,18 @@ def test_the_first_steps_see_their_own_dtypes():
     assert ravel.eval("reduceAll([9007199254740993, 2], (a, x) => a % x / 2)").tolist() == 0.5
 
 
+def test_learning_the_dtype_raises_no_fault_of_its_own():
+    assert ravel.eval("reduceAll([2, 2, 3], (a, x) => { unused = 10 % (x - 1); return a + x })").tolist() == 7
+
+
+def test_a_weak_init_does_not_become_a_bool():
+    assert ravel.eval("reduceAll([true, false], (a, x) => max(a, x > 0), 5)").tolist() == 5
+
+
+def test_a_weak_list_takes_the_dtype_that_it_meets():
+    assert ravel.eval("scanAxis([2.0, 2, 3], (a, x) => a * x + cast(1, 'f32'))").dtype == "f32"
+
+
 def atoms_of(value):
     return [atom for item in value for atom in atoms_of(item)] if isinstance(value, list) else [value]
 
