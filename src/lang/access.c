@@ -92,9 +92,13 @@ static rv_array *read_segment(rv_ctx *cx, rv_array *x, const segment *at) {
     return at->field ? rv_read_field(cx, x, at->field) : rv_index(cx, x, at->subscripts, at->count);
 }
 
+static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter == RV_PATH_SLICE; }
+
 rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts) {
     segment at = first_segment(cx, x, path, parts);
-    return read_segment(cx, x, &at);
+    /* Columns have one axis, so t[i, j] can only mean the table as a matrix. */
+    bool has_two_axes = takes_an_axis(path[0]) && takes_an_axis(path[1]);
+    return read_segment(cx, has_two_axes ? rv_as_array(cx, x) : x, &at);
 }
 
 /* The part of x that a longer path goes through. It has no other holder only if it is a field of a record with none. */

@@ -132,7 +132,7 @@ static rv_array *close_scope(const rv_run *run) {
 }
 
 rv_array *rv_detach(const rv_run *run, rv_array *value) {
-    if (!run->scope || !holds(run->cx, value, run->scope, 0)) return value;
+    if (!run->scope || rv_is_exclusive(run->scope) || !holds(run->cx, value, run->scope, 0)) return value;
     return swap(run->cx, value, run->scope, close_scope(run), 0);
 }
 

@@ -37,8 +37,9 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
 rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
     if (!value || value->kind != RV_RECORD || value->size == 0) return value;
     for (int64_t i = 0; i < value->size; i++) {
-        const rv_array *column = value->cells[i];
-        if (!column->lazy && !(rv_is_dense(column) && column->rank == 1)) return value;
+        const rv_array *column = value->cells[i], *first = value->cells[0];
+        if (column->lazy) continue;
+        if (!rv_is_dense(column) || column->rank != 1 || (!first->lazy && column->size != first->size)) return value;
     }
     return rv_numbers(cx, value);
 }
@@ -48,7 +49,9 @@ int rv_fused_arguments(const rv_row *row) { return row->is_builtin ? rv_op_arity
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
     rv_array *operands[3];
     int arity = rv_op_arity(op);
-    for (int i = 0; i < arity; i++) operands[i] = rv_as_array(cx, args[i]);
+    /* `options == null` asks whether a whole record is missing. */
+    bool asks_for_null = arity == 2 && (args[0]->kind == RV_NULL || args[1]->kind == RV_NULL);
+    for (int i = 0; i < arity; i++) operands[i] = asks_for_null ? args[i] : rv_as_array(cx, args[i]);
     return rv_defer(cx, op, operands, arity);
 }
 
