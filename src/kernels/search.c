@@ -5,7 +5,7 @@
 #include "kernels/simd.h"
 
 /* Queries are taken this many at a time, so that their cache misses overlap. */
-enum { BATCH = 256, PREFETCH_DISTANCE = 16, SEARCHES = 8 };
+enum { BATCH = 256, PREFETCH_DISTANCE = 32, SEARCHES = 8 };
 
 /* Two rounds of multiplying, with a fold between, leave no regular pattern of keys in the top bits. */
 INLINE u32 mix_i32(u32 x) {

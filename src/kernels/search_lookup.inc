@@ -3,13 +3,17 @@
  * A hashed table's vacant slots hold the first key that went in, with its answer. That key is then found wherever it
  * is sought, so no value has to be reserved, and a bucket is full when its last slot holds any other key. */
 
-/* Each key's own bucket, and a few more to prefetch past the end. */
+/* Each key's own bucket, and a few more to prefetch past the end. Starts to fetch the first buckets, and the next batch
+ * of keys, since the CPU loses track of that stream among the random reads. */
 INLINE void TYPED(hash)(UNSIGNED *buckets, const rv_key_table *table, const T *keys, i64 count) {
     int shift = 8 * (int)sizeof(T) - __builtin_ctzll((u64)table->slots / RV_BUCKET_KEYS);
     UNSIGNED seed = (UNSIGNED)table->seed;
 #pragma omp simd
     for (i64 i = 0; i < count; i++) buckets[i] = TYPED(mix)((UNSIGNED)keys[i] ^ seed) >> shift;
     for (i64 i = 0; i < PREFETCH_DISTANCE; i++) buckets[count + i] = 0;
+    for (i64 i = 0; i < PREFETCH_DISTANCE; i++)
+        __builtin_prefetch((const T *)table->keys + (i64)buckets[i] * RV_BUCKET_KEYS);
+    for (i64 i = 0; i < count; i += RV_ALIGNMENT / sizeof(T)) __builtin_prefetch(keys + count + i);
 }
 
 /* Bit i says whether slot i of the bucket holds the key. */
@@ -124,16 +128,20 @@ INLINE void TYPED(look_up_hashed)(void *out, const rv_key_table *table, const T 
     i64 slot_count = table->slots, *found = out;
     T vacant = slots[slot_count];
     TYPED(hash)(buckets, table, queries, count);
+#pragma GCC unroll 2
     for (i64 i = 0; i < count; i++) {
         __builtin_prefetch(slots + (i64)buckets[i + PREFETCH_DISTANCE] * RV_BUCKET_KEYS);
         i64 slot = (i64)buckets[i] * RV_BUCKET_KEYS;
         u32 bits = TYPED(probe)(slots, slot_count, vacant, queries[i], &slot);
+        if (!positions) {
+            ((u8 *)out)[i] = bits != 0;
+            continue;
+        }
         /* Hits and misses cannot be predicted, so they are told apart by a mask. */
         i64 hit = -(i64)(bits != 0);
-        if (positions)
-            found[i] = ((slot + __builtin_ctz(bits | 1u << RV_BUCKET_KEYS)) & hit) | (slot_count & ~hit);
-        else
-            ((u8 *)out)[i] = bits != 0;
+        found[i] = ((slot + __builtin_ctz(bits | 1u << RV_BUCKET_KEYS)) & hit) | (slot_count & ~hit);
+        __builtin_prefetch(answers + found[i]);
+        __builtin_prefetch(found + i + BATCH, 1);
     }
     for (i64 i = 0; positions && i < count; i++) found[i] = answers[found[i]];
 }
