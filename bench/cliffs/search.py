@@ -72,6 +72,7 @@ def lookups() -> Iterator[Case]:
         for count in (1, 3, 10, 5000):
             inputs = {"a": a, "b": a[:count]}
             yield Case(f"member {dtype} of {count}", "member(a, b)", "np.isin(a, b)", inputs)
+            inputs = {"a": a, "b": spread(dtype, count)}
             yield Case(f"member {count} of {dtype}", "member(b, a)", "np.isin(b, a)", inputs)
     for step in (1, 5, 1 << 12, 1 << 32, 0x9E3779B9):
         a = np.arange(LENGTH) * step

@@ -4,15 +4,21 @@
 
 #include <ravel/function.h>
 
-/* The indices that sort the items. `compare`, if given, returns a negative number, zero or a positive number. */
+/* The indices that sort the items. Lists compare item by item, and a prefix comes first. `compare`, if given, returns a
+ * negative number, zero or a positive number; a bool or NaN from it is an error. */
 RV_API rv_array *rv_sort_index(rv_ctx *cx, rv_array *v, rv_fn *compare);
 RV_API rv_array *rv_sort_index_desc(rv_ctx *cx, rv_array *v);
+/* Numbers or strings, along an axis. Ragged data is sorted list by list. */
 RV_API rv_array *rv_sort(rv_ctx *cx, rv_array *x, int axis);
 RV_API rv_array *rv_argsort(rv_ctx *cx, rv_array *x, int axis);
-/* The record {values, indices}: largest first, ties by index. */
+/* The record {values, indices}: largest first, ties by index. A `k` past the length of the axis is an error. */
 RV_API rv_array *rv_top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis);
+/* The distinct atoms, sorted, with at most one NaN. */
 RV_API rv_array *rv_unique(rv_ctx *cx, rv_array *x);
+/* How often each of 0, 1, 2, ... occurs in a vector of whole numbers. */
 RV_API rv_array *rv_bincount(rv_ctx *cx, rv_array *x);
+/* By linear interpolation, along one axis or RV_ALL_AXES. The axes of q come first. Floats of 32 bits or fewer give
+ * f32, unless q is a strong f64; the rest give f64. */
 RV_API rv_array *rv_quantile(rv_ctx *cx, rv_array *x, rv_array *q, int axis, bool skipnan);
 
 /* For each atom of a, its first or last index in the vector v, or -1. */

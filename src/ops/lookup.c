@@ -29,18 +29,25 @@ typedef struct grouped_atoms {
 } grouped_atoms;
 
 static void add_part(rv_ctx *cx, atom_group *group, rv_array *part, int64_t first, int64_t count) {
-    rv_frame frame = rv_enter(cx, NULL);
     rv_dtype dtype = group->values->dtype;
-    const void *elements =
-        rv_is_dense(part) ? rv_data(rv_as(cx, part, dtype)) : (const void *)&(uint64_t){(uintptr_t)part};
-    if (elements) memcpy(group->values->data + group->count * rv_width(dtype), elements, count * rv_width(dtype));
+    char *end = group->values->data + group->count * rv_width(dtype);
     for (int64_t i = 0; i < count; i++) group->positions[group->count + i] = first + i;
+    if (!rv_is_dense(part)) {
+        *(uint64_t *)end = (uintptr_t)part;
+        return;
+    }
+    rv_frame frame = rv_enter(cx, NULL);
+    part = rv_as(cx, part, dtype);
+    if (part) memcpy(end, part->data, count * rv_width(dtype));
     rv_leave(cx, frame, NULL);
 }
 
 static void walk_atoms(rv_ctx *cx, grouped_atoms *atoms, rv_array *value) {
     if (value->kind == RV_LIST) {
-        for (int64_t i = 0; i < value->size && rv_proceed(cx); i++) walk_atoms(cx, atoms, value->cells[i]);
+        for (int64_t i = 0; i < value->size && rv_proceed(cx); i++) {
+            __builtin_prefetch(value->cells[rv_lesser(i + 16, value->size - 1)]);
+            walk_atoms(cx, atoms, value->cells[i]);
+        }
         return;
     }
     int64_t count = rv_is_dense(value) ? value->size : 1;

@@ -18,5 +18,5 @@ static inline int rv_order_numbers(rv_number a, rv_number b, bool descending) {
  * shortest list that starts with it. Anything else, or a string with a number, is an error and gives 0. */
 int rv_order_values(rv_ctx *cx, rv_array *a, rv_array *b, bool descending);
 
-/* For a rectangular `any` array, f64 numbers in the same shape and the same order as its atoms. */
+/* For a rectangular `any` array, numbers in the same shape and the same order as its atoms. */
 rv_array *rv_ranks_of(rv_ctx *cx, rv_array *x);

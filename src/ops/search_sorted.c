@@ -11,7 +11,6 @@
 #include "ops/keys.h"
 #include "ops/list.h"
 #include "ops/ordering.h"
-#include "ops/types.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -105,7 +104,7 @@ static void bisect_together(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, 
 /* Compares an item of v with a query: `number` if both are numeric, and otherwise `atom`. */
 static inline int order_at(rv_ctx *cx, rv_array *v, int64_t index, rv_number number, rv_array *atom) {
     if (!atom) return rv_order_numbers(rv_load_number(v->data + index * v->strides[0], v->dtype), number, false);
-    rv_array *item = rv_item(cx, v, index);
+    rv_array *item = rv_is_dense(v) ? rv_item(cx, v, index) : v->cells[index];
     return item ? rv_order_values(cx, item, atom, false) : 0;
 }
 

@@ -73,20 +73,20 @@ static rv_array *sort_item(rv_ctx *cx, void *state, int64_t index) {
     return sort_value(cx, (sort_request){whole->x->cells[index], whole->axis - 1, whole->indices});
 }
 
-/* Kept apart so that the recursion does not carry a shape. */
-__attribute__((noinline)) static bool is_ragged(const rv_array *x) {
+/* -1 if it is ragged. Kept apart so that the recursion does not carry a shape. */
+__attribute__((noinline)) static int rank_of(const rv_array *x) {
     rv_dims shape;
-    return !rv_measure(x, RV_ATOMS, &shape);
+    return rv_measure(x, RV_ATOMS, &shape) ? shape.rank : -1;
 }
 
 static rv_array *sort_value(rv_ctx *cx, sort_request request) {
     rv_array *x = request.x;
     if (!x || rv_is_dense(x)) return sort_numbers(cx, x, request.axis, request.indices);
     if (rv_is_atom(x)) return rv_fail(cx, RV_ERROR_TYPE, "expected an array, got %s", rv_describe(x).text);
-    if (is_ragged(x)) {
-        if (!rv_check_axis(cx, &request.axis, rv_deepest(x))) return NULL;
-        if (request.axis > 0) return rv_tabulate(cx, x->size, sort_item, &request);
-    }
+    int rank = rank_of(x);
+    if (!rv_check_axis(cx, &request.axis, rank < 0 ? rv_deepest(x) : rank)) return NULL;
+    if (rank < 0 && request.axis > 0) return rv_tabulate(cx, x->size, sort_item, &request);
+    if (rank == 1) return request.indices ? rv_sort_index(cx, x, NULL) : rv_at_array(cx, x, rv_sort_index(cx, x, NULL));
     rv_array *order = sort_numbers(cx, rv_ranks_of(cx, x), request.axis, true);
     return request.indices ? order : rv_gather_along(cx, x, order, request.axis);
 }
@@ -116,7 +116,8 @@ static rv_array *run_starts(rv_ctx *cx, rv_array *sorted) {
     return starts;
 }
 
-static rv_array *unique(rv_ctx *cx, rv_array *atoms) {
+static rv_array *unique(rv_ctx *cx, rv_array *x) {
+    rv_array *atoms = x && rank_of(x) != 1 ? rv_vectorize(cx, x, RV_ATOMS) : x;
     if (!atoms) return NULL;
     if (rv_is_dense(atoms)) {
         rv_array *sorted = sort_numbers(cx, atoms, 0, false);
@@ -128,5 +129,5 @@ static rv_array *unique(rv_ctx *cx, rv_array *atoms) {
 
 rv_array *rv_unique(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "unique");
-    return rv_leave_strong(cx, frame, unique(cx, rv_vectorize(cx, x, RV_ATOMS)));
+    return rv_leave_strong(cx, frame, unique(cx, rv_array_argument(cx, x)));
 }

@@ -40,6 +40,7 @@ static void sorts_along_an_axis(UNUSED void **state) {
     assert_json(rv_argsort(cx, json("[[3, 1], [2, 4]]"), 1), "[[1, 0], [0, 1]]");
     assert_json(rv_sort(cx, json("[[\"b\", \"c\"], [\"a\", \"d\"]]"), 0), "[[\"a\", \"c\"], [\"b\", \"d\"]]");
     assert_json(rv_sort(cx, json("[[3, 1, 2], [], [5, 4]]"), -1), "[[1, 2, 3], [], [4, 5]]");
+    assert_json(rv_sort(cx, json("[[true, false], [2, -1]]"), 0), "[[true, -1], [2, false]]");
     assert_json(rv_shape(cx, rv_argsort(cx, rv_zeros(cx, RV_DIMS(0, 1000000000000), RV_U8), 0)), "[0, 1000000000000]");
     assert_fails(rv_sort(cx, json("[[3, 1], [2]]"), 0), RV_ERROR_SHAPE, "sort ragged");
     assert_fails(rv_argsort(cx, json("[3, 1]"), 1), RV_ERROR_SHAPE, "argsort axis 1");

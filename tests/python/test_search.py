@@ -132,6 +132,16 @@ def test_lookups(case):
     assert_same(ravel.eval("member(a, v)", v=v, a=a), want >= 0)
 
 
+def test_few_queries_of_a_long_vector():
+    v = np.random.default_rng(1).integers(0, 30_000, 50_000).astype(np.float32)
+    a = np.append(np.arange(-2.0, 300), [0.5, np.nan]).reshape(-1, 2)
+    hits = v == a[..., None]
+    assert_same(ravel.eval("member(a, v)", v=v, a=a), hits.any(-1))
+    assert_same(ravel.eval("indexOfArray(v, a)", v=v, a=a), np.where(hits.any(-1), hits.argmax(-1), -1))
+    last = np.where(hits.any(-1), len(v) - 1 - hits[..., ::-1].argmax(-1), -1)
+    assert_same(ravel.eval("lastIndexOfArray(v, a)", v=v, a=a), last)
+
+
 mixed_atoms = st.sampled_from([0, 1, 2, 1.0, 0.5, 2**63, 2**53 + 1, 2.0**53, True, None, "", "1", "a longer string"])
 
 
