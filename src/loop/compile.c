@@ -8,7 +8,8 @@ enum {
     STEPS_PER_NODE = 12, /* at most: three loads and conversions, guards, the operation and a conversion of its own */
     LONG_ROW = 128,
     BAND_BYTES = 256 << 10,
-    CACHE_BYTES = 2 << 20
+    FIRST_CACHE_BYTES = 32 << 10,
+    LONGEST_BLOCK = 8 * RV_BLOCK
 };
 
 typedef struct compiler {
@@ -49,25 +50,20 @@ static int64_t band_of(const rv_stream *stream) {
 
 static int emit_load(compiler *c, const rv_array *x, int axis, int64_t shift) {
     rv_reader *program = c->program;
-    rv_step step = {RV_STEP_LOAD, x->dtype, .guard = RV_NO_STEP};
+    rv_step step = {RV_STEP_LOAD, x ? x->dtype : RV_F64, .guard = RV_NO_STEP};
     rv_stream *stream = rv_scratch(c->cx, 1, sizeof(rv_stream));
     if (!stream) return emit(c, step);
     rv_stream_open(stream, c->cx->isa, x, c->rank, c->shape, axis, shift);
     step.stream = stream;
     int64_t period = period_of(stream), band = program->size > 16 * RV_BLOCK ? band_of(stream) : 0;
     if (period < program->size && period <= RV_BLOCK) {
-        int64_t length = rv_lesser(program->size, period - 1 + RV_BLOCK);
-        char *pattern = rv_scratch(c->cx, length, rv_width(x->dtype));
-        if (pattern) rv_stream_read(stream, 0, length, pattern);
         step.kind = RV_STEP_REPEAT;
-        step.pattern = pattern;
         step.span = period;
     } else if (band) {
         step.kind = RV_STEP_BAND;
         step.span = band;
     } else if (rv_row_length(stream) >= LONG_ROW) {
         program->row = rv_lesser(program->row, rv_row_length(stream));
-        program->prefetches |= rv_rows_are_runs(stream) && period * rv_width(x->dtype) >= CACHE_BYTES;
     }
     return emit(c, step);
 }
@@ -91,11 +87,6 @@ static int compile_branch(compiler *c, const rv_array *x, int index, int conditi
     return compile_operand(c, x, index, rv_node_of(x)->working, guard);
 }
 
-static int emit_zero(compiler *c) {
-    static const double zeros[RV_BLOCK];
-    return emit(c, (rv_step){RV_STEP_REPEAT, RV_F64, .pattern = (const char *)zeros, .span = 1});
-}
-
 /* Compares the exact sign of the operands' difference with zero. */
 static int compile_exact_comparison(compiler *c, const rv_array *x, int guard) {
     const rv_map_kernels *maps = c->program->maps;
@@ -111,7 +102,7 @@ static int compile_exact_comparison(compiler *c, const rv_array *x, int guard) {
                            : wide[second] == RV_U64 ? maps->order_i64_u64
                                                     : maps->order_i64_f64;
     sides[first] = emit_map(c, order, RV_F64, in[first], in[second]);
-    sides[second] = emit_zero(c);
+    sides[second] = emit_load(c, rv_float(c->cx, 0), 0, 0);
     return emit_map(c, maps->op[rv_node_of(x)->op][RV_F64], RV_BOOL, sides[0], sides[1]);
 }
 
@@ -159,9 +150,27 @@ static int compile(compiler *c, const rv_array *x, int guard) {
 
 static int64_t register_bytes(const rv_reader *program, const rv_step *step) {
     if (step->kind == RV_STEP_REPEAT || step->kind == RV_STEP_PARAMETER) return 0;
-    int64_t length = step->kind == RV_STEP_BAND ? step->span + RV_BLOCK : rv_lesser(program->size, RV_BLOCK);
+    int64_t length = step->kind == RV_STEP_BAND ? step->span + program->block : program->block;
     /* The extra lines keep registers from lying a multiple of 4 KB apart, where they would share cache sets. */
     return rv_round_up(length * rv_width(step->dtype), RV_ALIGNMENT) + 5 * RV_ALIGNMENT;
+}
+
+/* Narrow types and short programs take longer blocks, which spreads the cost of each step. */
+static int64_t choose_block(const rv_reader *program) {
+    int64_t bytes = 0, block = LONGEST_BLOCK;
+    for (int i = 0; i < program->step_count; i++)
+        if (!program->steps[i].absorbed) bytes += rv_width(program->steps[i].dtype);
+    while (block > RV_BLOCK && (block * bytes > FIRST_CACHE_BYTES || block * 8 > program->size)) block /= 2;
+    return rv_lesser(block, program->size);
+}
+
+static void lay_out_patterns(rv_ctx *cx, rv_reader *program) {
+    for (rv_step *step = program->steps; step < program->steps + program->step_count; step++) {
+        if (step->kind != RV_STEP_REPEAT) continue;
+        int64_t length = rv_lesser(program->size, step->span - 1 + program->block);
+        step->pattern = rv_scratch(cx, length, rv_width(step->dtype));
+        if (step->pattern) rv_stream_read(step->stream, 0, length, step->pattern);
+    }
 }
 
 static bool hire(rv_ctx *cx, rv_reader *program, int workers) {
@@ -204,6 +213,9 @@ rv_reader *rv_program_compile(rv_ctx *cx, rv_array *x, rv_dtype dtype, int rank,
     if (in_place) return program;
     compiler c = {cx, program, rank, shape};
     emit_conversion(&c, compile(&c, x, RV_NO_STEP), dtype, NULL, RV_NO_STEP);
+    if (rv_failed(cx)) return NULL;
     rv_program_link(program);
+    program->block = choose_block(program);
+    lay_out_patterns(cx, program);
     return hire(cx, program, workers) ? program : NULL;
 }

@@ -28,7 +28,7 @@ typedef struct rv_step {
     int guard; /* faults count only where this bool step is true */
     rv_map_kernel *kernel;
     const rv_stream *stream;
-    const char *pattern;
+    char *pattern;
     int64_t span;          /* elements in the pattern or the band; the number of a parameter */
     const rv_array *value; /* what it computes, so that nothing is computed twice */
     const rv_node *node;   /* for messages */
@@ -60,9 +60,9 @@ struct rv_reader {
     const char *all; /* when there is nothing to run */
     rv_dtype dtype;
     int64_t size;
-    int64_t row; /* blocks that stay within rows this long are read in place */
-    bool prefetches;
-    bool streams; /* rv_read_into writes around the cache */
+    int64_t row;   /* blocks that stay within rows this long are read in place */
+    int64_t block; /* the most elements that a register holds */
+    bool streams;  /* rv_read_into writes around the cache */
     const rv_convert_kernels *converts;
     const rv_map_kernels *maps;
     const rv_move_kernels *moves;

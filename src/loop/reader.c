@@ -5,27 +5,19 @@
 
 #include <string.h>
 
-enum {
-    /* From memory, short blocks keep several streams' prefetches in flight while the kernels work. */
-    MEMORY_BLOCK = 256,
-    PREFETCH_BYTES = 2048
-};
+enum { STREAMED_ROW = 256 };
 
 static const void *load(const rv_reader *program, const rv_step *step, rv_register *own, int64_t start, int64_t count) {
     const rv_stream *stream = step->stream;
     int64_t in_row = 0;
     const char *first = rv_stream_find(stream, start, &in_row);
-    if (in_row >= count && rv_rows_are_runs(stream)) {
-        for (int64_t i = 0; program->prefetches && i < count * rv_width(step->dtype); i += 64)
-            __builtin_prefetch(first + PREFETCH_BYTES + i);
-        return first;
-    }
+    if (in_row >= count && rv_rows_are_runs(stream)) return first;
     bool repeats = in_row >= count && rv_row_stride(stream) == 0;
     if (repeats && own->holds == (intptr_t)first) return own->memory;
     /* A row of one element is filled once, as far as any block could ask. */
     if (repeats) {
         rv_plane to = {own->memory, 0, rv_width(step->dtype)}, from = {(char *)first, 0, 0};
-        stream->moves->copy[rv_width_index(step->dtype)](to, from, 1, rv_lesser(rv_row_length(stream), RV_BLOCK));
+        stream->moves->copy[rv_width_index(step->dtype)](to, from, 1, rv_lesser(rv_row_length(stream), program->block));
     } else {
         rv_stream_read(stream, start, count, own->memory);
     }
@@ -39,7 +31,7 @@ static const void *load_band(const rv_reader *program, const rv_step *step, rv_r
     int64_t width = rv_width(step->dtype), first = start - start % step->span, end = first + step->span;
     if (own->holds != first) {
         /* Only a walk from the band's beginning is likely to use all of it. */
-        bool walking = start - first < RV_BLOCK;
+        bool walking = start - first < program->block;
         rv_stream_read(step->stream, walking ? first : start, walking ? rv_lesser(end, program->size) - first : count,
                        own->memory);
         own->holds = walking ? first : -1;
@@ -91,7 +83,7 @@ const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t 
 }
 
 int64_t rv_program_block(const rv_reader *program, int64_t start, int64_t end) {
-    int64_t count = rv_lesser(end - start, program->prefetches ? MEMORY_BLOCK : RV_BLOCK);
+    int64_t count = rv_lesser(end - start, program->block);
     return program->row == program->size ? count : rv_lesser(count, program->row - start % program->row);
 }
 
@@ -120,7 +112,7 @@ static void copy_out(const rv_reader *reader, void *to, const void *from, int64_
 static bool only_gathers(const rv_reader *reader) {
     const rv_stream *stream = reader->steps->stream;
     if (reader->step_count > 1 || reader->steps->kind == RV_STEP_REPEAT) return false;
-    return !(reader->streams && rv_rows_are_runs(stream) && rv_row_length(stream) >= MEMORY_BLOCK);
+    return !(reader->streams && rv_rows_are_runs(stream) && rv_row_length(stream) >= STREAMED_ROW);
 }
 
 void rv_read_into(rv_reader *reader, int worker, int64_t start, int64_t count, void *out) {

@@ -5,7 +5,7 @@
 #include "array/view.h"
 #include "loop/program.h"
 
-enum { PIECE = 4 * RV_BLOCK, LONG_ROW = 64 };
+enum { PIECE = 8 * RV_BLOCK, LONG_ROW = 64 };
 
 typedef struct store_job {
     rv_reader *source;
@@ -24,7 +24,7 @@ static void store_pieces(void *argument, int64_t first, int64_t last, int worker
             count = rv_lesser(count, end - start);
             rv_read_into(job->source, worker, start, count, to);
         } else {
-            count = job->source->all ? end - start : rv_program_block(job->source, start, end);
+            count = job->source->all ? end - start : rv_lesser(RV_BLOCK, end - start);
             rv_stream_write(target, start, count, rv_read(job->source, worker, start, count));
         }
     }

@@ -45,6 +45,10 @@ static char *locate(const rv_stream *stream, int64_t position, int along, int64_
 }
 
 char *rv_stream_find(const rv_stream *stream, int64_t position, int64_t *in_row) {
+    if (stream->rank == 1 && stream->turned_axis < 0) {
+        *in_row = stream->shape[0] - position;
+        return stream->data + position * stream->strides[0];
+    }
     return locate(stream, position, stream->rank - 1, in_row);
 }
 

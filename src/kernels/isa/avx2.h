@@ -34,6 +34,12 @@ INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
     return (vi32)_mm256_shuffle_epi8(bytes, (__m256i)(picks | ~0xff));
 }
 
+INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) {
+    return (vi32)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88), 0xd8);
+}
+
+INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return (vi64)_mm256_mul_epi32((__m256i)a, (__m256i)b); }
+
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)wide[0], (__m256i)wide[1]),
                                         _mm256_packs_epi32((__m256i)wide[2], (__m256i)wide[3]));

@@ -41,6 +41,9 @@ INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
 
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) { vst1_f32(to, vcvt_f32_f64(wide)); }
 
+INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) { return vuzp1q_s32((vi32)a, (vi32)b); }
+INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return vmull_s32(vmovn_s64(a), vmovn_s64(b)); }
+
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     int16x8_t low = vqmovn_high_s32(vqmovn_s32(wide[0]), wide[1]);
     int16x8_t high = vqmovn_high_s32(vqmovn_s32(wide[2]), wide[3]);

@@ -67,6 +67,17 @@ INLINE void store_f64_as_f32(f32 *to, vf64 wide) {
     for (int i = 0; i < LANES(f64); i++) to[i] = (f32)wide[i];
 }
 
+/* The low halves of the lanes of two vectors, in order. */
+INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) {
+    vi32 halves = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES(i64); i++) halves[i] = (i32)a[i], halves[LANES(i64) + i] = (i32)b[i];
+    return halves;
+}
+
+/* The products of lanes that each fit an i32. */
+INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return a * b; }
+
 /* The lanes of four vectors, in order, saturated to bytes. */
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     vu8 bytes = {0};
