@@ -7,6 +7,21 @@
 
 enum { STAGE = 256 };
 
+INLINE void store_integer(void *out, int width, int64_t index, u64 bits) {
+    if (width == 1) ((u8 *)out)[index] = (u8)bits;
+    if (width == 2) ((u16 *)out)[index] = (u16)bits;
+    if (width == 4) ((u32 *)out)[index] = (u32)bits;
+    if (width == 8) ((u64 *)out)[index] = bits;
+}
+
+/* Within limits, and 0 for NaN. */
+INLINE vf32 bounded_f32(vf32 x, vf32 low, vf32 high) {
+    return quick_min_f32(quick_max_f32((vf32)((vi32)x & (x == x)), low), high);
+}
+INLINE vf64 bounded_f64(vf64 x, vf64 low, vf64 high) {
+    return quick_min_f64(quick_max_f64((vf64)((vi64)x & (x == x)), low), high);
+}
+
 #define T i8
 #define DTYPE RV_I8
 #include "kernels/convert_type.inc"
@@ -106,29 +121,11 @@ static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from
     }
 }
 
-/* Pixels are so common that they get packing instructions, which compilers do not find. */
-static void f32_to_u8(u8 *out, const f32 *in, int64_t count) {
-    int64_t i = 0;
-    for (; i + LANES(u8) <= count; i += LANES(u8)) {
-        vi32 wide[4];
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; k++) {
-            vf32 x = ((const vf32 *)(in + i))[k];
-            vf32 positive = (vf32)((vi32)x & (x > 0));
-            wide[k] = __builtin_convertvector(quick_min_f32(positive, splat_f32(255)), vi32);
-        }
-        *(vu8 *)(out + i) = narrow_i32_to_u8(wide);
-    }
-    if (i < count) cast_f32(out + i, RV_U8, in + i, count - i);
-}
-
 static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count) {
     if (from == RV_BOOL && rv_width(to) == 1) {
         cast_u8(out, RV_BOOL, in, count);
     } else if (from == to) {
         memcpy(out, in, (size_t)(count * rv_width(to)));
-    } else if (from == RV_F32 && to == RV_U8) {
-        f32_to_u8(out, in, count);
     } else if (from == RV_F32 && is_half(to)) {
         narrow_to_halves(out, to, in, count);
     } else if (is_half(from) && to == RV_F32) {

@@ -2,32 +2,80 @@
 
 #define IS_FLOAT ((T)0.5 != 0)
 
-INLINE T TYPED(clamp)(T x, T low, T high) {
-    x = x > low ? x : x <= low ? low : 0; /* NaN gives 0 */
-    return x < high ? x : high;
+/* The part of an integer dtype's range that T has too. */
+INLINE T TYPED(low)(rv_dtype to) {
+    return (T)(IS_FLOAT || rv_least(to) > rv_least(DTYPE) ? rv_least(to) : rv_least(DTYPE));
+}
+INLINE T TYPED(high)(rv_dtype to) {
+    return (T)(IS_FLOAT || rv_greatest(to) < rv_greatest(DTYPE) ? rv_greatest(to) : rv_greatest(DTYPE));
 }
 
-/* To an integer of `width` bytes, whose limits T holds exactly. */
+/* Between integers. */
 INLINE void TYPED(saturate)(void *out, int width, const T *in, int64_t count, T low, T high) {
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) {
-        T x = TYPED(clamp)(in[i], low, high);
-        if (width == 1) ((u8 *)out)[i] = (u8)(i32)x;
-        if (width == 2) ((u16 *)out)[i] = (u16)(i32)x;
-        if (width == 4) ((u32 *)out)[i] = (u32)x;
-        if (width == 8) ((u64 *)out)[i] = (u64)x;
+        T above = in[i] > low ? in[i] : low;
+        store_integer(out, width, i, (u64)(above < high ? above : high));
     }
 }
 
-/* From a float to a wide integer, whose greatest value the float may not hold. */
-INLINE void TYPED(truncate)(void *out, rv_dtype to, const T *in, int64_t count) {
-#pragma omp simd
+/* As many wide elements as an i32 vector has lanes, saturated to limits within i32. */
+INLINE vi32 TYPED(saturate_vector)(const T *in, T low, T high) {
+    V x[2] = {((const V *)in)[0], ((const V *)in)[sizeof(T) == 8]};
+    /* The greatest i32 is no f32: it is the one below 2^31, and 127 more. */
+    bool inexact = IS_FLOAT && sizeof(T) == 4 && (f64)high >= 0x1p31;
+    vi32 excess = (vi32)(x[0] >= high) & (inexact ? 127 : 0);
+    V least = TYPED(splat)(low), most = TYPED(splat)(inexact ? (T)(high - 128) : high);
+    if (!IS_FLOAT)
+        return narrow_i64_to_i32((vi64)SELECT(x[0] < least, least, SELECT(x[0] > most, most, x[0])),
+                                 (vi64)SELECT(x[1] < least, least, SELECT(x[1] > most, most, x[1])));
+    if (sizeof(T) == 8)
+        return narrow_f64_to_i32(bounded_f64((vf64)x[0], (vf64)least, (vf64)most),
+                                 bounded_f64((vf64)x[1], (vf64)least, (vf64)most));
+    return __builtin_convertvector(bounded_f32((vf32)x[0], (vf32)least, (vf32)most), vi32) + excess;
+}
+
+/* From a float or a 64-bit integer to an i32 or less, with the packing instructions that compilers do not find. Returns
+ * how many it did. */
+INLINE int64_t TYPED(narrow)(void *out, int width, const T *in, int64_t count, T low, T high) {
+    int64_t done = 0;
+    for (; done + LANES(u8) <= count; done += LANES(u8)) {
+        vi32 wide[4];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            wide[k] = TYPED(saturate_vector)(in + done + k * LANES(i32), low, high);
+            if (width == 4) ((vi32 *)((i32 *)out + done))[k] = wide[k];
+            if (width == 2 && k % 2) ((vu16 *)((u16 *)out + done))[k / 2] = narrow_i32_to_u16(wide[k - 1], wide[k]);
+            if (width == 1) wide[k] &= 255;
+        }
+        if (width == 1) *(vu8 *)((u8 *)out + done) = narrow_i32_to_u8(wide);
+    }
+    return done;
+}
+
+/* From a float to any integer, one at a time. */
+INLINE void TYPED(truncate)(void *out, int width, rv_dtype to, const T *in, int64_t count) {
+    f64 low = (f64)rv_least(to), beyond = (f64)rv_greatest(to) + 1, usual = beyond < 0x1p63 ? beyond : 0x1p63;
     for (int64_t i = 0; i < count; i++) {
-        T x = in[i] > 0 || in[i] <= 0 ? in[i] : 0; /* NaN gives 0 */
-        if (to == RV_I32) ((i32 *)out)[i] = x >= (T)0x1p31 ? INT32_MAX : (i32)(x > (T)-0x1p31 ? x : (T)-0x1p31);
-        if (to == RV_U32) ((u32 *)out)[i] = x >= (T)0x1p32 ? UINT32_MAX : (u32)(x > 0 ? x : 0);
-        if (to == RV_I64) ((i64 *)out)[i] = x >= (T)0x1p63 ? INT64_MAX : (i64)(x > (T)-0x1p63 ? x : (T)-0x1p63);
-        if (to == RV_U64) ((u64 *)out)[i] = x >= (T)0x1p64 ? UINT64_MAX : (u64)(x > 0 ? x : 0);
+        f64 x = (f64)in[i];
+        u64 whole = 0;
+        if (__builtin_expect(x >= low && x < usual, 1)) {
+            whole = (u64)(i64)x;
+        } else if (!isnan(x)) {
+            whole = x < low ? (u64)rv_least(to) : x < beyond ? (u64)x : rv_greatest(to);
+        }
+        store_integer(out, width, i, whole);
+    }
+}
+
+INLINE void TYPED(to_integer)(char *out, int width, rv_dtype to, const T *in, int64_t count) {
+    T low = TYPED(low)(to), high = TYPED(high)(to);
+    bool narrows = (IS_FLOAT || sizeof(T) == 8) && width < 8 && to != RV_U32;
+    int64_t done = narrows ? TYPED(narrow)(out, width, in, count, low, high) : 0;
+    if (IS_FLOAT) {
+        TYPED(truncate)(out + done * width, width, to, in + done, count - done);
+    } else {
+        TYPED(saturate)(out + done * width, width, in + done, count - done, low, high);
     }
 }
 
@@ -40,14 +88,6 @@ INLINE void TYPED(convert)(void *out, rv_dtype to, const T *in, int64_t count) {
     }
 }
 
-/* The part of an integer dtype's range that T has too. */
-INLINE T TYPED(low)(rv_dtype to) {
-    return (T)(IS_FLOAT || rv_least(to) > rv_least(DTYPE) ? rv_least(to) : rv_least(DTYPE));
-}
-INLINE T TYPED(high)(rv_dtype to) {
-    return (T)(IS_FLOAT || rv_greatest(to) < rv_greatest(DTYPE) ? rv_greatest(to) : rv_greatest(DTYPE));
-}
-
 static void TYPED(cast)(void *out, rv_dtype to, const void *in, int64_t count) {
     if (to == RV_BOOL) {
         TYPED(convert)(out, RV_BOOL, in, count);
@@ -56,21 +96,13 @@ static void TYPED(cast)(void *out, rv_dtype to, const void *in, int64_t count) {
     } else if (to == RV_F64) {
         TYPED(convert)(out, RV_F64, in, count);
     } else if (rv_width(to) == 1) {
-        TYPED(saturate)(out, 1, in, count, TYPED(low)(to), TYPED(high)(to));
+        TYPED(to_integer)(out, 1, to, in, count);
     } else if (rv_width(to) == 2) {
-        TYPED(saturate)(out, 2, in, count, TYPED(low)(to), TYPED(high)(to));
-    } else if (!IS_FLOAT && rv_width(to) == 4) {
-        TYPED(saturate)(out, 4, in, count, TYPED(low)(to), TYPED(high)(to));
-    } else if (!IS_FLOAT) {
-        TYPED(saturate)(out, 8, in, count, TYPED(low)(to), TYPED(high)(to));
-    } else if (to == RV_I32) {
-        TYPED(truncate)(out, RV_I32, in, count);
-    } else if (to == RV_U32) {
-        TYPED(truncate)(out, RV_U32, in, count);
-    } else if (to == RV_I64) {
-        TYPED(truncate)(out, RV_I64, in, count);
+        TYPED(to_integer)(out, 2, to, in, count);
+    } else if (rv_width(to) == 4) {
+        TYPED(to_integer)(out, 4, to, in, count);
     } else {
-        TYPED(truncate)(out, RV_U64, in, count);
+        TYPED(to_integer)(out, 8, to, in, count);
     }
 }
 

@@ -24,7 +24,7 @@
 #undef T
 
 #define T i32
-#define U u32
+#define VU vu32
 #include "kernels/map_order.inc"
 #include "kernels/map_integer.inc"
 #undef T
@@ -35,13 +35,13 @@
 #undef T
 
 #define T i64
-#define U u64
+#define VU vu64
 #include "kernels/map_order.inc"
 #include "kernels/map_integer.inc"
 #undef T
 
 #define T u64
-#define U u64
+#define VU vu64
 #include "kernels/map_order.inc"
 #include "kernels/map_bits.inc"
 #include "kernels/map_integer.inc"
@@ -79,7 +79,6 @@ KERNEL(gt_bool) { return lt_bool(out, (const void *[]){in[1], in[0]}, count); }
 KERNEL(ge_bool) { return le_bool(out, (const void *[]){in[1], in[0]}, count); }
 KERNEL(not_bool) { return unary_u8(out, in, count, opposite); }
 KERNEL(where_bool) { return where_u8(out, in, count) || sign_u8(out, (const void *[]){out}, count); }
-KERNEL(clip_bool) { return clip_u8(out, in, count) || sign_u8(out, (const void *[]){out}, count); }
 
 /* sin(x + turn * pi), as (-1)^n sin(r) with |r| <= pi/2. In f64 that is exact enough for any f32 below WAVE_LIMIT. */
 enum { WAVE_LIMIT = 1 << 20 };
@@ -143,60 +142,57 @@ KERNEL(order_u64_f64) {
 #define BY_WIDTH(name)                                                                                                 \
     [RV_I8] = name##_u8, name##_u8, name##_u16, name##_u16, name##_u32, name##_u32, name##_u64, name##_u64
 
-const rv_map_kernels
-    RV_KERNELS(map) =
+const rv_map_kernels RV_KERNELS(map) = {
+    .op =
         {
-            .op =
-                {
-                    [RV_ADD] = {ARITHMETIC(add)},
-                    [RV_SUB] = {ARITHMETIC(sub)},
-                    [RV_MUL] = {ARITHMETIC(mul)},
-                    [RV_DIV] = {FLOATS(div)},
-                    [RV_MOD] = {ARITHMETIC(mod)},
-                    [RV_POW] = {ARITHMETIC(pow)},
-                    [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
-                    [RV_NEG] = {ARITHMETIC(neg)},
-                    [RV_ABS] = {ARITHMETIC(abs)},
-                    [RV_SIGN] = {sign_u8, ORDERED(sign)},
-                    [RV_MIN] = {and_bool, ORDERED(min)},
-                    [RV_MAX] = {or_bool, ORDERED(max)},
-                    [RV_CLIP] = {clip_bool, ORDERED(clip)},
-                    [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
-                    [RV_EQ] = {eq_bool, ORDERED(eq)},
-                    [RV_NE] = {ne_bool, ORDERED(ne)},
-                    [RV_LT] = {lt_bool, ORDERED(lt)},
-                    [RV_LE] = {le_bool, ORDERED(le)},
-                    [RV_GT] = {gt_bool, ORDERED(gt)},
-                    [RV_GE] = {ge_bool, ORDERED(ge)},
-                    [RV_AND] = {and_bool},
-                    [RV_OR] = {or_bool},
-                    [RV_XOR] = {ne_bool},
-                    [RV_NOT] = {not_bool},
-                    [RV_IS_NAN] = {FLOATS(is_nan)},
-                    [RV_IS_FINITE] = {FLOATS(is_finite)},
-                    [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
-                    [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
-                    [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
-                    [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
-                    [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
-                    [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
-                    [RV_FLOOR] = {FLOATS(floor)},
-                    [RV_CEIL] = {FLOATS(ceil)},
-                    [RV_TRUNC] = {FLOATS(trunc)},
-                    [RV_ROUND] = {FLOATS(round)},
-                    [RV_SQRT] = {FLOATS(sqrt)},
-                    [RV_EXP] = {FLOATS(exp_run)},
-                    [RV_LOG] = {FLOATS(log_run)},
-                    [RV_LOG2] = {FLOATS(log2)},
-                    [RV_LOG10] = {FLOATS(log10)},
-                    [RV_SIN] = {FLOATS(sin)},
-                    [RV_COS] = {FLOATS(cos)},
-                    [RV_TAN] = {FLOATS(tan)},
-                    [RV_ATAN2] = {FLOATS(atan2)},
-                    [RV_TANH] = {FLOATS(tanh_run)},
-                    [RV_SIGMOID] = {FLOATS(sigmoid_run)},
-                },
-            order_i64_u64,
-            order_i64_f64,
-            order_u64_f64,
+            [RV_ADD] = {ARITHMETIC(add)},
+            [RV_SUB] = {ARITHMETIC(sub)},
+            [RV_MUL] = {ARITHMETIC(mul)},
+            [RV_DIV] = {FLOATS(div)},
+            [RV_MOD] = {ARITHMETIC(mod)},
+            [RV_POW] = {ARITHMETIC(pow)},
+            [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
+            [RV_NEG] = {ARITHMETIC(neg)},
+            [RV_ABS] = {ARITHMETIC(abs)},
+            [RV_SIGN] = {sign_u8, ORDERED(sign)},
+            [RV_MIN] = {and_bool, ORDERED(min)},
+            [RV_MAX] = {or_bool, ORDERED(max)},
+            [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
+            [RV_EQ] = {eq_bool, ORDERED(eq)},
+            [RV_NE] = {ne_bool, ORDERED(ne)},
+            [RV_LT] = {lt_bool, ORDERED(lt)},
+            [RV_LE] = {le_bool, ORDERED(le)},
+            [RV_GT] = {gt_bool, ORDERED(gt)},
+            [RV_GE] = {ge_bool, ORDERED(ge)},
+            [RV_AND] = {and_bool},
+            [RV_OR] = {or_bool},
+            [RV_XOR] = {ne_bool},
+            [RV_NOT] = {not_bool},
+            [RV_IS_NAN] = {FLOATS(is_nan)},
+            [RV_IS_FINITE] = {FLOATS(is_finite)},
+            [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
+            [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
+            [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
+            [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
+            [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
+            [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
+            [RV_FLOOR] = {FLOATS(floor)},
+            [RV_CEIL] = {FLOATS(ceil)},
+            [RV_TRUNC] = {FLOATS(trunc)},
+            [RV_ROUND] = {FLOATS(round)},
+            [RV_SQRT] = {FLOATS(sqrt)},
+            [RV_EXP] = {FLOATS(exp_run)},
+            [RV_LOG] = {FLOATS(log_run)},
+            [RV_LOG2] = {FLOATS(log2)},
+            [RV_LOG10] = {FLOATS(log10)},
+            [RV_SIN] = {FLOATS(sin)},
+            [RV_COS] = {FLOATS(cos)},
+            [RV_TAN] = {FLOATS(tan)},
+            [RV_ATAN2] = {FLOATS(atan2)},
+            [RV_TANH] = {FLOATS(tanh_run)},
+            [RV_SIGMOID] = {FLOATS(sigmoid_run)},
+        },
+    order_i64_u64,
+    order_i64_f64,
+    order_u64_f64,
 };

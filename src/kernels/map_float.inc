@@ -6,18 +6,26 @@ INLINE T TYPED(product_of)(T a, T b) { return a * b; }
 INLINE T TYPED(ratio_of)(T a, T b) { return a / b; }
 INLINE T TYPED(negation_of)(T x) { return -x; }
 
-INLINE T TYPED(remainder_of)(T a, T b) {
-    T rest = LIBM(fmod)(a, b);
-    return rest == 0 ? LIBM(copysign)(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+/* The floored quotient and its remainder, as NumPy has them. fmod is slow, and is needed only where the quotient is too
+ * large to be exact. */
+INLINE T TYPED(divide)(T a, T b, T *remainder) {
+    T ratio = a / b, quotient = LIBM(floor)(ratio), rest = LIBM(fma)(-quotient, b, a);
+    bool exact = LIBM(fabs)(quotient) < (T)0x1p22 && isfinite(b);
+    if (!exact) {
+        rest = LIBM(fmod)(a, b);
+        quotient = b == 0 ? ratio : (a - rest) / b;
+    }
+    if (rest != 0 && (rest < 0) != (b < 0)) rest += b, quotient -= 1;
+    *remainder = LIBM(copysign)(rest, b);
+    T whole = LIBM(floor)(quotient);
+    return exact ? quotient : quotient == 0 ? LIBM(copysign)(0, ratio) : whole + (quotient - whole > (T)0.5);
 }
 
-/* floor(a / b) can be one too high; this agrees with the remainder. */
-INLINE T TYPED(quotient_of)(T a, T b) {
-    if (b == 0) return a / b;
-    T rest = LIBM(fmod)(a, b), quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
-    if (quotient == 0) return LIBM(copysign)(0, a / b);
-    T whole = LIBM(floor)(quotient);
-    return quotient - whole > (T)0.5 ? whole + 1 : whole;
+INLINE T TYPED(quotient_of)(T a, T b) { return TYPED(divide)(a, b, &a); }
+
+INLINE T TYPED(remainder_of)(T a, T b) {
+    TYPED(divide)(a, b, &a);
+    return a;
 }
 
 /* The last few elements go through the same vector code, so a value's bits do not depend on its place. */
@@ -30,12 +38,6 @@ INLINE bool TYPED(by_vectors)(T *out, const T *x, int64_t count, V (*f)(V)) {
         tail = f(tail);
         for (int64_t k = 0; k < count - i; k++) out[i + k] = tail[k];
     }
-    return false;
-}
-
-INLINE bool TYPED(test)(rv_op op, u8 *out, const T *x, int64_t count) {
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++) out[i] = op == RV_IS_NAN ? x[i] != x[i] : LIBM(fabs)(x[i]) < (T)INFINITY;
     return false;
 }
 
@@ -61,7 +63,7 @@ KERNEL(TYPED(exp_run)) { return TYPED(by_vectors)(out, in[0], count, TYPED(exp))
 KERNEL(TYPED(log_run)) { return TYPED(by_vectors)(out, in[0], count, TYPED(log)); }
 KERNEL(TYPED(tanh_run)) { return TYPED(by_vectors)(out, in[0], count, TYPED(tanh)); }
 KERNEL(TYPED(sigmoid_run)) { return TYPED(by_vectors)(out, in[0], count, TYPED(sigmoid)); }
-KERNEL(TYPED(is_nan)) { return TYPED(test)(RV_IS_NAN, out, in[0], count); }
-KERNEL(TYPED(is_finite)) { return TYPED(test)(RV_IS_FINITE, out, in[0], count); }
+KERNEL(TYPED(is_nan)) { return TYPED(ne)(out, (const void *[]){in[0], in[0]}, count); }
+KERNEL(TYPED(is_finite)) { return TYPED(compare)(RV_IS_FINITE, out, in[0], in[0], count); }
 
 #undef LIBM

@@ -2,7 +2,7 @@
 #include "kernels/sequence.h"
 #include "kernels/simd.h"
 
-enum { VECTORS = VECTOR_BYTES > 32 ? 4 : 8 };
+enum { VECTORS = 4 };
 
 #define T f32
 #include "kernels/sequence_type.inc"

@@ -7,7 +7,7 @@ INLINE V TYPED(combine)(rv_op op, V a, V b) {
 }
 
 INLINE void TYPED(apply)(V *running, rv_op op, bool swapped, const V *operand) {
-    if (swapped && op != RV_ADD && op != RV_MUL) {
+    if (swapped) {
 #pragma GCC unroll 8
         for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, operand[k], running[k]);
     } else {
@@ -39,13 +39,16 @@ static void TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
         }
         for (const rv_link *link = sequence->links; link < sequence->links + sequence->length; link++) {
             const V *operand = (const V *)((const T *)link->operand + at);
-            switch (link->op) {
-            case RV_ADD: TYPED(apply)(running, RV_ADD, link->swapped, operand); break;
-            case RV_SUB: TYPED(apply)(running, RV_SUB, link->swapped, operand); break;
-            case RV_MUL: TYPED(apply)(running, RV_MUL, link->swapped, operand); break;
-            case RV_DIV: TYPED(apply)(running, RV_DIV, link->swapped, operand); break;
-            case RV_MIN: TYPED(apply)(running, RV_MIN, link->swapped, operand); break;
-            default: TYPED(apply)(running, RV_MAX, link->swapped, operand);
+            /* A few well-predicted tests cost less than a jump through a table. */
+            if (link->op <= RV_SUB) {
+                link->op == RV_ADD ? TYPED(apply)(running, RV_ADD, false, operand)
+                                   : TYPED(apply)(running, RV_SUB, link->swapped, operand);
+            } else if (link->op <= RV_DIV) {
+                link->op == RV_MUL ? TYPED(apply)(running, RV_MUL, false, operand)
+                                   : TYPED(apply)(running, RV_DIV, link->swapped, operand);
+            } else {
+                link->op == RV_MIN ? TYPED(apply)(running, RV_MIN, link->swapped, operand)
+                                   : TYPED(apply)(running, RV_MAX, link->swapped, operand);
             }
         }
         V *to = (V *)((T *)out + at);

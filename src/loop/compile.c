@@ -24,8 +24,10 @@ static int emit(compiler *c, rv_step step) {
     return c->program->step_count++;
 }
 
-static int emit_map(compiler *c, rv_map_kernel *kernel, rv_dtype dtype, int a, int b) {
-    return emit(c, (rv_step){RV_STEP_MAP, dtype, {a, b, b}, 2, RV_NO_STEP, .kernel = kernel});
+/* For operations that cannot fault. */
+static int emit_map(compiler *c, rv_op op, rv_dtype dtype, int a, int b) {
+    rv_map_kernel *kernel = c->program->maps->op[op][c->program->steps[a].dtype];
+    return emit(c, (rv_step){RV_STEP_MAP, dtype, {a, b, b}, 2, RV_NO_STEP, op, kernel, .node = NULL});
 }
 
 /* `fitter`, if given, is the node for which an inexact value is a fault. */
@@ -79,10 +81,10 @@ static int compile_operand(compiler *c, const rv_array *x, int index, rv_dtype d
 /* An operand that counts only where `condition` is `wanted`. */
 static int compile_branch(compiler *c, const rv_array *x, int index, int condition, bool wanted, int guard) {
     const rv_array *operand = x->cells[index];
-    rv_map_kernel *const(*kernels)[RV_DTYPES] = c->program->maps->op;
+
     if (operand->dtype == RV_U64 || (operand->pending && rv_node_of(operand)->can_fault)) {
-        if (!wanted) condition = emit_map(c, kernels[RV_NOT][RV_BOOL], RV_BOOL, condition, condition);
-        guard = guard == RV_NO_STEP ? condition : emit_map(c, kernels[RV_AND][RV_BOOL], RV_BOOL, guard, condition);
+        if (!wanted) condition = emit_map(c, RV_NOT, RV_BOOL, condition, condition);
+        guard = guard == RV_NO_STEP ? condition : emit_map(c, RV_AND, RV_BOOL, guard, condition);
     }
     return compile_operand(c, x, index, rv_node_of(x)->working, guard);
 }
@@ -101,9 +103,10 @@ static int compile_exact_comparison(compiler *c, const rv_array *x, int guard) {
     rv_map_kernel *order = wide[first] == RV_U64    ? maps->order_u64_f64
                            : wide[second] == RV_U64 ? maps->order_i64_u64
                                                     : maps->order_i64_f64;
-    sides[first] = emit_map(c, order, RV_F64, in[first], in[second]);
+    sides[first] =
+        emit(c, (rv_step){RV_STEP_MAP, RV_F64, {in[first], in[second]}, 2, RV_NO_STEP, RV_OP_COUNT, .kernel = order});
     sides[second] = emit_load(c, rv_float(c->cx, 0), 0, 0);
-    return emit_map(c, maps->op[rv_node_of(x)->op][RV_F64], RV_BOOL, sides[0], sides[1]);
+    return emit_map(c, rv_node_of(x)->op, RV_BOOL, sides[0], sides[1]);
 }
 
 static int compile_operation(compiler *c, const rv_array *x, int guard) {
@@ -116,11 +119,16 @@ static int compile_operation(compiler *c, const rv_array *x, int guard) {
                     ? compile_operand(c, x, i, node->working, guard)
                     : compile_branch(c, x, i, in[0], i == 1 && node->kind != RV_NODE_EITHER, guard);
     rv_dtype dtype = x->dtype == RV_BOOL ? RV_BOOL : node->working;
+    if (node->op == RV_CLIP) {
+        int clipped = emit_map(c, RV_MIN, dtype, emit_map(c, RV_MAX, dtype, in[0], in[1]), in[2]);
+        return emit_conversion(c, clipped, x->dtype, NULL, guard);
+    }
     int step = emit(c, (rv_step){RV_STEP_MAP,
                                  dtype,
                                  {in[0], in[1], in[2]},
                                  arity,
                                  guard,
+                                 node->op,
                                  .kernel = c->program->maps->op[node->op][node->working],
                                  .node = node});
     return emit_conversion(c, step, x->dtype, NULL, guard);

@@ -26,6 +26,7 @@ typedef struct rv_step {
     rv_dtype dtype;
     int in[3], arity;
     int guard; /* faults count only where this bool step is true */
+    rv_op op;
     rv_map_kernel *kernel;
     const rv_stream *stream;
     char *pattern;

@@ -3,8 +3,8 @@
 #include "loop/program.h"
 
 static bool is_link(const rv_step *step) {
-    if (step->kind != RV_STEP_MAP || !step->node || (step->dtype != RV_F32 && step->dtype != RV_F64)) return false;
-    return step->node->op <= RV_DIV || step->node->op == RV_MIN || step->node->op == RV_MAX;
+    if (step->kind != RV_STEP_MAP || (step->dtype != RV_F32 && step->dtype != RV_F64)) return false;
+    return step->op <= RV_DIV || step->op == RV_MIN || step->op == RV_MAX;
 }
 
 static bool casts_pixels(const rv_reader *program, const rv_step *step) {
@@ -49,7 +49,7 @@ void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_s
     sequence->length = step->links;
     sequence->pixel_step = 0;
     for (; step->links; step = &program->steps[step->in[step->swapped]]) {
-        sequence->links[step->links - 1] = (rv_link){step->node->op, step->swapped, results[step->in[!step->swapped]]};
+        sequence->links[step->links - 1] = (rv_link){step->op, step->swapped, results[step->in[!step->swapped]]};
         if (program->steps[step->in[step->swapped]].absorbed) continue;
         sequence->first = results[step->in[step->swapped]];
         return;

@@ -10,6 +10,8 @@
 #include "ops/convert.h"
 #include "ops/types.h"
 
+#include <math.h>
+
 enum {
     SMALL = 256,     /* elements: below this, fusing saves less than it costs */
     LONG_CHAIN = 32, /* nodes: past this, registers leave the cache */
@@ -115,19 +117,32 @@ static rv_op simpler_power(rv_plan plan, const rv_array *exponent) {
     return value == 2 ? RV_MUL : value == 0.5 && rv_is_float(plan.working) ? RV_SQRT : RV_POW;
 }
 
+/* An integer is above 2.5 just when it is above 2, and that needs no floats. NULL if the call is not of that kind. */
+static rv_array *whole_bound(rv_ctx *cx, rv_op op, const rv_array *x, const rv_array *bound) {
+    if (op < RV_LT || op > RV_GE || !rv_is_integer(x->dtype) || x->size <= SMALL) return NULL;
+    if (!rv_is_dense(bound) || !rv_is_atom(bound) || !rv_is_float(bound->dtype)) return NULL;
+    double value = rv_load_number(bound->data, bound->dtype).f;
+    rv_array *whole =
+        fabs(value) < 0x1p62 ? rv_int(cx, (int64_t)(op == RV_GT || op == RV_LE ? floor(value) : ceil(value))) : NULL;
+    if (whole) whole->weak = bound->weak;
+    return whole;
+}
+
 rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     if (call->kind == RV_NODE_CAST || call->kind == RV_NODE_FIT)
         return chain_cast(cx, call->kind, args[0], call->dtype);
+    rv_array *bound = whole_bound(cx, call->op, args[0], args[call->count - 1]);
+    if (bound) return rv_defer_numeric(cx, call, (rv_array *[]){args[0], bound});
     rv_plan plan = rv_plan_op(call->op, args);
     if (rv_op_rule(call->op) == RV_ROUNDING_RULE && !rv_is_float(plan.working))
         return args[0]->borrowed ? chain_cast(cx, RV_NODE_CAST, args[0], plan.result) : args[0];
-    if (plan.working != RV_ANY && !rv_map_for(cx->isa)->op[call->op][plan.working])
+    if (call->op != RV_CLIP && plan.working != RV_ANY && !rv_map_for(cx->isa)->op[call->op][plan.working])
         return rv_fail(cx, RV_ERROR_TYPE, "takes integers, but got %s", rv_dtype_name(plan.common));
 
     rv_op op = call->op == RV_POW ? simpler_power(plan, args[1]) : call->op;
     rv_call_site simple = {call->kind, op, call->dtype, op == call->op ? call->count : rv_op_arity(op)};
     rv_array *const *operands = op == call->op ? args : (rv_array *[]){args[0], args[0]};
-    rv_array *result = compute_small(cx, op, plan, operands, simple.count);
+    rv_array *result = op == RV_CLIP ? NULL : compute_small(cx, op, plan, operands, simple.count);
     return result || rv_failed(cx) ? result : chain_operation(cx, &simple, plan, operands);
 }
 

@@ -92,11 +92,17 @@ static bool is_next_item(const rv_array *stack, const rv_array *item) {
            memcmp(item->shape, stack->shape + 1, (size_t)item->rank * sizeof(int64_t)) == 0;
 }
 
-static rv_array *as_list(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t count) {
+/* What each item was before it went into a dense array, in case it has to come out again. */
+typedef struct origin {
+    uint8_t dtype : 7, weak : 1;
+} origin;
+
+static rv_array *as_list(rv_ctx *cx, rv_array *stack, const origin *origins, int64_t filled, int64_t count) {
     rv_array *list = rv_new_list(cx, count);
     for (int64_t i = 0; list && i < filled; i++) {
         rv_frame frame = rv_enter(cx, NULL);
-        rv_put(cx, list, i, rv_picked(cx, stack, 0, i));
+        rv_put(cx, list, i,
+               rv_with_weakness(cx, rv_as(cx, rv_picked(cx, stack, 0, i), origins[i].dtype), origins[i].weak));
         rv_leave(cx, frame, NULL);
     }
     return list;
@@ -104,18 +110,19 @@ static rv_array *as_list(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t co
 
 /* What the first `filled` items, in the dense `stack`, must become to take `item` too. Stacks of arrays grow by
  * doubling, since a large first item may turn out to be one of many small ones. */
-static rv_array *make_room(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t count, rv_array *item) {
+static rv_array *make_room(rv_ctx *cx, rv_array *stack, const origin *origins, int64_t filled, int64_t count,
+                           rv_array *item) {
     if (!stack) {
         if (!rv_is_dense(item) || item->rank == RV_MAX_RANK) return rv_new_list(cx, count);
         return new_stack(cx, item->dtype, item->size <= 4 ? count : 1, item);
     }
-    if (!is_next_item(stack, item)) return as_list(cx, stack, filled, count);
+    if (!is_next_item(stack, item)) return as_list(cx, stack, origins, filled, count);
     if (item->dtype == stack->dtype && filled < stack->shape[0]) return stack;
 
     rv_array *before = rv_sliced(cx, stack, 0, 0, filled, 1);
     if (!before) return NULL;
     rv_dtype dtype = item->dtype == stack->dtype ? item->dtype : packed_type(cx, (rv_array *[]){item, before}, 2);
-    if (dtype == RV_ANY) return as_list(cx, stack, filled, count);
+    if (dtype == RV_ANY) return as_list(cx, stack, origins, filled, count);
     if (dtype == stack->dtype && filled < stack->shape[0]) return stack;
     rv_array *larger = new_stack(cx, dtype, rv_lesser(count, rv_greater(2 * filled, stack->shape[0])), item);
     if (!rv_store(cx, rv_sliced(cx, larger, 0, 0, filled, 1), before)) return NULL;
@@ -125,19 +132,22 @@ static rv_array *make_room(rv_ctx *cx, rv_array *stack, int64_t filled, int64_t 
 
 rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *make, void *state) {
     if (count == 0) return rv_new_vector(cx, RV_I64, 0);
+    rv_frame whole = rv_enter(cx, NULL);
+    origin *origins = rv_scratch(cx, count, sizeof(origin));
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *items = NULL;
     for (int64_t i = 0; i < count && (i % RV_BLOCK ? !rv_failed(cx) : rv_proceed(cx)); i++) {
         rv_array *item = make(cx, state, i);
         if (!rv_given(cx, item)) break;
-        if (!items || rv_is_dense(items)) items = make_room(cx, items, i, count, item);
+        if (!items || rv_is_dense(items)) items = make_room(cx, items, origins, i, count, item);
         if (items && rv_is_dense(items)) {
             place(cx, items, i, item);
+            origins[i] = (origin){item->dtype, item->weak};
             items->weak = item->weak && (i == 0 || items->weak);
         } else {
             rv_put(cx, items, i, item);
         }
         items = rv_leave(cx, frame, items);
     }
-    return rv_leave(cx, frame, rv_pack(cx, items));
+    return rv_leave(cx, whole, rv_pack(cx, items));
 }

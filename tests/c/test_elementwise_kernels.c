@@ -119,7 +119,7 @@ static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
     case RV_SIGN: return isnan(a) ? a : (a > 0) - (a < 0);
     case RV_MIN: return lesser(a, b);
     case RV_MAX: return greater(a, b);
-    case RV_CLIP: return lesser(greater(a, b), c);
+
     case RV_WHERE: return a != 0 ? b : c;
     case RV_EQ: return a == b;
     case RV_NE: return a != b;

@@ -38,6 +38,18 @@ INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) {
     return (vi32)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88), 0xd8);
 }
 
+INLINE vu16 narrow_i32_to_u16(vi32 a, vi32 b) {
+    return (vu16)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)(a & 0xffff), (__m256i)(b & 0xffff)), 0xd8);
+}
+
+INLINE vf64 widen_i32_to_f64(vi32 x, int half) {
+    return _mm256_cvtepi32_pd(half ? _mm256_extracti128_si256((__m256i)x, 1) : _mm256_castsi256_si128((__m256i)x));
+}
+
+INLINE vi32 narrow_f64_to_i32(vf64 a, vf64 b) {
+    return (vi32)_mm256_set_m128i(_mm256_cvttpd_epi32(b), _mm256_cvttpd_epi32(a));
+}
+
 INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return (vi64)_mm256_mul_epi32((__m256i)a, (__m256i)b); }
 
 INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {

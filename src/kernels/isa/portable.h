@@ -75,6 +75,29 @@ INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) {
     return halves;
 }
 
+INLINE vu16 narrow_i32_to_u16(vi32 a, vi32 b) {
+    vu16 halves = {0};
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES(i32); i++) halves[i] = (u16)a[i], halves[LANES(i32) + i] = (u16)b[i];
+    return halves;
+}
+
+/* The first (0) or second (1) half of the lanes. */
+INLINE vf64 widen_i32_to_f64(vi32 x, int half) {
+    vf64 wide = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES(f64); i++) wide[i] = x[half * LANES(f64) + i];
+    return wide;
+}
+
+/* The lanes of two vectors, which must be in range, truncated. */
+INLINE vi32 narrow_f64_to_i32(vf64 a, vf64 b) {
+    vi32 whole = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES(f64); i++) whole[i] = (i32)a[i], whole[LANES(f64) + i] = (i32)b[i];
+    return whole;
+}
+
 /* The products of lanes that each fit an i32. */
 INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return a * b; }
 
