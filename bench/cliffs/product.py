@@ -27,8 +27,8 @@ def matrix_products() -> Iterator[Case]:
     for dtype in ("f32", "f64", "i32", "i64"):
         floor = BLAS_FLOOR if dtype[0] == "f" else 0.9
         shapes: list[tuple[tuple[int, ...], tuple[int, ...]]] = [((m, k), (k, n)) for m, k, n in SIZES]
-        shapes += [((m, k), (k,)) for m, k in ((700, 700), (100_000, 3), (20_000, 20), (3, 100_000))]
-        shapes += [((k,), (k, n)) for k, n in ((700, 700), (100_000, 3), (3, 100_000))]
+        shapes += [((m, k), (k,)) for m, k in ((700, 700), (100_000, 3), (50_000, 8), (20_000, 20), (3, 100_000))]
+        shapes += [((k,), (k, n)) for k, n in ((700, 700), (100_000, 3), (50_000, 8), (20_000, 20), (3, 100_000))]
         shapes += [((300_000,), (300_000,)), ((5000, 3, 3), (5000, 3, 3)), ((40, 32, 32), (40, 32, 32))]
         for left, right in shapes:
             inputs = {"a": sample(dtype, *left), "b": sample(dtype, *right)}

@@ -14,6 +14,8 @@ enum { TILE_VECTORS = VECTOR_REGISTERS / 8, TALL_TILE = 6, SHORT_TILE = 4, PANEL
 enum { STREAMS = 4 };
 /* The depth from which a lone dot product is worth a loop of its own. */
 enum { LONG_DOT = 256 };
+/* How many short rows are swept at a time, so that they stay in L1. */
+enum { SHORT_ROWS = 64 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
 
@@ -76,4 +78,5 @@ static void pack(void *to, int64_t depth, const void *from, int64_t row_step, in
 #define F32_FORMS(fold, term) FORMS_OF(fold, term, f32)
 #define F64_FORMS(fold, term) FORMS_OF(fold, term, f64)
 
-const rv_product_kernels RV_KERNELS(product) = {{{PAIRS(F32_FORMS)}, {PAIRS(F64_FORMS)}}, PANEL_BYTES, pack};
+const rv_product_kernels RV_KERNELS(product) = {
+    {{PAIRS(F32_FORMS)}, {PAIRS(F64_FORMS)}}, VECTOR_BYTES, PANEL_BYTES, pack};

@@ -20,8 +20,8 @@ typedef enum rv_term_fold { RV_TERMS_ADD, RV_TERMS_MIN, RV_TERMS_MAX, RV_TERM_FO
 
 /* A multiple of the rows in every register tile. */
 enum { RV_TILE_ROWS = 12 };
-/* `dots` needs the depth of a vector on any instruction set, but the ordinary product also takes 2 to 4 channels. */
-enum { RV_DOT_DEPTH = 16, RV_MOST_CHANNELS = 4 };
+/* `dots` needs a depth that fills a vector. The ordinary product also has loops for rows of 2 to this many elements. */
+enum { RV_MOST_CHANNELS = 4 };
 
 /* Pitches are the elements from one row to the next. The depth is at least 1. */
 typedef struct rv_product_block {
@@ -44,6 +44,7 @@ typedef struct rv_product_forms {
 typedef struct rv_product_kernels {
     /* For f32, then f64. The pairs that have no kernel are NULL. */
     rv_product_forms forms[2][RV_TERM_FOLD_COUNT][RV_TERM_COUNT];
+    int64_t vector_bytes;
     /* Packed, b is a run of panels, each [depth, panel_bytes] and padded with zeros. */
     int64_t panel_bytes;
     /* Fills `rows` rows of each panel, starting at `to` in the first. */

@@ -1,5 +1,5 @@
-/* The ordinary product against a matrix of 2 to 4 channels, such as points or pixels, for the float type T. Scalar
- * loops of a constant width beat shuffling the channels into vectors. */
+/* The ordinary product of a vector and a matrix whose rows are short, such as points or pixels, for the float type T.
+ * With 2 to 4 channels, scalar loops of a constant width beat shuffling the channels into vectors. */
 
 INLINE void TYPED(dot_channels)(int channels, T *out, const T *x, const T *b, int64_t pitch, int64_t count) {
     T factors[RV_MOST_CHANNELS];
@@ -39,5 +39,23 @@ INLINE bool TYPED(by_channels)(bool dots, const rv_product_block *block) {
     case 3: TYPED(channel_rows)(dots, 3, block); return true;
     case 4: TYPED(channel_rows)(dots, 4, block); return true;
     default: return false;
+    }
+}
+
+/* SHORT_ROWS rows of a few vectors. The sums stay in registers, since in memory each row would wait for the one before.
+ */
+static void TYPED(sweep_short_rows)(T *out, const T *x, const T *b, int64_t pitch, int64_t columns) {
+    for (int64_t j = 0; j < columns; j += LANES(T)) {
+        /* The last vector ends with the row, and so repeats some columns. */
+        int64_t start = j + LANES(T) <= columns ? j : columns - LANES(T);
+        V sums[STREAMS] = {0};
+        for (int64_t p = 0; p < SHORT_ROWS; p += STREAMS) {
+            UNROLLED for (int s = 0; s < STREAMS; s++) {
+                sums[s] = TYPED(fma)(*(const V *)(b + (p + s) * pitch + start), TYPED(splat)(x[p + s]), sums[s]);
+            }
+        }
+        UNROLLED for (int s = 1; s < STREAMS; s++) sums[0] += sums[s];
+        V total = sums[0];
+        for (int64_t lane = j - start; lane < LANES(T); lane++) out[start + lane] += total[lane];
     }
 }

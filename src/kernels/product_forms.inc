@@ -130,6 +130,9 @@ INLINE void TYPED(sweep)(pair how, const rv_product_block *given) {
         T *out = TYPED(start_row)(given, row, TYPED(identity)(how)[0]);
         const T *x = (const T *)block.a + row * block.a_pitch, *b = block.b;
         int64_t p = 0;
+        bool short_rows = multiplies(how) && block.columns >= LANES(T) && block.columns <= 8 * LANES(T);
+        for (; short_rows && p + SHORT_ROWS <= block.depth; p += SHORT_ROWS)
+            TYPED(sweep_short_rows)(out, x + p, b + p * block.b_pitch, block.b_pitch, block.columns);
         for (; multiplies(how) && p + STREAMS <= block.depth; p += STREAMS)
             TYPED(sweep_rows)(how, STREAMS, &block, out, x + p, b + p * block.b_pitch);
         for (; p < block.depth; p++) TYPED(sweep_rows)(how, 1, &block, out, x + p, b + p * block.b_pitch);

@@ -24,6 +24,7 @@ enum {
     FEW_ROWS = 4,             /* the most that a thin product takes at a time */
     THIN_RUN = 4096,          /* its longest run along a row */
     THIN_BLOCK = 1 << 16,     /* the elements that it reads again for each of those rows */
+    REMAINDER = 16,           /* less depth than this, which may not fill a vector, joins the block before it */
     LONG_RUN = 32             /* shorter rows are not worth a kernel call each */
 };
 
@@ -130,8 +131,8 @@ static void run_patch(const plan *job, const patch *part) {
     const workspace *space = part->space;
     for (int64_t start = 0, depth = 0; start < job->product.depth; start += depth) {
         int64_t left = job->product.depth - start;
-        /* A short remainder joins the block before it. */
-        depth = left < job->depth + RV_DOT_DEPTH ? left : job->depth;
+
+        depth = left < job->depth + REMAINDER ? left : job->depth;
         rv_matrix b = rv_matrix_at(part->b, start, 0);
         if (job->form == TILES) {
             pack_block(job, part, start, depth);
@@ -186,7 +187,8 @@ static void plan_thin(plan *job) {
     rv_multiplication *product = &job->product;
     if (product->columns < product->rows) rv_transpose_product(product);
     bool along_depth = llabs(product->b.plane.row_step) <= llabs(product->b.plane.column_step);
-    bool dots = product->depth >= RV_DOT_DEPTH && (along_depth || product->columns < RV_DOT_DEPTH);
+    int64_t lanes = job->kernels->vector_bytes / job->width;
+    bool dots = product->depth >= lanes && (along_depth || product->columns < lanes);
     if (has_channels(job, product->b, product->columns))
         dots = false;
     else if (has_channels(job, rv_matrix_transposed(product->b), product->depth))
@@ -203,7 +205,11 @@ static void plan_thin(plan *job) {
 }
 
 static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
-    const rv_multiplication *product = &job->product;
+    rv_multiplication *product = &job->product;
+    /* With few rows against a transposed b, transposing the result moves less than transposing b would. */
+    if (product->rows < rv_lesser(product->columns, product->depth / 4) &&
+        is_ready(job, rv_matrix_transposed(product->b), product->b_batch_strides))
+        rv_transpose_product(product);
     job->form = TILES;
     job->stages_b = !is_ready(job, product->b, product->b_batch_strides);
     job->depth = TILE_DEPTH;
@@ -225,7 +231,7 @@ static char *carve(char *memory, int64_t *used, int64_t count, int64_t width) {
 
 static workspace lay_out(const plan *job, char *memory, int64_t *used) {
     const rv_multiplication *product = &job->product;
-    int64_t strip = rv_lesser(job->rows, STRIP), depth = rv_lesser(job->depth + RV_DOT_DEPTH, product->depth);
+    int64_t strip = rv_lesser(job->rows, STRIP), depth = rv_lesser(job->depth + REMAINDER, product->depth);
     int64_t a_size = strip * depth, b_size = (job->form == TILES ? rv_lesser(depth, STRIP) : depth) * job->columns;
     bool casts = product->a.dtype != product->working || product->b.dtype != product->working ||
                  product->out.dtype != product->working;

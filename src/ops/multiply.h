@@ -42,9 +42,9 @@ typedef struct rv_multiplication {
 } rv_multiplication;
 
 bool rv_multiply(rv_ctx *cx, const rv_multiplication *product);
-/* The ordinary product of aligned matrices that are all i32 or all i64. False with no error if a term or a partial sum
+/* The ordinary product of aligned matrices of one arithmetic type. False with no error if a term or a partial sum
  * overflows. */
-bool rv_multiply_checked(rv_ctx *cx, const rv_multiplication *product);
+bool rv_multiply_scalar(rv_ctx *cx, const rv_multiplication *product);
 
 /* Swaps rows with columns, and so a with b. The result is the same. */
 void rv_transpose_product(rv_multiplication *product);

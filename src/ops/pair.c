@@ -2,7 +2,7 @@
  *
  * Floats run in their own type. Integers and bools run in f32 or f64 when the operands' ranges prove that every term
  * fits its dtype and that no partial sum can round. An ordinary product that cannot be proved, or is too thin to be
- * worth proving, runs on checked integers. Anything else, and any overflow, is left to the fused route. */
+ * worth proving, runs on checked scalars. Anything else, and any overflow, is left to the fused route. */
 #include "ops/pair.h"
 
 #include "loop/node.h"
@@ -15,8 +15,10 @@
 #include <math.h>
 #include <ravel/fold.h>
 
-/* With each element of the larger operand used this few times, or so few of them, checked integers beat floats. */
-enum { FEW_USES = 4, TINY = 256 };
+enum {
+    FEW_TERMS = 128, /* a product of no more runs fastest on scalars */
+    FEW_USES = 4     /* so does one that uses each element of a large integer matrix no more often */
+};
 
 typedef struct recipe {
     rv_term_fold fold;
@@ -202,7 +204,7 @@ static rv_array *new_result(rv_ctx *cx, rv_multiplication *product, rv_dtype dty
     return result;
 }
 
-static rv_array *float_product(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
+static rv_array *vector_product(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
     rv_multiplication product = lay_out(pairing->a, pairing->b);
     product.fold = how->fold;
     product.term = how->term;
@@ -218,21 +220,25 @@ static rv_array *aligned_as(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return x->dtype == dtype && offsets % rv_width(dtype) == 0 ? x : rv_fit(cx, x, dtype);
 }
 
-static rv_array *checked_product(rv_ctx *cx, const rv_pairing *pairing, rv_dtype dtype, const rv_dims *shape) {
+static rv_array *scalar_product(rv_ctx *cx, const rv_pairing *pairing, rv_dtype dtype, const rv_dims *shape) {
     rv_array *a = aligned_as(cx, pairing->a, dtype), *b = aligned_as(cx, pairing->b, dtype);
     if (rv_failed(cx)) return NULL;
     rv_multiplication product = lay_out(a, b);
     rv_array *result = new_result(cx, &product, dtype, shape);
-    return result && rv_multiply_checked(cx, &product) ? result : NULL;
+    return result && rv_multiply_scalar(cx, &product) ? result : NULL;
+}
+
+static bool suits_scalars(const rv_array *a, const rv_array *b, rv_dtype dtype) {
+    int64_t rows = a->shape[a->rank - 2], depth = b->shape[b->rank - 2], columns = b->shape[b->rank - 1];
+    if ((double)rows * (double)depth * (double)columns <= FEW_TERMS) return true;
+    return rv_is_integer(dtype) && rv_lesser(rows, columns) <= FEW_USES && (rows > columns ? a : b)->dtype == dtype;
 }
 
 static rv_array *run_recipe(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
-    const rv_array *a = pairing->a, *b = pairing->b, *larger = a->size > b->size ? a : b;
-    bool can_check = how->sums && how->term == RV_TERM_MUL && rv_is_signed(how->term_type);
-    int64_t uses = rv_lesser(a->shape[a->rank - 2], b->shape[b->rank - 1]);
-    bool thin = can_check && (uses <= FEW_USES || larger->size <= TINY) && larger->dtype == how->term_type;
-    rv_array *result = thin ? NULL : float_product(cx, pairing, how, shape);
-    return result || !can_check ? result : checked_product(cx, pairing, how->term_type, shape);
+    bool ordinary = how->sums && how->first_step == RV_MUL;
+    bool scalars = ordinary && suits_scalars(pairing->a, pairing->b, how->term_type);
+    rv_array *result = scalars ? NULL : vector_product(cx, pairing, how, shape);
+    return result || !ordinary ? result : scalar_product(cx, pairing, how->term_type, shape);
 }
 
 rv_array *rv_kernel_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {

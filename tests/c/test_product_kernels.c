@@ -15,7 +15,7 @@ typedef struct subject {
     rv_term term;
 } subject;
 
-enum { MOST_BYTES = 1 << 18 };
+enum { MOST_BYTES = 1 << 20 };
 /* Where four regions of guarded memory end. */
 static char *a_end, *b_end, *packed_end, *out_end;
 
@@ -84,7 +84,8 @@ static void check_subject(const subject *s) {
         check_block(s, TILES, few, 3, *length);
         check_block(s, TILES, 2, *length, few);
         check_block(s, SWEEP, 2, few, *length);
-        if (*length >= RV_DOT_DEPTH) check_block(s, DOTS, 2, *length, few);
+        check_block(s, SWEEP, 1, *length, 5 * few);
+        if (*length * (s->is_f64 ? 8 : 4) >= s->kernels->vector_bytes) check_block(s, DOTS, 2, *length, few);
         for (int channels = 2; channels <= RV_MOST_CHANNELS && s->fold == RV_TERMS_ADD && s->term == RV_TERM_MUL;
              channels++) {
             check_block(s, SWEEP, 2, *length, channels);
