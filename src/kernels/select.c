@@ -4,7 +4,10 @@
  *
  * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs, and they check each index in the
  * same loop, so that fetching the indices overlaps fetching the cells. A cell of up to 64 bytes moves as
- * one or two fixed-size pieces, so that RGB pixels and short rows cost no call to memcpy. */
+ * one or two fixed-size pieces, so that RGB pixels and short rows cost no call to memcpy.
+ *
+ * Where the address of a store depends on a load, several loads are done before their stores. A CPU that may not
+ * speculate past a store, as in many virtual machines, would otherwise run them one after another. */
 #include "kernels/select.h"
 
 #include "kernels/isa/select.h"
@@ -12,6 +15,7 @@
 enum {
     FEW_COLUMNS = 8,
     UNROLL = 8,
+    MOVED_TOGETHER = 4,
     SHORT_STORE = 16, /* in bytes, as are the next two */
     PREFETCH_DISTANCE = 2048,
     CACHE_LINE = 64
@@ -158,7 +162,6 @@ static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) 
 /* How a cell moves: in which direction, and as one piece of `size` bytes or two that may overlap. */
 typedef struct cell_move {
     bool scatters, twice;
-    bool unrolls; /* which pays only if it moves in one instruction */
     int64_t size, bytes;
 } cell_move;
 
@@ -168,26 +171,31 @@ INLINE void move_cell(char *cell, char *packed, cell_move move) {
     if (move.twice) memcpy(to + move.bytes - move.size, from + move.bytes - move.size, move.size);
 }
 
-INLINE bool move_one(char *base, rv_offsets line, int64_t i, char *packed, cell_move move) {
-    int64_t position = line.positions.data ? integer_at(line.positions, i) : i;
-    if (line.positions.data && __builtin_expect((u64)position > line.greatest, false)) return false;
-    move_cell(base + position * line.step, packed, move);
+/* The offsets of `count` cells from `first` on. False if any position is not allowed. */
+INLINE bool load_offsets(int64_t *offsets, rv_offsets line, int64_t first, int count) {
+    if (line.positions.data && count > 1)
+        prefetch_ahead((const char *)line.positions.data + first * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
+#pragma GCC unroll 8
+    for (int k = 0; k < count; k++) {
+        int64_t position = line.positions.data ? integer_at(line.positions, first + k) : first + k;
+        if (line.positions.data && __builtin_expect((u64)position > line.greatest, false)) return false;
+        offsets[k] = position * line.step;
+    }
     return true;
 }
 
 INLINE bool move_line_as(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
-    int64_t i = 0;
-    for (; move.unrolls && i + UNROLL <= line.positions.count; i += UNROLL) {
-        if (line.positions.data) {
-            prefetch_ahead((const char *)line.positions.data + i * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
-            prefetch_ahead(packed, 1);
-        }
+    int64_t i = 0, offsets[MOVED_TOGETHER];
+    for (; __builtin_constant_p(move.size) && i + MOVED_TOGETHER <= line.positions.count; i += MOVED_TOGETHER) {
+        if (!load_offsets(offsets, line, i, MOVED_TOGETHER)) return false;
+        if (line.positions.data) prefetch_ahead(packed, 1);
 #pragma GCC unroll 8
-        for (int k = 0; k < UNROLL; k++, packed += step)
-            if (!move_one(base, line, i + k, packed, move)) return false;
+        for (int k = 0; k < MOVED_TOGETHER; k++, packed += step) move_cell(base + offsets[k], packed, move);
     }
-    for (; i < line.positions.count; i++, packed += step)
-        if (!move_one(base, line, i, packed, move)) return false;
+    for (; i < line.positions.count; i++, packed += step) {
+        if (!load_offsets(offsets, line, i, 1)) return false;
+        move_cell(base + offsets[0], packed, move);
+    }
     return true;
 }
 
@@ -204,12 +212,11 @@ INLINE bool move_lines(const rv_places *cells, char *packed, int64_t step, bool 
     int64_t columns = cells->columns.positions.count;
     bool down = columns < FEW_COLUMNS && columns < cells->rows.positions.count;
     rv_offsets outer = down ? cells->columns : cells->rows, inner = down ? cells->rows : cells->columns;
-    cell_move move = {scatters, twice, __builtin_constant_p(size) && !twice, size, cells->bytes};
+    cell_move move = {scatters, twice, size, cells->bytes};
     for (int64_t i = 0; i < outer.positions.count; i++, packed += down ? step : columns * step) {
-        int64_t position = outer.positions.data ? integer_at(outer.positions, i) : i;
-        if ((u64)position > outer.greatest) return false;
-        if (!move_line(cells->base + position * outer.step, inner, packed, down ? columns * step : step, move))
-            return false;
+        int64_t offset;
+        if (!load_offsets(&offset, outer, i, 1)) return false;
+        if (!move_line(cells->base + offset, inner, packed, down ? columns * step : step, move)) return false;
     }
     return true;
 }
@@ -230,6 +237,37 @@ INLINE bool move_cells(const rv_places *cells, char *packed, int64_t step, bool 
     }
 }
 
+INLINE bool stream_line_as(char *out, const char *base, rv_offsets line, int size) {
+    const int lanes = VECTOR_BYTES / size;
+    for (int64_t i = 0; i < line.positions.count; i += lanes, out += VECTOR_BYTES) {
+        int64_t offsets[LANES(u32)];
+        if (!load_offsets(offsets, line, i, lanes)) return false;
+        vu32 narrow = {0};
+        vu64 wide = {0};
+#pragma GCC unroll 8
+        for (int k = 0; k < lanes; k++) {
+            if (size == 4) narrow[k] = (u32)load_element(base + offsets[k], 4);
+            if (size == 8) wide[k] = load_element(base + offsets[k], 8);
+        }
+        stream_vector(out, size == 4 ? (vu8)narrow : (vu8)wide);
+    }
+    return true;
+}
+
+INLINE bool stream_line(char *out, const char *base, rv_offsets line, int size) {
+    if (!line.positions.data) __builtin_unreachable();
+    if (line.positions.dtype == RV_I32) return stream_line_as(out, base, line, size);
+    line.positions.dtype = RV_I64;
+    return stream_line_as(out, base, line, size);
+}
+
+static bool gather_streamed(void *out, const rv_places *from) {
+    int64_t row;
+    if (!load_offsets(&row, from->rows, 0, 1)) return false;
+    if (from->bytes == 4) return stream_line(out, from->base + row, from->columns, 4);
+    return stream_line(out, from->base + row, from->columns, 8);
+}
+
 static bool gather(void *out, const rv_places *from) { return move_cells(from, out, from->bytes, false); }
 static bool scatter(const rv_places *to, const void *values, int64_t step) {
     return move_cells(to, (char *)values, step, true);
@@ -241,6 +279,7 @@ static bool scatter(const rv_places *to, const void *values, int64_t step) {
 const rv_select_kernels RV_KERNELS(select) = {
     .resolve = resolve,
     .gather = gather,
+    .gather_streamed = gather_streamed,
     .scatter = scatter,
     .pack = pack,
     .locate = locate,

@@ -2,7 +2,7 @@
  * past its end. */
 #pragma once
 
-#include "kernels/dispatch.h"
+#include "kernels/move.h"
 
 /* A run of i32 or i64. */
 typedef struct rv_integer_run {
@@ -50,11 +50,19 @@ static inline int rv_cell_width_index(int64_t bytes) {
     return bytes <= 8 && (bytes & (bytes - 1)) == 0 ? __builtin_ctzll(bytes) : -1;
 }
 
+/* Whether a result of this many cells is to be written around the cache. */
+static inline bool rv_streams(int64_t cells, int64_t bytes) {
+    return (bytes == 4 || bytes == 8) && cells * bytes >= RV_STREAM_BYTES;
+}
+
 typedef struct rv_select_kernels {
     /* Counts negative indices from the end. Returns false if any is out of range; those become 0. */
     bool (*resolve)(int64_t *positions, rv_integer_run indices, int64_t length);
-    /* These two stop, and return false, at a position that is not allowed. */
+    /* These three stop, and return false, at a position that is not allowed. */
     bool (*gather)(void *out, const rv_places *from);
+    /* Around the cache, for one row of listed columns of 4 or 8 bytes that fill whole aligned cache lines of `out`. The
+     * caller ends with a fence. */
+    bool (*gather_streamed)(void *out, const rv_places *from);
     /* The last duplicate wins. `step` is the bytes between values. */
     bool (*scatter)(const rv_places *to, const void *values, int64_t step);
 

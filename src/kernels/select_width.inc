@@ -66,12 +66,15 @@ INLINE void TYPED(repeat_by)(char *to, int64_t room, const char *from, rv_intege
         for (; i + UNROLL <= counts.count; i += UNROLL) {
             prefetch_ahead(to, 1);
             prefetch_ahead(from + i * WIDTH, 1);
+            int64_t repeats[UNROLL];
+            V copies[UNROLL];
 #pragma GCC unroll 8
             for (int k = 0; k < UNROLL; k++) {
-                V copies = TYPED(splat)((T)load_element(from + (i + k) * WIDTH, WIDTH));
-                memcpy(to, &copies, SHORT_STORE);
-                to += integer_at(counts, i + k) * WIDTH;
+                repeats[k] = integer_at(counts, i + k);
+                copies[k] = TYPED(splat)((T)load_element(from + (i + k) * WIDTH, WIDTH));
             }
+#pragma GCC unroll 8
+            for (int k = 0; k < UNROLL; to += repeats[k++] * WIDTH) memcpy(to, &copies[k], SHORT_STORE);
         }
     }
     for (; i < counts.count; i++) {

@@ -82,12 +82,13 @@ bool rv_check_selection(rv_ctx *cx, const rv_selection *selection) {
 
 typedef struct tile_walk {
     const rv_select_kernels *kernels;
+    const rv_move_kernels *moves;
     const rv_selection *selection;
     index_source sources[RV_MAX_RANK];
     int64_t rows, columns, tile_rows, tile_columns;
     int64_t tiles, tile_cost;
     int workers;
-    bool scatters;
+    bool scatters, streams;
     char *packed; /* the result, or the values to write */
     int64_t packed_step;
     index_source along; /* for gatherAlong: an index for each cell, on an axis with this stride */
@@ -168,8 +169,9 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
     int last = selection->track_count - 1;
     int64_t tile_cells = rv_greater(1, rv_lesser(RV_BLOCK, TILE_BYTES / selection->cell));
     walk->kernels = rv_select_for(cx->isa);
+    walk->moves = rv_move_for(cx->isa);
     walk->selection = selection;
-    walk->scatters = false;
+    walk->scatters = walk->streams = false;
     walk->packed = (char *)packed;
     walk->packed_step = selection->cell;
     atomic_init(&walk->out_of_range, false);
@@ -191,25 +193,34 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
     return !rv_failed(cx);
 }
 
+static bool move_tile(const tile_walk *walk, const tile *current) {
+    const rv_places *cells = &current->cells;
+    char *packed = walk->packed + current->first * walk->packed_step;
+    if (walk->scatters) return walk->kernels->scatter(cells, packed, walk->packed_step);
+    bool streams = walk->streams && cells->columns.positions.count == RV_BLOCK && (uintptr_t)packed % RV_ALIGNMENT == 0;
+    return streams ? walk->kernels->gather_streamed(packed, cells) : walk->kernels->gather(packed, cells);
+}
+
 static void move_tiles(void *state, int64_t begin, int64_t end, int worker) {
     tile_walk *walk = state;
     tile current;
     current.resolves = false;
     for (int64_t number = begin; number < end;) {
         find_tile(walk, worker, number, &current);
-        char *packed = walk->packed + current.first * walk->packed_step;
-        bool moved = walk->scatters ? walk->kernels->scatter(&current.cells, packed, walk->packed_step)
-                                    : walk->kernels->gather(packed, &current.cells);
+        bool moved = move_tile(walk, &current);
         /* A tile that stopped is done again from its start. */
         current.resolves |= !moved;
         number += moved;
     }
+    if (walk->streams) walk->moves->fence();
 }
 
 bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from) {
     tile_walk walk;
-    if (!plan_walk(cx, &walk, from, out) || !rv_parallel(cx, walk.tiles, walk.tile_cost, move_tiles, &walk))
-        return false;
+    if (!plan_walk(cx, &walk, from, out)) return false;
+    walk.streams =
+        rv_is_picked(&from->tracks[from->track_count - 1]) && rv_streams(walk.rows * walk.columns, from->cell);
+    if (!rv_parallel(cx, walk.tiles, walk.tile_cost, move_tiles, &walk)) return false;
     return !walk.out_of_range || rv_check_selection(cx, from);
 }
 

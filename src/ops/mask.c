@@ -6,7 +6,6 @@
 #include "ops/mask.h"
 
 #include "array/scope.h"
-#include "kernels/move.h"
 #include "kernels/select.h"
 #include "loop/reader.h"
 #include "ops/convert.h"
@@ -166,8 +165,7 @@ bool rv_expand(rv_ctx *cx, const rv_masked *to, const char *source, const char *
     mask_pass pass = pass_over(cx, to, values);
     pass.source = source;
     pass.repeated = repeated;
-    pass.stream = source != to->data && (to->cell == 4 || to->cell == 8) &&
-                  to->rows * to->mask->length * to->cell >= RV_STREAM_BYTES;
+    pass.stream = source != to->data && rv_streams(to->rows * to->mask->length, to->cell);
     return run_pass(cx, &pass, expand_blocks);
 }
 

@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include "base/context.h"
-#include "kernels/move.h"
 #include "kernels/select.h"
 
 #include <string.h>
@@ -199,17 +198,33 @@ static void check_gather_and_scatter(rv_isa isa, int64_t count) {
     }
 }
 
+static void check_streamed_gather(rv_isa isa, int64_t count) {
+    count -= count % 16;
+    for (int64_t cell = 4; count && cell <= 8; cell *= 2) {
+        char *base = random_run(EXTENT * EXTENT * cell), *out = guarded(count * cell);
+        rv_places places = {base, random_offsets(1, EXTENT * cell), random_offsets(count, cell), cell};
+        assert_true(rv_select_for(isa)->gather_streamed(out, &places));
+        rv_move_for(isa)->fence();
+        for (int64_t i = 0; i < count; i++)
+            assert_memory_equal(out + i * cell, base + offset_of_cell(&places, i), cell);
+        spoil(places.columns.positions);
+        assert_false(rv_select_for(isa)->gather_streamed(out, &places));
+    }
+}
+
 static void masks_pack_and_list_their_trues(UNUSED void **state) { check_every_run(check_pack_and_locate); }
 static void compress_keeps_the_masked(UNUSED void **state) { check_every_run(check_compress); }
 static void expand_replaces_the_masked(UNUSED void **state) { check_every_run(check_expand); }
 static void counts_are_totalled_and_repeated(UNUSED void **state) { check_every_run(check_repeats); }
 static void indices_are_wrapped_and_checked(UNUSED void **state) { check_every_run(check_resolve); }
 static void cells_of_any_size_move(UNUSED void **state) { check_every_run(check_gather_and_scatter); }
+static void gathers_go_around_the_cache(UNUSED void **state) { check_every_run(check_streamed_gather); }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(masks_pack_and_list_their_trues),  TEST(compress_keeps_the_masked),       TEST(expand_replaces_the_masked),
         TEST(counts_are_totalled_and_repeated), TEST(indices_are_wrapped_and_checked), TEST(cells_of_any_size_move),
+        TEST(gathers_go_around_the_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
