@@ -42,5 +42,5 @@ bool rv_check_function(rv_ctx *cx, const rv_array *f);
 rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count);
 
 /* Calls f in a frame of its own, within the limits on depth, and may be interrupted. The result may be pending: most
- * callers want rv_apply (ops/defer.h). */
+ * callers want rv_apply (ops/map/defer.h). */
 rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-/* A chain of element-wise work that has not run yet (see ops/defer.h). It has a dtype and shape, but no data. Users
+/* A chain of element-wise work that has not run yet (see ops/map/defer.h). It has a dtype and shape, but no data. Users
  * never see one. */
 #define RV_DEFERRED ((rv_kind)(RV_FUNCTION + 1))
 

@@ -1,5 +1,5 @@
 /* The product kernel, specialised by inlining on each pair of fold and term. Integers and bools run as floats, when
- * ops/pair.c can prove that exact. */
+ * ops/product/pair.c can prove that exact. */
 #include "kernels/product.h"
 
 #include "kernels/isa/product.h"

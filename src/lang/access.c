@@ -3,7 +3,7 @@
 #include "array/describe.h"
 #include "lang/machine.h"
 #include "lang/names.h"
-#include "ops/update.h"
+#include "ops/select/update.h"
 
 static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name) {
     if (value->kind == RV_RECORD) return true;

@@ -4,7 +4,7 @@
 #include "lang/names.h"
 #include "lang/table.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "lang/machine.h"
 #include "lang/names.h"
 #include "lang/token.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 /* Whether a step is the element-wise function that the current error starts by naming. */
 static bool is_named_in_error(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {

@@ -2,7 +2,7 @@
 #include "array/describe.h"
 #include "lang/machine.h"
 #include "ops/buffer.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <string.h>
 

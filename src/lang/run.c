@@ -5,7 +5,7 @@
 #include "array/view.h"
 #include "lang/machine.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
     rv_array *old = *place;

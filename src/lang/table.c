@@ -4,7 +4,7 @@
 #include "array/scope.h"
 #include "lang/names.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The table's functions that describe and rearrange arrays. */
 #include "array/view.h"
 #include "lang/table.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 static rv_array *dtype(rv_match *call) {
     return rv_string(call->cx, rv_dtype_name(rv_dtype_of(rv_arg_array(call, 0))));

@@ -1,6 +1,6 @@
 /* The table's element-wise functions and summaries. */
 #include "lang/table.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 static rv_array *cast(rv_match *call) { return rv_defer_cast(call->cx, rv_arg_array(call, 0), rv_arg_dtype(call, 1)); }
 

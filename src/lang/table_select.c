@@ -1,7 +1,7 @@
 /* The table's functions that select and update by mask, index and count. */
 #include "array/describe.h"
 #include "lang/table.h"
-#include "ops/update.h"
+#include "ops/select/update.h"
 
 static rv_array *boolean_mask(rv_match *call) {
     return rv_boolean_mask(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2));

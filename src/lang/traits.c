@@ -1,7 +1,7 @@
 /* What kind of function a lambda is. Its steps are read with outer names as they stand now, since any of them may
  * shadow a built-in or hold an array. */
 #include "lang/machine.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <string.h>
 

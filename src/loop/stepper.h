@@ -1,4 +1,4 @@
-/* Running a traced function (ops/trace.h) on runs of any length up to RV_BLOCK, down to one element, with no
+/* Running a traced function (ops/map/trace.h) on runs of any length up to RV_BLOCK, down to one element, with no
  * allocation. A fold of a vector needs this, since each call waits for the one before. */
 #pragma once
 

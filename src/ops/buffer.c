@@ -8,7 +8,7 @@
 #include "array/view.h"
 #include "loop/store.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The element-wise built-ins: their table, and each as a function value. */
 #include "ops/builtin.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 static const struct {
     const char *name;

@@ -3,8 +3,8 @@
 #include "array/view.h"
 #include "loop/reader.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
-#include "ops/trace.h"
+#include "ops/map/defer.h"
+#include "ops/map/trace.h"
 
 enum { MAX_ARITY = 8 };
 

@@ -4,8 +4,8 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "loop/store.h"
-#include "ops/defer.h"
 #include "ops/list.h"
+#include "ops/map/defer.h"
 #include "ops/types.h"
 
 #include <ravel/elementwise.h>

@@ -4,8 +4,8 @@
 #include "loop/reader.h"
 #include "loop/store.h"
 #include "ops/convert.h"
-#include "ops/defer.h"
 #include "ops/list.h"
+#include "ops/map/defer.h"
 #include "ops/types.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "ops/types.h"
 #include "kernels/convert.h"
 #include "ops/builtin.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
 

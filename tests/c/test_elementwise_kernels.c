@@ -7,7 +7,7 @@
 #include "kernels/move.h"
 #include "kernels/sequence.h"
 #include "ops/builtin.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <math.h>
 #include <string.h>

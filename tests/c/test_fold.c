@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "array/view.h"
-#include "ops/defer.h"
+#include "ops/map/defer.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "array/value.h"
-#include "ops/update.h"
+#include "ops/select/update.h"
 
 #include <string.h>
 

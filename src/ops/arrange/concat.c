@@ -1,0 +1,192 @@
+/* Joining and stacking. Arrays whose shapes fit are each stored, converting, into their part of one new array. The rest
+ * go list by list down to the axis, where their items are strung together. */
+#include <ravel/arrange.h>
+
+#include "array/describe.h"
+#include "array/view.h"
+#include "kernels/move.h"
+#include "loop/reader.h"
+#include "loop/store.h"
+#include "ops/arrange/cells.h"
+#include "ops/convert.h"
+#include "ops/list.h"
+#include "ops/types.h"
+
+#include <math.h>
+
+enum { MOST_INTERLEAVED = 16 };
+
+typedef enum join_kind {
+    STACK,        /* equal shapes, on a new axis */
+    CONCAT,       /* shapes that differ only along the axis */
+    CONCAT_RAGGED /* the same before the axis, and anything after it */
+} join_kind;
+
+typedef struct joining {
+    join_kind kind;
+    rv_array **parts;
+    int count;
+    int axis;
+} joining;
+
+typedef struct interleaving {
+    const rv_move_kernels *moves;
+    rv_reader *planes[MOST_INTERLEAVED];
+    int count;
+    rv_array *out;
+    char *blocks; /* one for each worker and plane */
+} interleaving;
+
+static void interleave_range(void *state, int64_t begin, int64_t end, int worker) {
+    const interleaving *job = state;
+    int64_t width = rv_width(job->out->dtype), block_bytes = RV_BLOCK * width, pixel_bytes = job->count * width;
+    rv_plane staged = {job->blocks + worker * job->count * block_bytes, width, block_bytes};
+    for (int64_t start = begin; start < end; start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, end - start);
+        for (int i = 0; i < job->count; i++)
+            rv_read_into(job->planes[i], worker, start, count, staged.data + i * block_bytes);
+        rv_plane pixels = {job->out->data + start * pixel_bytes, pixel_bytes, width};
+        job->moves->copy[rv_width_index(job->out->dtype)](pixels, staged, count, job->count);
+    }
+}
+
+/* Stacks on a new last axis, a block of every part at a time, so that `out` is written in one pass. */
+static rv_array *interleave(rv_ctx *cx, rv_array *out, rv_array *const *parts, int count) {
+    int workers = rv_workers(cx, parts[0]->size, count);
+    interleaving job = {
+        rv_move_for(cx->isa), {0}, count, out, rv_scratch(cx, workers * count, RV_BLOCK * rv_width(out->dtype))};
+    for (int i = 0; i < count; i++) {
+        rv_array *plane = rv_defer_fit(cx, parts[i], out->dtype);
+        if (!plane || !(job.planes[i] = rv_reader_open(cx, plane, out->dtype, workers))) return NULL;
+    }
+    if (rv_failed(cx) || !rv_parallel(cx, parts[0]->size, count, interleave_range, &job)) return NULL;
+    for (int i = 0; i < count; i++) rv_reader_close(cx, job.planes[i]);
+    return rv_failed(cx) ? NULL : out;
+}
+
+/* The dense parts, which fit, as one array of `dtype`. */
+static rv_array *join_dense(rv_ctx *cx, joining job, rv_dtype dtype) {
+    const rv_array *first = job.parts[0];
+    bool stacks = job.kind == STACK;
+    int64_t shape[RV_MAX_RANK + 1];
+    for (int i = 0; i < first->rank; i++) shape[i + (stacks && i >= job.axis)] = first->shape[i];
+    shape[job.axis] = 0;
+    for (int i = 0; i < job.count; i++)
+        if (__builtin_add_overflow(shape[job.axis], stacks ? 1 : job.parts[i]->shape[job.axis], &shape[job.axis]))
+            return rv_fail(cx, RV_ERROR_LIMIT, "the length of axis %d does not fit in 64 bits", job.axis);
+    rv_array *out = rv_new(cx, dtype, first->rank + stacks, shape);
+    if (out && stacks && job.axis == first->rank && job.count <= MOST_INTERLEAVED && first->size >= RV_BLOCK)
+        return interleave(cx, out, job.parts, job.count);
+    int64_t position = 0;
+    for (int i = 0; i < job.count && !rv_failed(cx); i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        int64_t length = stacks ? 1 : job.parts[i]->shape[job.axis];
+        rv_array *place = stacks ? rv_picked(cx, out, job.axis, i) : rv_sliced(cx, out, job.axis, position, length, 1);
+        rv_store(cx, place, rv_defer_fit(cx, job.parts[i], dtype));
+        position += length;
+        rv_leave(cx, frame, NULL);
+    }
+    return rv_failed(cx) ? NULL : out;
+}
+
+/* Joins the items at `depth`, above which the parts fit. */
+static rv_array *join_handles(rv_ctx *cx, joining job, int depth) {
+    for (int i = 0; i < job.count; i++) job.parts[i] = rv_to_handles(cx, job.parts[i], depth);
+    return rv_failed(cx) ? NULL : rv_from_handles(cx, join_dense(cx, job, RV_U64));
+}
+
+static bool shapes_fit(const rv_dims *a, const rv_dims *b, joining job) {
+    if (a->rank != b->rank || job.axis >= a->rank + (job.kind == STACK)) return false;
+    for (int i = 0; i < a->rank; i++)
+        if (a->sizes[i] != b->sizes[i] && (job.kind == STACK || i != job.axis)) return false;
+    return true;
+}
+
+static void *refuse_shapes(rv_ctx *cx, joining job, const rv_array *misfit) {
+    rv_dims a = rv_dims_of(job.parts[0]), b = rv_dims_of(misfit);
+    return rv_fail(cx, RV_ERROR_SHAPE, "shapes %s and %s do not fit %s axis %d", rv_describe_dims(a.rank, a.sizes).text,
+                   rv_describe_dims(b.rank, b.sizes).text, job.kind == STACK ? "on a new" : "along", job.axis);
+}
+
+/* Whether all the parts are rectangular and fit. Rectangular ones that do not are an error, unless they may be ragged.
+ */
+static bool parts_fit(rv_ctx *cx, joining job) {
+    rv_dims first, shape;
+    const rv_array *misfit = NULL;
+    for (int i = 0; i < job.count; i++) {
+        if (!rv_measure(job.parts[i], RV_ATOMS, i == 0 ? &first : &shape)) return false;
+        if (!misfit && !shapes_fit(&first, i == 0 ? &first : &shape, job)) misfit = job.parts[i];
+    }
+    if (misfit && job.kind != CONCAT_RAGGED) refuse_shapes(cx, job, misfit);
+    return !misfit;
+}
+
+static rv_array *join(rv_ctx *cx, joining job);
+
+static rv_array *join_items(rv_ctx *cx, void *state, int64_t index) {
+    const joining *job = state;
+    rv_array **items = rv_scratch(cx, job->count, sizeof *items);
+    for (int i = 0; items && i < job->count; i++) items[i] = rv_item(cx, job->parts[i], index);
+    return rv_failed(cx) ? NULL : join(cx, (joining){job->kind, items, job->count, job->axis - 1});
+}
+
+static rv_array *join(rv_ctx *cx, joining job) {
+    rv_dtype dtype = rv_common_type(job.parts, job.count);
+    if (parts_fit(cx, job)) return dtype == RV_ANY ? join_handles(cx, job, RV_ATOMS) : join_dense(cx, job, dtype);
+    bool adds_items = job.axis == 0 && job.kind != STACK;
+    for (int i = 0; i < job.count && !rv_failed(cx); i++) {
+        rv_array *part = job.parts[i];
+        if (rv_is_atom(part) || (!adds_items && part->shape[0] != job.parts[0]->shape[0]))
+            refuse_shapes(cx, job, part);
+        else if (dtype != RV_ANY && dtype != part->dtype)
+            job.parts[i] = rv_fit(cx, part, dtype);
+    }
+    if (rv_failed(cx)) return NULL;
+    return job.axis == 0 ? join_handles(cx, job, 1) : rv_tabulate(cx, job.parts[0]->shape[0], join_items, &job);
+}
+
+static rv_array *as_one_item(rv_ctx *cx, rv_array *atom) {
+    return rv_is_dense(atom) ? rv_expanded(cx, atom, 0, 1) : rv_list(cx, &atom, 1);
+}
+
+static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arrays, int count, int axis) {
+    if (!rv_all_given(cx, arrays, count)) return NULL;
+    rv_array **parts = rv_scratch(cx, count, sizeof *parts);
+    int rank = 0;
+    for (int i = 0; i < count && !rv_failed(cx); i++) {
+        parts[i] = rv_array_argument(cx, arrays[i]);
+        if (parts[i] && kind != STACK && rv_is_atom(parts[i])) parts[i] = as_one_item(cx, parts[i]);
+        if (parts[i]) rank = (int)rv_greater(rank, rv_deepest(parts[i]));
+    }
+    if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank + (kind == STACK))) return NULL;
+    return join(cx, (joining){kind, parts, count, axis});
+}
+
+static rv_array *concat_axis(rv_ctx *cx, double axis, rv_array *const *arrays, int count) {
+    if (rv_failed(cx)) return NULL;
+    if (count < 1) return rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
+    if (axis < 0) return check_and_join(cx, STACK, arrays, count, 0);
+    if (!(axis <= RV_MAX_NESTING + RV_MAX_RANK)) return rv_fail(cx, RV_ERROR_SHAPE, "axis %.0f is out of range", axis);
+    return check_and_join(cx, axis == ceil(axis) ? CONCAT_RAGGED : STACK, arrays, count, (int)ceil(axis));
+}
+
+rv_array *rv_concat_axis(rv_ctx *cx, double axis, rv_array *const *arrays, int count) {
+    rv_frame frame = rv_enter(cx, "concatAxis");
+    return rv_leave_strong(cx, frame, concat_axis(cx, axis, arrays, count));
+}
+
+static bool check_several(rv_ctx *cx, int count) {
+    if (rv_failed(cx)) return false;
+    return count >= 2 || rv_fail(cx, RV_ERROR_VALUE, "takes two or more arrays, not one list of them; got %d", count);
+}
+
+rv_array *rv_concat(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
+    rv_frame frame = rv_enter(cx, "concat");
+    return rv_leave_strong(cx, frame,
+                           check_several(cx, count) ? check_and_join(cx, CONCAT, arrays, count, axis) : NULL);
+}
+
+rv_array *rv_stack(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
+    rv_frame frame = rv_enter(cx, "stack");
+    return rv_leave_strong(cx, frame, check_several(cx, count) ? check_and_join(cx, STACK, arrays, count, axis) : NULL);
+}

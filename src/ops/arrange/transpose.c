@@ -1,0 +1,117 @@
+/* Reordering and reversing axes. Dense results are views, so the elements move only when something reads them. A
+ * deferred chain stays deferred under a permutation, which then becomes the strides of its one pass. */
+#include <ravel/arrange.h>
+
+#include "array/describe.h"
+#include "array/view.h"
+#include "ops/arrange/cells.h"
+#include "ops/list.h"
+#include "ops/map/defer.h"
+
+static rv_cells transposable(rv_ctx *cx, rv_array *a) {
+    if (rv_given(cx, a) && a->kind == RV_DEFERRED && !a->weak) return (rv_cells){.array = a};
+    return rv_rectangular_cells(cx, rv_array_argument(cx, a));
+}
+
+static rv_array *reverse_order(rv_ctx *cx, rv_array *a) {
+    int axes[RV_MAX_RANK];
+    for (int i = 0; i < a->rank; i++) axes[i] = a->rank - 1 - i;
+    return rv_defer_permute(cx, a, axes);
+}
+
+rv_array *rv_t(rv_ctx *cx, rv_array *a) {
+    rv_frame frame = rv_enter(cx, "T");
+    rv_cells cells = transposable(cx, a);
+    return rv_leave_strong(cx, frame, cells.array ? rv_from_cells(cx, cells, reverse_order(cx, cells.array)) : NULL);
+}
+
+/* Source axis i goes to axes[i]. Stepping along a diagonal is stepping along each of the axes that meet in it. */
+static rv_array *diagonal(rv_ctx *cx, rv_array *a, const int *axes, int rank) {
+    if (!a) return NULL;
+    int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK] = {0};
+    for (int i = 0; i < rank; i++) shape[i] = INT64_MAX;
+    for (int i = 0; i < a->rank; i++) {
+        shape[axes[i]] = rv_lesser(shape[axes[i]], a->shape[i]);
+        if (a->shape[i] > 1) strides[axes[i]] += a->strides[i];
+    }
+    return rv_new_view(cx, a, a->data, rank, shape, strides);
+}
+
+static rv_array *transpose(rv_ctx *cx, rv_array *a, const int *given, int count) {
+    if (count == 0) return reverse_order(cx, a);
+    if (!rv_given(cx, given)) return NULL;
+    if (count != a->rank)
+        return rv_fail(cx, RV_ERROR_SHAPE, "shape %s needs %d axes, got %d", rv_describe_shape(a).text, a->rank, count);
+    int axes[RV_MAX_RANK];
+    uint64_t named = 0;
+    for (int i = 0; i < count; i++) {
+        axes[i] = given[i];
+        if (!rv_check_axis(cx, &axes[i], a->rank)) return NULL;
+        named |= (uint64_t)1 << axes[i];
+    }
+    int rank = __builtin_ctzll(~named);
+    if (named >> rank)
+        return rv_fail(cx, RV_ERROR_SHAPE, "the axes for shape %s repeat, but leave out result axis %d",
+                       rv_describe_shape(a).text, rank);
+    return rank == count ? rv_defer_permute(cx, a, axes) : diagonal(cx, rv_force(cx, a), axes, rank);
+}
+
+rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {
+    rv_frame frame = rv_enter(cx, "transpose");
+    rv_cells cells = transposable(cx, a);
+    rv_array *moved = cells.array ? transpose(cx, cells.array, axes, count) : NULL;
+    return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, moved));
+}
+
+static rv_array *reversed(rv_ctx *cx, rv_array *a, int axis) {
+    if (!a || a->shape[axis] < 2) return a;
+    return rv_sliced(cx, a, axis, a->shape[axis] - 1, a->shape[axis], -1);
+}
+
+static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int count) {
+    if (rv_is_atom(a) || count == 0) return a;
+    if (!rv_given(cx, axes)) return NULL;
+    uint64_t named = 0;
+    for (int i = 0; a && i < count; i++) {
+        int axis = axes[i];
+        if (!rv_check_new_axis(cx, &axis, a->rank, &named)) return NULL;
+        a = reversed(cx, a, axis);
+    }
+    return a;
+}
+
+rv_array *rv_reverse_axis(rv_ctx *cx, rv_array *a, const int *axes, int count) {
+    rv_frame frame = rv_enter(cx, "reverseAxis");
+    rv_cells cells = rv_rectangular_cells(cx, rv_array_argument(cx, a));
+    rv_array *moved = cells.array ? reverse_axes(cx, cells.array, axes, count) : NULL;
+    return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, moved));
+}
+
+typedef struct reversal {
+    rv_array *list;
+    int depth;
+} reversal;
+
+static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth);
+
+static rv_array *reverse_item(rv_ctx *cx, void *state, int64_t index) {
+    const reversal *job = state;
+    return reverse_deep(cx, job->list->cells[index], job->depth - 1);
+}
+
+static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
+    if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
+    if (rv_is_atom(a) || a->size == 0) return a;
+    if (rv_is_dense(a)) return reversed(cx, a, (int)rv_lesser(depth, a->rank - 1));
+    int64_t atoms = 0;
+    for (int64_t i = 0; i < a->size; i++) atoms += rv_is_atom(a->cells[i]);
+    if (depth == 0 || atoms == a->size) return rv_from_handles(cx, reversed(cx, rv_to_handles(cx, a, 1), 0));
+    if (atoms > 0) return rv_fail(cx, RV_ERROR_SHAPE, "ragged data: %s mixes atoms and lists", rv_describe(a).text);
+    return rv_tabulate(cx, a->size, reverse_item, &(reversal){a, depth});
+}
+
+rv_array *rv_reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
+    rv_frame frame = rv_enter(cx, "reverseDeep");
+    a = rv_array_argument(cx, a);
+    return rv_leave_strong(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
+}

@@ -1,0 +1,218 @@
+/* reduceAxis, reduceDeep, reduceAll and the scans. Numbers and an element-wise function go to rv_fold_elementwise. All
+ * else is turned so that the folded axis is the deepest, and goes list by list, dropping back to the dense path for
+ * each list that allows it. There `init` starts every list whole, and only the latest accumulator is kept. */
+#include <ravel/arrange.h>
+#include <ravel/fold.h>
+
+#include "array/describe.h"
+#include "array/scope.h"
+#include "ops/convert.h"
+#include "ops/fold/fold_dense.h"
+#include "ops/list.h"
+#include "ops/map/chain.h"
+
+typedef struct fold_request {
+    rv_fn *f;
+    rv_fn_traits traits;
+    rv_array *init; /* or NULL */
+    bool running, backward;
+} fold_request;
+
+/* A list on its way through a fold, or one whose items are each to be folded. */
+typedef struct list_walk {
+    const fold_request *request;
+    rv_array *list;
+    rv_array *holder; /* its one cell keeps the accumulator from one item's frame to the next */
+    int depth;
+} list_walk;
+
+static bool takes_dense_path(const fold_request *request, const rv_array *a) {
+    return rv_is_numeric(a) && request->traits.style != RV_OPAQUE && (!request->init || rv_is_dense(request->init));
+}
+
+static rv_array *reversed(rv_ctx *cx, rv_array *x, int axis) {
+    int64_t length = x ? x->shape[axis] : 0;
+    return length > 1 ? rv_sliced(cx, rv_force(cx, x), axis, length - 1, length, -1) : x;
+}
+
+static rv_array *fold_dense(rv_ctx *cx, const fold_request *request, rv_array *x, int axis) {
+    if (request->backward && !(x = reversed(cx, x, axis))) return NULL;
+    rv_array *result = rv_fold_elementwise(cx, x, request->f, axis, request->init, request->running);
+    if (!result || !request->backward) return result;
+    return reversed(cx, result, axis ? axis + result->rank - x->rank : 0);
+}
+
+/* Takes the next item into the accumulator, and returns that. */
+static rv_array *take_item(rv_ctx *cx, void *state, int64_t step) {
+    const list_walk *walk = state;
+    rv_array *item = rv_item(cx, walk->list, walk->request->backward ? rv_length(walk->list) - 1 - step : step);
+    rv_array *accumulator = walk->holder->cells[0];
+    if (item && accumulator) item = rv_apply2(cx, walk->request->f, accumulator, item);
+    return item && rv_put(cx, walk->holder, 0, item) ? item : NULL;
+}
+
+static rv_array *fold_of_nothing(rv_ctx *cx, const fold_request *request, rv_array *list) {
+    if (request->init) return request->init;
+    if (request->traits.style != RV_BUILTIN) return rv_fail_empty_fold(cx, list);
+    rv_array *nothing = rv_new_vector(cx, RV_I64, 0);
+    return nothing ? fold_dense(cx, request, nothing, 0) : NULL;
+}
+
+/* Whether this is a sum or product of numbers that no one dtype holds, such as bools among integers. */
+static bool totals_mixed_numbers(const fold_request *request, const rv_array *list) {
+    rv_op op = request->traits.op;
+    if (list->kind != RV_LIST || request->traits.style != RV_BUILTIN || (op != RV_ADD && op != RV_MUL)) return false;
+    for (int64_t i = 0; i < list->size; i++)
+        if (!rv_is_dense(list->cells[i]) || !rv_is_atom(list->cells[i])) return false;
+    return list->size > 0;
+}
+
+/* Folds or scans one list, whatever its items are. */
+static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *list) {
+    if (totals_mixed_numbers(request, list) && !(list = rv_numbers(cx, list))) return NULL;
+    if (takes_dense_path(request, list)) return fold_dense(cx, request, list, 0);
+    list_walk walk = {request, list, rv_new_list(cx, 1), 0};
+    if (!walk.holder || (request->init && !rv_put(cx, walk.holder, 0, request->init))) return NULL;
+    int64_t length = rv_length(list);
+    if (request->running) {
+        rv_array *results = rv_tabulate(cx, length, take_item, &walk);
+        return request->backward ? rv_reverse_deep(cx, results, 0) : results;
+    }
+    for (int64_t step = 0; step < length && !rv_failed(cx); step++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        take_item(cx, &walk, step);
+        rv_leave(cx, frame, NULL);
+    }
+    if (rv_failed(cx)) return NULL;
+    return length ? rv_own(cx, walk.holder->cells[0]) : fold_of_nothing(cx, request, list);
+}
+
+static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a, int depth);
+
+static rv_array *fold_item(rv_ctx *cx, void *state, int64_t index) {
+    const list_walk *walk = state;
+    rv_array *item = rv_item(cx, walk->list, index);
+    return item ? fold_deep(cx, walk->request, item, walk->depth) : NULL;
+}
+
+/* Whether the items are lists. It is an error if only some are. */
+static bool holds_lists(rv_ctx *cx, const rv_array *a) {
+    if (a->kind != RV_LIST || a->size == 0) return a->rank > 1;
+    for (int64_t i = 1; i < a->shape[0]; i++) {
+        if (rv_is_atom(a->cells[i]) == rv_is_atom(a->cells[0])) continue;
+        return rv_fail(cx, RV_ERROR_SHAPE, "a ragged list mixes atoms and lists: item 0 is %s, but item %lld is %s",
+                       rv_describe(a->cells[0]).text, (long long)i, rv_describe(a->cells[i]).text);
+    }
+    return !rv_is_atom(a->cells[0]);
+}
+
+/* Folds each list of `a` whose items are at `depth`, which is 1 or more, or else are atoms. */
+static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a, int depth) {
+    int axis = (int)rv_lesser(depth, a->rank) - 1;
+    if (takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init)))
+        return fold_dense(cx, request, a, axis);
+    if (!(a = rv_force(cx, a))) return NULL;
+    if (rv_product(a->shape, axis + request->running) == 0)
+        return rv_new(cx, RV_I64, axis + request->running, a->shape);
+    if (depth > 1 && holds_lists(cx, a))
+        return rv_tabulate(cx, a->shape[0], fold_item, &(list_walk){request, a, NULL, depth - 1});
+    return rv_failed(cx) ? NULL : fold_list(cx, request, a);
+}
+
+/* Moves one of the first `rank` axes of a value that is rectangular that far. */
+static rv_array *move_axis(rv_ctx *cx, rv_array *a, int rank, int from, int to) {
+    if (!a || from == to) return a;
+    if (rv_is_dense(a)) return rv_axis_moved(cx, a, from, to);
+    rv_array *handles = rv_axis_moved(cx, rv_to_handles(cx, a, rank), from, to);
+    return handles ? rv_from_handles(cx, handles) : NULL;
+}
+
+/* The number of leading axes, at most `depth`, of a value that must be rectangular that far. */
+__attribute__((noinline)) static int rank_above(rv_ctx *cx, const rv_array *a, int depth) {
+    if (rv_is_numeric(a)) return (int)rv_lesser(a->rank, depth);
+    rv_dims shape;
+    return rv_check_rectangular(cx, a, depth, &shape) ? shape.rank : 0;
+}
+
+static rv_array *fold_axis(rv_ctx *cx, const fold_request *request, rv_array *a, int axis, int depth) {
+    int rank = rank_above(cx, a, depth);
+    if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank)) return NULL;
+    if (takes_dense_path(request, a)) return fold_dense(cx, request, a, axis);
+    if (!(a = move_axis(cx, rv_force(cx, a), rank, axis, rank - 1))) return NULL;
+    rv_array *result = fold_deep(cx, request, a, rank);
+    return request->running ? move_axis(cx, result, rank, rank - 1, axis) : result;
+}
+
+/* Raises each size to the length of the longest list at that depth. */
+static void measure_longest(const rv_array *value, int depth, rv_dims *longest) {
+    for (int axis = 0; axis < value->rank && depth + axis < RV_MAX_RANK; axis++) {
+        longest->sizes[depth + axis] = rv_greater(longest->sizes[depth + axis], value->shape[axis]);
+        longest->rank = (int)rv_greater(longest->rank, depth + axis + 1);
+    }
+    if (value->kind != RV_LIST || depth + 1 >= RV_MAX_RANK) return;
+    for (int64_t i = 0; i < value->size; i++) measure_longest(value->cells[i], depth + 1, longest);
+}
+
+__attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_array *pad) {
+    rv_dims longest = {0};
+    measure_longest(a, 0, &longest);
+    return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), rv_force(cx, pad));
+}
+
+/* Checks the arguments that all folds share. Returns `a`, which is now deferred or else not pending at all. */
+static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int depth) {
+    if (!rv_given(cx, a) || !rv_check_function(cx, request->f)) return NULL;
+    if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "the depth is %d, but it cannot be negative", depth);
+    request->traits = rv_traits(cx, request->f, 2);
+    request->init = rv_is_absent(request->init) ? NULL : rv_force(cx, request->init);
+    if (rv_failed(cx)) return NULL;
+    return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_force(cx, a);
+}
+
+static rv_array *leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    return rv_leave(cx, frame, result ? rv_with_weakness(cx, result, false) : NULL);
+}
+
+rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad) {
+    rv_frame frame = rv_enter(cx, "reduceAxis");
+    fold_request request = {.f = f, .init = init};
+    a = prepare(cx, &request, a, RV_ATOMS);
+    if (a && a->kind == RV_LIST && !rv_is_absent(pad)) a = padded(cx, a, pad);
+    return leave(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, RV_ATOMS) : a);
+}
+
+rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init) {
+    rv_frame frame = rv_enter(cx, "reduceDeep");
+    fold_request request = {.f = f, .init = init};
+    a = prepare(cx, &request, a, depth);
+    return leave(cx, frame, a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : rv_force(cx, a));
+}
+
+static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a) {
+    bool keeps_shape = takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init));
+    if (keeps_shape) return rv_fold_elementwise(cx, a, request->f, RV_ALL_AXES, request->init, false);
+    a = rv_vectorize(cx, rv_force(cx, a), RV_ATOMS);
+    return a ? fold_list(cx, request, a) : NULL;
+}
+
+rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init) {
+    rv_frame frame = rv_enter(cx, "reduceAll");
+    fold_request request = {.f = f, .init = init};
+    a = prepare(cx, &request, a, RV_ATOMS);
+    return leave(cx, frame, a && !rv_is_atom(a) ? reduce_all(cx, &request, a) : a);
+}
+
+static rv_array *scan(rv_ctx *cx, const char *name, fold_request *request, rv_array *a, int axis, int depth) {
+    rv_frame frame = rv_enter(cx, name);
+    a = prepare(cx, request, a, depth);
+    return leave(cx, frame, a ? fold_axis(cx, request, a, axis, depth) : NULL);
+}
+
+rv_array *rv_scan_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth) {
+    return scan(cx, "scanAxis", &(fold_request){.f = f, .init = init, .running = true}, a, axis, depth);
+}
+
+rv_array *rv_scan_axis_last(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth) {
+    return scan(cx, "scanAxisLast", &(fold_request){.f = f, .init = init, .running = true, .backward = true}, a, axis,
+                depth);
+}

@@ -1,0 +1,147 @@
+/* An element-wise call on lists, strings and other atoms. It descends item by item until every argument is numeric.
+ * Rectangular lists broadcast like arrays; ragged ones combine only with an atom, or with their own structure. */
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "ops/builtin.h"
+#include "ops/convert.h"
+#include "ops/list.h"
+#include "ops/map/chain.h"
+
+#include <string.h>
+
+static bool is_comparison(const rv_call_site *call) {
+    return call->kind == RV_NODE_OP && rv_op_rule(call->op) == RV_COMPARISON_RULE;
+}
+
+static bool gives_an_argument(const rv_call_site *call) {
+    return call->op == RV_WHERE || call->op == RV_MIN || call->op == RV_MAX;
+}
+
+static rv_array *on_strings(rv_ctx *cx, rv_op op, rv_array *a, rv_array *b) {
+    if (op == RV_ADD) {
+        rv_array *both = rv_new_string(cx, a->size + b->size);
+        if (both) memcpy((char *)memcpy(both->data, a->data, (size_t)a->size) + a->size, b->data, (size_t)b->size);
+        return both;
+    }
+    int order = rv_compare_strings(a, b);
+    switch (op) {
+    case RV_MIN: return order <= 0 ? a : b;
+    case RV_MAX: return order >= 0 ? a : b;
+    case RV_EQ: return rv_bool(cx, order == 0);
+    case RV_NE: return rv_bool(cx, order != 0);
+    case RV_LT: return rv_bool(cx, order < 0);
+    case RV_LE: return rv_bool(cx, order <= 0);
+    case RV_GT: return rv_bool(cx, order > 0);
+    case RV_GE: return rv_bool(cx, order >= 0);
+    default: return rv_fail(cx, RV_ERROR_TYPE, "takes numbers, but got %s", rv_describe(a).text);
+    }
+}
+
+/* At least one of the atoms is not a number. */
+static rv_array *on_atoms(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    for (int i = 0; i < (call->kind == RV_NODE_OP ? call->count : 1); i++)
+        if (!rv_force(cx, args[i])) return NULL;
+    if (call->op == RV_WHERE) return args[rv_to_bool(cx, rv_force(cx, args[0])) ? 1 : 2];
+    rv_array *a = args[0], *b = args[call->count - 1];
+    if (call->count == 2 && a->kind == RV_STRING && b->kind == RV_STRING) return on_strings(cx, call->op, a, b);
+    if (call->op == RV_EQ || call->op == RV_NE) {
+        if (a->kind == RV_RECORD && b->kind == RV_RECORD)
+            return rv_fail(cx, RV_ERROR_TYPE, "cannot compare records; use equalsDeep");
+        return rv_bool(cx, (a == b || (a->kind == RV_NULL && b->kind == RV_NULL)) == (call->op == RV_EQ));
+    }
+    if (is_comparison(call) || gives_an_argument(call))
+        return rv_fail(cx, RV_ERROR_TYPE, "cannot order %s and %s", rv_describe(a).text, rv_describe(b).text);
+    int odd = 0;
+    while (rv_is_numeric(args[odd])) odd++;
+    return rv_fail(cx, RV_ERROR_TYPE, "takes numbers, but got %s", rv_describe(args[odd]).text);
+}
+
+typedef struct descent {
+    const rv_call_site *call;
+    rv_array *args[3];
+    const int64_t *shape; /* what is left of the broadcast shape, or NULL if the data is ragged */
+    int rank, ranks[3];   /* of that shape and of each argument; in ragged data, 0 only for an atom that extends */
+} descent;
+
+static rv_array *descend(rv_ctx *cx, const descent *level);
+
+static rv_array *combine_items(rv_ctx *cx, void *state, int64_t index) {
+    const descent *level = state;
+    descent below = *level;
+    if (below.shape) below.shape++, below.rank--;
+    for (int i = 0; i < level->call->count; i++) {
+        if (level->ranks[i] < level->rank) continue;
+        rv_array *x = level->args[i];
+        int64_t own = x->shape[0] == 1 ? 0 : index;
+        below.args[i] = x->kind == RV_DEFERRED ? rv_defer_item(cx, x, own) : rv_item(cx, x, own);
+        below.ranks[i] = below.rank;
+        if (!below.args[i]) return NULL;
+    }
+    return rv_force_unless_faulty(cx, descend(cx, &below));
+}
+
+/* The first argument that is part of ragged data, once the others are seen to match it at this level. */
+static rv_array *ragged_leader(rv_ctx *cx, const descent *level, bool numeric) {
+    rv_array *leader = NULL;
+    for (int i = 0; i < level->call->count; i++) {
+        rv_array *x = level->args[i];
+        if (!level->ranks[i]) continue;
+        if (!leader) leader = x;
+        bool matches = numeric ? rv_same_shape(x, leader)
+                               : !x->rank == !leader->rank && (!x->rank || x->shape[0] == leader->shape[0]);
+        if (!matches)
+            return rv_fail(cx, RV_ERROR_SHAPE, "ragged data needs an atom or its own structure, but %s meets %s",
+                           rv_describe(leader).text, rv_describe(x).text);
+    }
+    return leader;
+}
+
+static rv_array *empty_result(rv_ctx *cx, const rv_call_site *call, int rank, const int64_t *shape) {
+    if (call->kind == RV_NODE_CAST) return rv_new(cx, call->dtype, rank, shape);
+    return rv_op_rule(call->op) >= RV_COMPARISON_RULE ? rv_new(cx, RV_BOOL, rank, shape)
+                                                      : rv_new_empty_list(cx, rank, shape);
+}
+
+static rv_array *descend(rv_ctx *cx, const descent *level) {
+    bool numeric = true;
+    for (int i = 0; i < level->call->count; i++) numeric &= rv_is_numeric(level->args[i]);
+    const int64_t *shape = level->shape;
+    int rank = level->rank;
+    if (!shape) {
+        rv_array *leader = ragged_leader(cx, level, numeric);
+        if (!leader) return NULL;
+        shape = leader->shape;
+        rank = leader->rank;
+    }
+    if (numeric) return rv_defer_numeric(cx, level->call, level->args);
+    if (rank == 0) return on_atoms(cx, level->call, level->args);
+    if (rv_product(shape, rank) == 0) return empty_result(cx, level->call, rank, shape);
+    return rv_tabulate(cx, shape[0], combine_items, (void *)level);
+}
+
+/* A table serves as a matrix wherever it meets numbers, but can still be tested against null or chosen whole. */
+static bool stays_a_record(const rv_call_site *call, rv_array *const *args, int index) {
+    if (call->op == RV_WHERE) return index > 0 && rv_is_atom(args[0]);
+    return (call->op == RV_EQ || call->op == RV_NE) && !rv_is_numeric(args[!index]);
+}
+
+rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    descent top = {.call = call};
+    rv_dims own[3], shape = {0};
+    bool rectangular = true;
+    for (int i = 0; i < call->count; i++) {
+        bool table = args[i]->kind == RV_RECORD && !stays_a_record(call, args, i);
+        top.args[i] = table ? rv_numbers(cx, args[i]) : rv_force_unless_faulty(cx, args[i]);
+        if (!top.args[i]) return NULL;
+        if (rv_is_traced(top.args[i])) return rv_fail(cx, RV_ERROR_TYPE, "only numbers can be traced");
+        rectangular &= rv_measure(top.args[i], RV_ATOMS, &own[i]);
+    }
+    for (int i = 0; i < call->count; i++) {
+        if (rectangular && !rv_broadcast_dims(cx, &shape, own[i].rank, own[i].sizes)) return NULL;
+        top.ranks[i] = rectangular ? own[i].rank : !rv_is_atom(top.args[i]);
+    }
+    top.shape = rectangular ? shape.sizes : NULL;
+    top.rank = rectangular ? shape.rank : 1;
+    return descend(cx, &top);
+}

@@ -1,0 +1,218 @@
+/* map, mapScalar and outer. They descend list by list. As soon as the operands are dense, an element-wise function is
+ * called once, on views of the whole, and runs fused. Any other function is called item by item. */
+#include "ops/map/map.h"
+
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "ops/convert.h"
+#include "ops/map/chain.h"
+#include "ops/map/defer.h"
+
+#include <ravel/map.h>
+#include <string.h>
+
+/* Keeps an rv_dims off the stack of a recursion. */
+#define OUT_OF_LINE __attribute__((noinline))
+
+bool rv_join_shapes(rv_ctx *cx, rv_dims *shape, const int64_t *front, int front_rank, const int64_t *back,
+                    int back_rank) {
+    shape->rank = front_rank + back_rank;
+    if (shape->rank > RV_MAX_RANK)
+        return rv_fail(cx, RV_ERROR_LIMIT, "the result would have rank %d, past the limit of %d", shape->rank,
+                       RV_MAX_RANK);
+    for (int axis = 0; axis < shape->rank; axis++)
+        shape->sizes[axis] = axis < front_rank ? front[axis] : back[axis - front_rank];
+    return true;
+}
+
+rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
+    if (rv_traits(cx, f, count).style == RV_OPAQUE) return NULL;
+    rv_array **aligned = rv_scratch(cx, count, sizeof *aligned);
+    if (!aligned || !rv_all_given(cx, args, count)) return NULL;
+    int rank = lead->rank;
+    for (int i = 0; i < count; i++) rank = (int)rv_greater(rank, args[i]->rank);
+
+    /* Items broadcast against each other from their last axes. */
+    bool padded = false;
+    for (int i = 0; i < count; i++) {
+        int missing = rv_is_atom(args[i]) ? 0 : rank - args[i]->rank;
+        aligned[i] = missing ? rv_expanded(cx, args[i], lead->rank, missing) : args[i];
+        padded |= missing > 0;
+    }
+    rv_array *result = rv_failed(cx) ? NULL : rv_apply_deferred(cx, f, aligned, count);
+    if (!result || !rv_is_numeric(result)) return NULL;
+    if (rv_is_atom(result)) return rv_defer_stretch(cx, result, lead->rank, lead->sizes);
+    /* If f ignores its argument of the highest rank, this axis is only padding. Single items will tell. */
+    if (padded && result->shape[lead->rank] == 1) return NULL;
+
+    rv_dims shape = rv_dims_from(result->shape, result->rank);
+    memcpy(shape.sizes, lead->sizes, lead->rank * sizeof *lead->sizes);
+    return rv_defer_stretch(cx, result, shape.rank, shape.sizes);
+}
+
+/* The whole result for dense arguments, or NULL with no error if f must see each item. */
+static rv_array *apply_dense(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
+    rv_array *result = rv_apply_whole(cx, f, args, count, lead);
+    if (result) return rv_with_weakness(cx, rv_force(cx, result), false);
+    if (rv_failed(cx) || rv_product(lead->sizes, lead->rank) > 0) return NULL;
+    return rv_new(cx, RV_I64, lead->rank, lead->sizes);
+}
+
+static bool check_depth(rv_ctx *cx, int depth) {
+    return depth >= 0 || rv_fail(cx, RV_ERROR_VALUE, "the depth must not be negative, got %d", depth);
+}
+
+typedef struct map_walk {
+    rv_fn *f;
+    rv_array *const *arrays;
+    int count, depth;
+} map_walk;
+
+static rv_array *map_level(rv_ctx *cx, map_walk *walk);
+
+static rv_array *map_item(rv_ctx *cx, void *state, int64_t index) {
+    const map_walk *walk = state;
+    rv_array **items = rv_scratch(cx, walk->count, sizeof *items);
+    if (!items) return NULL;
+    for (int i = 0; i < walk->count; i++)
+        items[i] = rv_item(cx, walk->arrays[i], walk->arrays[i]->shape[0] == 1 ? 0 : index);
+    return rv_failed(cx) ? NULL : map_level(cx, &(map_walk){walk->f, items, walk->count, walk->depth - 1});
+}
+
+OUT_OF_LINE static bool fail_mismatch(rv_ctx *cx, const char *what, const rv_array *a, const rv_array *b) {
+    return rv_fail(cx, RV_ERROR_SHAPE, "%s and %s differ in %s", rv_describe(a).text, rv_describe(b).text, what);
+}
+
+/* Broadcasts the arrays' first axes, at most `depth` of them, into `sizes`. Each array must have as many. */
+static bool match_axes(rv_ctx *cx, const map_walk *walk, int depth, int64_t *sizes) {
+    int rank = (int)rv_lesser(depth, walk->arrays[0]->rank);
+    for (int i = 1; i < walk->count; i++)
+        if (rv_lesser(depth, walk->arrays[i]->rank) != rank)
+            return fail_mismatch(cx, "rank", walk->arrays[0], walk->arrays[i]);
+    for (int axis = 0; axis < rank; axis++) {
+        const rv_array *widest = walk->arrays[0];
+        for (int i = 1; i < walk->count; i++) {
+            const rv_array *other = walk->arrays[i];
+            if (widest->shape[axis] == 1) widest = other;
+            if (other->shape[axis] != 1 && other->shape[axis] != widest->shape[axis])
+                return fail_mismatch(cx, "length", widest, other);
+        }
+        sizes[axis] = widest->shape[axis];
+    }
+    return true;
+}
+
+OUT_OF_LINE static rv_array *map_dense(rv_ctx *cx, const map_walk *walk) {
+    for (int i = 0; i < walk->count; i++)
+        if (!rv_is_dense(walk->arrays[i])) return NULL;
+    rv_dims lead = {.rank = (int)rv_lesser(walk->depth, walk->arrays[0]->rank)};
+    if (!match_axes(cx, walk, walk->depth, lead.sizes)) return NULL;
+    return apply_dense(cx, walk->f, walk->arrays, walk->count, &lead);
+}
+
+static rv_array *map_level(rv_ctx *cx, map_walk *walk) {
+    int64_t length = 0;
+    if (walk->depth > 0 && !match_axes(cx, walk, 1, &length)) return NULL;
+    if (walk->depth == 0 || rv_is_atom(walk->arrays[0])) return rv_apply(cx, walk->f, walk->arrays, walk->count);
+    rv_array *result = map_dense(cx, walk);
+    return result || rv_failed(cx) ? result : rv_tabulate(cx, length, map_item, walk);
+}
+
+static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
+    rv_frame frame = rv_enter(cx, name);
+    if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
+    bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
+                 rv_all_given(cx, walk.arrays, walk.count);
+    return rv_leave(cx, frame, ready ? rv_with_weakness(cx, map_level(cx, &walk), false) : NULL);
+}
+
+rv_array *rv_map_deep(rv_ctx *cx, rv_fn *f, int depth, rv_array *const *arrays, int count) {
+    return map_as(cx, "mapDeep", (map_walk){f, arrays, count, depth});
+}
+
+rv_array *rv_map(rv_ctx *cx, rv_fn *f, rv_array *const *arrays, int count) {
+    return map_as(cx, "map", (map_walk){f, arrays, count, RV_ATOMS});
+}
+
+/* Descends `a` to its depth, and then `b`. mapScalar is the case in which b's depth is 0. */
+typedef struct outer_walk {
+    rv_fn *f;
+    rv_array *a, *b;
+    int a_depth, b_depth;
+} outer_walk;
+
+static rv_array *outer_level(rv_ctx *cx, outer_walk *walk);
+
+static bool descends(const rv_array *value, int depth) { return depth > 0 && !rv_is_atom(value); }
+
+static rv_array *outer_item(rv_ctx *cx, void *state, int64_t index) {
+    outer_walk below = *(const outer_walk *)state;
+    if (descends(below.a, below.a_depth)) {
+        below.a = rv_item(cx, below.a, index);
+        below.a_depth--;
+    } else {
+        below.b = rv_item(cx, below.b, index);
+        below.b_depth--;
+    }
+    return rv_failed(cx) ? NULL : outer_level(cx, &below);
+}
+
+OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
+    rv_array *a = walk->a, *b = walk->b;
+    int a_rank = (int)rv_lesser(walk->a_depth, a->rank), b_rank = (int)rv_lesser(walk->b_depth, b->rank);
+    bool dense = rv_is_dense(a) && rv_is_dense(b);
+    if (!dense && rv_product(a->shape, a_rank) > 0) return NULL;
+    rv_dims lead;
+    if (!rv_join_shapes(cx, &lead, a->shape, a_rank, b->shape, b_rank)) return NULL;
+    if (!dense) return rv_new(cx, RV_I64, lead.rank, lead.sizes);
+    rv_array *args[] = {rv_is_atom(a) ? a : rv_expanded(cx, a, a_rank, b_rank),
+                        rv_is_atom(b) ? b : rv_expanded(cx, b, 0, a_rank)};
+    return apply_dense(cx, walk->f, args, 2, &lead);
+}
+
+static rv_array *outer_level(rv_ctx *cx, outer_walk *walk) {
+    bool in_a = descends(walk->a, walk->a_depth);
+    if (!in_a && !descends(walk->b, walk->b_depth)) return rv_apply2(cx, walk->f, walk->a, walk->b);
+    rv_array *result = outer_dense(cx, walk);
+    return result || rv_failed(cx) ? result : rv_tabulate(cx, (in_a ? walk->a : walk->b)->shape[0], outer_item, walk);
+}
+
+static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
+    rv_frame frame = rv_enter(cx, name);
+    bool ready =
+        rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) && check_depth(cx, walk.a_depth);
+    return rv_leave(cx, frame, ready ? rv_with_weakness(cx, outer_level(cx, &walk), false) : NULL);
+}
+
+rv_array *rv_map_scalar(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *scalar, int depth) {
+    return outer_as(cx, "mapScalar", (outer_walk){f, a, scalar, depth, 0});
+}
+
+rv_array *rv_outer(rv_ctx *cx, rv_array *a, rv_array *b, rv_fn *f, int depth) {
+    return outer_as(cx, "outer", (outer_walk){f, a, b, depth, depth});
+}
+
+rv_array *rv_outer_at(rv_ctx *cx, rv_array *a, int a_depth, rv_array *b, int b_depth, rv_fn *f) {
+    return outer_as(cx, "outer", (outer_walk){f, a, b, a_depth, b_depth});
+}
+
+/* Dense items with their first axis spread over `shape`. */
+OUT_OF_LINE static rv_array *nested(rv_ctx *cx, rv_array *items, const rv_dims *shape) {
+    rv_dims whole;
+    if (!rv_join_shapes(cx, &whole, shape->sizes, shape->rank, items->shape + 1, items->rank - 1)) return NULL;
+    return rv_reshaped(cx, items, whole.rank, whole.sizes);
+}
+
+rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *item, void *state) {
+    int64_t count = rv_checked_size(cx, shape->rank, shape->sizes);
+    if (count < 0) return NULL;
+    if (count == 0) return rv_new(cx, RV_I64, shape->rank, shape->sizes);
+    if (shape->rank == 0) return item(cx, state, 0);
+
+    rv_array *items = rv_tabulate(cx, count, item, state);
+    if (!items || shape->rank == 1) return items;
+    if (!rv_is_dense(items))
+        return rv_from_handles(cx, rv_reshaped(cx, rv_to_handles(cx, items, 1), shape->rank, shape->sizes));
+    return nested(cx, items, shape);
+}

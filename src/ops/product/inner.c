@@ -1,0 +1,251 @@
+/* inner and matmul, by the first of three routes that applies. None builds the whole array of pairs.
+ *
+ *   kernel   Dense operands and a pair that pair.c recognises.
+ *   fused    Dense operands and any other element-wise functions. g is applied to broadcast views of one slab at a
+ * time, and the fold consumes the terms as they are computed. This is also the exact route for large integers. general
+ * Anything else. Each row of a is mapped with each column of b, and the terms are folded. */
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "kernels/convert.h"
+#include "loop/store.h"
+#include "ops/convert.h"
+#include "ops/map/defer.h"
+#include "ops/map/map.h"
+#include "ops/product/multiply.h"
+#include "ops/product/pair.h"
+#include "ops/types.h"
+
+#include <ravel/fold.h>
+#include <ravel/map.h>
+#include <ravel/product.h>
+
+enum {
+    SLAB = 1 << 18, /* the most terms that exist at once, unless one sum has more */
+    LONG_AXIS = 64  /* enough positions to repay the overhead of a loop over them */
+};
+
+static rv_dtype total_type(rv_array *a, rv_array *b) {
+    rv_dtype type = rv_is_dense(a) && rv_is_dense(b) ? rv_result_type(RV_MUL, (rv_array *[]){a, b}) : RV_I64;
+    return rv_is_integer(type) ? type : RV_I64;
+}
+
+/* Folds give integer sums and products 64 bits. Here they have the operands' arithmetic type, unless the terms or a
+ * strong `init` are wider. */
+static rv_array *narrowed(rv_ctx *cx, const rv_pairing *pairing, rv_array *totals, rv_dtype term_type) {
+    if (!totals || totals->dtype != RV_I64 || term_type == RV_ANY) return totals;
+    rv_fn_traits fold = rv_traits(cx, pairing->f, 2);
+    if (fold.style != RV_BUILTIN || (fold.op != RV_ADD && fold.op != RV_MUL)) return totals;
+    rv_dtype type = rv_promote(pairing->total_type, term_type);
+    if (pairing->init && !pairing->init->weak && rv_is_dense(pairing->init))
+        type = rv_promote(type, pairing->init->dtype);
+    if (type != RV_I32) return totals;
+    totals = rv_as(cx, totals, RV_I64);
+    if (totals && !rv_convert_for(cx->isa)->fits(RV_I32, totals->data, RV_I64, totals->size))
+        return rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: a total does not fit i32; cast an operand to i64");
+    return rv_as(cx, totals, RV_I32);
+}
+
+/* The fused route. x and y are views that broadcast to the shape of the terms, which are folded along `axis`. */
+typedef struct slab_walk {
+    const rv_pairing *pairing;
+    int axis;
+    int64_t limit;
+    const rv_dims *shape;
+    rv_array *holder; /* a list of one: the result, once the first slab has shown its dtype */
+    int64_t filled;
+} slab_walk;
+
+static rv_array *fold_slab(rv_ctx *cx, const slab_walk *walk, rv_array *x, rv_array *y, const rv_dims *shape) {
+    const rv_pairing *pairing = walk->pairing;
+    rv_array *terms = rv_apply_whole(cx, pairing->g, (rv_array *[]){x, y}, 2, shape);
+    if (!terms) return rv_fail(cx, RV_ERROR_TYPE, "g must give numbers");
+    return narrowed(cx, pairing, rv_reduce_axis(cx, terms, pairing->f, walk->axis, pairing->init, NULL), terms->dtype);
+}
+
+static bool append_totals(rv_ctx *cx, slab_walk *walk, rv_array *totals) {
+    if (!totals) return false;
+    if (!walk->holder->cells[0] &&
+        !rv_put(cx, walk->holder, 0, rv_new(cx, totals->dtype, walk->shape->rank, walk->shape->sizes)))
+        return false;
+    rv_array *result = walk->holder->cells[0];
+    char *next = result->data + walk->filled * rv_width(result->dtype);
+    walk->filled += totals->size;
+    rv_array *place = rv_new_view(cx, result, next, totals->rank, totals->shape, NULL);
+    return place && rv_store(cx, place, totals);
+}
+
+static rv_array *slab_of(rv_ctx *cx, rv_array *x, int axis, int64_t start, int64_t count) {
+    return x->shape[axis] == 1 ? x : rv_sliced(cx, x, axis, start, count, 1);
+}
+
+/* Cuts along the first axis that can be cut, so that slabs come in the result's order. */
+static bool fold_slabs(rv_ctx *cx, slab_walk *walk, rv_array *x, rv_array *y) {
+    rv_dims shape = {0};
+    if (rv_failed(cx) || !rv_broadcast_shape(cx, &shape, x) || !rv_broadcast_shape(cx, &shape, y)) return false;
+    int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
+    if (size < 0) return false;
+    int cut = 0;
+    while (cut < shape.rank && (cut == walk->axis || shape.sizes[cut] == 1)) cut++;
+    if (size <= walk->limit || cut == shape.rank) return append_totals(cx, walk, fold_slab(cx, walk, x, y, &shape));
+    int64_t length = shape.sizes[cut], step = rv_greater(1, walk->limit / (size / length));
+    for (int64_t start = 0; start < length && rv_proceed(cx); start += step) {
+        rv_frame frame = rv_enter(cx, NULL);
+        int64_t count = rv_lesser(step, length - start);
+        fold_slabs(cx, walk, slab_of(cx, x, cut, start, count), slab_of(cx, y, cut, start, count));
+        rv_leave(cx, frame, NULL);
+    }
+    return !rv_failed(cx);
+}
+
+static rv_array *fused_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
+    rv_array *a = pairing->a, *b = pairing->b;
+    int last = a->rank - 1;
+    int64_t rows = a->shape[last - 1], depth = a->shape[last], columns = b->shape[last];
+    /* A built-in's terms are never stored, so they need no slabs. */
+    bool streams = rv_traits(cx, pairing->g, 2).style == RV_BUILTIN && rv_traits(cx, pairing->f, 2).style == RV_BUILTIN;
+    slab_walk walk = {pairing, last, streams ? INT64_MAX : SLAB, shape, rv_new_list(cx, 1), 0};
+
+    /* The terms are [..., rows, depth, columns] if that gives long runs, and otherwise [..., rows, columns, depth]. */
+    if (columns >= rv_lesser(depth, LONG_AXIS) && depth <= walk.limit / LONG_AXIS) {
+        a = rv_expanded(cx, a, last + 1, 1);
+    } else {
+        a = rv_expanded(cx, a, last, 1);
+        b = rv_axis_moved(cx, b, last, last - 1);
+        walk.axis++;
+    }
+    if (rows > 1 && b && b->size > 0 && last == 1) b = rv_with_weakness(cx, rv_contiguous(cx, b), b->weak);
+    b = rv_expanded(cx, b, last - 1, 1);
+    return fold_slabs(cx, &walk, a, b) ? rv_own(cx, walk.holder->cells[0]) : NULL;
+}
+
+static rv_array *dense_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
+    if (rv_failed(cx)) return NULL;
+    rv_array *result = rv_kernel_product(cx, pairing, shape);
+    if (result) return narrowed(cx, pairing, result, RV_BOOL);
+    return rv_failed(cx) ? NULL : fused_product(cx, pairing, shape);
+}
+
+/* x as a matrix, whose rows are indexed by its first `split` axes. */
+static rv_array *as_matrix(rv_ctx *cx, rv_array *x, int split) {
+    if (x->rank == 2 && split == 1) return x;
+    if (x->rank == 1) return rv_expanded(cx, x, split, 1);
+    int64_t sizes[] = {rv_product(x->shape, split), rv_product(x->shape + split, x->rank - split)};
+    return rv_reshaped(cx, x, 2, sizes);
+}
+
+/* Both operands have rank 1 or more. */
+__attribute__((noinline)) static rv_array *dense_inner(rv_ctx *cx, rv_pairing pairing) {
+    rv_array *a = pairing.a, *b = pairing.b;
+    rv_dims shape;
+    if (!rv_join_shapes(cx, &shape, a->shape, a->rank - 1, b->shape + 1, b->rank - 1)) return NULL;
+    /* A view whose leading axes cannot be merged, such as a crop or sliding windows, is a batch rather than a copy. */
+    bool batched = !a->contiguous && a->rank > 2 && a->rank < RV_MAX_RANK && a->shape[a->rank - 2] >= LONG_AXIS;
+    rv_array *matrices[] = {batched ? a : as_matrix(cx, a, a->rank - 1), as_matrix(cx, b, 1)};
+    rv_dims batch;
+    if (batched && !rv_stretch_batches(cx, matrices, &batch)) return NULL;
+    pairing.a = matrices[0];
+    pairing.b = matrices[1];
+    return dense_product(cx, &pairing, &shape);
+}
+
+/* An argument of inner. Its elements are at depth `rank`. */
+typedef struct operand {
+    rv_array *value;
+    int rank;
+    int64_t first_length, last_length;
+} operand;
+
+__attribute__((noinline)) static bool measure_operand(rv_ctx *cx, rv_array *value, int depth, operand *out) {
+    if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "a depth must be at least 1, got %d", depth);
+    rv_dims shape;
+    if (!rv_check_rectangular(cx, value, depth ? depth : RV_ATOMS, &shape)) return false;
+    *out = (operand){value, shape.rank, shape.rank ? shape.sizes[0] : 1, shape.rank ? shape.sizes[shape.rank - 1] : 1};
+    return true;
+}
+
+/* Makes an atom a list of `length` copies. */
+static void extend(rv_ctx *cx, operand *x, int64_t length) {
+    if (x->rank > 0) return;
+    bool dense = rv_is_dense(x->value);
+    rv_array *copies = rv_stretched(cx, dense ? x->value : rv_to_handle(cx, x->value), 1, &length);
+    *x = (operand){dense ? copies : rv_from_handles(cx, copies), 1, length, length};
+}
+
+/* b with its first axis moved behind the others above its elements. */
+static rv_array *columns_of(rv_ctx *cx, const operand *b) {
+    if (b->rank == 1) return b->value;
+    if (rv_is_dense(b->value)) return rv_axis_moved(cx, b->value, 0, b->rank - 1);
+    return rv_from_handles(cx, rv_axis_moved(cx, rv_to_handles(cx, b->value, b->rank), 0, b->rank - 1));
+}
+
+static rv_array *fold_row_and_column(rv_ctx *cx, rv_array *const *lists, int count, void *user) {
+    const rv_pairing *pairing = user;
+    rv_array *terms = rv_map_deep(cx, pairing->g, 1, lists, count);
+    if (!terms) return NULL;
+    return narrowed(cx, pairing, rv_reduce_deep(cx, terms, pairing->f, 1, pairing->init), terms->dtype);
+}
+
+static bool is_plain(const operand *x) { return rv_is_dense(x->value) && x->value->rank == x->rank; }
+
+static rv_array *fail_lengths(rv_ctx *cx, const rv_array *a, int64_t a_length, const rv_array *b, int64_t b_length) {
+    return rv_fail(cx, RV_ERROR_SHAPE, "cannot pair an axis of %lld in %s with one of %lld in %s", (long long)a_length,
+                   rv_describe(a).text, (long long)b_length, rv_describe(b).text);
+}
+
+static rv_array *inner(rv_ctx *cx, rv_pairing pairing, const rv_inner_options *options) {
+    operand a, b;
+    if (!measure_operand(cx, pairing.a, options->depthf, &a) || !measure_operand(cx, pairing.b, options->depthg, &b))
+        return NULL;
+    extend(cx, &a, b.first_length);
+    extend(cx, &b, a.last_length);
+    if (a.last_length != b.first_length) return fail_lengths(cx, pairing.a, a.last_length, pairing.b, b.first_length);
+    if (!rv_is_absent(options->initg) && a.value) {
+        bool weak = options->initg->weak && a.value->weak;
+        a.value = rv_with_weakness(cx, rv_outer_at(cx, options->initg, 0, a.value, a.rank, pairing.g), weak);
+    }
+    if (rv_failed(cx)) return NULL;
+
+    rv_array *init = rv_is_absent(options->initf) ? NULL : options->initf;
+    pairing = (rv_pairing){a.value, b.value, pairing.f, pairing.g, init, total_type(a.value, b.value)};
+    if (is_plain(&a) && is_plain(&b) && (!init || (rv_is_dense(init) && rv_is_atom(init))) &&
+        rv_traits(cx, pairing.f, 2).style != RV_OPAQUE && rv_traits(cx, pairing.g, 2).style != RV_OPAQUE)
+        return dense_inner(cx, pairing);
+    rv_fn *each = rv_callback(cx, fold_row_and_column, &pairing, NULL);
+    return rv_outer_at(cx, a.value, a.rank - 1, columns_of(cx, &b), b.rank - 1, each);
+}
+
+rv_array *rv_inner(rv_ctx *cx, rv_array *a, rv_array *b, rv_fn *f, rv_fn *g, const rv_inner_options *options) {
+    static const rv_inner_options defaults;
+    rv_frame frame = rv_enter(cx, "inner");
+    bool ready = rv_given(cx, a) && rv_given(cx, b) && rv_check_function(cx, f) && rv_check_function(cx, g);
+    rv_array *result =
+        ready ? inner(cx, (rv_pairing){.a = a, .b = b, .f = f, .g = g}, options ? options : &defaults) : NULL;
+    return rv_leave(cx, frame, result);
+}
+
+static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
+    if (!a || !b) return NULL;
+    if (rv_is_atom(a) || rv_is_atom(b))
+        return rv_fail(cx, RV_ERROR_SHAPE, "needs vectors or matrices, got %s and %s", rv_describe(a).text,
+                       rv_describe(b).text);
+    int64_t a_length = a->shape[a->rank - 1], b_length = b->shape[b->rank > 1 ? b->rank - 2 : 0];
+    if (a_length != b_length) return fail_lengths(cx, a, a_length, b, b_length);
+    rv_pairing pairing = {a, b, rv_builtin(cx, RV_ADD), rv_builtin(cx, RV_MUL), NULL, total_type(a, b)};
+    if (b->rank <= 2) return dense_inner(cx, pairing);
+
+    rv_array *matrices[] = {a->rank == 1 ? rv_expanded(cx, a, 0, 1) : a, b};
+    rv_dims shape;
+    if (!rv_stretch_batches(cx, matrices, &shape)) return NULL;
+    if (a->rank > 1) shape.sizes[shape.rank++] = a->shape[a->rank - 2];
+    shape.sizes[shape.rank++] = b->shape[b->rank - 1];
+    pairing.a = matrices[0];
+    pairing.b = matrices[1];
+    return dense_product(cx, &pairing, &shape);
+}
+
+rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
+    rv_frame frame = rv_enter(cx, "matmul");
+    return rv_leave(cx, frame,
+                    rv_given(cx, a) && rv_given(cx, b) ? matmul(cx, rv_numbers(cx, a), rv_numbers(cx, b)) : NULL);
+}

@@ -1,0 +1,305 @@
+/* Cuts a product into blocks that fit the caches, and gives each patch of the result to one thread. Every sum is cut
+ * at the same depths whatever the patches are, so its bits do not depend on the number of threads.
+ *
+ * Most products run as register tiles against a block of b that is packed into L2. With only a few rows or columns,
+ * packing would cost more than it saves, so the large matrix is read where it lies, along whichever axis is contiguous.
+ * Blocks of another dtype or layout are staged through a small buffer. */
+#include "ops/product/multiply.h"
+
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "base/threads.h"
+#include "kernels/convert.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TILE_DEPTH = 256,         /* a tile's rows of a and one panel fit in L1 */
+    PATCH_BYTES = 1 << 10,    /* a block of b of that depth and this width fits in L2 */
+    PATCH_ROWS = 1032,        /* enough to repay packing */
+    STRIP = 4 * RV_TILE_ROWS, /* rows staged at a time */
+    STAGED = STRIP * 256,     /* elements in a staged block of a thin product */
+    FEW_ROWS = 4,             /* the most that a thin product takes at a time */
+    THIN_RUN = 4096,          /* its longest run along a row */
+    THIN_BLOCK = 1 << 16,     /* the elements that it reads again for each of those rows */
+    REMAINDER = 16,           /* less depth than this, which may not fill a vector, joins the block before it */
+    LONG_RUN = 32             /* shorter rows are not worth a kernel call each */
+};
+
+typedef struct workspace {
+    char *packed, *sums, *staged_a, *staged_b;
+    char *before_cast, *after_cast;
+} workspace;
+
+typedef struct plan {
+    rv_multiplication product;
+    const rv_product_kernels *kernels;
+    const rv_move_kernels *move;
+    const rv_convert_kernels *convert;
+    rv_product_kernel *kernel;
+    enum { TILES, SWEEP, DOTS } form;
+    int64_t width; /* of the working type */
+
+    int64_t rows, depth, columns; /* of a block */
+    int64_t row_blocks, column_blocks;
+    int64_t sums_pitch;
+    bool stages_a, stages_b;
+    workspace *workspaces;
+} plan;
+
+/* One task's part of the product. */
+typedef struct patch {
+    rv_matrix out, a, b;
+    int64_t rows, columns;
+    const workspace *space;
+} patch;
+
+static int64_t pitch_of(rv_matrix matrix) { return matrix.plane.row_step >> rv_width_index(matrix.dtype); }
+
+/* Whether each row is an aligned run. */
+static bool has_runs(rv_matrix matrix) {
+    int64_t width = rv_width(matrix.dtype);
+    return matrix.plane.column_step == width &&
+           (((intptr_t)matrix.plane.data | matrix.plane.row_step) & (width - 1)) == 0;
+}
+
+static bool is_ready(const plan *job, rv_matrix matrix, const int64_t *batch_strides) {
+    for (int axis = 0; batch_strides && axis < job->product.batch_rank; axis++)
+        if (batch_strides[axis] % job->width) return false;
+    return matrix.dtype == job->product.working && has_runs(matrix);
+}
+
+static void transfer(const plan *job, const workspace *space, rv_matrix to, rv_matrix from, int64_t rows,
+                     int64_t columns) {
+    if (to.dtype == from.dtype) {
+        job->move->copy[rv_width_index(to.dtype)](to.plane, from.plane, rows, columns);
+    } else if (columns >= LONG_RUN && has_runs(to) && has_runs(from)) {
+        for (int64_t row = 0; row < rows; row++)
+            job->convert->cast(rv_matrix_at(to, row, 0).plane.data, to.dtype, rv_matrix_at(from, row, 0).plane.data,
+                               from.dtype, columns);
+    } else {
+        rv_matrix before = rv_row_major(space->before_cast, from.dtype, columns);
+        rv_matrix after = rv_row_major(space->after_cast, to.dtype, columns);
+        transfer(job, space, before, from, rows, columns);
+        job->convert->cast(space->after_cast, to.dtype, space->before_cast, from.dtype, rows * columns);
+        transfer(job, space, to, after, rows, columns);
+    }
+}
+
+/* A block as the kernels take it: copied into `buffer`, or where it lies if that is NULL. */
+static rv_matrix staged(const plan *job, const workspace *space, char *buffer, rv_matrix block, int64_t rows,
+                        int64_t columns) {
+    if (!buffer) return block;
+    rv_matrix copy = rv_row_major(buffer, job->product.working, columns);
+    transfer(job, space, copy, block, rows, columns);
+    return copy;
+}
+
+static void pack_block(const plan *job, const patch *part, int64_t start, int64_t depth) {
+    for (int64_t p = 0; p < depth; p += STRIP) {
+        int64_t rows = rv_lesser(STRIP, depth - p);
+        rv_matrix strip =
+            staged(job, part->space, part->space->staged_b, rv_matrix_at(part->b, start + p, 0), rows, part->columns);
+        job->kernels->pack(part->space->packed + p * job->kernels->panel_bytes, depth, strip.plane.data,
+                           strip.plane.row_step, rows, part->columns * job->width);
+    }
+}
+
+/* Runs the kernel on a strip of the patch's rows, for the depths from `start`. The sums build up in the result itself
+ * if the kernel can write there, and otherwise in a buffer that is copied out after the last block. */
+static void run_strip(const plan *job, const patch *part, int64_t top, int64_t start, int64_t depth, rv_matrix b) {
+    const rv_multiplication *product = &job->product;
+    const workspace *space = part->space;
+    int64_t rows = rv_lesser(STRIP, part->rows - top);
+    rv_matrix out = rv_matrix_at(part->out, top, 0), sums = out;
+    bool whole_panels = (part->columns * job->width & (job->kernels->panel_bytes - 1)) == 0;
+    bool buffered = !is_ready(job, out, NULL) || (job->form == TILES && !whole_panels);
+    if (buffered) {
+        sums = rv_matrix_at(rv_row_major(space->sums, product->working, job->sums_pitch),
+                            depth < product->depth ? top : 0, 0);
+        if (start == 0 && product->accumulate) transfer(job, space, sums, out, rows, part->columns);
+    }
+    rv_matrix a = staged(job, space, space->staged_a, rv_matrix_at(part->a, top, start), rows, depth);
+    job->kernel(&(rv_product_block){sums.plane.data, a.plane.data, b.plane.data, pitch_of(sums), pitch_of(a),
+                                    pitch_of(b), rows, depth, part->columns, start > 0 || product->accumulate});
+    if (buffered && start + depth == product->depth) transfer(job, space, out, sums, rows, part->columns);
+}
+
+static void run_patch(const plan *job, const patch *part) {
+    const workspace *space = part->space;
+    for (int64_t start = 0, depth = 0; start < job->product.depth; start += depth) {
+        int64_t left = job->product.depth - start;
+
+        depth = left < job->depth + REMAINDER ? left : job->depth;
+        rv_matrix b = rv_matrix_at(part->b, start, 0);
+        if (job->form == TILES) {
+            pack_block(job, part, start, depth);
+            b = rv_row_major(space->packed, job->product.working, 0);
+        } else if (job->form == SWEEP) {
+            b = staged(job, space, space->staged_b, b, depth, part->columns);
+        } else {
+            b = staged(job, space, space->staged_b, rv_matrix_transposed(b), part->columns, depth);
+        }
+        for (int64_t top = 0; top < part->rows; top += STRIP) run_strip(job, part, top, start, depth, b);
+    }
+}
+
+static void run_patches(void *state, int64_t begin, int64_t end, int worker) {
+    const plan *job = state;
+    const rv_multiplication *product = &job->product;
+    for (int64_t task = begin; task < end; task++) {
+        int64_t index = task;
+        int64_t top = rv_take_digit(&index, job->row_blocks) * job->rows;
+        int64_t left = rv_take_digit(&index, job->column_blocks) * job->columns;
+        patch part = {rv_matrix_at(product->out, top, left),
+                      rv_matrix_at(product->a, top, 0),
+                      rv_matrix_at(product->b, 0, left),
+                      rv_lesser(job->rows, product->rows - top),
+                      rv_lesser(job->columns, product->columns - left),
+                      &job->workspaces[worker]};
+        rv_move_to_batch(product, index, &part.out, &part.a, &part.b);
+        run_patch(job, &part);
+    }
+}
+
+void rv_transpose_product(rv_multiplication *product) {
+    rv_multiplication given = *product;
+    product->out = rv_matrix_transposed(given.out);
+    product->a = rv_matrix_transposed(given.b);
+    product->b = rv_matrix_transposed(given.a);
+    product->rows = given.columns;
+    product->columns = given.rows;
+    product->a_batch_strides = given.b_batch_strides;
+    product->b_batch_strides = given.a_batch_strides;
+}
+
+/* Whether the kernel has a loop for short rows like these, as they lie. */
+static bool has_channels(const plan *job, rv_matrix matrix, int64_t columns) {
+    const rv_multiplication *product = &job->product;
+    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL && columns > 1 &&
+           columns <= RV_MOST_CHANNELS && is_ready(job, matrix, product->b_batch_strides);
+}
+
+/* Makes `a` the thin side, and walks b along its contiguous axis unless that is too short to fill vectors. */
+static void plan_thin(plan *job) {
+    rv_multiplication *product = &job->product;
+    if (product->columns < product->rows) rv_transpose_product(product);
+    bool along_depth = llabs(product->b.plane.row_step) <= llabs(product->b.plane.column_step);
+    int64_t lanes = job->kernels->vector_bytes / job->width;
+    bool dots = product->depth >= lanes && (along_depth || product->columns < lanes);
+    if (has_channels(job, product->b, product->columns))
+        dots = false;
+    else if (has_channels(job, rv_matrix_transposed(product->b), product->depth))
+        dots = true;
+    job->form = dots ? DOTS : SWEEP;
+    job->stages_b = !is_ready(job, dots ? rv_matrix_transposed(product->b) : product->b, product->b_batch_strides);
+
+    int64_t longest = job->stages_b ? THIN_RUN / 4 : THIN_RUN;
+    int64_t run = rv_lesser(dots ? product->depth : product->columns, longest);
+    int64_t runs = rv_lesser((job->stages_b ? STAGED : THIN_BLOCK) / run, THIN_RUN);
+    job->rows = FEW_ROWS;
+    job->depth = dots ? run : runs;
+    job->columns = dots ? runs : run;
+}
+
+static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
+    rv_multiplication *product = &job->product;
+    /* With few rows against a transposed b, transposing the result moves less than transposing b would. */
+    if (product->rows < rv_lesser(product->columns, product->depth / 4) &&
+        is_ready(job, rv_matrix_transposed(product->b), product->b_batch_strides))
+        rv_transpose_product(product);
+    job->form = TILES;
+    job->stages_b = !is_ready(job, product->b, product->b_batch_strides);
+    job->depth = TILE_DEPTH;
+    job->columns = PATCH_BYTES / job->width;
+    /* Tall patches pack b less often, but each thread needs a few. */
+    int64_t across = batches * rv_divide_up(product->columns, job->columns);
+    int64_t workers = rv_workers(cx, batches * product->rows, product->depth * product->columns / 4);
+    int64_t down = rv_divide_up(product->rows, PATCH_ROWS);
+    if (workers > 1) down = rv_greater(down, rv_divide_up(4 * workers, across));
+    job->rows = rv_round_up(rv_divide_up(product->rows, down), STRIP);
+}
+
+/* The next `count` elements of a worker's memory, or NULL for none. With no memory yet, only counts the bytes. */
+static char *carve(char *memory, int64_t *used, int64_t count, int64_t width) {
+    char *part = memory && count ? memory + *used : NULL;
+    *used += rv_round_up(count * width, RV_ALIGNMENT);
+    return part;
+}
+
+static workspace lay_out(const plan *job, char *memory, int64_t *used) {
+    const rv_multiplication *product = &job->product;
+    int64_t strip = rv_lesser(job->rows, STRIP), depth = rv_lesser(job->depth + REMAINDER, product->depth);
+    int64_t a_size = strip * depth, b_size = (job->form == TILES ? rv_lesser(depth, STRIP) : depth) * job->columns;
+    bool casts = product->a.dtype != product->working || product->b.dtype != product->working ||
+                 product->out.dtype != product->working;
+    int64_t cast_size = casts ? rv_greater(rv_greater(a_size, strip * job->columns), job->stages_b ? b_size : 0) : 0;
+    workspace space;
+    space.packed = carve(memory, used, job->form == TILES ? depth * job->sums_pitch : 0, job->width);
+    space.sums = carve(memory, used, (depth < product->depth ? job->rows : strip) * job->sums_pitch, job->width);
+    space.staged_a = carve(memory, used, job->stages_a ? a_size : 0, job->width);
+    space.staged_b = carve(memory, used, job->stages_b ? b_size : 0, job->width);
+    space.before_cast = carve(memory, used, cast_size, sizeof(uint64_t));
+    space.after_cast = carve(memory, used, cast_size, sizeof(uint64_t));
+    return space;
+}
+
+static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
+    const rv_multiplication *product = &job->product;
+    const rv_product_forms *forms = &job->kernels->forms[product->working == RV_F64][product->fold][product->term];
+    job->kernel = job->form == TILES ? forms->tiles : job->form == SWEEP ? forms->sweep : forms->dots;
+    job->stages_a = !is_ready(job, product->a, product->a_batch_strides);
+    job->rows = rv_lesser(job->rows, product->rows);
+    job->columns = rv_lesser(job->columns, product->columns);
+    job->row_blocks = rv_divide_up(product->rows, job->rows);
+    job->column_blocks = rv_divide_up(product->columns, job->columns);
+    job->sums_pitch = rv_round_up(job->columns, job->kernels->panel_bytes / job->width);
+
+    int64_t tasks = batches * job->row_blocks * job->column_blocks;
+    /* Tiles do several terms in the time of one element of a plain loop. */
+    int64_t cost = job->rows * job->sums_pitch * product->depth / (job->form == TILES ? 4 : 1) + 1;
+    int workers = rv_workers(cx, tasks, cost);
+    int64_t bytes = 0;
+    lay_out(job, NULL, &bytes);
+    char *memory = rv_scratch(cx, workers, bytes + (int64_t)sizeof(workspace));
+    if (!memory) return false;
+    job->workspaces = (workspace *)(memory + workers * bytes);
+    bytes = 0;
+    for (int worker = 0; worker < workers; worker++) job->workspaces[worker] = lay_out(job, memory, &bytes);
+    return rv_parallel(cx, tasks, cost, run_patches, job);
+}
+
+bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
+    rv_frame frame = rv_enter(cx, NULL);
+    plan job = {.product = *product,
+                .kernels = rv_product_for(cx->isa),
+                .move = rv_move_for(cx->isa),
+                .convert = rv_convert_for(cx->isa),
+                .width = rv_width(product->working)};
+    int64_t batches = rv_product(product->batch_shape, product->batch_rank);
+    bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && product->depth >= 2 * LONG_RUN;
+    if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)
+        plan_thin(&job);
+    else
+        plan_tiles(cx, &job, batches);
+    bool done = run_plan(cx, &job, batches);
+    rv_leave(cx, frame, NULL);
+    return done;
+}
+
+bool rv_stretch_batches(rv_ctx *cx, rv_array *matrices[2], rv_dims *batch) {
+    if (rv_failed(cx)) return false;
+    const rv_array *a = matrices[0], *b = matrices[1];
+    *batch = rv_dims_from(a->shape, a->rank - 2);
+    if (!rv_broadcast_dims(cx, batch, b->rank - 2, b->shape)) {
+        rv_explain(cx, ", as the leading axes of %s and %s", rv_describe_shape(a).text, rv_describe_shape(b).text);
+        return false;
+    }
+    for (int i = 0; i < 2; i++) {
+        memcpy(batch->sizes + batch->rank, matrices[i]->shape + matrices[i]->rank - 2, 2 * sizeof(int64_t));
+        matrices[i] = rv_stretched(cx, matrices[i], batch->rank + 2, batch->sizes);
+    }
+    return !rv_failed(cx);
+}

@@ -1,0 +1,219 @@
+/* searchSorted and interp. Many numbers are bisected together, as keys of the sorted vector's type; where that type
+ * cannot hold a query, the direction in which it was rounded decides the side. A few queries of a long vector, and
+ * strings, are bisected one by one where they lie, so that an unchecked search reads only log n items. */
+#include <ravel/search.h>
+
+#include "array/describe.h"
+#include "array/view.h"
+#include "loop/reader.h"
+#include "ops/arrange/cells.h"
+#include "ops/convert.h"
+#include "ops/list.h"
+#include "ops/search/keys.h"
+#include "ops/search/ordering.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <ravel/elementwise.h>
+
+/* Making keys of this many items costs about as much as one search without them. */
+enum { ITEMS_PER_QUERY = 256 };
+
+static int64_t sorted_numbers(rv_ctx *cx, rv_array *v) {
+    rv_dtype key_type = rv_key_type(v->dtype);
+    const rv_key_kernels *kernels = rv_key_kernels_for(cx, key_type);
+    rv_reader *reader = rv_reader_open(cx, v, key_type, 1);
+    void *keys = rv_scratch(cx, RV_BLOCK, rv_width(key_type));
+    /* Blocks overlap by one. */
+    for (int64_t start = 0; start < v->size && rv_proceed(cx); start += RV_BLOCK - 1) {
+        int64_t count = rv_lesser(RV_BLOCK, v->size - start);
+        kernels->encode(keys, rv_read(reader, 0, start, count), key_type, count, false);
+        int64_t sorted = kernels->sorted_prefix(keys, count);
+        if (sorted < count) return start + sorted;
+    }
+    return v->size;
+}
+
+static int64_t sorted_items(rv_ctx *cx, const rv_array *v) {
+    int64_t sorted = v->size > 0;
+    while (sorted < v->size && rv_proceed(cx) &&
+           rv_order_values(cx, v->cells[sorted - 1], v->cells[sorted], false) <= 0)
+        sorted++;
+    return sorted;
+}
+
+static bool check_sorted_vector(rv_ctx *cx, rv_array *v, const char *name, bool check_order) {
+    if (v->rank != 1 || (check_order && rv_deepest(v) > 1))
+        return rv_fail(cx, RV_ERROR_SHAPE, "%s must be a vector, got %s", name, rv_describe(v).text);
+    int64_t sorted = !check_order ? v->size : rv_is_dense(v) ? sorted_numbers(cx, v) : sorted_items(cx, v);
+    if (rv_failed(cx) || sorted == v->size) return !rv_failed(cx);
+    rv_array *before = rv_item(cx, v, sorted - 1), *after = rv_item(cx, v, sorted);
+    if (rv_failed(cx)) return false;
+    return rv_fail(cx, RV_ERROR_VALUE, "%s is not sorted: %s at index %" PRId64 " comes after %s", name,
+                   rv_describe(after).text, sorted, rv_describe(before).text);
+}
+
+typedef struct bisection {
+    const rv_key_kernels *key_kernels;
+    const rv_lookup_kernels *kernels;
+    rv_dtype key_type;
+    const void *keys;
+    int64_t length;
+    rv_reader *queries, *inclusive;
+    int64_t *out;
+} bisection;
+
+static void bisect_block(void *job, int64_t begin, int64_t end, int worker) {
+    const bisection *search = job;
+    _Alignas(RV_ALIGNMENT) int64_t queries[RV_BLOCK];
+    for (int64_t start = begin; start < end; start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, end - start);
+        const void *values = rv_read(search->queries, worker, start, count);
+        search->key_kernels->encode(queries, values, search->key_type, count, false);
+        search->kernels->bisect(search->out + start, search->keys, search->length, queries,
+                                rv_read(search->inclusive, worker, start, count), count);
+    }
+}
+
+/* For each query, whether items that equal it once it is cast to `key_type` come before it. */
+static rv_array *inclusive_mask(rv_ctx *cx, rv_array *x, rv_dtype key_type, rv_side side) {
+    if (rv_holds(key_type, x->dtype)) return rv_stretched(cx, rv_bool(cx, side == RV_RIGHT), x->rank, x->shape);
+    rv_array *rounded = rv_as(cx, x, key_type);
+    /* A NaN stays one, and is inclusive on the right alone. */
+    return side == RV_RIGHT ? rv_not(cx, rv_gt(cx, rounded, x)) : rv_lt(cx, rounded, x);
+}
+
+static void bisect_together(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, rv_array *out) {
+    enum { COST = 32 };
+    rv_dtype key_type = rv_key_type(v->dtype);
+    if (rv_is_float(x->dtype) && !rv_is_float(key_type)) x = rv_where(cx, rv_is_nan(cx, x), rv_float(cx, INFINITY), x);
+    rv_array *inclusive = x ? inclusive_mask(cx, x, key_type, side) : NULL;
+    if (!inclusive) return;
+    int workers = rv_workers(cx, x->size, COST);
+    bisection search = {.key_kernels = rv_key_kernels_for(cx, key_type),
+                        .kernels = rv_lookup_kernels_for(cx, key_type),
+                        .key_type = key_type,
+                        .keys = rv_keys_of(cx, v, key_type, false),
+                        .length = v->size,
+                        .queries = rv_reader_open(cx, x, key_type, workers),
+                        .inclusive = rv_reader_open(cx, inclusive, RV_BOOL, workers),
+                        .out = (int64_t *)out->data};
+    rv_parallel(cx, x->size, COST, bisect_block, &search);
+}
+
+/* Compares an item of v with a query: `number` if both are numeric, and otherwise `atom`. */
+static inline int order_at(rv_ctx *cx, rv_array *v, int64_t index, rv_number number, rv_array *atom) {
+    if (!atom) return rv_order_numbers(rv_load_number(v->data + index * v->strides[0], v->dtype), number, false);
+    rv_array *item = rv_is_dense(v) ? rv_item(cx, v, index) : v->cells[index];
+    return item ? rv_order_values(cx, item, atom, false) : 0;
+}
+
+static int64_t bisect_one(rv_ctx *cx, rv_array *v, rv_number number, rv_array *atom, rv_side side) {
+    int64_t low = 0, high = v->size;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (order_at(cx, v, middle, number, atom) < (side == RV_RIGHT))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void bisect_singly(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, rv_array *out) {
+    if (rv_is_dense(x)) x = rv_contiguous(cx, x);
+    int64_t *positions = (int64_t *)out->data;
+    for (int64_t i = 0; i < out->size && rv_proceed(cx); i++) {
+        const char *query = rv_is_dense(x) ? x->data + i * rv_width(x->dtype) : NULL;
+        if (query && rv_is_dense(v)) {
+            positions[i] = bisect_one(cx, v, rv_load_number(query, x->dtype), NULL, side);
+            continue;
+        }
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *atom = query ? rv_scalar(cx, x->dtype, query) : x;
+        if (atom) positions[i] = bisect_one(cx, v, (rv_number){0}, atom, side);
+        rv_leave(cx, frame, NULL);
+    }
+}
+
+typedef struct search_request {
+    rv_array *v, *x;
+    rv_side side;
+} search_request;
+
+static rv_array *search_sorted(rv_ctx *cx, search_request request);
+
+static rv_array *search_item(rv_ctx *cx, void *state, int64_t index) {
+    const search_request *whole = state;
+    return search_sorted(cx, (search_request){whole->v, whole->x->cells[index], whole->side});
+}
+
+static rv_array *search_sorted(rv_ctx *cx, search_request request) {
+    if (request.x->kind == RV_LIST && request.x->size > 0)
+        return rv_tabulate(cx, request.x->size, search_item, &request);
+    rv_array *v = rv_meeting(cx, request.v, request.x), *x = rv_meeting(cx, request.x, request.v);
+    rv_array *out = x ? rv_new(cx, RV_I64, x->rank, x->shape) : NULL;
+    if (rv_failed(cx) || out->size == 0) return out;
+    bool together = rv_is_dense(v) && rv_is_dense(x) && x->size > 32 + v->size / ITEMS_PER_QUERY;
+    (together ? bisect_together : bisect_singly)(cx, v, x, request.side, out);
+    return rv_failed(cx) ? NULL : out;
+}
+
+rv_array *rv_search_sorted(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, bool check) {
+    rv_frame frame = rv_enter(cx, "searchSorted");
+    search_request request = {rv_array_argument(cx, v), rv_array_argument(cx, x), side};
+    if (cx && side != RV_LEFT && side != RV_RIGHT)
+        rv_fail(cx, RV_ERROR_VALUE, "side %d is neither left nor right", side);
+    bool valid = !rv_failed(cx) && check_sorted_vector(cx, request.v, "v", check);
+    return rv_leave(cx, frame, valid ? search_sorted(cx, request) : NULL);
+}
+
+typedef struct interpolation {
+    const double *x, *xp, *fp;
+    const int64_t *passed; /* how many of xp are not above each x */
+    int64_t length;
+    double *out;
+} interpolation;
+
+static double interpolated(double x, const double xp[2], const double fp[2]) {
+    if (x == xp[0]) return fp[0];
+    double slope = (fp[1] - fp[0]) / (xp[1] - xp[0]), y = slope * (x - xp[0]) + fp[0];
+    if (!isnan(y)) return y;
+    /* An infinite end may leave the other one usable. */
+    return fp[0] == fp[1] ? fp[0] : slope * (x - xp[1]) + fp[1];
+}
+
+static void interpolate(void *job, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const interpolation line = *(const interpolation *)job;
+    for (int64_t i = begin; i < end; i++) {
+        int64_t passed = line.passed[i];
+        if (passed > 0 && passed < line.length)
+            line.out[i] = interpolated(line.x[i], line.xp + passed - 1, line.fp + passed - 1);
+        else
+            line.out[i] = isnan(line.x[i]) ? NAN : line.fp[passed ? line.length - 1 : 0];
+    }
+}
+
+static rv_array *interp(rv_ctx *cx, rv_array *x, rv_array *xp, rv_array *fp, bool check) {
+    if (xp->rank != 1 || xp->size == 0 || !rv_same_shape(xp, fp))
+        return rv_fail(cx, RV_ERROR_SHAPE, "xp and fp must be vectors of one length above 0, got shapes %s and %s",
+                       rv_describe_shape(xp).text, rv_describe_shape(fp).text);
+    if (!check_sorted_vector(cx, xp, "xp", check)) return NULL;
+    const double *points = (const double *)xp->data;
+    if (isnan(points[xp->size - 1])) return rv_fail(cx, RV_ERROR_VALUE, "xp is not sorted: it ends in NaN");
+    rv_array *passed = search_sorted(cx, (search_request){xp, x, RV_RIGHT}),
+             *out = rv_new(cx, RV_F64, x->rank, x->shape);
+    if (rv_failed(cx)) return NULL;
+    interpolation line = {rv_data(x), points, rv_data(fp), rv_data(passed), xp->size, (double *)out->data};
+    rv_parallel(cx, x->size, 8, interpolate, &line);
+    return out;
+}
+
+rv_array *rv_interp(rv_ctx *cx, rv_array *x, rv_array *xp, rv_array *fp, bool check) {
+    rv_frame frame = rv_enter(cx, "interp");
+    rv_array *args[] = {x, xp, fp};
+    if (rv_all_given(cx, args, RV_COUNT(args)))
+        for (int i = 0; i < RV_COUNT(args); i++) args[i] = rv_as(cx, args[i], RV_F64);
+    return rv_leave(cx, frame, rv_failed(cx) ? NULL : interp(cx, args[0], args[1], args[2], check));
+}

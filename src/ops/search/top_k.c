@@ -1,0 +1,85 @@
+/* topK. Selection finds the k-th key, one pass collects the keys that beat it, and only those are ordered. Short rows,
+ * and rows of which most is wanted, are ordered whole. An `any` array goes by the ranks of its atoms. */
+#include <ravel/search.h>
+
+#include "array/describe.h"
+#include "array/view.h"
+#include "ops/arrange/cells.h"
+#include "ops/search/keys.h"
+#include "ops/search/ordering.h"
+
+#include <inttypes.h>
+#include <ravel/select.h>
+#include <string.h>
+
+typedef struct top_job {
+    const rv_key_kernels *kernels;
+    const rv_array *rows;
+    rv_array *values, *indices;
+    int64_t length, k;
+    bool selects;
+} top_job;
+
+static void select_top(const top_job *top, int64_t *indices, const void *keys, int64_t *spare) {
+    int64_t k = top->k, *positions = spare, *order_spare = spare + k, *kept = spare + 2 * k;
+    memcpy(kept, keys, top->length * rv_width(top->rows->dtype));
+    top->kernels->sort(kept, top->length, k - 1, k);
+    int64_t bound = rv_key_at(kept, top->rows->dtype, k - 1);
+    top->kernels->collect(kept, positions, keys, top->length, bound, k - top->kernels->count_below(kept, k, bound));
+    top->kernels->order(indices, kept, k, order_spare);
+    for (int64_t i = 0; i < k; i++) indices[i] = positions[indices[i]];
+}
+
+static void top_of_row(const void *job, int64_t row, void *keys, int64_t *spare) {
+    const top_job *top = job;
+    int64_t k = top->k, first = row * top->length, *indices = (int64_t *)top->indices->data + row * k;
+    if (top->selects) {
+        select_top(top, indices, keys, spare);
+    } else {
+        top->kernels->order(spare, keys, top->length, spare + top->length);
+        memcpy(indices, spare, k * sizeof(int64_t));
+    }
+    const void *source = top->rows->data;
+    void *values = top->values->data;
+    if (rv_width(top->rows->dtype) == 4)
+        for (int64_t i = 0; i < k; i++)
+            ((int32_t *)values)[row * k + i] = ((const int32_t *)source)[first + indices[i]];
+    else
+        for (int64_t i = 0; i < k; i++)
+            ((int64_t *)values)[row * k + i] = ((const int64_t *)source)[first + indices[i]];
+}
+
+/* Fills in the values and the indices. */
+static void top_numbers(rv_ctx *cx, rv_array *x, int64_t k, int axis, rv_array *fields[2]) {
+    rv_array *rows = rv_rows_of(cx, x, axis);
+    if (!rows) return;
+    rv_dims shape = rv_dims_of(rows);
+    shape.sizes[shape.rank - 1] = k;
+    top_job top = {.kernels = rv_key_kernels_for(cx, rows->dtype), .rows = rows, .length = x->shape[axis], .k = k};
+    top.values = rv_new(cx, rows->dtype, shape.rank, shape.sizes);
+    top.indices = rv_new(cx, RV_I64, shape.rank, shape.sizes);
+    if (rv_failed(cx)) return;
+    top.selects = top.length > 32 && k < top.length - top.length / 4;
+    int64_t spare_words = top.length + (top.selects ? 2 * k : top.length);
+    if (k > 0) rv_each_row(cx, rows, (rv_row_work){top_of_row, &top, spare_words, true});
+    fields[0] = rv_from_rows(cx, top.values, axis, x->dtype);
+    fields[1] = rv_from_rows(cx, top.indices, axis, RV_I64);
+}
+
+static rv_array *top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis) {
+    if (rv_is_atom(x)) return rv_fail(cx, RV_ERROR_SHAPE, "expected an array, got %s", rv_describe(x).text);
+    rv_array *numbers = rv_is_dense(x) ? x : rv_ranks_of(cx, x), *fields[2] = {NULL, NULL};
+    if (!numbers || !rv_check_axis(cx, &axis, numbers->rank)) return NULL;
+    if (k < 0 || k > numbers->shape[axis])
+        return rv_fail(cx, RV_ERROR_VALUE, "k is %" PRId64 ", but axis %d of shape %s has %" PRId64 " items", k, axis,
+                       rv_describe_shape(numbers).text, numbers->shape[axis]);
+    top_numbers(cx, numbers, k, axis, fields);
+    if (numbers != x) fields[0] = rv_gather_along(cx, x, fields[1], axis);
+    return rv_record(cx, (const char *[]){"values", "indices"}, fields, 2);
+}
+
+rv_array *rv_top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis) {
+    rv_frame frame = rv_enter(cx, "topK");
+    x = rv_array_argument(cx, x);
+    return rv_leave(cx, frame, x ? top_k(cx, x, k, axis) : NULL);
+}

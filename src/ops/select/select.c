@@ -1,0 +1,342 @@
+/* The public functions that select and assign. Each checks its arguments, and turns them into subscripts in normal form
+ * (see subscripts.h). */
+#include "array/describe.h"
+#include "array/scope.h"
+#include "array/view.h"
+#include "ops/arrange/cells.h"
+#include "ops/convert.h"
+#include "ops/list.h"
+#include "ops/select/gather.h"
+#include "ops/select/subscripts.h"
+#include "ops/select/update.h"
+
+#include <string.h>
+
+/* No value has more axes than this, and so no recursion on subscripts goes deeper. */
+enum { MOST_SUBSCRIPTS = RV_MAX_NESTING + RV_MAX_RANK };
+
+static bool check_count(rv_ctx *cx, const void *items, int count) {
+    if (count < 0 || count > MOST_SUBSCRIPTS)
+        return rv_fail(cx, RV_ERROR_LIMIT, "%d subscripts are not from 0 to %d", count, MOST_SUBSCRIPTS);
+    return count == 0 || rv_given(cx, items);
+}
+
+/* That many subscripts, each of which takes its whole axis. */
+static rv_subscript *whole_axes(rv_ctx *cx, int count) {
+    rv_subscript *items = rv_scratch(cx, count, sizeof *items);
+    for (int i = 0; items && i < count; i++) items[i] = (rv_subscript){.kind = RV_SLICE};
+    return items;
+}
+
+static rv_array *as_mask(rv_ctx *cx, rv_array *mask) {
+    /* An empty list is i64, whatever it would have held. */
+    if (mask->dtype == RV_I64 && mask->size == 0) return rv_as(cx, mask, RV_BOOL);
+    if (mask->kind == RV_LIST) mask = rv_numbers(cx, mask);
+    if (!mask || (mask->dtype == RV_BOOL && mask->rank > 0)) return mask;
+    return rv_fail(cx, RV_ERROR_TYPE, "a mask must be a bool array of rank 1 or more, not %s", rv_describe(mask).text);
+}
+
+static rv_array *as_mask_or_indices(rv_ctx *cx, rv_array *at) {
+    return at->dtype == RV_BOOL ? as_mask(cx, at) : rv_as_indices(cx, at, "an index");
+}
+
+/* Subscripts that apply `at` to one axis of x. */
+static bool on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis, rv_subscripts *subscripts) {
+    if (!x || !at) return false;
+    if (rv_is_atom(x)) return rv_fail(cx, RV_ERROR_SHAPE, "%s has no axis to select from", rv_describe(x).text);
+    if (!rv_check_axis(cx, &axis, axis == 0 ? x->rank : rv_deepest(x))) return false;
+    rv_subscript *items = whole_axes(cx, axis + 1);
+    if (!items) return false;
+    items[axis] = (rv_subscript){.kind = RV_AT, .at = at};
+    *subscripts = (rv_subscripts){items, axis + 1};
+    return true;
+}
+
+static rv_array *select_on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis) {
+    rv_subscripts subscripts;
+    return on_axis(cx, x, at, axis, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
+}
+
+static bool from_selectors(rv_ctx *cx, rv_array *const *selectors, int count, rv_subscripts *subscripts) {
+    rv_subscript *items = check_count(cx, selectors, count) ? whole_axes(cx, count) : NULL;
+    for (int i = 0; i < count && !rv_failed(cx); i++) {
+        if (rv_is_absent(selectors[i])) continue;
+        rv_array *at = selectors[i]->kind == RV_FUNCTION ? selectors[i] : as_mask_or_indices(cx, selectors[i]);
+        items[i] = (rv_subscript){.kind = RV_AT, .at = at};
+    }
+    *subscripts = (rv_subscripts){items, count};
+    return !rv_failed(cx);
+}
+
+/* A copy with `removed` subscripts at `index` replaced by `added` whole axes. */
+static rv_subscript *spliced(rv_ctx *cx, rv_subscripts *subscripts, int index, int removed, int added) {
+    int after = subscripts->count - index - removed;
+    rv_subscript *items = whole_axes(cx, index + added + after);
+    if (!items) return NULL;
+    memcpy(items, subscripts->items, index * sizeof *items);
+    memcpy(items + index + added, subscripts->items + index + removed, after * sizeof *items);
+    *subscripts = (rv_subscripts){items, index + added + after};
+    return items;
+}
+
+static bool normalise_at(rv_ctx *cx, rv_subscripts *subscripts, int index) {
+    rv_array *given = subscripts->items[index].at, *at = rv_given(cx, given) ? as_mask_or_indices(cx, given) : NULL;
+    if (!at || at == given) return at;
+    rv_subscript *items = spliced(cx, subscripts, index, 1, 1);
+    if (items) items[index] = (rv_subscript){.kind = RV_AT, .at = at};
+    return items;
+}
+
+/* Puts what was written in brackets into normal form. It is copied only if it must change. */
+static bool from_brackets(rv_ctx *cx, rv_array *x, rv_subscripts *subscripts) {
+    int ellipsis = -1, lists = 0, used = 0;
+    for (int i = 0; i < subscripts->count; i++) {
+        rv_subscript_kind kind = subscripts->items[i].kind;
+        if ((unsigned)kind > RV_ELLIPSIS) return rv_fail(cx, RV_ERROR_VALUE, "%d is no kind of subscript", (int)kind);
+        if (kind == RV_ELLIPSIS && ellipsis >= 0) return rv_fail(cx, RV_ERROR_INDEX, "only one ... may be in brackets");
+        if (kind == RV_ELLIPSIS) ellipsis = i;
+        if (kind == RV_AT && !normalise_at(cx, subscripts, i)) return false;
+        lists += kind == RV_AT && subscripts->items[i].at->rank > 0;
+        used += rv_axes_used(&subscripts->items[i]);
+    }
+    if (lists > 1)
+        return rv_fail(cx, RV_ERROR_INDEX,
+                       "only one index list or mask may be in brackets; use subarray for every combination of "
+                       "several, or gatherAlong to pair them");
+    if (ellipsis < 0) return true;
+    bool is_last = ellipsis == subscripts->count - 1;
+    return spliced(cx, subscripts, ellipsis, 1, is_last ? 0 : (int)rv_greater(rv_deepest(x) - used, 0));
+}
+
+/* A mask is a condition, which does not count. */
+static bool are_weak(rv_subscripts subscripts) {
+    for (const rv_subscript *item = subscripts.items; item < subscripts.items + subscripts.count; item++) {
+        if (item->kind == RV_AT && !rv_is_mask(item) && !item->at->weak) return false;
+        rv_array *bounds[] = {item->start, item->stop, item->step};
+        for (int i = 0; item->kind == RV_SLICE && i < RV_COUNT(bounds); i++)
+            if (!rv_is_absent(bounds[i]) && !bounds[i]->weak) return false;
+    }
+    return true;
+}
+
+/* The string of record[name], or NULL if the subscripts are anything else. */
+static rv_array *field_name_in(rv_subscripts subscripts) {
+    rv_array *at = subscripts.count == 1 && subscripts.items->kind == RV_AT ? subscripts.items->at : NULL;
+    return at && at->kind == RV_STRING ? at : NULL;
+}
+
+static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given);
+
+static rv_array *index_record(rv_ctx *cx, rv_array *record, rv_subscripts subscripts) {
+    rv_array *name = field_name_in(subscripts);
+    if (name) {
+        int64_t field = rv_find_field(record, name->data, name->size);
+        if (field < 0 && strlen(name->data) < (size_t)name->size)
+            return rv_fail(cx, RV_ERROR_INDEX, "there is no field named by %s", rv_describe(name).text);
+        return field < 0 ? rv_field(cx, record, name->data) : rv_field_at(cx, record, field);
+    }
+    rv_array **columns = rv_scratch(cx, record->size, sizeof *columns);
+    for (int64_t i = 0; columns && i < record->size; i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *column = rv_field_at(cx, record, i);
+        columns[i] = rv_leave(cx, frame, column ? index_value(cx, column, subscripts) : NULL);
+        if (columns[i]) continue;
+        rv_explain(cx, ", in column \"%s\"", rv_field_name(record, i)->data);
+        return NULL;
+    }
+    return columns ? rv_new_record(cx, record->cells + record->size, columns, record->size) : NULL;
+}
+
+static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given) {
+    if (x->kind == RV_RECORD) return index_record(cx, x, given);
+    rv_subscripts subscripts = given;
+    rv_array *result = from_brackets(cx, x, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
+    return result && result->weak && !are_weak(given) ? rv_with_weakness(cx, result, false) : result;
+}
+
+static rv_array *with_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value) {
+    if (!name) return rv_fail(cx, RV_ERROR_TYPE, "only a field of a record can be assigned, by its name");
+    int64_t count = record->size, field = rv_find_field(record, name->data, name->size);
+    rv_array **values = rv_scratch(cx, 2 * (count + 1), sizeof *values);
+    if (!values) return NULL;
+    rv_array **names = values + count + 1;
+    memcpy(values, record->cells, count * sizeof *values);
+    memcpy(names, record->cells + count, count * sizeof *names);
+    if (field < 0) field = count++;
+    names[field] = name;
+    values[field] = value;
+    return rv_new_record(cx, names, values, count);
+}
+
+/* Whether the subscripts reach one item, whose place the value takes whether or not x is rectangular. */
+static bool replaces_one_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, const rv_dims *value_shape) {
+    if (rv_count_axes(subscripts).made > 0) return false;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *item = rv_select(cx, x, subscripts);
+    rv_dims shape = {0};
+    if (item) rv_measure(item, RV_ATOMS, &shape);
+    rv_leave(cx, frame, NULL);
+    return shape.rank == 0 || (shape.rank == value_shape->rank &&
+                               memcmp(shape.sizes, value_shape->sizes, shape.rank * sizeof(int64_t)) == 0);
+}
+
+/* An `any` array is updated as NumPy's object arrays are: its shape is that of its leading rectangular axes, the value
+ * broadcasts over those, and each cell takes its part whole. Finding that shape takes a walk, so it is put off. */
+static rv_array *update_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
+    rv_axis_counts axes = rv_count_axes(subscripts);
+    rv_dims shape = {0}, value_shape;
+    rv_measure(value, RV_ATOMS, &value_shape);
+    if (!replaces_one_item(cx, x, subscripts, &value_shape)) rv_measure(x, RV_ATOMS, &shape);
+    int depth = (int)rv_greater(axes.used, shape.rank);
+    for (int rank = value_shape.rank; rank > 0 && rank < axes.made + depth - axes.used; rank++)
+        value = rv_list(cx, &value, 1);
+    return rv_assign(cx, x, subscripts, value, depth, in_place);
+}
+
+static rv_array *update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
+    if (rv_is_dense(x))
+        return rv_assign_dense(cx, x, subscripts, (rv_assignment){value, x->dtype, .in_place = in_place});
+    return update_list(cx, x, subscripts, value, in_place);
+}
+
+/* Whether x may be overwritten. What could fail after that is ruled out now: storing the value past the limit on
+ * nesting, and passing x to the caller's frame. */
+static bool claim(rv_ctx *cx, rv_array *x, const rv_array *value, int count) {
+    return rv_is_exclusive(x) && value != x && value->nesting + count < RV_MAX_NESTING && rv_own(cx, x);
+}
+
+static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
+    if (!rv_given(cx, x) || !rv_given(cx, value) || !check_count(cx, subscripts.items, subscripts.count)) return NULL;
+    if (x->kind == RV_RECORD) return with_field(cx, x, field_name_in(subscripts), value);
+    in_place = in_place && claim(cx, x, value, subscripts.count);
+    return !rv_failed(cx) && from_brackets(cx, x, &subscripts) ? update(cx, x, subscripts, value, in_place) : NULL;
+}
+
+static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth,
+                     bool in_place) {
+    rv_subscripts subscripts;
+    if (!rv_given(cx, a) || !rv_given(cx, value) || !from_selectors(cx, selectors, count, &subscripts)) return NULL;
+    if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
+    int used = rv_count_axes(subscripts).used;
+    if (used > depth) return rv_fail(cx, RV_ERROR_VALUE, "selectors for %d axes go past depth %d", used, depth);
+    /* A function could keep a reference to what it is shown. */
+    for (int i = 0; i < count; i++) in_place &= !rv_is_predicate(&subscripts.items[i]);
+    in_place = in_place && a->kind != RV_RECORD && claim(cx, a, value, count);
+    return rv_assign(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place);
+}
+
+/* Without broadcasting, updates have the shape of the selection, with or without the axes before the mask. */
+static bool check_exact_updates(rv_ctx *cx, rv_array *tensor, rv_subscripts subscripts, rv_array *updates) {
+    int axis = subscripts.count - 1;
+    rv_array *mask = subscripts.items[axis].at;
+    rv_dims shape, given;
+    rv_measure(tensor, RV_ATOMS, &shape);
+    if (!rv_check_mask(cx, mask, (int)rv_greater(shape.rank - axis, 0), shape.sizes + rv_lesser(axis, shape.rank)))
+        return false;
+    const rv_bits *bits = rv_pack_mask(cx, mask);
+    if (!bits) return false;
+    shape.rank -= mask->rank - 1;
+    memmove(shape.sizes + axis, shape.sizes + axis + mask->rank - 1, (shape.rank - axis) * sizeof(int64_t));
+    shape.sizes[axis] = bits->trues;
+
+    rv_measure(updates, rv_is_dense(tensor) ? RV_ATOMS : shape.rank, &given);
+    int lead = shape.rank - given.rank;
+    if ((lead == 0 || lead == axis) && memcmp(given.sizes, shape.sizes + lead, given.rank * sizeof(int64_t)) == 0)
+        return true;
+    return rv_fail(cx, RV_ERROR_SHAPE, "without broadcast, updates of shape %s do not fit the selection's shape %s",
+                   rv_describe_dims(given.rank, given.sizes).text, rv_describe_dims(shape.rank, shape.sizes).text);
+}
+
+static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
+                             bool broadcast) {
+    rv_subscripts subscripts;
+    if (!on_axis(cx, tensor, as_mask(cx, mask), axis, &subscripts)) return NULL;
+    if (rv_is_dense(tensor)) updates = rv_numbers(cx, updates);
+    if (!updates || (!broadcast && !check_exact_updates(cx, tensor, subscripts, updates))) return NULL;
+    return update(cx, tensor, subscripts, updates, false);
+}
+
+static rv_array *gather(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
+    if (indices->dtype == RV_BOOL)
+        return rv_fail(cx, RV_ERROR_TYPE, "indices must be integers, not %s; booleanMask takes a mask",
+                       rv_describe(indices).text);
+    return select_on_axis(cx, x, rv_as_indices(cx, indices, "an index"), axis);
+}
+
+static rv_array *at_array(rv_ctx *cx, rv_array *v, rv_array *indices);
+
+static rv_array *at_item_of_indices(rv_ctx *cx, void *state, int64_t index) {
+    rv_array **v_and_indices = state;
+    return at_array(cx, v_and_indices[0], v_and_indices[1]->cells[index]);
+}
+
+static rv_array *at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
+    if (indices->kind == RV_LIST && indices->size)
+        return rv_tabulate(cx, indices->size, at_item_of_indices, (rv_array *[]){v, indices});
+    if (indices->dtype == RV_BOOL) indices = rv_as(cx, indices, RV_U8);
+    return indices ? gather(cx, v, indices, 0) : NULL;
+}
+
+static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
+    rv_subscripts subscripts;
+    return from_selectors(cx, selectors, count, &subscripts) ? rv_select(cx, a, subscripts) : NULL;
+}
+
+rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {
+    rv_frame frame = rv_enter(cx, "booleanMask");
+    tensor = rv_array_argument(cx, tensor);
+    return rv_leave_strong(cx, frame, rv_given(cx, mask) ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
+}
+
+rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
+                                 bool broadcast) {
+    rv_frame frame = rv_enter(cx, "booleanMaskUpdate");
+    tensor = rv_array_argument(cx, tensor);
+    bool given = rv_given(cx, mask) && rv_given(cx, updates);
+    return rv_leave_strong(cx, frame, given ? mask_update(cx, tensor, mask, updates, axis, broadcast) : NULL);
+}
+
+rv_array *rv_at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
+    rv_frame frame = rv_enter(cx, "atArray");
+    v = rv_array_argument(cx, v);
+    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? at_array(cx, v, indices) : NULL);
+}
+
+rv_array *rv_gather(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
+    rv_frame frame = rv_enter(cx, "gather");
+    x = rv_array_argument(cx, x);
+    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? gather(cx, x, indices, axis) : NULL);
+}
+
+rv_array *rv_subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
+    rv_frame frame = rv_enter(cx, "subarray");
+    a = rv_array_argument(cx, a);
+    return rv_leave_strong(cx, frame, a ? subarray(cx, a, selectors, count) : NULL);
+}
+
+rv_array *rv_set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
+    rv_frame frame = rv_enter(cx, "set");
+    return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, false));
+}
+
+rv_array *rv_set_in_place(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
+    rv_frame frame = rv_enter(cx, "set");
+    return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, true));
+}
+
+rv_array *rv_index(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count) {
+    rv_frame frame = rv_enter(cx, "index");
+    bool given = rv_given(cx, x) && check_count(cx, subscripts, count);
+    return rv_leave(cx, frame, given ? index_value(cx, x, (rv_subscripts){subscripts, count}) : NULL);
+}
+
+rv_array *rv_index_update(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count, rv_array *value) {
+    rv_frame frame = rv_enter(cx, "index assignment");
+    return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, false));
+}
+
+rv_array *rv_index_update_in_place(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count,
+                                   rv_array *value) {
+    rv_frame frame = rv_enter(cx, "index assignment");
+    return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, true));
+}
