@@ -82,7 +82,7 @@ static void generate_and_iterate_go_in_order(UNUSED void **state) {
     assert_json(rv_iterate(cx, counter, rv_int(cx, -1), RV_DIMS(3)), "[-1, 7, 8]");
     assert_fails(rv_generate(cx, counter, RV_DIMS(1000000, 1000000)), RV_ERROR_MEMORY, "generate");
     assert_fails(rv_iterate(cx, counter, rv_int(cx, 0), RV_DIMS(-1)), RV_ERROR_SHAPE, "iterate -1");
-    assert_int_equal(calls, 10);
+    assert_int_equal(calls, 9); /* none for the two that were refused */
     assert_json(rv_iterate(cx, rv_callback(cx, twice, NULL, NULL), rv_int(cx, 1), RV_DIMS(1, 3)),
                 "[[1, [1, 1], [[1, 1], [1, 1]]]]");
 }
