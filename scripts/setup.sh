@@ -3,6 +3,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(build-essential cmake ninja-build pkg-config libzip-dev libcsv-dev libpng-dev libjpeg-dev libedit-dev)
+cores=$(getconf _NPROCESSORS_ONLN)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -39,11 +40,31 @@ need_python() {
     done
 }
 
+# need_conda NAME PACKAGE...: conda-forge packages, in .conda/NAME.
+need_conda() {
+    local folder=$PWD/.conda/$1
+    shift
+    [ "$(cat "$folder/packages.txt" 2>/dev/null)" != "$*" ] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "This needs micromamba on the PATH, to install from conda-forge: $*" >&2
+        return 1
+    fi
+    echo "Installing into ${folder#"$PWD"/} with micromamba: $*"
+    micromamba create -y -q -p "$folder" -c conda-forge --override-channels "$@"
+    echo "$*" >"$folder/packages.txt"
+}
+
 # build FOLDER [CMAKE_OPTION...]
 build() {
     local folder=$1
     shift
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$folder" --log-level=WARNING "$@" >/dev/null
     echo "Building in $folder/"
-    cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" | { grep -v '^\[' || true; }
+    cmake --build "$folder" --parallel "$cores" | { grep -v '^\[' || true; }
+}
+
+# c_tests FOLDER [CMAKE_OPTION...]: builds the C tests, and runs them.
+c_tests() {
+    build "$@" -DRAVEL_TESTS=ON
+    ctest --test-dir "$1" --parallel "$cores" --output-on-failure --no-tests=error | grep -v '^ *Start'
 }
