@@ -1,5 +1,5 @@
 #include "array/describe.h"
-#include "base/number.h"
+#include "array/number_text.h"
 
 #include <stdio.h>
 

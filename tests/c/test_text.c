@@ -1,7 +1,7 @@
 /* Number text against the C library's, string literals, and JSON. */
 #include "support.h"
 
-#include "base/number.h"
+#include "array/number_text.h"
 #include "text/scan.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The shortest decimal that reads back as a given float, by Giulietti's Schubfach method: scale the float's rounding
  * interval by the power of ten that leaves it between 1 and 10 wide, and take the multiple of ten inside it if there
  * is one, or else the nearest integer. One routine serves all four float types, which differ only in that interval. */
-#include "base/number.h"
+#include "array/number_text.h"
 
 #include "array/dtype.h"
 #include "base/powers.h"
