@@ -1,18 +1,30 @@
-/* Sequences on T. */
+/* Sequences on T, whose unsigned vector is VU. */
 
-INLINE V TYPED(combine)(rv_op op, V a, V b) {
+#if IS_FLOAT
+INLINE V TYPED(combine)(rv_op op, V a, V b, VU *faults) {
+    (void)faults;
     if (op == RV_MIN) return SELECT(a != a, a, TYPED(quick_min)(a, b));
     if (op == RV_MAX) return SELECT(a != a, a, TYPED(quick_max)(a, b));
     return op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
 }
+#else
+#include "kernels/checked.inc"
 
-INLINE void TYPED(apply)(V *running, rv_op op, bool swapped, const V *operand) {
+INLINE V TYPED(combine)(rv_op op, V a, V b, VU *faults) {
+    if (op == RV_MIN) return SELECT(a < b, a, b);
+    if (op == RV_MAX) return SELECT(a > b, a, b);
+    if (op == RV_ADD) return TYPED(sum_of)(a, b, faults);
+    return op == RV_SUB ? TYPED(difference_of)(a, b, faults) : TYPED(product_of)(a, b, faults);
+}
+#endif
+
+INLINE void TYPED(apply)(V *running, rv_op op, bool swapped, const V *operand, VU *faults) {
     if (swapped) {
 #pragma GCC unroll 8
-        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, operand[k], running[k]);
+        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, operand[k], running[k], faults);
     } else {
 #pragma GCC unroll 8
-        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, running[k], operand[k]);
+        for (int k = 0; k < VECTORS; k++) running[k] = TYPED(combine)(op, running[k], operand[k], faults);
     }
 }
 
@@ -20,13 +32,18 @@ INLINE void TYPED(begin)(V *running, const void *first, int pixel_step, int64_t 
 #pragma GCC unroll 8
     for (int k = 0; k < VECTORS; k++) {
         const u8 *pixels = (const u8 *)first + (at + k * LANES(T)) * pixel_step;
-        running[k] = pixel_step ? (V) __builtin_convertvector(load_spaced_u8_as_i32(pixels, pixel_step), vf32)
-                                : ((const V *)((const T *)first + at))[k];
+        if (pixel_step) {
+            vi32 wide = load_spaced_u8_as_i32(pixels, pixel_step);
+            running[k] = IS_FLOAT ? (V) __builtin_convertvector(wide, vf32) : (V)wide;
+        } else {
+            running[k] = ((const V *)((const T *)first + at))[k];
+        }
     }
 }
 
-static void TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bool streams) {
+static bool TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bool streams) {
     const int64_t group = VECTORS * LANES(T);
+    VU faults = {0};
     streams &= (uintptr_t)out % 64 == 0 && count % group == 0;
     for (int64_t done = 0; done < count; done += group) {
         int64_t at = done + group <= count ? done : count - group; /* the last group overlaps the one before */
@@ -41,14 +58,14 @@ static void TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
             const V *operand = (const V *)((const T *)link->operand + at);
             /* A few well-predicted tests cost less than a jump through a table. */
             if (link->op <= RV_SUB) {
-                link->op == RV_ADD ? TYPED(apply)(running, RV_ADD, false, operand)
-                                   : TYPED(apply)(running, RV_SUB, link->swapped, operand);
+                link->op == RV_ADD ? TYPED(apply)(running, RV_ADD, false, operand, &faults)
+                                   : TYPED(apply)(running, RV_SUB, link->swapped, operand, &faults);
             } else if (link->op <= RV_DIV) {
-                link->op == RV_MUL ? TYPED(apply)(running, RV_MUL, false, operand)
-                                   : TYPED(apply)(running, RV_DIV, link->swapped, operand);
+                link->op == RV_MUL || !IS_FLOAT ? TYPED(apply)(running, RV_MUL, false, operand, &faults)
+                                                : TYPED(apply)(running, RV_DIV, link->swapped, operand, &faults);
             } else {
-                link->op == RV_MIN ? TYPED(apply)(running, RV_MIN, link->swapped, operand)
-                                   : TYPED(apply)(running, RV_MAX, link->swapped, operand);
+                link->op == RV_MIN ? TYPED(apply)(running, RV_MIN, link->swapped, operand, &faults)
+                                   : TYPED(apply)(running, RV_MAX, link->swapped, operand, &faults);
             }
         }
         V *to = (V *)((T *)out + at);
@@ -60,6 +77,9 @@ static void TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
             for (int k = 0; k < VECTORS; k++) to[k] = running[k];
         }
     }
+    return any_bit((vu8)(faults >> (8 * sizeof(T) - 1)));
 }
 
 #undef T
+#undef VU
+#undef IS_FLOAT

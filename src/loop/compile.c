@@ -147,12 +147,15 @@ static int compile_anew(compiler *c, const rv_array *x, int guard) {
 }
 
 static int compile(compiler *c, const rv_array *x, int guard) {
-    /* What can fault is checked under each guard that it has. */
+    /* What can fault is checked under each guard that it has, unless it has been checked everywhere. */
     bool shared = !x->pending || !rv_node_of(x)->can_fault;
-    for (int i = 0; i < c->program->step_count; i++)
-        if (c->program->steps[i].value == x && (shared || c->program->steps[i].guard == guard)) return i;
+    for (int i = 0; i < c->program->step_count; i++) {
+        const rv_step *done = &c->program->steps[i];
+        if (done->value == x && (shared || done->value_guard == guard || done->value_guard == RV_NO_STEP)) return i;
+    }
     int step = compile_anew(c, x, guard);
-    if (!c->program->steps[step].value) c->program->steps[step].value = x;
+    rv_step *made = &c->program->steps[step];
+    if (!made->value) made->value = x, made->value_guard = guard;
     return step;
 }
 

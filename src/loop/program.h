@@ -32,6 +32,7 @@ typedef struct rv_step {
     char *pattern;
     int64_t span;          /* elements in the pattern or the band; the number of a parameter */
     const rv_array *value; /* what it computes, so that nothing is computed twice */
+    int value_guard;       /* under which all of that was checked */
     const rv_node *node;   /* for messages */
     bool ends_sequence;    /* the sequence kernel can run it, with the absorbed steps that lead to it */
     bool absorbed, swapped;

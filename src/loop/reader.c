@@ -41,18 +41,21 @@ static const void *load_band(const rv_reader *program, const rv_step *step, rv_r
     return own->memory + (start - first) * width;
 }
 
-const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t start, int64_t count, void *out) {
+/* A sequence keeps no partial results, so a block in which one meets a fault is run again, a step at a time. */
+static const void *run_steps(const rv_reader *program, rv_worker *worker, int64_t start, int64_t count, void *out,
+                             bool in_sequences) {
     const void **results = worker->results;
     int last = program->step_count - 1;
     for (int i = 0; i <= last; i++) {
         const rv_step *step = &program->steps[i];
         rv_register *own = &worker->registers[i];
         void *memory = i == last && out ? out : own->memory;
-        if (count >= RV_SEQUENCE_GROUP && step->absorbed) continue;
-        if (count >= RV_SEQUENCE_GROUP && step->ends_sequence) {
+        if (in_sequences && step->absorbed) continue;
+        if (in_sequences && step->ends_sequence) {
             rv_sequence sequence;
             rv_program_sequence(program, worker, step, start, count, &sequence);
-            program->sequences->run[step->dtype == RV_F64](memory, &sequence, count, memory == out && program->streams);
+            if (program->sequences->run[step->dtype](memory, &sequence, count, memory == out && program->streams))
+                return run_steps(program, worker, start, count, out, false);
             results[i] = memory;
             continue;
         }
@@ -82,9 +85,26 @@ const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t 
     return results[last];
 }
 
+const void *rv_program_run(const rv_reader *program, rv_worker *worker, int64_t start, int64_t count, void *out) {
+    return run_steps(program, worker, start, count, out, count >= RV_SEQUENCE_GROUP);
+}
+
+/* A rotated row is read in place, but for one short block where it wraps round. */
+static int64_t stop_at_wraps(const rv_reader *program, int64_t start, int64_t count) {
+    for (const rv_step *step = program->steps; step < program->steps + program->step_count; step++) {
+        if (step->kind != RV_STEP_LOAD || step->stream->turned_axis != step->stream->rank - 1) continue;
+        int64_t in_row = 0;
+        rv_stream_find(step->stream, start, &in_row);
+        if (in_row < count) count = rv_lesser(count, rv_greater(in_row & -RV_SEQUENCE_GROUP, RV_SEQUENCE_GROUP));
+    }
+    return count;
+}
+
 int64_t rv_program_block(const rv_reader *program, int64_t start, int64_t end) {
     int64_t count = rv_lesser(end - start, program->block);
-    return program->row == program->size ? count : rv_lesser(count, program->row - start % program->row);
+    if (program->row == program->size) return count;
+    count = rv_lesser(count, program->row - start % program->row);
+    return program->row < RV_BLOCK ? count : stop_at_wraps(program, start, count);
 }
 
 rv_reader *rv_reader_open(rv_ctx *cx, rv_array *x, rv_dtype dtype, int workers) {

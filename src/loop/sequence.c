@@ -1,14 +1,15 @@
-/* Finds the steps of a block program that the sequence kernel can run together: float arithmetic whose result only the
+/* Finds the steps of a block program that the sequence kernel can run together: arithmetic whose result only the
  * next such step uses, and the loading of pixels that feeds it. */
 #include "loop/program.h"
 
-static bool is_link(const rv_step *step) {
-    if (step->kind != RV_STEP_MAP || (step->dtype != RV_F32 && step->dtype != RV_F64)) return false;
+static bool is_link(const rv_reader *program, const rv_step *step) {
+    if (step->kind != RV_STEP_MAP || !program->sequences->run[step->dtype]) return false;
     return step->op <= RV_DIV || step->op == RV_MIN || step->op == RV_MAX;
 }
 
 static bool casts_pixels(const rv_reader *program, const rv_step *step) {
-    return step->kind == RV_STEP_CAST && step->dtype == RV_F32 && program->steps[step->in[0]].dtype == RV_U8;
+    return step->kind == RV_STEP_CAST && (step->dtype == RV_I32 || step->dtype == RV_F32) &&
+           program->steps[step->in[0]].dtype == RV_U8;
 }
 
 static bool has_one_use(const rv_reader *program, int index) {
@@ -26,7 +27,7 @@ void rv_program_link(rv_reader *program) {
             int64_t stride = source->kind == RV_STEP_LOAD ? rv_row_stride(source->stream) : 0;
             step->ends_sequence = true;
             source->absorbed = (stride == 3 || stride == 4) && has_one_use(program, step->in[0]);
-        } else if (is_link(step)) {
+        } else if (is_link(program, step)) {
             step->ends_sequence = true;
             step->links = 1;
             for (int side = 0; side < 2; side++) {

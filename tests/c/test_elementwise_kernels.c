@@ -211,33 +211,41 @@ static void real_functions_are_accurate(UNUSED void **state) {
 }
 
 static void check_sequence(rv_isa isa, rv_dtype dtype, int pixel_step, int64_t count) {
-    static const rv_op ops[] = {RV_ADD, RV_SUB, RV_MUL, RV_DIV, RV_MIN, RV_MAX};
+    static const rv_op ops[] = {RV_ADD, RV_SUB, RV_MUL, RV_MIN, RV_MAX, RV_DIV};
+    bool is_float = rv_is_float(dtype), wild = is_float || random_bits() % 4 == 0, overflows = false;
     rv_sequence sequence = {.pixel_step = pixel_step, .length = (int)(random_bits() % (RV_SEQUENCE_LINKS + 1))};
     sequence.first =
-        pixel_step ? random_run(RV_U8, (count - 1) * pixel_step + 1, true) : random_run(dtype, count, true);
+        pixel_step ? random_run(RV_U8, (count - 1) * pixel_step + 1, true) : random_run(dtype, count, wild);
     for (int k = 0; k < sequence.length; k++)
-        sequence.links[k] = (rv_link){ops[random_bits() % 6], random_bits() % 2, random_run(dtype, count, true)};
+        sequence.links[k] =
+            (rv_link){ops[random_bits() % (5 + is_float)], random_bits() % 2, random_run(dtype, count, wild)};
     void *out = guarded((size_t)(count * rv_width(dtype)));
-    rv_sequence_for(isa)->run[dtype == RV_F64](out, &sequence, count, random_bits() % 2);
+    bool flagged = rv_sequence_for(isa)->run[dtype](out, &sequence, count, random_bits() % 2);
     rv_move_for(isa)->fence();
     for (int64_t i = 0; i < count; i++) {
         exact running = pixel_step ? element(sequence.first, RV_U8, i * pixel_step) : element(sequence.first, dtype, i);
         for (const rv_link *link = sequence.links; link < sequence.links + sequence.length; link++) {
-            double a = (double)running, b = (double)element(link->operand, dtype, i);
-            if (link->swapped) a = b, b = (double)running;
-            rv_op op = link->op;
-            double once = op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
-            running = round_to(dtype, op <= RV_DIV ? once : reference(op, dtype, a, b, 0));
+            exact other = element(link->operand, dtype, i), a = link->swapped ? other : running;
+            exact b = link->swapped ? running : other, result = reference(link->op, dtype, a, b, 0);
+            /* A long double would round these twice. */
+            double x = (double)a, y = (double)b;
+            if (dtype == RV_F64 && link->op <= RV_DIV)
+                result = link->op == RV_ADD ? x + y : link->op == RV_SUB ? x - y : link->op == RV_MUL ? x * y : x / y;
+            running = round_to(dtype, result);
+            overflows |= !is_float && running != result;
         }
-        assert_true(same(element(out, dtype, i), running));
+        assert_true(flagged || same(element(out, dtype, i), running));
     }
+    assert_int_equal(flagged, overflows);
 }
 
 static void sequences(UNUSED void **state) {
+    static const rv_dtype dtypes[] = {RV_I32, RV_F32, RV_I64, RV_F64};
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
         for (const int64_t *count = run_lengths; *count >= 0; count++)
-            for (int step = 0; step <= 4; step++)
-                check_sequence(isa, step == 2 ? RV_F64 : RV_F32, step == 2 ? 0 : step, RV_SEQUENCE_GROUP + *count);
+            for (int k = 0; k < RV_COUNT(dtypes); k++)
+                for (int step = 0; step <= (rv_width(dtypes[k]) == 4 ? 4 : 0); step += step == 1 ? 2 : 1)
+                    check_sequence(isa, dtypes[k], step, RV_SEQUENCE_GROUP + *count);
 }
 
 static void mixed_orders(UNUSED void **state) {
