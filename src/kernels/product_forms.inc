@@ -45,6 +45,7 @@ INLINE void TYPED(tile)(pair how, int height, int width, const rv_product_block 
         __builtin_prefetch(out[r] + column + width * LANES(T) - 1, 1);
         UNROLLED for (int v = 0; v < width; v++) sums[r][v] = TYPED(identity)(how);
     }
+#pragma GCC unroll 4
     for (int64_t p = 0; p < block->depth; p++, panel += TILE_VECTORS) {
         UNROLLED for (int r = 0; r < height; r++) {
             V x = TYPED(splat)(a[r][p]);
