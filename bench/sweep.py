@@ -6,13 +6,6 @@ The cases are in cliffs/, a file per family. Both sides produce a finished row-m
 Exits 1 if a case is wrong or below its floor.
 """
 
-import os
-
-# These are read when the libraries load.
-os.environ.update(dict.fromkeys(("RAVEL_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
-for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(setting, None)
-
 import argparse
 import importlib
 import statistics
@@ -23,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cliffs import Case
-
 import ravel
+from cliffs import Case
+from terms import restart_on_equal_terms
 
 
 def best_seconds(call: Callable[[], Any], budget: float) -> float:
@@ -64,6 +57,7 @@ def main() -> int:
     parser.add_argument("--match", default="", help="only the cases whose names have this in them")
     parser.add_argument("--worst", type=int, default=15, help="how many cases to list")
     args = parser.parse_args()
+    restart_on_equal_terms()
     families = args.families or sorted(path.stem for path in (Path(__file__).parent / "cliffs").glob("[!_]*.py"))
 
     rows, wrong = [], 0

@@ -14,6 +14,7 @@ def assignment(subscripts: str, value: str) -> str:
 
 
 def masks() -> Iterator[Case]:
+    layouts: list[tuple[str, tuple[int, ...], int, int]]
     layouts = [(dtype, (LENGTH,), 0, 1) for dtype in ("u8", "i16", "f32", "f64")]
     layouts += [("u8", (480, 641, 3), 0, 2), ("f32", (100_003, 3), 0, 1), ("f32", (1001, 500), 0, 1)]
     layouts += [("f32", (1001, 500), 1, 1), ("u8", (200_003, 4), 1, 1), ("f32", (3, 300, 401), 1, 2)]
@@ -61,7 +62,7 @@ def gathers() -> Iterator[Case]:
 
 
 def repeats() -> Iterator[Case]:
-    layouts = [(dtype, (100_003,), 0) for dtype in ("u8", "f32", "f64")]
+    layouts: list[tuple[str, tuple[int, ...], int]] = [(dtype, (100_003,), 0) for dtype in ("u8", "f32", "f64")]
     layouts += [("u8", (240, 321, 3), 1), ("u8", (240, 321, 3), 0), ("f32", (30_001, 3), 1), ("f32", (300, 301), 1)]
     for dtype, shape, axis in layouts:
         x = sample(dtype, *shape)

@@ -72,6 +72,6 @@ def test_arange(start, stop, step):
 
 def test_random_is_uniform_and_its_seeds_are_unrelated():
     first, second = (np.asarray(ravel.eval(f"random([100000], {seed})")) for seed in (0, 1))
-    assert 0 <= first.min() and first.max() < 1
+    assert first.min() >= 0 and first.max() < 1
     assert np.abs(np.histogram(first, 10, (0, 1))[0] - 10000).max() < 400
     assert np.abs(np.corrcoef([first[1:], first[:-1], second[1:], second[:-1]]) - np.eye(4)).max() < 0.015
