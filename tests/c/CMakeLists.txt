@@ -2,7 +2,7 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 add_compile_options(-Wno-shadow) # the tests share a context called cx
 
-add_library(test_support STATIC support.c)
+add_library(test_support STATIC support.c ledger.c programs.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC ravel_static ${CMOCKA_LIBRARY} Threads::Threads m)
 
@@ -18,5 +18,5 @@ foreach(source IN LISTS sources)
     target_link_libraries(${name} PRIVATE ravel_io_static)
   endif()
   target_link_libraries(${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
