@@ -58,6 +58,15 @@ static rv_choice decimal_value(option *given) {
     return RV_NO;
 }
 
+static char separator_value(option *given) {
+    const char *text = text_value(given);
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) return '\t';
+    if (strcmp(text, "space") == 0) return ' ';
+    if (strlen(text) != 1 || !strchr(",;:|\t ~^/", *text))
+        complain(given->cx, "--separator needs tab, space or one of , ; : | ~ ^ /, not '%s'", text);
+    return *text;
+}
+
 static void read_option(option *given, command *line) {
     rv_io_options *files = &line->files;
     // clang-format off
@@ -72,6 +81,7 @@ static void read_option(option *given, command *line) {
     else if (is(given, "--keep-empty-rows")) files->keep_empty_rows = RV_YES;
     else if (is(given, "--skip-empty-rows")) files->keep_empty_rows = RV_NO;
     else if (is(given, "--decimal")) files->decimal_comma = decimal_value(given);
+    else if (is(given, "--separator")) files->separator = separator_value(given);
     else if (is(given, "--encoding")) files->encoding = text_value(given);
     else if (is(given, "--help") || is(given, "-h")) line->help = true;
     else if (is(given, "--version")) line->version = true;

@@ -33,12 +33,15 @@ static void count_difference(const pair *both, int64_t position) {
 
 static void weigh_difference(const pair *both, int64_t position, long double a, long double b) {
     tally *sums = both->sums;
-    bool finite = isfinite(a) && isfinite(b);
-    long double absolute = finite ? fabsl(a - b) : INFINITY,
-                relative = finite && b != 0 ? absolute / fabsl(b) : INFINITY;
-    if (!finite || absolute > sums->atol + (b != 0 ? sums->rtol * fabsl(b) : 0)) count_difference(both, position);
-    if (absolute > sums->absolute.error) sums->absolute = (worst){absolute, place_of(both, position)};
-    if (relative > sums->relative.error) sums->relative = (worst){relative, place_of(both, position)};
+    if (!isfinite(a) || !isfinite(b)) {
+        count_difference(both, position);
+        if (sums->not_finite++ == 0) sums->first_not_finite = place_of(both, position);
+        return;
+    }
+    long double absolute = fabsl(a - b), relative = absolute / fabsl(b);
+    if (absolute > sums->atol + (b != 0 ? sums->rtol * fabsl(b) : 0)) count_difference(both, position);
+    if (absolute > sums->absolute.error) sums->absolute = (worst){absolute, a, b, place_of(both, position)};
+    if (relative > sums->relative.error) sums->relative = (worst){relative, a, b, place_of(both, position)};
 }
 
 static rv_array *widened_chunk(rv_ctx *cx, const pair *both, rv_array *array) {

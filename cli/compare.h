@@ -9,16 +9,18 @@ typedef struct place {
 } place;
 
 typedef struct worst {
-    long double error;
+    long double error, a, b;
     place where;
 } worst;
 
 typedef struct tally {
     double rtol, atol;
     int64_t size, differing;
-    place first; /* of the elements that differ */
-    worst absolute, relative;
-    long double product, a_squares, b_squares; /* over the pairs that are both finite */
+    place first;        /* of the elements that differ */
+    int64_t not_finite; /* those of them with a NaN or an infinity, which would hide the other errors */
+    place first_not_finite;
+    worst absolute, relative; /* these are over the pairs that are both finite */
+    long double product, a_squares, b_squares;
 } tally;
 
 /* Adds the elements of a and b, of one shape, to the tally. They agree if |a - b| <= atol + rtol * |b|, or are both

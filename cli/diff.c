@@ -12,7 +12,7 @@ typedef struct comparison {
     const char *member;
     rv_array *a, *b, *key; /* two records, and the name of the fields to compare next */
     int printed;
-    bool different;
+    bool different, failed;
 } comparison;
 
 static tally tally_of(rv_ctx *cx, const comparison *diff, rv_array *a, rv_array *b) {
@@ -81,7 +81,8 @@ static const char *describe(rv_ctx *cx, rv_array *value) { return value ? type_t
 
 static void print_worst(rv_ctx *cx, const char *name, const worst *found) {
     if (found->error > 0)
-        printf("  worst %s error %.6Lg at %s\n", name, found->error, json_text(cx, indices_of(cx, &found->where)));
+        printf("  worst %s error %.6Lg at %s: %.9Lg against %.9Lg\n", name, found->error,
+               json_text(cx, indices_of(cx, &found->where)), found->a, found->b);
 }
 
 /* `sums` is NULL if the two could not be compared. */
@@ -92,11 +93,14 @@ static void print_verdict(rv_ctx *cx, const comparison *diff, rv_array *a, rv_ar
         printf("%s: A is %s, B is %s\n", a && b ? "the shapes differ" : "in one file only", describe(cx, a),
                describe(cx, b));
     else if (sums->differing == 0)
-        printf("%s (%lld elements)\n", sums->absolute.error > 0 ? "equal within tolerance" : "equal",
-               (long long)sums->size);
+        printf("equal%s (%s)\n", sums->absolute.error > 0 ? " within tolerance" : "",
+               counted(cx, sums->size, "element"));
     else
         printf("%lld of %lld elements differ, the first at %s\n", (long long)sums->differing, (long long)sums->size,
                json_text(cx, indices_of(cx, &sums->first)));
+    if (sums && sums->not_finite)
+        printf("  %lld with a NaN or an infinity, the first at %s\n", (long long)sums->not_finite,
+               json_text(cx, indices_of(cx, &sums->first_not_finite)));
     if (sums && sums->absolute.error > 0) {
         print_worst(cx, "absolute", &sums->absolute);
         print_worst(cx, "relative", &sums->relative);
@@ -116,6 +120,7 @@ static rv_array *verdict_record(rv_ctx *cx, const comparison *diff, rv_array *a,
         add_field(&facts, "size", rv_int(cx, sums->size));
         add_field(&facts, "differing", rv_int(cx, sums->differing));
         if (sums->differing) add_field(&facts, "first_at", indices_of(cx, &sums->first));
+        if (sums->not_finite) add_field(&facts, "not_finite", rv_int(cx, sums->not_finite));
         add_field(&facts, "max_absolute_error", rv_float(cx, (double)sums->absolute.error));
         if (sums->absolute.error > 0) add_field(&facts, "absolute_at", indices_of(cx, &sums->absolute.where));
         add_field(&facts, "max_relative_error", rv_float(cx, (double)sums->relative.error));
@@ -156,15 +161,16 @@ static void visit(rv_ctx *cx, comparison *diff, rv_array *a, rv_array *b) {
         return;
     }
     const char *outer = diff->member;
-    rv_array *keys[] = {rv_keys(cx, a), rv_keys(cx, b)};
+    rv_array *keys[] = {rv_keys(cx, a), rv_keys(cx, b)}, *seen = rv_member(cx, keys[1], keys[0]);
     for (int side = 0; side < 2; side++) {
         for (int64_t i = 0; i < rv_length(keys[side]) && rv_may_continue(cx); i++) {
             diff->key = rv_item(cx, keys[side], i);
-            if (side == 1 && find_field(cx, a, diff->key)) continue;
+            if (side == 1 && rv_to_bool(cx, rv_item(cx, seen, i))) continue;
             diff->member = member_name(cx, outer, diff->key);
             diff->a = a;
             diff->b = b;
             rv_framed(cx, NULL, visit_fields, diff);
+            diff->failed |= carry_on(cx);
         }
     }
 }
@@ -186,5 +192,5 @@ int run_diff(rv_ctx *cx, const command *line) {
     rv_array *a = load_file(cx, line, line->operands[0]), *b = load_file(cx, line, line->operands[1]);
     visit(cx, &diff, as_array_like(cx, a, b), as_array_like(cx, b, a));
     if (!for_person(line) && (diff.printed || rv_error(cx) == RV_OK)) end_json_rows(diff.printed);
-    return diff.different ? EXIT_DIFFERENT : 0;
+    return diff.failed ? EXIT_ERROR : diff.different ? EXIT_DIFFERENT : 0;
 }

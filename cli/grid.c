@@ -7,6 +7,7 @@
 enum {
     MOST_ROWS = 20,
     MOST_COLUMNS = 40,
+    MOST_ELEMENTS = 200, /* of a vector */
     MOST_MEMBERS = 40,
     MOST_SLICES = 6, /* matrices shown of an array of rank 3 or more */
     TITLE_ROWS = 2,  /* a table's names and dtypes */
@@ -111,6 +112,24 @@ static void print_items(rv_ctx *cx, rv_array *list) {
     }
 }
 
+/* Wrapped over as many lines as it takes. */
+static void print_vector(rv_ctx *cx, rv_array *vector) {
+    window shown = window_of(rv_length(vector), MOST_ELEMENTS);
+    if (shown.count < shown.length) shown = window_of(shown.length, MOST_COLUMNS);
+    const char *cells[MOST_ELEMENTS];
+    int widest = 0, total = 0;
+    for (int i = 0; i < shown.count; i++) {
+        int64_t position = position_in(shown, i);
+        cells[i] = position == GAP ? "..." : brief_text(cx, rv_item(cx, vector, position));
+        total += text_width(cells[i]) + 2;
+        if (text_width(cells[i]) > widest) widest = text_width(cells[i]);
+    }
+    int room = terminal_width() + 2, width = total <= room ? 0 : widest;
+    int per_line = total <= room ? shown.count : (room < widest + 2 ? 1 : room / (widest + 2));
+    for (int i = 0; i < shown.count; i++)
+        printf("%*s%s", width, cells[i], i + 1 == shown.count || (i + 1) % per_line == 0 ? "\n" : "  ");
+}
+
 static void print_array(rv_ctx *cx, rv_array *array) {
     rv_dims shape = rv_dims_of(array);
     printf("%s%s%s\n", styled(DIM), type_text(cx, array), styled(PLAIN));
@@ -123,9 +142,7 @@ static void print_array(rv_ctx *cx, rv_array *array) {
     } else if (rv_kind_of(array) == RV_LIST) {
         print_items(cx, array);
     } else {
-        rv_wrap_options as_row = {.strides = (int64_t[]){0, rv_strides(array)[0]}};
-        print_cells(cx, rv_wrap_with(cx, rv_data(array), rv_dtype_of(array), RV_DIMS(1, shape.sizes[0]), &as_row), 1,
-                    shape.sizes[0]);
+        print_vector(cx, array);
     }
 }
 

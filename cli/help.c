@@ -6,9 +6,9 @@
 
 static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json] [--time N]\n"
                             "       ravel -f SCRIPT [NAME=FILE]...\n"
-                            "       ravel info FILE...                     summarise each array, member or column\n"
-                            "       ravel diff A B [--rtol R] [--atol A]   compare; exit status 1 if they differ\n"
-                            "       ravel convert IN OUT\n"
+                            "       ravel info FILE...                     summarise each array or column\n"
+                            "       ravel diff A B [--rtol R] [--atol A]   compare; status 1 if they differ\n"
+                            "       ravel convert IN OUT                   to the format of OUT's extension\n"
                             "       ravel help [FUNCTION]\n"
                             "       ravel --version\n"
                             "       ravel [NAME=FILE]...                   a prompt\n"
@@ -17,9 +17,9 @@ static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json]
                             "  --json     print whole JSON on a terminal too\n"
                             "  --time N   evaluate N times, and print the times instead of the result\n"
                             "\n"
-                            "Files: .npy .npz .safetensors .csv .tsv .json .png .jpg .bin, or - for standard input.\n"
-                            "Tables: --header, --no-header, --decimal comma|point, --keep-empty-rows,\n"
-                            "        --skip-empty-rows, --encoding NAME\n"
+                            "Files:  .npy .npz .safetensors .csv .tsv .json .png .jpg .bin, or - for stdin\n"
+                            "Tables: --header, --no-header, --separator C, --decimal comma|point,\n"
+                            "        --keep-empty-rows, --skip-empty-rows, --encoding NAME\n"
                             "\n"
                             "Example: ravel 'mean(x[x > 0])' x=scores.npy\n";
 
@@ -54,6 +54,10 @@ void print_help(rv_ctx *cx, const char *function) {
 }
 
 int run_help(rv_ctx *cx, const command *line) {
-    print_help(cx, line->operand_count ? line->operands[0] : NULL);
+    const char *topic = line->operand_count ? line->operands[0] : NULL;
+    if (topic && strstr(usage, formatted(cx, " ravel %s ", topic)))
+        fputs(usage, stdout);
+    else
+        print_help(cx, topic);
     return 0;
 }

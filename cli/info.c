@@ -85,14 +85,6 @@ static void summarise(rv_ctx *cx, survey *walk, rv_array *x) {
         print_json_row(cx, rv_record(cx, facts.names, facts.values, facts.count), walk->printed++);
 }
 
-/* One bad file or member does not hide the others. */
-static void carry_on(rv_ctx *cx, survey *walk) {
-    if (rv_error(cx) == RV_OK || rv_error(cx) == RV_ERROR_INTERRUPTED) return;
-    report_error(cx);
-    rv_clear(cx);
-    walk->failed = true;
-}
-
 static void visit(rv_ctx *cx, survey *walk, rv_array *value);
 
 static rv_array *visit_field(rv_ctx *cx, void *user) {
@@ -109,13 +101,14 @@ static void visit(rv_ctx *cx, survey *walk, rv_array *value) {
     }
     const char *outer = walk->member;
     rv_array *keys = rv_keys(cx, value);
-    if (!outer && for_person(walk->line)) printf("%s: %lld members\n", walk->file, (long long)rv_length(value));
+    if (!outer && for_person(walk->line))
+        printf("%s: %s\n", printable(cx, walk->file), counted(cx, rv_length(value), "member"));
     for (int64_t i = 0; i < rv_length(value) && rv_may_continue(cx); i++) {
         walk->member = member_name(cx, outer, rv_item(cx, keys, i));
         walk->record = value;
         walk->index = i;
         rv_framed(cx, NULL, visit_field, walk);
-        carry_on(cx, walk);
+        walk->failed |= carry_on(cx);
     }
 }
 
@@ -131,7 +124,7 @@ int run_info(rv_ctx *cx, const command *line) {
     for (int i = 0; i < line->operand_count; i++) {
         walk.file = line->operands[i];
         rv_framed(cx, NULL, visit_file, &walk);
-        carry_on(cx, &walk);
+        walk.failed |= carry_on(cx);
     }
     if (!for_person(line) && (walk.printed || !walk.failed)) end_json_rows(walk.printed);
     return walk.failed ? EXIT_ERROR : 0;

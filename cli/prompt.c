@@ -53,7 +53,7 @@ static void offer(matches *found, const char *name) {
 static void offer_all(const session *state, rv_array *record, matches *found) {
     rv_array *keys = rv_keys(state->cx, record);
     for (int64_t i = 0; i < rv_length(keys); i++)
-        offer(found, formatted(state->cx, "%s", rv_to_string(state->cx, rv_item(state->cx, keys, i))));
+        offer(found, printable(state->cx, rv_to_string(state->cx, rv_item(state->cx, keys, i))));
     if (record != state->variables && found->count > 0) return;
     for (int i = 0; rv_function_at(i); i++) offer(found, rv_function_at(i)->name);
 }
@@ -177,6 +177,9 @@ int run_prompt(rv_ctx *cx, const command *line) {
     settings.files.map_from = MAP_FROM;
     session state = {.cx = cx, .line = line, .variables = rv_share(load_inputs(cx, &settings, 0))};
     if (!state.variables) return EXIT_ERROR;
+    /* If standard input held a variable, the entries come from the keyboard. */
+    for (int i = 0; i < line->operand_count && isatty(STDOUT_FILENO); i++)
+        if (strcmp(bound_path(line->operands[i]), "-") == 0) (void)!freopen("/dev/tty", "r", stdin);
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) open_editor(&state);
     if (state.editor) catch_interrupts();
     bool failed = false, more = true;

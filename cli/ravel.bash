@@ -4,13 +4,14 @@ _ravel() {
     local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
     case $before in
     --decimal) choices="comma point" ;;
+    --separator) choices="tab space" ;;
     --encoding) choices="cp1252 latin1 utf-16" ;;
     --time | --rtol | --atol) compopt +o default ;;
     help) choices=$("$1" help | sed -n '/^Example/,$ s/^  //p') ;;
     *)
         if [[ $word == -* ]]; then
             choices="-f -o --json --time --rtol --atol --header --no-header --decimal --keep-empty-rows
-                     --skip-empty-rows --encoding --help --version"
+                     --skip-empty-rows --separator --encoding --help --version"
         elif ((COMP_CWORD == 1)); then
             choices="info diff convert help"
         fi

@@ -55,6 +55,10 @@ const char *printable(rv_ctx *cx, const char *name) {
     return *quoted ? formatted(cx, "%.*s", (int)strlen(quoted) - 2, quoted + 1) : "";
 }
 
+const char *counted(rv_ctx *cx, int64_t count, const char *noun) {
+    return formatted(cx, "%lld %s%s", (long long)count, noun, count == 1 ? "" : "s");
+}
+
 const char *member_name(rv_ctx *cx, const char *outer, rv_array *key) {
     const char *name = rv_to_string(cx, key);
     return outer ? formatted(cx, "%s.%s", outer, name) : name;

@@ -11,6 +11,8 @@ const char *brief_text(rv_ctx *cx, rv_array *value);
 const char *type_text(rv_ctx *cx, rv_array *value);
 /* A name from a file, with any control characters escaped. */
 const char *printable(rv_ctx *cx, const char *name);
+/* "1 member", "2 members" */
+const char *counted(rv_ctx *cx, int64_t count, const char *noun);
 /* "outer.key", or "key" if `outer` is NULL. */
 const char *member_name(rv_ctx *cx, const char *outer, rv_array *key);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path) {
     start_progress();
@@ -133,6 +134,22 @@ static void time_call(rv_ctx *cx, const command *line, call *job) {
     printf("{\"median_ms\": %.6f, \"min_ms\": %.6f}\n", (times[(count - 1) / 2] + times[count / 2]) / 2, times[0]);
 }
 
+/* Adds where a malformed program came from, or that it may have been meant as a file. */
+static void explain_source(rv_ctx *cx, const command *line) {
+    const char *source = line->operands[0], *path = line->script ? NULL : bound_path(source);
+    char message[2048];
+    snprintf(message, sizeof message, "%s", rv_message(cx));
+    rv_clear(cx);
+    if (line->script)
+        complain(cx, "%s\nin %s", message, line->script);
+    else if (rv_format_of(path) != RV_FORMAT_AUTO)
+        complain(cx, "there is no file %s, so this was read as a program: %s", path, message);
+    else if (access(source, F_OK) == 0)
+        complain(cx, "%s is a file, not a program; try 'ravel info %s', or -f for a script", source, source);
+    else
+        complain(cx, "%s", message);
+}
+
 int run_program(rv_ctx *cx, const command *line) {
     check_output(cx, line, line->output);
     const char *source = line->script ? read_script(cx, line->script) : line->operands[0];
@@ -142,13 +159,6 @@ int run_program(rv_ctx *cx, const command *line) {
         time_call(cx, line, &job);
     else /* with no inputs, a function at the end is the result, not something to call */
         deliver(cx, line, job.count ? evaluate(cx, &job) : rv_eval(cx, source, NULL, NULL), line->output);
-    if (rv_error(cx) != RV_ERROR_SYNTAX) return 0;
-
-    report_error(cx);
-    rv_clear(cx);
-    const char *path = line->script ? NULL : bound_path(source);
-    if (line->script) fprintf(stderr, "in %s\n", line->script);
-    if (rv_format_of(path) != RV_FORMAT_AUTO)
-        fprintf(stderr, "There is no file %s, so this was read as a program.\n", path);
-    return EXIT_ERROR;
+    if (rv_error(cx) == RV_ERROR_SYNTAX) explain_source(cx, line);
+    return 0;
 }

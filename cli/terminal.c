@@ -13,7 +13,6 @@
 static volatile sig_atomic_t pending_signal;
 
 static struct {
-
     double due; /* when to draw next */
     bool drawn;
 } progress;
@@ -85,6 +84,16 @@ double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Messages quote names from files and lines of programs, whose control characters must not act on the terminal. */
+static void write_message(const char *text, size_t most_bytes) {
+    for (size_t i = 0; i < most_bytes && text[i]; i++) {
+        bool high_control = (unsigned char)text[i] == 0xc2 && ((unsigned char)text[i + 1] & 0xe0) == 0x80;
+        unsigned char byte = (unsigned char)text[i += high_control];
+        bool control = high_control || byte == 0x7f || (byte < ' ' && byte != '\n' && byte != '\t');
+        fprintf(stderr, control ? "\\u%04x" : "%c", byte);
+    }
+}
+
 void start_progress(void) { progress.due = seconds_now() + 1; }
 
 void show_progress(void *user, const char *task, size_t done, size_t total) {
@@ -94,13 +103,14 @@ void show_progress(void *user, const char *task, size_t done, size_t total) {
     fprintf(stderr, "\r%*s\r", LINE_COLUMNS, "");
     progress.drawn = task != NULL;
     if (!task) return;
-    fprintf(stderr, "%.*s: %zu MB", TASK_COLUMNS, task, done / 1000000);
+    write_message(task, TASK_COLUMNS);
+    fprintf(stderr, ": %zu MB", done / 1000000);
     if (total) fprintf(stderr, ", %zu%%", done < total ? done * 100 / total : 100);
     progress.due = seconds_now() + 0.1;
 }
 
 bool complain(rv_ctx *cx, const char *format, ...) {
-    char message[512];
+    char message[2048];
     va_list values;
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
@@ -111,7 +121,16 @@ bool complain(rv_ctx *cx, const char *format, ...) {
 
 void report_error(rv_ctx *cx) {
     fflush(stdout);
-    fprintf(stderr, "ravel: %s\n", rv_message(cx));
+    fputs("ravel: ", stderr);
+    write_message(rv_message(cx), SIZE_MAX);
+    fputc('\n', stderr);
+}
+
+bool carry_on(rv_ctx *cx) {
+    if (rv_error(cx) == RV_OK || rv_error(cx) == RV_ERROR_INTERRUPTED) return false;
+    report_error(cx);
+    rv_clear(cx);
+    return true;
 }
 
 void *scratch(rv_ctx *cx, int64_t count, size_t item_bytes) {

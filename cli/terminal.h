@@ -31,6 +31,8 @@ void show_progress(void *user, const char *task, size_t done, size_t total);
 __attribute__((format(printf, 2, 3))) bool complain(rv_ctx *cx, const char *format, ...);
 /* Prints the context's latest error. */
 void report_error(rv_ctx *cx);
+/* Prints and clears an error, so that one bad file or member does not hide the others. False if there was none. */
+bool carry_on(rv_ctx *cx);
 /* Text that lives until the scope ends; "" after an error. */
 __attribute__((format(printf, 2, 3))) const char *formatted(rv_ctx *cx, const char *format, ...);
 /* Memory that lives until the scope ends. */

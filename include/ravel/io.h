@@ -29,6 +29,7 @@ typedef enum rv_choice { RV_DETECT, RV_YES, RV_NO } rv_choice;
 typedef struct rv_io_options {
     rv_format format;
     const char *encoding;      /* of a table or JSON, as iconv names it; NULL is UTF-8 */
+    char separator;            /* of a table being read; ' ' is any run of spaces, and 0 goes by the file */
     rv_choice header;          /* whether a table's first row names its columns */
     rv_choice decimal_comma;   /* whether 1,5 in a table is one and a half */
     rv_choice keep_empty_rows; /* whether a row of separators alone is a row of missing values */

@@ -22,6 +22,13 @@ static bool take_prefix(rv_cell *cell, const char *prefix) {
     return true;
 }
 
+static bool take_suffix(rv_cell *cell, const char *suffix) {
+    size_t length = strlen(suffix);
+    if (cell->length < length || memcmp(cell->text + cell->length - length, suffix, length) != 0) return false;
+    cell->length -= length;
+    return true;
+}
+
 static size_t count_digits(rv_cell cell) {
     size_t count = 0;
     while (count < cell.length && rv_is_digit(cell.text[count])) count++;
@@ -47,7 +54,7 @@ static bool is_word(rv_cell cell, const char *word) {
 }
 
 static bool is_missing(rv_cell cell) {
-    static const char *const words[] = {"", "NA", "n/a", "N/A", "#N/A", "NaN", "nan", "NAN", "-nan"};
+    static const char *const words[] = {"", "NA", "n/a", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "+nan"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (cell.length == strlen(words[i]) && memcmp(cell.text, words[i], cell.length) == 0) return true;
     return false;
@@ -55,7 +62,7 @@ static bool is_missing(rv_cell cell) {
 
 static __attribute__((noinline)) rv_cell_kind read_rewritten(rv_cell cell, char mark, rv_number *number) {
     while (take_prefix(&cell, " ") || take_prefix(&cell, "\u00a0")) continue;
-    while (cell.length > 0 && cell.text[cell.length - 1] == ' ') cell.length--;
+    while (take_suffix(&cell, " ") || take_suffix(&cell, "\u00a0")) continue;
     *number = (rv_number){RV_F64, .f = NAN};
     if (is_missing(cell)) return RV_CELL_MISSING;
     if (cell.length >= LONGEST_REWRITTEN) return RV_CELL_TEXT;

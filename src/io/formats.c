@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define EXTENSIONS ".npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg or .bin"
+
 static void json_reached(void *input, size_t offset) { rv_input_reached(input, offset); }
 
 static rv_array *read_json(rv_input *input) {
@@ -79,24 +81,36 @@ static bool looks_like_text(const rv_input *input) {
     return true;
 }
 
-/* RV_FORMAT_AUTO for text. */
-static rv_format format_of_content(const rv_input *input) {
+/* RV_FORMAT_AUTO if it starts as none of the binary formats does. */
+static rv_format format_of_magic(const rv_input *input) {
     if (rv_input_starts_with(input, RV_NPY_MAGIC)) return RV_FORMAT_NPY;
     if (rv_input_starts_with(input, "PK\3\4") || rv_input_starts_with(input, "PK\5\6")) return RV_FORMAT_NPZ;
     if (rv_input_starts_with(input, RV_PNG_MAGIC)) return RV_FORMAT_PNG;
     if (rv_input_starts_with(input, RV_JPEG_MAGIC)) return RV_FORMAT_JPEG;
     if (input->size > 8 && memcmp(input->data + 4, "\0\0\0\0{", 5) == 0) return RV_FORMAT_SAFETENSORS;
-    return input->options.encoding || looks_like_text(input) ? RV_FORMAT_AUTO : RV_FORMAT_RAW;
+    return RV_FORMAT_AUTO;
 }
 
-static rv_array *read_input(rv_input *input) {
-    rv_format format = input->options.format ? input->options.format : format_of_content(input);
-    if (format == RV_FORMAT_AUTO) {
-        if (!rv_input_decode(input)) return NULL;
-        input->options.encoding = NULL;
-        format = looks_like_json(input->data, input->data + input->size) ? RV_FORMAT_JSON : RV_FORMAT_CSV;
-    }
-    return formats[format].read(input);
+static bool has_extension(const char *path) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && !strchr(dot, '/');
+}
+
+/* `path` is NULL for memory. */
+static rv_array *read_input(rv_input *input, const char *path) {
+    rv_format format = input->options.format, evident = format_of_magic(input);
+    if (evident && format && format != RV_FORMAT_RAW && formats[format].read != formats[evident].read)
+        return rv_bad_file(input->cx, "byte 0: it starts as a %s file does, not as %s",
+                           evident == RV_FORMAT_NPZ ? "zip or .npz" : formats[evident].extensions[0],
+                           formats[format].extensions[0]);
+    if (format || evident) return formats[format ? format : evident].read(input);
+    /* The bytes of a .webp or a .csv.gz are not the numbers that were meant. */
+    if (!input->options.encoding && !looks_like_text(input))
+        return has_extension(path) ? rv_bad_file(input->cx, "it is none of " EXTENSIONS ", the name for raw bytes")
+                                   : read_raw(input);
+    if (!rv_input_decode(input)) return NULL;
+    input->options.encoding = NULL;
+    return looks_like_json(input->data, input->data + input->size) ? read_json(input) : rv_read_table(input);
 }
 
 /* The arguments of a public call. */
@@ -114,14 +128,13 @@ static rv_array *load(rv_ctx *cx, void *user) {
     rv_input input = {.cx = cx, .name = call->name, .options = call->options};
     bool opened = call->path ? rv_input_open(&input, call->path)
                              : rv_input_hold(&input, rv_wrap(cx, call->memory, RV_U8, RV_DIMS((int64_t)call->bytes)));
-    return opened ? read_input(&input) : NULL;
+    return opened ? read_input(&input, call->path) : NULL;
 }
 
 static rv_array *save(rv_ctx *cx, void *user) {
     const request *call = user;
     rv_output output = {.cx = cx, .name = call->name, .options = call->options};
-    if (call->options.format == RV_FORMAT_AUTO)
-        return rv_bad_file(cx, "the extension must be .npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg or .bin");
+    if (call->options.format == RV_FORMAT_AUTO) return rv_bad_file(cx, "the extension must be " EXTENSIONS);
     if (!rv_output_open(&output, call->path)) return NULL;
     formats[call->options.format].write(&output, call->value);
     rv_output_close(&output);

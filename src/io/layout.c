@@ -83,6 +83,12 @@ static bool is_plausible(const trial *tried) {
            (tried->last.kinds[RV_CELL_TEXT] == 0 && tried->separator != ',');
 }
 
+/* For a separator that the extension speaks against. Two numbers with a comma between them may be one. */
+static bool is_evident(const trial *tried) {
+    return tried->width > 1 && tried->agreeing == tried->rows && tried->last.kinds[RV_CELL_NUMBER] > 0 &&
+           (tried->separator != ',' || tried->texts > 0 || tried->width > 2);
+}
+
 static bool ends_in_numbers(const trial *tried) { return tried->ends_agreeing && tried->last.kinds[RV_CELL_TEXT] == 0; }
 
 static bool is_better(const trial *tried, const trial *best) {
@@ -94,9 +100,11 @@ static bool is_better(const trial *tried, const trial *best) {
 static trial choose_separator(rv_rows *rows, const char *start) {
     bool tabs = rows->input->options.format == RV_FORMAT_TSV;
     trial best = {.separator = tabs ? '\t' : ',', .width = 1, .filled = 1};
-    for (const char *separator = tabs ? "\t " : "\t;, "; *separator; separator++) {
+    for (const char *separator = "\t;,| "; *separator; separator++) {
+        bool unusual = strchr(tabs ? ";,|" : "|", *separator);
+        if (unusual && best.width > 1) continue;
         trial tried = try_separator(rows, start, *separator);
-        if (is_plausible(&tried) && is_better(&tried, &best)) best = tried;
+        if ((unusual ? is_evident(&tried) : is_plausible(&tried)) && is_better(&tried, &best)) best = tried;
     }
     return best;
 }
@@ -157,7 +165,7 @@ typedef struct contrast {
     bool all_words;
     int64_t numeric, labelled, numbered; /* the columns of numbers, and those with text or a number in this row */
     int64_t rows_below;
-    bool fractions, text_first; /* below: in any column, and in the first */
+    bool fractions, text, text_first; /* below: in any column, and in the first */
 } contrast;
 
 /* Leaves the row as the latest one. */
@@ -168,6 +176,7 @@ static contrast contrast_row(rv_rows *rows, int64_t width) {
     if (!columns || !rv_next_row(rows)) return row;
     row.text_first = columns[0].text;
     for (int64_t i = 0; i < rows->count && i < width; i++) {
+        row.text |= columns[i].text;
         if (!columns[i].numbers || columns[i].text) continue;
         row.numeric++;
         rv_cell_kind kind = rv_kind_of_cell(rows->cells[i]);
@@ -190,6 +199,8 @@ static bool counts_up(const rv_rows *rows, int64_t first, int64_t width, uint64_
     return first < width;
 }
 
+static bool is_year(uint64_t number) { return number >= 1800 && number <= 2200; }
+
 static rv_choice offer_choice(const rv_rows *rows, const char *doubt) {
     RV_BAD_LINE(rows, rows->start, " is ambiguous: %s; give --header or --no-header", doubt);
     return RV_DETECT;
@@ -201,11 +212,12 @@ static rv_choice judge_header(rv_rows *rows, int64_t width) {
     if (rv_error(rows->input->cx) != RV_OK) return RV_DETECT;
     if (row.all_words || row.labelled > row.numbered) return RV_YES;
     uint64_t from = 0;
-    if (counts_up(rows, 0, width, &from) && from == 0 && row.fractions)
-        return offer_choice(
-            rows, "0, 1, 2, ... above fractions may be data, or the header that pandas gives unnamed columns");
+    if (counts_up(rows, 0, width, &from) && (row.fractions || row.text)) {
+        if (from == 0) return offer_choice(rows, "0, 1, 2, ... may be data, or pandas' header for unnamed columns");
+        if (is_year(from) && width > 1) return offer_choice(rows, "its years may be data or the names of columns");
+    }
     /* After a column of labels, the others may be named by years, or by pandas. */
-    bool counting = counts_up(rows, 1, width, &from), years = counting && from >= 1800 && from <= 2200;
+    bool counting = counts_up(rows, 1, width, &from), years = counting && is_year(from);
     bool named = years || (counting && from == 0);
     if (named && (rows->cells[0].length == 0 || row.labelled > 0)) return RV_YES;
     if (row.labelled > 0) return offer_choice(rows, "it has both text and numbers above columns of numbers");
@@ -241,10 +253,12 @@ static bool are_titles(rv_rows *rows, int64_t width, const preamble *above) {
     contrast next = contrast_row(rows, width);
     if (!above->misfits) return next.all_words && next.numeric > 0 && next.labelled == next.numeric;
     if (next.labelled > next.numbered) return true;
+    /* A lone word may be the name of one column, with cells like 1,5 or 1 500 or red;blue. */
+    bool may_name = above->one_word && !above->set_apart && !above->padded;
+    if (next.all_words && may_name && rows->separator == ';') return false;
     if (next.all_words) return above->set_apart || (above->one_cell && (!above->padded || width > 2));
     if (!above->one_cell || (above->padded && next.text_first)) return false;
-    /* One word above 1,5 may be the name of a column with decimal commas. */
-    return above->set_apart || !above->one_word || width > 2 || rows->separator != ',';
+    return !may_name || width > 2 || !strchr(", ", rows->separator);
 }
 
 /* Makes the table's first row the latest. */
@@ -282,10 +296,11 @@ static bool check_single_header(rv_rows *rows, int64_t width) {
 bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
     const rv_io_options *options = &rows->input->options;
     char declared = declared_separator(rows);
+    if (options->separator) declared = options->separator;
     const char *start = rows->at;
     trial chosen = declared ? try_separator(rows, start, declared) : choose_separator(rows, start);
     /* Commas that are decimal marks leave one column. */
-    if (chosen.separator == ',' && options->decimal_comma == RV_YES && chosen.width <= 2 &&
+    if (!declared && chosen.separator == ',' && options->decimal_comma == RV_YES && chosen.width <= 2 &&
         !memchr(start, '"', (size_t)(rows->at - start)))
         chosen = (trial){.separator = ';', .filled = 1};
     rows->separator = chosen.separator;

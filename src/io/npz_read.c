@@ -112,17 +112,21 @@ static rv_array *use_member(rv_ctx *cx, rv_array *const *args, int count, void *
 static rv_array *list_members(rv_ctx *cx, archive *npz) {
     const char **names = rv_io_scratch(cx, npz->count, sizeof *names);
     rv_array **values = rv_io_scratch(cx, npz->count, sizeof *values);
-    int64_t count = 0;
+    int64_t count = 0, arrays = 0;
     for (int64_t i = 0; i < npz->count && rv_may_continue(cx); i++) {
         const char *name = zip_get_name(npz->zip, (zip_uint64_t)i, 0);
         if (!name) return rv_bad_file(cx, "member %lld: %s", (long long)i, zip_strerror(npz->zip));
         size_t length = strlen(name);
         if (length > 0 && name[length - 1] == '/') continue;
-        if (length >= 4 && strcmp(name + length - 4, ".npy") == 0) length -= 4;
+        if (length >= 4 && strcmp(name + length - 4, ".npy") == 0) length -= 4, arrays++;
         names[count] = rv_to_string(cx, rv_string_sized(cx, name, length));
         add_users(npz, 1);
         values[count++] = rv_lazy(cx, rv_callback(cx, use_member, &npz->members[i], release_member));
     }
+    if (count > 0 && arrays == 0 && npz->options.format != RV_FORMAT_NPZ)
+        return rv_bad_file(cx,
+                           "it is a zip archive with no .npy member; save a PyTorch checkpoint as .safetensors, and "
+                           "a spreadsheet as .csv");
     return rv_record(cx, names, values, count);
 }
 

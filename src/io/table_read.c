@@ -75,11 +75,25 @@ static bool check_row(const table *sheet) {
     long long width = sheet->layout.width, count = rows->count;
     if (rows->bad_quote) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed, or is not doubled");
     if (count == width || (count > width && rv_filled_cells(rows) <= width)) return true;
-    bool maybe_decimal =
-        rows->separator == ',' && count + width == 3 && (width == 1 || rows->start == sheet->layout.header);
+    bool is_header = rows->start == sheet->layout.header;
+    const char *advice =
+        is_header && count == 1 ? "; start a title with '# ', or for one column give --separator tab" : "";
+    if (rows->separator == ',' && count + width == 3 && (width == 1 || is_header))
+        advice = "; for one column with decimal commas, give --decimal comma";
     return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but line %lld has %lld%s", count, count == 1 ? "" : "s",
-                       rv_input_line(rows->input, sheet->layout.model), width,
-                       maybe_decimal ? "; for one column with decimal commas, give --decimal comma" : "");
+                       rv_input_line(rows->input, sheet->layout.model), width, advice);
+}
+
+/* Where the first column is text, a full row that starts with # may be data. Above the data, it needs a number to be.
+ */
+static bool check_remark(const table *sheet) {
+    const rv_rows *rows = &sheet->rows;
+    int64_t width = sheet->layout.width;
+    if (!sheet->columns[0].strings || rv_filled_cells(rows) != width) return true;
+    bool among_data = sheet->height > 0;
+    for (int64_t i = 1; i < width; i++) among_data |= rv_kind_of_cell(rows->cells[i]) == RV_CELL_NUMBER;
+    return !among_data || RV_BAD_LINE(rows, rows->start, " is ambiguous: %s",
+                                      "it starts with # but is shaped like a row; quote its first cell, or delete it");
 }
 
 /* A NULL row is all missing values. */
@@ -126,7 +140,10 @@ static bool read_body(table *sheet, row_reader *read) {
     const char *empty_row = NULL;
     sheet->height = 0;
     for (rows->at = sheet->layout.body; rv_next_row(rows);) {
-        if (rv_is_remark(rows, sheet->layout.width)) continue;
+        if (rv_is_remark(rows, sheet->layout.width)) {
+            if (!check_remark(sheet)) return false;
+            continue;
+        }
         if (rows->blank) {
             blanks += single && sheet->height > 0 && keep != RV_NO;
             continue;

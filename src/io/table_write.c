@@ -41,9 +41,10 @@ static void put_number(writer *table, const char *element, rv_dtype dtype) {
 /* An apostrophe in front keeps a spreadsheet from running the text as a formula. */
 static bool put_text(writer *table, const char *text, size_t length) {
     rv_ctx *cx = table->output->cx;
-    char first = text[strspn(text, " ")];
+    if (strlen(text) < length) return rv_unwritable(cx, "a cell cannot hold text with a NUL in it; use .json");
+    char first = text[strspn(text, " \n")];
     bool like_formula = first && strchr("=+-@\t\r", first);
-    bool plain = length > 0 && strcspn(text, ",;\t\r\n\" #") == length;
+    bool plain = length > 0 && strcspn(text, ",;|\t\r\n\" #") == length;
     char *guarded = rv_io_scratch(cx, 3, length + 2), *quoted = guarded ? guarded + length + 1 : NULL;
     if (!guarded) return false;
     *guarded = '\'';

@@ -50,10 +50,15 @@ static bool put_escape(writer *json, char c) {
     return put(json, text);
 }
 
+/* DEL and U+0080 to U+009F are escaped too, since terminals act on them. */
 static bool put_string(writer *json, const rv_array *string) {
     bool ok = put(json, "\"");
-    for (const char *at = string->data; ok && at < string->data + string->size; at++)
-        ok = (unsigned char)*at < ' ' || *at == '"' || *at == '\\' ? put_escape(json, *at) : put_bytes(json, at, 1);
+    for (const char *at = string->data, *end = at + string->size; ok && at < end; at++) {
+        bool high_control = (unsigned char)*at == 0xc2 && at + 1 < end && (unsigned char)at[1] < 0xa0;
+        at += high_control;
+        bool escaped = high_control || (unsigned char)*at < ' ' || *at == 0x7f || *at == '"' || *at == '\\';
+        ok = escaped ? put_escape(json, *at) : put_bytes(json, at, 1);
+    }
     return ok && put(json, "\"");
 }
 

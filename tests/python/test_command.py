@@ -29,9 +29,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 class Terminal:
-    def __init__(self, *arguments):
+    def __init__(self, *arguments, program=RAVEL):
         self.screen, child = pty.openpty()
-        command = ["setsid", "--ctty", RAVEL, *arguments]
+        command = ["setsid", "--ctty", program, *arguments]
         self.process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child)
         os.close(child)
         self.unread = b""
@@ -99,6 +99,8 @@ def test_scripts():
         (["diff", "x.npy"], ["usage"]),
         (["diff", "x.npy", "x.npy", "--rtol", "-1"], ["--rtol"]),
         (["info", "x.npy", "-o", "y.npy"], ["-o"]),
+        (["x.npy"], ["ravel info x.npy"]),
+        (["y=none.npy"], ["no file none.npy"]),
         (["x => x"], ["function"]),
         (["help", "sofmax"], ["softmax"]),
         (["x + [1, 2]", "x=x.npy"], ["add", "[2, 3]", "[2]"]),
@@ -117,7 +119,8 @@ def test_time():
 def test_help_and_version():
     assert "reduceAxis(a, f, axis=0" in run("help", "reduceAxis").stdout.decode()
     usage = run("help").stdout.decode()
-    assert "booleanMaskUpdate" in usage
+    assert "booleanMaskUpdate" in usage and max(map(len, usage.splitlines())) <= 80
+    assert b"--rtol" in run("help", "diff").stdout
     assert b"baseline" in run("--version", env={"RAVEL_ISA": "baseline"}).stdout
     for page in "docs/command.md", "cli/ravel.1", "cli/ravel.bash":
         text = (ROOT / page).read_text().replace("\\-", "-")
@@ -134,10 +137,12 @@ def test_info():
     assert "█" in shown("info", "x.npy") and "nan 1" in shown("info", "a.npz")
 
 
-def test_info_goes_on_past_a_bad_member():
+def test_info_and_diff_go_on_past_a_bad_member():
     np.savez("a.npz", bad=[1j], good=[1])
     done = run("info", "none.npy", "a.npz")
     assert done.returncode == 2 and b'"good"' in done.stdout and b"complex" in done.stderr
+    done = run("diff", "a.npz", "a.npz")
+    assert done.returncode == 2 and b'"good"' in done.stdout and done.stderr.count(b"complex") == 1
 
 
 def diff(a, b, *options, status):
@@ -169,6 +174,12 @@ def test_diff_is_exact():
     assert "shapes" in diff([1, 1], [[1, 1]], status=1)["note"]
 
 
+def test_a_nan_does_not_hide_the_worst_error():
+    report = diff([np.nan, 1, 5], [0, 1, 4], status=1)
+    assert [report[key] for key in ("differing", "not_finite", "max_absolute_error", "absolute_at")] == [2, 1, 1, [2]]
+    assert "at [2]: 5 against 4" in shown("diff", "a.npy", "b.npy")
+
+
 def test_diff_sees_a_transpose():
     x = np.arange(48).reshape(4, 4, 3)
     assert "only by a transpose: A equals transpose(B, 1, 2, 0)" in diff(x, x.transpose(2, 0, 1), status=1)["note"]
@@ -196,6 +207,21 @@ def test_grid(monkeypatch):
     assert len(lines) < 150 and max(map(len, lines)) <= 80 and lines[-1].endswith("7999999") and "..." in lines[2]
     monkeypatch.delenv("NO_COLOR")
     assert "\33[" in shown("[1]")
+
+
+def test_a_vector_wraps_until_it_is_long():
+    lines = shown("arange(100)").splitlines()[1:]
+    assert " ".join(lines).split() == list(map(str, range(100))) and max(map(len, lines)) <= 80
+    assert shown("arange(1000)").split()[21:24] == ["19", "...", "980"]
+
+
+def test_control_characters_do_not_reach_the_terminal():
+    name = "a\33[2J\x9b\x7f\7"
+    np.savez(f"{name}.npz", **{name: [name], f"{name}!": [1j]})
+    for arguments in ["info", f"{name}.npz"], ["diff", *[f"{name}.npz"] * 2], ["x.b", f"x={name}.npz"], [f"1 {name}"]:
+        text = shown(*arguments)
+        assert "[2J\\u009b\\u007f" in text and text.replace("\n", "").isprintable()
+    assert value("keys(x)[0]", f"x={name}.npz") == name
 
 
 def test_a_closed_pipe_is_quiet_and_a_full_one_is_not():
@@ -276,6 +302,12 @@ def test_prompt():
     with Terminal() as terminal:
         terminal.expect("> ")
         terminal.type("\33[A", "weights.first * 2")
+
+
+def test_prompt_on_piped_data():
+    with Terminal("-c", f"echo '[20, 22]' | {RAVEL} x=-", program="sh") as terminal:
+        terminal.expect("> ")
+        terminal.type("sum(x)\n", "42")
 
 
 def test_prompt_in_a_pipe():

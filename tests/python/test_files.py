@@ -323,6 +323,16 @@ def test_standard_input_is_told_by_its_content(extension):
     assert value("x", "x=-", stdin=read(path)) == loaded(path)
 
 
+def test_other_formats_are_not_taken_for_raw_bytes():
+    Image.new("RGB", (4, 4)).save("x.bmp")
+    assert_fails(["mean(x)", "x=x.bmp"], "x.bmp", ".png", ".bin")
+    with zipfile.ZipFile("x.pt", "w") as archive:
+        archive.writestr("x/data.pkl", b"\x80\2.")
+    assert_fails(["info", "x.pt"], "x.pt", ".safetensors")
+    write("x.csv", read("x.pt"))
+    assert_fails(["info", "x.csv"], "x.csv", "zip")
+
+
 def test_a_long_pipe():
     np.save(stream := io.BytesIO(), x := np.arange(10**6))
     assert value("sum(x)", "x=-", stdin=stream.getvalue()) == x.sum()

@@ -30,6 +30,8 @@ FORMS = {
     "titles": lambda text: "Report\nBy Al\nDraft\nOf today\n\n" + text,
     "remarks": lambda text: '# a, b, "c\n#x\n' + text + "# the end\n",
     "tabs": lambda text: text.replace(",", "\t"),
+    "bars": lambda text: text.replace(",", "|"),
+    "no-break spaces": lambda text: text.replace("5,", "5\u00a0,"),
     "semicolons": lambda text: text.replace(",", ";"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "title and decimal commas": lambda text: "Report, draft\n" + text.replace(",", ";").replace(".", ","),
@@ -102,6 +104,10 @@ def test_columns_and_headers(text, want, saved):
     [
         ("0,1\n0.5,2\n", 1, {"--header": {"0": [0.5], "1": [2]}, "--no-header": [[0, 1], [0.5, 2]]}),
         ("land,2019,2020\nx,1,2\n", 1, {"--header": {"land": ["x"], "2019": [1], "2020": [2]}}),
+        ("0,1\nx,y\n", 1, {"--header": {"0": ["x"], "1": ["y"]}}),
+        ("2019,2020\n0.5,2\n", 1, {"--header": {"2019": [0.5], "2020": [2]}}),
+        ("tags\na;b\nc;d\n", 1, {"--separator=tab": {"tags": ["a;b", "c;d"]}}),
+        ("v\n1 500\n2 100\n", 1, {"--separator=tab": {"v": ["1 500", "2 100"]}}),
         ("oops,7\n1,2\n", 1, {"--no-header": [["oops", 7], ["1", 2]]}),
         ("a,b\nm,s\n1,2\n3,4\n", 2, {"--header": {"a": ["m", "1", "3"], "b": ["s", "2", "4"]}}),
         ('a\n"1,234"\n', 2, {"--decimal=comma": {"a": [1.234]}, "--decimal=point": {"a": [1234]}}),
@@ -129,12 +135,21 @@ def test_an_ambiguous_table_names_the_line_and_the_way_out(text, line, readings,
         ('a,b\n1,2\n3,"x\n4,y\n', ["line 3", "quote"]),
         ('a,b\n"x"y,1\n"z",2\n', ["line 2", "quote"]),
         ("1,2,3\n4,5\n", ["line 1 has 3", "line 2 has 2"]),
+        ("k,n\na,1\n# of cats,2\n", ["line 3", "#", "quote"]),
+        ("k,n\n# of cats,2\na,1\n", ["line 2", "#", "quote"]),
         ("a,a\n1,2\n", ['"a"', "repeated"]),
         ("\n\n", ["empty"]),
     ],
 )
 def test_a_malformed_table(text, words, saved):
     assert_fails(["x", f"x={saved(text)}"], "t.csv", *words)
+
+
+def test_a_tsv_file_with_other_separators(saved):
+    assert loaded(saved(CLEAN, "t.tsv")) == loaded(saved(CLEAN.replace(",", ";"), "t.tsv")) == RECORD
+    assert loaded(saved("1,5\n2,25\n", "t.tsv")) == [1.5, 2.25]
+    assert loaded(saved("who\nLee, A\nWu, 2\n", "t.tsv")) == {"who": ["Lee, A", "Wu, 2"]}
+    assert loaded(saved("a:b\n1:2\n", "t.tsv"), "--separator", ":") == {"a": [1], "b": [2]}
 
 
 @pytest.mark.parametrize("encoding, line", [("cp1252", 2), ("utf-16", 1), ("utf-16le", 1)])
