@@ -19,18 +19,29 @@ rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count) {
     return rv_class_of(f)->traits(cx, f, count);
 }
 
-rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {
+bool rv_may_call(rv_ctx *cx) {
     enum { SHALLOW = 4 }; /* finding the stack's end allocates, so ordinary calls do not ask */
-    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count) || !rv_proceed(cx)) return NULL;
-    if (cx->call_depth > RV_MAX_CALL_DEPTH || (cx->call_depth > SHALLOW && rv_stack_is_low()))
-        return rv_fail(cx, RV_ERROR_LIMIT, "calls are nested too deeply: the limit is %d, or what the stack holds",
-                       RV_MAX_CALL_DEPTH);
+    if (!rv_proceed(cx)) return false;
+    if (cx->call_depth <= SHALLOW || (cx->call_depth <= RV_MAX_CALL_DEPTH && !rv_stack_is_low())) return true;
+    return rv_fail(cx, RV_ERROR_LIMIT, "calls are nested too deeply: the limit is %d, or what the stack holds",
+                   RV_MAX_CALL_DEPTH);
+}
+
+/* `given` is NULL, or `args` again. */
+static rv_array *call(rv_ctx *cx, rv_fn *f, rv_array *const *args, rv_array **given, int count) {
+    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count) || !rv_may_call(cx)) return NULL;
+    const rv_fn_class *class_of = rv_class_of(f);
     rv_frame frame = rv_enter(cx, NULL);
     cx->function = NULL; /* an error inside is the callee's own */
     cx->call_depth++;
-    rv_array *result = rv_class_of(f)->call(cx, f, args, count);
+    rv_array *result = given && class_of->call_taking ? class_of->call_taking(cx, f, given, count)
+                                                      : class_of->call(cx, f, args, count);
     cx->call_depth--;
     cx->function = frame.function;
     if (!result) rv_fail(cx, RV_ERROR_CALLBACK, "the callback failed");
     return rv_leave(cx, frame, result);
 }
+
+rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) { return call(cx, f, args, NULL, count); }
+
+rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count) { return call(cx, f, args, args, count); }

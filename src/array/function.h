@@ -24,6 +24,8 @@ typedef struct rv_fn_class {
     /* How it behaves with `count` arguments. NULL is opaque. */
     rv_fn_traits (*traits)(rv_ctx *cx, rv_fn *self, int count);
     bool takes_pending;
+    /* NULL, or a `call` that may take over its arguments: see rv_call_giving. */
+    rv_array *(*call_taking)(rv_ctx *cx, rv_fn *self, rv_array **args, int count);
 } rv_fn_class;
 
 /* A function's data starts with this, and holds no pointer into itself: rv_keep may copy it. */
@@ -41,6 +43,11 @@ static inline const rv_fn_class *rv_class_of(const rv_fn *f) { return ((const rv
 bool rv_check_function(rv_ctx *cx, const rv_array *f);
 rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count);
 
-/* Calls f in a frame of its own, within the limits on depth, and may be interrupted. The result may be pending: most
- * callers want rv_apply (ops/map/defer.h). */
+/* Whether one more call can start: it is within the limits on depth, and the user has not interrupted. */
+bool rv_may_call(rv_ctx *cx);
+
+/* Calls f in a frame of its own. The result may be pending: most callers want rv_apply (ops/map/defer.h). */
 rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
+/* The same, where each args[i] is a counted reference that the caller is about to drop. The callee may take it, leaving
+ * NULL, and so update the value in place. */
+rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count);

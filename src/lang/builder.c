@@ -13,9 +13,11 @@ typedef struct symbol {
 typedef struct open_variable {
     rv_variable variable;
     int symbol;
-    int shadowed; /* the symbol's `innermost` before this one */
-    bool is_read_later;
+    int shadowed;  /* the symbol's `innermost` before this one */
+    int next_read; /* for the backward pass */
 } open_variable;
+
+enum { NO_READ = -1 };
 
 static symbol *symbol_at(const rv_builder *out, int number) { return (symbol *)out->symbols.items + number; }
 
@@ -39,7 +41,7 @@ static int slot_of_symbol(rv_builder *out, int number) {
     symbol *name = symbol_at(out, number);
     if (name->innermost < out->draft.body.first_variable) {
         open_variable added = {
-            {.name = name->constant, .outer = RV_NO_SLOT, .row = name->row}, number, name->innermost, false};
+            {.name = name->constant, .outer = RV_NO_SLOT, .row = name->row}, number, name->innermost, NO_READ};
         if (!rv_append(out->cx, &out->open_variables, &added, sizeof added)) return 0;
         name->innermost = out->open_variables.count - 1;
     }
@@ -95,20 +97,60 @@ rv_draft rv_begin_body(rv_builder *out) {
     return enclosing;
 }
 
-static void mark_captures_read(rv_builder *out, const rv_body *lambda) {
-    const rv_variable *variables = (rv_variable *)out->variables.items + lambda->first_variable;
-    for (int slot = 0; slot < lambda->variable_count; slot++)
-        if (variables[slot].is_free) variable_at(out, variables[slot].outer)->is_read_later = true;
+/* That a variable is read at some step, and again at the read with index `next`, if that is not NO_READ. */
+typedef struct later_read {
+    int step, next;
+} later_read;
+
+static void add_read(rv_builder *out, rv_vector *reads, int slot, int step) {
+    open_variable *variable = variable_at(out, slot);
+    if (rv_append(out->cx, reads, &(later_read){step, variable->next_read}, sizeof(later_read)))
+        variable->next_read = reads->count - 1;
+}
+
+/* The steps [start, end) of the second branch of a ?:. */
+typedef struct other_branch {
+    int start, end;
+} other_branch;
+
+/* Whether all reads from `next` on are in the branches that a step's own rule out. Those come innermost last. */
+static bool are_ruled_out(const later_read *reads, int next, const other_branch *others, int count) {
+    while (next != NO_READ && count > 0) {
+        if (reads[next].step < others[count - 1].start) return false;
+        if (reads[next].step < others[count - 1].end) {
+            next = reads[next].next;
+        } else {
+            count--;
+        }
+    }
+    return next == NO_READ;
 }
 
 static void mark_last_uses(rv_builder *out) {
-    for (int index = rv_next_step(out); index-- > 0;) {
+    rv_vector reads = {0}, others = {0};
+    for (int index = rv_next_step(out); index-- > 0 && !rv_failed(out->cx);) {
         rv_step *step = rv_step_at(out, index);
-        if (step->opcode == RV_STEP_LAMBDA) mark_captures_read(out, (rv_body *)out->bodies.items + step->operand);
+        if (step->opcode == RV_STEP_SKIP_IF_TRUE && step->detail)
+            rv_append(out->cx, &others, &(other_branch){index, step->operand}, sizeof(other_branch));
+        if (step->opcode == RV_STEP_SKIP_IF_FALSE && others.count &&
+            step->operand == ((other_branch *)others.items)[others.count - 1].start)
+            others.count--;
+        if (step->opcode == RV_STEP_LAMBDA) {
+            const rv_body *lambda = (rv_body *)out->bodies.items + step->operand;
+            for (int slot = 0; slot < lambda->variable_count; slot++) {
+                const rv_variable *inside = (rv_variable *)out->variables.items + lambda->first_variable + slot;
+                if (inside->is_free) add_read(out, &reads, inside->outer, index);
+            }
+        }
         if (step->opcode != RV_STEP_STORE && !reads_variable(step->opcode)) continue;
         open_variable *variable = variable_at(out, step->operand);
-        step->is_last = !variable->is_read_later;
-        variable->is_read_later = step->opcode != RV_STEP_STORE;
+        step->is_last = variable->next_read == NO_READ;
+        step->ends_path = are_ruled_out(reads.items, variable->next_read, others.items, others.count);
+        if (step->opcode == RV_STEP_STORE) {
+            variable->next_read = NO_READ;
+        } else {
+            add_read(out, &reads, step->operand, index);
+        }
     }
 }
 

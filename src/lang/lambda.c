@@ -15,12 +15,28 @@ rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda) {
     return (rv_run){.cx = cx, .program = program, .body = body, .outer = lambda->cells[SCOPE]};
 }
 
-static rv_array *call_lambda(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
-    rv_run run = rv_lambda_run(cx, self);
-    return rv_run_body(&run, args, count, NULL);
+static rv_array *run_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
+    rv_run run = rv_lambda_run(cx, lambda);
+    return rv_run_body(&run, arguments, NULL);
 }
 
-static const rv_fn_class lambda_class = {call_lambda, rv_lambda_traits, false};
+static rv_array *call(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
+    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count});
+}
+
+static rv_array *call_taking(rv_ctx *cx, rv_fn *self, rv_array **args, int count) {
+    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count, .given = args});
+}
+
+rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
+    if (!rv_may_call(cx)) return NULL;
+    cx->call_depth++;
+    rv_array *result = run_lambda(cx, lambda, arguments);
+    cx->call_depth--;
+    return result;
+}
+
+static const rv_fn_class lambda_class = {call, rv_lambda_traits, .call_taking = call_taking};
 
 bool rv_is_lambda(const rv_array *value) { return value->kind == RV_FUNCTION && rv_class_of(value) == &lambda_class; }
 
@@ -33,37 +49,47 @@ rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope) {
     return lambda;
 }
 
-bool rv_lambda_fuses(const rv_fn *lambda, int position, bool is_guarded) {
-    rv_run run = rv_lambda_run(NULL, lambda);
-    if (position >= run.body->parameter_count) return false;
-    const rv_variable *parameter = &rv_variables(run.program, run.body)[position];
-    return parameter->is_always_read && !parameter->is_assigned && !parameter->is_captured &&
-           (parameter->reads == 1 || is_guarded);
-}
-
-static bool place_named(const rv_run *run, rv_array **args, const rv_array *name, rv_array *value) {
-    rv_guess guess = {.wanted = name->data};
+/* The slot of the parameter that a named argument is for. */
+static int slot_named(const rv_run *run, const rv_array *name) {
     for (int slot = 0; slot < run->body->parameter_count; slot++) {
         if (rv_compare_strings(rv_variable_name(run->program, run->body, slot), name) != 0) continue;
-        if (args[slot]) return rv_fail(run->cx, RV_ERROR_TYPE, "the argument %.60s is given twice", name->data);
-        args[slot] = value;
-        return true;
+        if (run->slots[slot]) rv_fail(run->cx, RV_ERROR_TYPE, "the argument %.60s is given twice", name->data);
+        return slot;
     }
+    rv_guess guess = {.wanted = name->data};
     for (int slot = 0; slot < run->body->parameter_count; slot++)
         rv_consider(&guess, rv_variable_name(run->program, run->body, slot)->data);
     rv_fail(run->cx, RV_ERROR_TYPE, "the lambda has no parameter named \"%.60s\"", name->data);
-    return rv_suggest(run->cx, &guess);
+    rv_suggest(run->cx, &guess);
+    return RV_NO_SLOT;
 }
 
-rv_array *rv_call_lambda_named(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
-    rv_run run = rv_lambda_run(cx, lambda);
-    int count = run.body->parameter_count, positional = arguments->count - arguments->named;
-    rv_array **args = rv_scratch(cx, count, sizeof(rv_array *));
-    if (!args) return NULL;
-    for (int i = 0; i < count; i++) args[i] = i < positional ? arguments->values[i] : NULL;
-    for (int i = 0; i < arguments->named; i++)
-        if (!place_named(&run, args, arguments->names[i], arguments->values[positional + i])) return NULL;
-    for (int i = 0; i < count; i++)
-        if (!args[i]) args[i] = rv_null(cx);
-    return rv_call_raw(cx, lambda, args, count);
+/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost, and only once. */
+static bool fuses(const rv_variable *parameter) {
+    return parameter->is_always_read && parameter->reads == 1 && !parameter->is_assigned && !parameter->is_captured;
+}
+
+void rv_bind_arguments(rv_run *run, const rv_arguments *arguments) {
+    rv_ctx *cx = run->cx;
+    int positional = arguments->count - arguments->named, parameter_count = run->body->parameter_count;
+    run->is_guarded = arguments->is_guarded;
+    for (int i = 0; i < arguments->count; i++) {
+        int slot = i < positional ? i : slot_named(run, arguments->names[i - positional]);
+        if (rv_failed(cx)) return;
+        rv_array *value = arguments->values[i];
+        if (arguments->given) {
+            arguments->given[i] = NULL;
+        } else {
+            rv_share(value);
+        }
+        const rv_variable *parameter = slot < parameter_count ? &rv_variables(run->program, run->body)[slot] : NULL;
+        if (value->pending && !(parameter && fuses(parameter))) rv_settle_variable(run, &value, parameter);
+        if (parameter) {
+            run->slots[slot] = value;
+        } else {
+            rv_recycle(cx, value);
+        }
+    }
+    for (int slot = positional; slot < parameter_count; slot++)
+        if (!run->slots[slot]) run->slots[slot] = rv_share(rv_null(cx));
 }

@@ -33,7 +33,7 @@ static rv_run top_level(rv_ctx *cx, rv_fn *program, const rv_arguments *inputs) 
 /* The top level counts as a call, so that the limit on depth is the same however the program is run. */
 static rv_array *run_program(rv_run *run, rv_array **variables) {
     run->cx->call_depth++;
-    rv_array *result = rv_run_body(run, NULL, 0, variables);
+    rv_array *result = rv_run_body(run, NULL, variables);
     run->cx->call_depth--;
     return result;
 }
@@ -50,9 +50,9 @@ static bool reads_any(const rv_fn *program, const rv_arguments *inputs) {
 static rv_array *run_or_apply(rv_ctx *cx, rv_fn *program, const rv_arguments *arguments) {
     bool is_record = arguments->count == 1 && !arguments->named && arguments->values[0]->kind == RV_RECORD;
     rv_arguments inputs = is_record ? fields_as_inputs(arguments->values[0]) : *arguments;
-    bool has_inputs = inputs.named == inputs.count && final_step(program)->opcode != RV_STEP_LAMBDA;
+    bool has_inputs = inputs.named == inputs.count;
     rv_run run = top_level(cx, program, has_inputs ? &inputs : &no_inputs);
-    rv_array *result = rv_run_body(&run, NULL, 0, NULL);
+    rv_array *result = rv_run_body(&run, NULL, NULL);
     if (!result) return NULL;
     if (result->kind == RV_FUNCTION && !(has_inputs && reads_any(program, &inputs)))
         return rv_call_with(cx, result, arguments);
@@ -88,14 +88,15 @@ static rv_fn_traits program_traits(rv_ctx *cx, rv_fn *self, int count) {
     return traits;
 }
 
-const rv_fn_class rv_program_class = {call_program, program_traits, false};
+const rv_fn_class rv_program_class = {.call = call_program, .traits = program_traits};
 
-/* A program that is only a lambda has no variables for it to read, so it can be that lambda. */
+/* A program that ends in a lambda takes no inputs, so it can run now and be that lambda. */
 rv_fn *rv_compile(rv_ctx *cx, const char *source) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_fn *f = rv_parse(cx, source, NULL);
-    if (f && rv_bodies(f)->step_count == 1 && final_step(f)->opcode == RV_STEP_LAMBDA)
-        f = rv_new_lambda(cx, f, final_step(f)->operand, NULL);
+    if (f && final_step(f)->opcode == RV_STEP_LAMBDA)
+        f = rv_bodies(f)->step_count == 1 ? rv_new_lambda(cx, f, final_step(f)->operand, NULL)
+                                          : rv_eval_parsed(cx, f, &no_inputs);
     return rv_leave(cx, frame, f);
 }
 

@@ -12,28 +12,38 @@ typedef struct rv_run {
     rv_array *outer;            /* the scope that its lambda was made in, or NULL */
     const rv_arguments *inputs; /* of the top level; all are named */
     bool is_session;            /* its variables go on to later programs, as at a prompt */
-    rv_array **slots;
-    const rv_step *guard_end; /* of the latest branch that an array selects from */
-    rv_array *scope;          /* through which its lambdas read it; NULL until there is one */
+    bool is_guarded;            /* it was called in a branch that an array selects from */
+    rv_array **slots;           /* its variables, and then its stack */
+    const rv_step *guard_end;   /* of the latest branch that an array selects from */
+    rv_array *faults;           /* those of its variables, under a guard: pending, or NULL */
+    rv_array *scope;            /* through which its lambdas read it; NULL until there is one */
 } rv_run;
 
-/* Whether a step is in a branch that an array selects from, where a fault may turn out not to count. */
-static inline bool rv_is_guarded(const rv_run *run, const rv_step *step) {
+/* Whether a step is in a branch of its own body that an array selects from. */
+static inline bool rv_runs_both_branches(const rv_run *run, const rv_step *step) {
     return run->guard_end && step < run->guard_end;
+}
+
+/* Whether a fault at a step may turn out not to count. */
+static inline bool rv_is_guarded(const rv_run *run, const rv_step *step) {
+    return run->is_guarded || rv_runs_both_branches(run, step);
 }
 
 /* run.c */
 
-/* Runs a body on its parameters. The result may be pending. A session gives its `variables` back as a record. */
-rv_array *rv_run_body(rv_run *run, rv_array *const *args, int count, rv_array **variables);
+/* Runs a lambda's body on its arguments, or the top level if those are NULL. The result may be pending. A session gives
+ * its `variables` back as a record. */
+rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables);
 
 /* Runs values on the stack that are pending, so that their operands are freed. They may be NULL. */
 bool rv_settle(rv_ctx *cx, rv_array **values, int count);
+/* The same for a value that `variable` is about to hold; that is NULL for an extra argument. */
+void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variable);
 /* Gives a variable or a place on the stack its own reference to `value`, which may be NULL, dropping the old one. */
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 
-/* Replaces a view of part of x with a copy, so that assigning it to another part need not copy all of x. */
-void rv_unshare(rv_ctx *cx, rv_array **value, const rv_array *x);
+/* Replaces the run's views of parts of x with copies, so that an assignment to x need not copy all of it. */
+void rv_unshare(const rv_run *run, const rv_array *x);
 
 /* blame.c */
 
@@ -68,10 +78,9 @@ rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope);
 bool rv_is_lambda(const rv_array *value);
 /* A run of a lambda that has not started. */
 rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda);
-/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost. One that it reads
- * twice would be computed twice, which is worth it only where a fault may not count. */
-bool rv_lambda_fuses(const rv_fn *lambda, int position, bool is_guarded);
-rv_array *rv_call_lambda_named(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
+rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
+/* Fills the slots of a run's parameters. */
+void rv_bind_arguments(rv_run *run, const rv_arguments *arguments);
 
 /* traits.c */
 

@@ -69,6 +69,7 @@ typedef struct rv_step {
     bool must_assign;  /* such a call that is not the last statement */
     bool is_local;     /* variable `operand` has been assigned in this body */
     bool is_last;      /* nothing in this body reads variable `operand` after this */
+    bool ends_path;    /* the same, unless an array has both branches of a ?: run */
 } rv_step;
 
 typedef struct rv_variable {

@@ -1,11 +1,12 @@
 /* The stack machine. Element-wise steps leave pending values, which fuse until a step that needs the numbers settles
  * them. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its use. */
 #include "array/describe.h"
-
 #include "array/view.h"
 #include "lang/machine.h"
 #include "ops/convert.h"
 #include "ops/map/defer.h"
+
+#include <string.h>
 
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
     rv_array *old = *place;
@@ -23,9 +24,35 @@ bool rv_settle(rv_ctx *cx, rv_array **values, int count) {
     return !rv_failed(cx);
 }
 
+/* `value`, with the faults of a pending one too. Both may be NULL. */
+static rv_array *with_faults(rv_ctx *cx, rv_array *value, rv_array *faulty) {
+    if (!value || !faulty) return value ? value : faulty;
+    rv_array *both = value->dtype == RV_ANY ? NULL : rv_defer(cx, RV_WHERE, (rv_array *[]){faulty, value, value}, 3);
+    if (rv_error(cx) == RV_ERROR_SHAPE) rv_clear(cx);
+    return both ? both : rv_force(cx, faulty);
+}
+
+/* In a lambda that is called under a guard, a value that faults stays pending, and its faults pass to the lambda's
+ * result, where the guard decides on them. */
+void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variable) {
+    rv_ctx *cx = run->cx;
+    if (run->is_guarded && rv_is_faulty(*value) && !(variable && variable->is_captured)) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *settled = rv_force_unless_faulty(cx, *value);
+        if (settled == *value) {
+            rv_hold(cx, &run->faults, with_faults(cx, run->faults, settled));
+        } else {
+            rv_hold(cx, value, settled);
+        }
+        rv_leave(cx, frame, NULL);
+    } else {
+        rv_settle(cx, value, 1);
+    }
+}
+
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
 static bool is_finished_with(const rv_run *run, const rv_step *step) {
-    if (!step->is_last || run->is_session) return false;
+    if (!(rv_runs_both_branches(run, step) ? step->is_last : step->ends_path) || run->is_session) return false;
     return !run->scope || !rv_variables(run->program, run->body)[step->operand].is_captured ||
            rv_is_exclusive(run->scope);
 }
@@ -39,13 +66,16 @@ static rv_array *load(const rv_run *run, const rv_step *step) {
 
 static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
 
-void rv_unshare(rv_ctx *cx, rv_array **value, const rv_array *x) {
-    rv_array *part = *value;
-    if (!rv_is_dense(x) || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) return;
-    rv_frame frame = rv_enter(cx, NULL);
-    rv_array *copy = rv_with_weakness(cx, rv_copy(cx, part, part->dtype), part->weak);
-    if (copy) rv_hold(cx, value, copy);
-    rv_leave(cx, frame, NULL);
+void rv_unshare(const rv_run *run, const rv_array *x) {
+    if (!rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
+    for (int i = 0; i < run->body->variable_count + run->body->stack_size; i++) {
+        rv_array *part = run->slots[i];
+        if (!part || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) continue;
+        rv_frame frame = rv_enter(run->cx, NULL);
+        rv_array *copy = rv_with_weakness(run->cx, rv_copy(run->cx, part, part->dtype), part->weak);
+        if (copy) rv_hold(run->cx, &run->slots[i], copy);
+        rv_leave(run->cx, frame, NULL);
+    }
 }
 
 static void update(rv_run *run, const rv_step *step, rv_array **inputs) {
@@ -55,7 +85,8 @@ static void update(rv_run *run, const rv_step *step, rv_array **inputs) {
         rv_unknown_name(run, step->operand);
         return;
     }
-    rv_unshare(run->cx, &inputs[0], *variable);
+    if (!rv_settle(run->cx, variable, 1)) return;
+    rv_unshare(run, *variable);
     rv_array *updated =
         rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data, inputs + 1, inputs[0]);
     if (updated) rv_hold(run->cx, variable, updated);
@@ -74,9 +105,6 @@ static rv_array *compute_settled(rv_run *run, const rv_step *step, rv_array **in
     case RV_STEP_FIELD:
         if (!inputs[0]) return rv_function_named(cx, constants[step->operand]->data);
         return rv_read_field(cx, inputs[0], constants[step->operand]);
-    case RV_STEP_STORE:
-        rv_hold(cx, &run->slots[step->operand], is_finished_with(run, step) ? NULL : inputs[0]);
-        return NULL;
     case RV_STEP_UPDATE: update(run, step, inputs); return NULL;
     default: return NULL;
     }
@@ -87,6 +115,10 @@ static rv_array *compute(rv_run *run, const rv_step *step, rv_array **inputs) {
     switch (step->opcode) {
     case RV_STEP_LOAD:
     case RV_STEP_LOAD_A: return load(run, step);
+    case RV_STEP_STORE:
+        rv_settle_variable(run, inputs, &rv_variables(run->program, run->body)[step->operand]);
+        rv_hold(cx, &run->slots[step->operand], is_finished_with(run, step) ? NULL : inputs[0]);
+        return NULL;
     case RV_STEP_DUPLICATE: return rv_settle(cx, inputs - 1, 1) ? inputs[-1] : NULL;
     case RV_STEP_BUILTIN: return rv_call_builtin(cx, (rv_op)step->operand, inputs);
     case RV_STEP_BOTH: return inputs[1] ? rv_defer_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
@@ -107,7 +139,7 @@ static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
     rv_ctx *cx = run->cx;
     if (!rv_is_atom(*condition) || ((*condition)->pending && rv_is_guarded(run, step))) {
         const rv_step *end = &rv_steps(run->program, run->body)[step->operand];
-        if (!rv_is_guarded(run, end)) run->guard_end = end;
+        if (!rv_runs_both_branches(run, end)) run->guard_end = end;
         return false;
     }
     if (!rv_settle(cx, condition, 1)) return false;
@@ -163,20 +195,27 @@ static void bind_inputs(rv_run *run) {
     }
 }
 
-rv_array *rv_run_body(rv_run *run, rv_array *const *args, int count, rv_array **variables) {
-    const rv_body *body = run->body;
-    /* One value holds the variables and the stack, so that leaving the frame frees them. */
-    rv_array *holder = rv_new_value(run->cx, RV_NULL, 0, body->variable_count + body->stack_size, 0);
-    rv_array *result = NULL;
-    if (holder) {
-        run->slots = holder->cells;
-        for (int slot = 0; slot < body->parameter_count; slot++)
-            run->slots[slot] = rv_share(slot < count ? args[slot] : rv_null(run->cx));
-        if (run->inputs) bind_inputs(run);
-        rv_array **stack = run->slots + body->variable_count;
-        if (!rv_failed(run->cx) && execute(run, stack)) result = run->scope ? rv_detach(run, stack[0]) : stack[0];
+rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables) {
+    rv_ctx *cx = run->cx;
+    rv_array *few[12] = {0}, *result = NULL;
+    int count = run->body->variable_count + run->body->stack_size;
+    run->slots = count <= RV_COUNT(few) ? few : rv_scratch(cx, count, sizeof(rv_array *));
+    if (!run->slots) count = 0;
+    if (count > RV_COUNT(few)) memset(run->slots, 0, (size_t)count * sizeof(rv_array *));
+
+    if (count && arguments) rv_bind_arguments(run, arguments);
+    if (count && !arguments) bind_inputs(run);
+    if (!rv_failed(cx) && execute(run, run->slots + run->body->variable_count)) {
+        result = rv_adopt(cx, run->slots[run->body->variable_count]);
+        run->slots[run->body->variable_count] = NULL;
     }
+    if (result && run->faults) result = with_faults(cx, result, run->faults);
+    if (result && run->scope) result = rv_detach(run, result);
     if (result && variables) *variables = rv_session_variables(run);
     if (run->scope) rv_end_scope(run);
+    rv_recycle(cx, run->faults);
+    for (int i = 0; i < count; i++)
+        if (run->slots[i]) rv_recycle(cx, run->slots[i]);
+    run->slots = NULL;
     return result;
 }

@@ -20,7 +20,7 @@ typedef struct scope {
 enum { OUTER, OPEN, VARIABLES, CLOSED_CELLS };
 
 /* A scope is never called: it is a function only so that it can be told from other values, and copied like them. */
-static const rv_fn_class scope_class = {NULL, NULL, false};
+static const rv_fn_class scope_class = {0};
 
 static scope *scope_of(const rv_array *value) { return (scope *)value->data; }
 static bool is_scope(const rv_array *value) { return value->kind == RV_FUNCTION && rv_class_of(value) == &scope_class; }

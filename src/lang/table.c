@@ -95,7 +95,7 @@ static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
     return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, row->op};
 }
 
-static const rv_fn_class row_class = {call_function, function_traits, true};
+static const rv_fn_class row_class = {call_function, function_traits, .takes_pending = true};
 
 rv_fn *rv_row_function(rv_ctx *cx, const rv_row *row) {
     rv_fn *f = rv_new_function(cx, &row_class, 0, sizeof(row_function));

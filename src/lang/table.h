@@ -14,7 +14,10 @@ typedef struct rv_arguments {
     rv_array *const *names;
     int count, named;
     bool is_method;  /* values[0] stood before the dot */
-    bool may_change; /* the caller drops them afterwards, so one that nobody else holds may be overwritten */
+    bool is_guarded; /* the call is in a branch that an array selects from */
+    /* NULL, or `values` again if they are references that the caller is about to drop. Then a lambda may take them,
+     * and a value that nobody else holds may be overwritten. */
+    rv_array **given;
 } rv_arguments;
 
 enum { RV_MAX_PARAMETERS = 8 };

@@ -78,7 +78,7 @@ static rv_fn_traits traits(rv_ctx *cx, rv_fn *self, int count) {
 }
 
 rv_fn *rv_builtin(rv_ctx *cx, rv_op op) {
-    static const rv_fn_class class_of = {call, traits, true};
+    static const rv_fn_class class_of = {call, traits, .takes_pending = true};
     if ((unsigned)op >= RV_OP_COUNT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a built-in", (int)op);
     rv_fn *f = rv_new_function(cx, &class_of, 0, sizeof(builtin));
     if (f) ((builtin *)f->data)->op = op;

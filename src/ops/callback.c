@@ -33,7 +33,7 @@ static rv_array *call_per_value(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
 }
 
 rv_fn *rv_callback(rv_ctx *cx, rv_value_callback *call, void *user, void (*release)(void *user)) {
-    static const rv_fn_class class_of = {call_per_value, NULL, false};
+    static const rv_fn_class class_of = {.call = call_per_value};
     if (!call) rv_fail(cx, RV_ERROR_VALUE, "the callback is NULL");
     return new_callback(cx, &class_of, call, (rv_block_fn){.user = user, .release = release});
 }
@@ -72,7 +72,7 @@ static rv_fn_traits block_traits(rv_ctx *cx, rv_fn *self, int count) {
 }
 
 rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *f) {
-    static const rv_fn_class class_of = {call_per_block, block_traits, true};
+    static const rv_fn_class class_of = {call_per_block, block_traits, .takes_pending = true};
     if (!f) return rv_fail(cx, RV_ERROR_VALUE, "the callback is NULL");
     if (!f->call || f->arity < 1 || f->arity > MAX_ARITY || !rv_dtype_size(f->input) || !rv_dtype_size(f->output))
         rv_fail(cx, RV_ERROR_VALUE, "a block callback needs a function, 1 to %d arguments and numeric dtypes",
@@ -89,7 +89,7 @@ static rv_array *call_lazy(rv_ctx *cx, rv_fn *self, rv_array *const *args, int c
 }
 
 rv_array *rv_lazy(rv_ctx *cx, rv_fn *load) {
-    static const rv_fn_class class_of = {call_lazy, NULL, false};
+    static const rv_fn_class class_of = {.call = call_lazy};
     rv_fn *f = rv_check_function(cx, load) ? rv_new_function(cx, &class_of, 1, sizeof(rv_fn_head)) : NULL;
     if (!rv_put(cx, f, 0, load)) return NULL;
     f->lazy = true;

@@ -46,8 +46,13 @@ static rv_array *fold_dense(rv_ctx *cx, const fold_request *request, rv_array *x
 static rv_array *take_item(rv_ctx *cx, void *state, int64_t step) {
     const list_walk *walk = state;
     rv_array *item = rv_item(cx, walk->list, walk->request->backward ? rv_length(walk->list) - 1 - step : step);
-    rv_array *accumulator = walk->holder->cells[0];
-    if (item && accumulator) item = rv_apply2(cx, walk->request->f, accumulator, item);
+    if (item && walk->holder->cells[0]) {
+        /* f gets the only reference to the accumulator, so that it can update that in place. */
+        rv_array *args[] = {walk->holder->cells[0], rv_share(item)};
+        walk->holder->cells[0] = NULL;
+        item = rv_force(cx, rv_call_giving(cx, walk->request->f, args, 2));
+        for (int i = 0; i < RV_COUNT(args); i++) rv_recycle(cx, args[i]);
+    }
     return item && rv_put(cx, walk->holder, 0, item) ? item : NULL;
 }
 

@@ -57,6 +57,8 @@ rv_array *rv_force_unless_faulty(rv_ctx *cx, rv_array *value) {
     return value;
 }
 
+bool rv_is_faulty(const rv_array *value) { return value->kind == RV_DEFERRED && !rv_is_traced(value); }
+
 /* A view of a chain is the chain on that view of each of its arrays. */
 typedef struct viewing {
     const rv_array *whole;

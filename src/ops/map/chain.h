@@ -20,9 +20,6 @@ rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const
 rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const int64_t *shape,
                       rv_array *const *operands, int count);
 
-/* As rv_force, but a value that faults is returned unrun, since a guard may yet leave the fault out. */
-rv_array *rv_force_unless_faulty(rv_ctx *cx, rv_array *value);
-
 /* One item of a deferred value, still deferred. */
 rv_array *rv_defer_item(rv_ctx *cx, rv_array *x, int64_t index);
 

@@ -30,6 +30,11 @@ rv_array *rv_defer_rotate(rv_ctx *cx, rv_array *x, int axis, int64_t shift);
 /* Runs a pending value. Any other is returned as it is. */
 rv_array *rv_force(rv_ctx *cx, rv_array *value);
 
+/* As rv_force, but a value that faults is returned unrun, since a guard may yet leave the fault out. */
+rv_array *rv_force_unless_faulty(rv_ctx *cx, rv_array *value);
+/* Whether that has left a numeric value unrun. */
+bool rv_is_faulty(const rv_array *value);
+
 /* Calls a function value. rv_apply_deferred may give a pending result; both accept pending arguments. */
 rv_array *rv_apply(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
 rv_array *rv_apply_deferred(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
