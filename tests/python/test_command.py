@@ -1,6 +1,7 @@
 """The command: its arguments, subcommands, signals, and the terminal, through a pseudo-terminal."""
 
 import contextlib
+import json
 import os
 import pty
 import re
@@ -217,11 +218,11 @@ def test_a_vector_wraps_until_it_is_long():
 
 def test_control_characters_do_not_reach_the_terminal():
     name = "a\33[2J\x9b\x7f\7"
-    np.savez(f"{name}.npz", **{name: [name], f"{name}!": [1j]})
-    for arguments in ["info", f"{name}.npz"], ["diff", *[f"{name}.npz"] * 2], ["x.b", f"x={name}.npz"], [f"1 {name}"]:
+    Path(file := f"{name}.json").write_text(json.dumps({name: [name]}))
+    for arguments in ["info", file], ["diff", file, file], ["x", f"x={file}"], ["x.b", f"x={file}"], ["1", file]:
         text = shown(*arguments)
         assert "[2J\\u009b\\u007f" in text and text.replace("\n", "").isprintable()
-    assert value("keys(x)[0]", f"x={name}.npz") == name
+    assert value("x", f"x={file}") == {name: [name]}
 
 
 def test_a_closed_pipe_is_quiet_and_a_full_one_is_not():
