@@ -1,20 +1,31 @@
 /* The Array type: attributes, operators and indexing. */
 #include "module.h"
 
+#include "ops/convert.h"
+
 /* Attributes and conversions */
 
 static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
     return PyUnicode_FromString(rv_dtype_name(value_of(self)->dtype));
 }
 
-static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
-    rv_dims shape = rv_dims_of(value_of(self));
-    PyObject *tuple = PyTuple_New(shape.rank);
-    for (int axis = 0; tuple && axis < shape.rank; axis++) {
-        PyObject *size = PyLong_FromLongLong(shape.sizes[axis]);
-        if (!size || PyTuple_SetItem(tuple, axis, size) < 0) Py_CLEAR(tuple);
+static PyObject *tuple_of(const int64_t *numbers, int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *number = PyLong_FromLongLong(numbers[i]);
+        if (!number || PyTuple_SetItem(tuple, i, number) < 0) Py_CLEAR(tuple);
     }
     return tuple;
+}
+
+static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
+    rv_dims shape = rv_dims_of(value_of(self));
+    return tuple_of(shape.sizes, shape.rank);
+}
+
+static PyObject *get_strides(PyObject *self, void *Py_UNUSED(closure)) {
+    const rv_array *x = value_of(self);
+    return tuple_of(x->strides, rv_is_dense(x) ? x->rank : 0);
 }
 
 static PyObject *get_weak(PyObject *self, void *Py_UNUSED(closure)) { return PyBool_FromLong(value_of(self)->weak); }
@@ -45,7 +56,7 @@ static PyObject *to_list(PyObject *self, PyObject *Py_UNUSED(none)) {
 static PyObject *to_bytes(PyObject *self, PyObject *Py_UNUSED(none)) {
     session *s = open_session();
     if (!s) return NULL;
-    rv_array *x = rv_contiguous(s->cx, value_of(self));
+    rv_array *x = rv_contiguous(s->cx, rv_numbers(s->cx, value_of(self)));
     return close_session_with(s, x ? PyBytes_FromStringAndSize(x->data, x->size * rv_width(x->dtype)) : NULL);
 }
 
@@ -143,6 +154,7 @@ static PyObject *subscript(PyObject *self, PyObject *key) {
 static PyGetSetDef attributes[] = {
     {"dtype", get_dtype, NULL, "The name of the element type, such as 'f32'; 'any' for text and ragged data.", NULL},
     {"shape", get_shape, NULL, "The size of each axis; for ragged data, of the leading axes that have one.", NULL},
+    {"_strides", get_strides, NULL, NULL, NULL},
     {"_weak", get_weak, NULL, NULL, NULL},
     {0}};
 

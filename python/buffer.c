@@ -28,13 +28,12 @@ static PyObject *close_write(session *s, PyObject *self) {
 
 static PyObject *create(PyTypeObject *type, PyObject *positional, PyObject *named) {
     static char *keywords[] = {"dtype", "shape", NULL};
-    const char *name = NULL;
-    PyObject *shape = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(positional, named, "s|O:Buffer", keywords, &name, &shape)) return NULL;
+    PyObject *name = NULL, *shape = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(positional, named, "O|O:Buffer", keywords, &name, &shape)) return NULL;
     PyObject *self = PyType_GenericAlloc(type, 0), *done = NULL;
     session *s = self ? open_session() : NULL;
     if (s) {
-        rv_dtype dtype = rv_dtype_named(s->cx, name);
+        rv_dtype dtype = rv_dtype_named(s->cx, rv_to_string(s->cx, from_python(s, name)));
         ((buffer_object *)self)->buffer = shape == Py_None
                                               ? rv_buffer_create_dynamic(s->cx, dtype)
                                               : rv_buffer_create_fixed(s->cx, dims_from_python(s, shape), dtype);

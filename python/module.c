@@ -12,7 +12,7 @@ static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!O!OO", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
                           &given.check_exporter, &given.adapt))
         return NULL;
-    Py_INCREF(args); /* keeps all three for good */
+    Py_INCREF(args); /* keeps all four for good */
     package = given;
     Py_RETURN_NONE;
 }
@@ -37,12 +37,20 @@ static rv_fn *parse(session *s, PyObject *source) {
     return program;
 }
 
-static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *args, PyObject *named) {
-    PyObject *source = NULL;
-    session *s = PyArg_UnpackTuple(args, "eval", 1, 1, &source) ? open_session() : NULL;
+/* Takes its arguments as they lie on Python's stack, since making a dict of them would cost as much as a small sum. */
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t unnamed, PyObject *keywords) {
+    if (unnamed != 1) return PyErr_Format(PyExc_TypeError, "eval takes a program, and then inputs by name, as in x=x");
+    session *s = open_session();
     if (!s) return NULL;
-    rv_fn *program = parse(s, source);
-    rv_arguments inputs = arguments_from_python(s, NULL, named);
+    rv_fn *program = parse(s, args[0]);
+    int count = keywords ? (int)PyTuple_Size(keywords) : 0;
+    rv_array **values = rv_scratch(s->cx, 2 * count, sizeof(rv_array *));
+    if (!values) return close_session(s, NULL);
+    for (int i = 0; i < count; i++) {
+        values[i] = from_python(s, args[1 + i]);
+        values[count + i] = from_python(s, PyTuple_GetItem(keywords, i));
+    }
+    rv_arguments inputs = {.values = values, .names = values + count, .count = count, .named = count};
     start_work(s);
     return close_session(s, rv_failed(s->cx) ? NULL : rv_eval_parsed(s->cx, program, &inputs));
 }
@@ -93,7 +101,8 @@ static PyObject *table(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
     PyObject *rows = PyList_New(0);
     const rv_function_info *info = NULL;
     for (int i = 0; rows && (info = rv_function_at(i)); i++) {
-        PyObject *row = Py_BuildValue("(sssss)", info->name, info->parameters, info->help, info->example, info->result);
+        PyObject *row = Py_BuildValue("(sssssi)", info->name, info->parameters, info->help, info->example, info->result,
+                                      rv_find_row(info->name)->positional);
         if (!row || PyList_Append(rows, row) < 0) Py_CLEAR(rows);
         Py_XDECREF(row);
     }
@@ -101,7 +110,7 @@ static PyObject *table(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
 }
 
 static PyMethodDef functions[] = {
-    {"eval", (PyCFunction)(void (*)(void))evaluate, METH_VARARGS | METH_KEYWORDS,
+    {"eval", (PyCFunction)(void (*)(void))evaluate, METH_FASTCALL | METH_KEYWORDS,
      "eval(program, /, **inputs)\n--\n\nRuns a program on named inputs, and returns its last value."},
     {"asarray", as_array, METH_O,
      "asarray(value, /)\n--\n\nThe value as Ravel holds it. Another library's array is viewed, with no copy."},

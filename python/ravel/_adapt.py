@@ -1,6 +1,7 @@
 """The slow way in, for objects that have neither a numeric buffer nor DLPack. It never imports NumPy."""
 
 import functools
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,19 +20,22 @@ def check_exporter(kind: type) -> None:
 
 def adapt(value: Any) -> object:
     """Returns something that the extension module can convert, or raises TypeError."""
-    if hasattr(value, "__array_interface__") and hasattr(value, "dtype") and hasattr(value, "view"):
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         return _adapt_numpy(value)
+    if numpy and isinstance(value, numpy.dtype):
+        return value.name.replace("uint", "u").replace("int", "i").replace("float", "f")
     if isinstance(value, _core.Buffer):
         return value.array()
     if isinstance(value, float):
         return float(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if hasattr(value, "__array__"):
-        return value.__array__()
+    if numpy and (hasattr(value, "__array__") or hasattr(value, "__array_interface__")):
+        return numpy.asanyarray(value)
     if isinstance(value, Sequence) and not isinstance(value, memoryview):
         return list(value)
-    raise TypeError(f"Ravel has no value for a {type(value).__name__}")
+    raise TypeError(f"Ravel has no value for an object of type {type(value).__name__}")
 
 
 def _adapt_numpy(array: Any) -> object:

@@ -40,6 +40,9 @@ class Array(_core.Array, DLPackExporter):
             element = element[0]
         return element
 
+    def _is_reversed(self) -> bool:
+        return any(stride < 0 for stride in self._strides)
+
     def _number(self) -> Any:
         if self.shape:
             raise TypeError(f"an array of shape {self.shape} is not a single number")
@@ -50,6 +53,9 @@ class Array(_core.Array, DLPackExporter):
 
     def __int__(self) -> int:
         return int(self._number())
+
+    def __bytes__(self) -> bytes:
+        return self.tobytes()
 
     def __float__(self) -> float:
         return float(self._number())

@@ -22,6 +22,7 @@ class Row(NamedTuple):
     help: str
     example: str
     result: str
+    positional: int  # if not 0, parameters past this many must be named
 
     @property
     def python_name(self) -> str:
@@ -34,9 +35,11 @@ class Row(NamedTuple):
         import inspect  # slow to import, and seldom needed
         import json
 
-        parameters = []
+        parameters: list[inspect.Parameter] = []
         kind: inspect._ParameterKind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         for rest, name, default in re.findall(r"(\.\.\.)?(\w+)(?:=(\[.*?\]|[^,]+))?", self.parameters):
+            if len(parameters) == self.positional > 0:
+                kind = inspect.Parameter.KEYWORD_ONLY
             if rest:
                 parameters.append(inspect.Parameter(snake_case(name), inspect.Parameter.VAR_POSITIONAL))
                 kind = inspect.Parameter.KEYWORD_ONLY

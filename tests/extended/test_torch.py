@@ -30,6 +30,11 @@ def test_tensors_go_both_ways_with_no_copy(dtype, view):
     assert (back.dtype, back.data_ptr(), back.tolist()) == (tensor.dtype, tensor.data_ptr(), tensor.tolist())
 
 
+@pytest.mark.parametrize("dtype", ["i64", "bf16"])
+def test_a_reversed_view_is_copied(dtype):
+    assert torch.from_dlpack(ravel.cast([1, 2, 3], dtype)[::-1]).tolist() == [3, 2, 1]
+
+
 def test_bf16_rounds_as_in_pytorch():
     x = torch.randn(10_000, generator=torch.Generator().manual_seed(0))
     assert torch.equal(torch.from_dlpack(ravel.cast(x, "bf16")), x.bfloat16())

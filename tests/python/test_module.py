@@ -15,6 +15,7 @@ import pytest
 import ravel
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from ravel._table import rows
 from strategies import arrays, assert_same, ragged
 
@@ -59,6 +60,23 @@ def test_other_containers_convert():
     assert ravel.asarray(np.array([1, 258], ">i4")).tolist() == [1, 258]
     assert plain(ravel.asarray(collections.ChainMap({"a": 1}))) == {"a": 1}
     assert np.asarray(ravel.asarray(["a", "b"])).tolist() == ["a", "b"]
+
+
+def test_what_numpy_converts():
+    assert ravel.asarray(Image.new("RGB", (1, 1), (1, 2, 3))).tolist() == [[[1, 2, 3]]]
+    dtypes = [np.dtype(letters) for letters in ("?", "u1", "i8", "f2")]
+    assert [ravel.cast(1, dtype).dtype for dtype in dtypes] == ["bool", "u8", "i64", "f16"]
+    assert ravel.Buffer(dtypes[1]).dtype == "u8"
+
+
+def test_only_numbers_have_bytes():
+    assert bytes(ravel.cast(3, "u8")) == b"\3"
+    with pytest.raises((TypeError, ValueError)):
+        ravel.asarray([1, [2]]).tobytes()
+
+
+def test_a_signature_shows_what_must_be_named():
+    assert str(inspect.signature(ravel.sum)) == "(x, *, axis=None, keepdims=False, skipnan=False)"
 
 
 def endless_list():
