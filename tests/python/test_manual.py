@@ -5,7 +5,8 @@ A page's blocks run in order, in a new folder that has only examples/. A block's
     js              programs, each ending in `# => JSON`, or in `# => error: ` and the message's first line
     console         `$ ` commands, each followed by its output
     pycon           a doctest
-    c               a program, or static functions and then statements that have `cx`; `/* => LINE */` is its output
+    c               a program, or static functions (which later blocks have too) and then statements that have `cx`;
+                    each `/* => LINE */` is a line of output
     LANGUAGE PATH   an excerpt, which must be in that file of the repository
     sh, cmake, text not run here: commands that set up, build or install, and plain text
 
@@ -93,15 +94,16 @@ def run_python(text, variables):
     variables.update(session.globs)
 
 
-def run_c(text, _):
+def run_c(text, variables):
     source = text
     if "int main(" not in text:
         functions = re.match(r"(?s)(.*^static .*?^}\n)?", text, re.MULTILINE)[0]
-        source = C_PROGRAM % (functions, text.removeprefix(functions))
+        variables["C functions"] = variables.get("C functions", "") + functions
+        source = C_PROGRAM % (variables["C functions"], text.removeprefix(functions))
     libraries = "$(pkg-config --cflags --libs ravel-io)"
     if '#include "' in text:  # code for the inside of the library, whose names only the archive has
         libraries = f"-I'{ROOT}/src' $(pkg-config --cflags ravel) \"$LD_LIBRARY_PATH/libravel.a\""
-    options = "-std=c11 -Wall -Werror -fsanitize=address -pthread"
+    options = "-std=c11 -Wall -Wno-unused-function -Werror -fsanitize=address -pthread"
     done = shell(f"cc {options} -xc - -xnone {libraries} -lm -o example && ./example", source)
     assert done.returncode == 0, f"{text}\ngave {done.stdout}"
     assert_shows(text, done.stdout, "\n".join(re.findall(r"/\* => (.*?) \*/", text)))
