@@ -188,9 +188,13 @@ static void real_functions_are_accurate(UNUSED void **state) {
     static double wide[COUNT], in[COUNT], other[COUNT], out[COUNT];
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
         for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-            for (int i = 0; i < COUNT; i++)
-                wide[i] =
-                    ldexp((double)(int64_t)random_bits(), (int)(random_bits() % (i % 2 ? 8 : 48)) - (i % 2 ? 64 : 84));
+            /* Powers of two: up to where exp overflows, the middle of the range, and all of it. */
+            const int least[] = {-1, -21, dtype == RV_F32 ? -149 : -1074},
+                      most[] = {10, 26, dtype == RV_F32 ? 127 : 1023};
+            for (int i = 0; i < COUNT; i++) {
+                int power = least[i % 3] + (int)(random_bits() % (uint64_t)(most[i % 3] - least[i % 3] + 1));
+                wide[i] = ldexp((double)(int64_t)random_bits(), power - 63);
+            }
             rv_convert_baseline.cast(in, dtype, wide, RV_F64, COUNT);
             for (int i = 0; i < COUNT; i++) wide[i] = (double)(int64_t)random_bits() * 0x1p-61;
             rv_convert_baseline.cast(other, dtype, wide, RV_F64, COUNT);
