@@ -43,9 +43,9 @@ def small_names() -> dict[str, object]:
 
 
 def small_calls() -> Iterator[tuple[str, bool]]:
-    names, count = small_names(), 5_000
+    names, count = small_names(), 1_000
     for calls in SMALL_CALLS:
-        rounds = [[timeit.timeit(call, globals=names, number=count) for call in calls] for _ in range(15)]
+        rounds = [[timeit.timeit(call, globals=names, number=count) for call in calls] for _ in range(100)]
         ours, theirs = np.min(rounds, axis=0) / count * 1e9
         yield (
             f"{calls[0]:36} {ours:7.0f} ns, NumPy {theirs:7.0f} ns: {ours / theirs:.2f}",
@@ -66,7 +66,7 @@ def large_calls(command: str) -> Iterator[tuple[str, bool]]:
             timer = timeit.Timer("f(x=x)", globals={"f": ravel.compile(program), "x": np.load(file, mmap_mode="r")})
             rounds = [
                 (statistics.median(timer.repeat(25, 1)) * 1e3, milliseconds_in_c(command, program, file, 25))
-                for _ in range(5)
+                for _ in range(9)
             ]
             ours, in_c = np.min(rounds, axis=0)
             yield f"{program:36} {ours:7.3f} ms, C     {in_c:7.3f} ms: {ours / in_c:.2f}", ours <= LARGE_TARGET * in_c

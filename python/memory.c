@@ -66,15 +66,17 @@ rv_array *import_memory(session *s, PyObject *object) {
         if (lease) free_lease(lease);
         return NULL;
     }
-    rv_dims shape;
-    int64_t strides[RV_MAX_RANK];
-    shape.rank = lease->ndim;
+    int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK];
     for (int axis = 0; axis < lease->ndim && axis < RV_MAX_RANK; axis++) {
-        shape.sizes[axis] = lease->shape[axis];
+        shape[axis] = lease->shape[axis];
         if (lease->strides) strides[axis] = lease->strides[axis];
     }
-    rv_wrap_options options = {lease->strides ? strides : NULL, end_lease, lease};
-    return rv_wrap_with(s->cx, lease->buf, dtype, shape, &options);
+    /* Not rv_wrap_with: passing its rv_dims by value shows in the cost of a small call. */
+    rv_array *x = rv_new_alias(s->cx, NULL, lease->buf, dtype, lease->ndim, shape, lease->strides ? strides : NULL);
+    if (!x) return free_lease(lease), NULL;
+    x->release = end_lease;
+    x->user = lease;
+    return x;
 }
 
 /* NULL where the protocol has no letter. */

@@ -37,6 +37,21 @@ static rv_fn *parse(session *s, PyObject *source) {
     return program;
 }
 
+/* The keywords as strings. A call site passes the same tuple each time, so the latest is remembered. */
+static rv_array *const *names_of(session *s, PyObject *keywords) {
+    static PyObject *latest;
+    static rv_array *latest_names;
+    if (keywords == latest) return rv_own(s->cx, latest_names) ? latest_names->cells : NULL;
+    rv_array *names = from_python(s, keywords), *old_names = latest_names;
+    if (!names) return NULL;
+    PyObject *old = latest;
+    latest = Py_NewRef(keywords);
+    latest_names = rv_share(names);
+    rv_release(old_names);
+    Py_XDECREF(old);
+    return names->cells;
+}
+
 /* Takes its arguments as they lie on Python's stack, since making a dict of them would cost as much as a small sum. */
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t unnamed, PyObject *keywords) {
     if (unnamed != 1) return PyErr_Format(PyExc_TypeError, "eval takes a program, and then inputs by name, as in x=x");
@@ -44,13 +59,10 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     if (!s) return NULL;
     rv_fn *program = parse(s, args[0]);
     int count = keywords ? (int)PyTuple_Size(keywords) : 0;
-    rv_array **values = rv_scratch(s->cx, 2 * count, sizeof(rv_array *));
-    if (!values) return close_session(s, NULL);
-    for (int i = 0; i < count; i++) {
-        values[i] = from_python(s, args[1 + i]);
-        values[count + i] = from_python(s, PyTuple_GetItem(keywords, i));
-    }
-    rv_arguments inputs = {.values = values, .names = values + count, .count = count, .named = count};
+    rv_array **values = rv_scratch(s->cx, count, sizeof(rv_array *));
+    for (int i = 0; values && i < count; i++) values[i] = from_python(s, args[1 + i]);
+    rv_arguments inputs = {
+        .values = values, .names = count ? names_of(s, keywords) : NULL, .count = count, .named = count};
     start_work(s);
     return close_session(s, rv_failed(s->cx) ? NULL : rv_eval_parsed(s->cx, program, &inputs));
 }
