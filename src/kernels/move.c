@@ -29,6 +29,14 @@ static void stream(void *target, const void *source, int64_t bytes) {
 
 static void fence(void) { stream_fence(); }
 
+INLINE void copy_line(char *to, const char *from) {
+    vu8 line[LINE / VECTOR_BYTES];
+#pragma GCC unroll 4
+    for (int i = 0; i < LINE / VECTOR_BYTES; i++) line[i] = ((const vu8 *)from)[i];
+#pragma GCC unroll 4
+    for (int i = 0; i < LINE / VECTOR_BYTES; i++) ((vu8 *)to)[i] = line[i];
+}
+
 /* Rows of `piece` to twice `piece` bytes, as two moves that may overlap. */
 INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes, int64_t piece) {
     for (int64_t row = 0; row < rows; row++) {
@@ -39,12 +47,25 @@ INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t by
     }
 }
 
+/* Rows of at least a line. Stores are aligned, but for the first and the last. On AMD's Zen 3, glibc's memcpy is six
+ * times slower when its target lies a few bytes past its source, modulo a page, as happens in shifts and joins. */
+static void copy_long_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes) {
+    for (int64_t row = 0; row < rows; row++) {
+        char *out = to.data + row * to.row_step;
+        const char *in = from.data + row * from.row_step;
+        *(vu8 *)out = *(const vu8 *)in;
+        for (int64_t i = (int64_t)(-(uintptr_t)out % VECTOR_BYTES); i < bytes - LINE; i += LINE)
+            copy_line(out + i, in + i);
+        copy_line(out + bytes - LINE, in + bytes - LINE);
+    }
+}
+
 typedef void row_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count);
 
 static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width, row_copier *copy_row) {
     enum { FEW_COLUMNS = 8, STRIP = 256 };
     int64_t bytes = columns * width;
-    if (to.column_step == width && from.column_step == width && bytes >= 2 && bytes <= 64) {
+    if (to.column_step == width && from.column_step == width && bytes >= 2) {
         if (bytes <= 4) {
             copy_short_rows(to, from, rows, bytes, 2);
         } else if (bytes <= 8) {
@@ -53,8 +74,10 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             copy_short_rows(to, from, rows, bytes, 8);
         } else if (bytes <= 32) {
             copy_short_rows(to, from, rows, bytes, 16);
-        } else {
+        } else if (bytes <= LINE) {
             copy_short_rows(to, from, rows, bytes, 32);
+        } else {
+            copy_long_rows(to, from, rows, bytes);
         }
     } else if (columns <= FEW_COLUMNS && rows > columns) {
         for (int64_t row = 0; row < rows; row += STRIP)
@@ -77,16 +100,23 @@ typedef void tile_copier(char *to, int64_t to_step, const char *from, int64_t fr
 
 static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width,
                       tile_copier *copy_tile) {
-    enum { TILE_ROWS = 128, TILE_BYTES = 128, PITCH = TILE_BYTES + LINE };
+    enum { TILE_ROWS = 128, TILE_BYTES = 128, PITCH = TILE_BYTES + LINE, CACHED_BYTES = 4 << 20 };
     _Alignas(LINE) char tile[TILE_ROWS * PITCH];
     int64_t side = 16 / width, across = TILE_BYTES / width;
     bool streams =
         to.row_step % LINE == 0 && (uintptr_t)to.data % LINE == 0 && rows * columns * width >= RV_STREAM_BYTES;
+    bool staged = streams || to.row_step % 256 == 0 || rows * columns * width > CACHED_BYTES;
     for (int64_t column = 0; column < columns; column += across) {
         int64_t left = lesser(column, columns - side), wide = lesser(across, columns - left);
         for (int64_t row = 0; row < rows; row += TILE_ROWS) {
             int64_t top = lesser(row, rows - side), high = lesser(TILE_ROWS, rows - top);
-            copy_tile(tile, PITCH, from.data + left * from.column_step + top * width, from.column_step, high, wide);
+            const char *corner = from.data + left * from.column_step + top * width;
+            if (!staged) {
+                copy_tile(to.data + top * to.row_step + left * width, to.row_step, corner, from.column_step, high,
+                          wide);
+                continue;
+            }
+            copy_tile(tile, PITCH, corner, from.column_step, high, wide);
             for (int64_t i = 0; i < high; i++) {
                 char *out = to.data + (top + i) * to.row_step + left * width;
                 if (streams) {

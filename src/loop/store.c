@@ -1,8 +1,9 @@
 /* Results go straight into a target whose rows are runs, through a block otherwise, and around the cache when they are
- * very large. */
+ * very large. A plain copy needs no program, and goes from strides to strides. */
 #include "loop/store.h"
 #include "array/scope.h"
 #include "array/view.h"
+#include "loop/box.h"
 #include "loop/program.h"
 
 enum { PIECE = 8 * RV_BLOCK, LONG_ROW = 64 };
@@ -10,7 +11,6 @@ enum { PIECE = 8 * RV_BLOCK, LONG_ROW = 64 };
 typedef struct store_job {
     rv_reader *source;
     rv_stream target;
-
 } store_job;
 
 static void store_pieces(void *argument, int64_t first, int64_t last, int worker) {
@@ -31,16 +31,37 @@ static void store_pieces(void *argument, int64_t first, int64_t last, int worker
     if (job->source->streams) target->moves->fence();
 }
 
+static bool has_long_runs(const rv_ctx *cx, const rv_array *x) {
+    rv_stream stream;
+    rv_stream_open(&stream, cx->isa, x, x->rank, x->shape, 0, 0);
+    return rv_rows_are_runs(&stream) && rv_row_length(&stream) >= 4 * LONG_ROW;
+}
+
+/* A rotation that nothing was fused with is two copies. */
+static void store_rotated(rv_ctx *cx, rv_array *target, rv_array *x, int axis, int64_t shift) {
+    int64_t rest = x->shape[axis] - shift;
+    rv_store(cx, rv_sliced(cx, target, axis, 0, rest, 1), rv_sliced(cx, x, axis, shift, rest, 1));
+    rv_store(cx, rv_sliced(cx, target, axis, rest, shift, 1), rv_sliced(cx, x, axis, 0, shift, 1));
+}
+
 static void store(rv_ctx *cx, rv_array *target, rv_array *source) {
     int64_t pieces = rv_divide_up(target->size, PIECE);
     int64_t cost = PIECE * (source->pending ? rv_node_of(source)->steps : 1);
+    bool streams = target->size * rv_width(target->dtype) >= RV_STREAM_BYTES && has_long_runs(cx, target);
+    if (rv_is_dense(source) && source->dtype == target->dtype && !(streams && has_long_runs(cx, source))) {
+        rv_store_directly(cx, target, source);
+        return;
+    }
+    if (source->pending && rv_node_of(source)->kind == RV_NODE_ROTATE && rv_same_shape(source, target)) {
+        store_rotated(cx, target, source->cells[0], rv_node_of(source)->axis, rv_node_of(source)->shift);
+        return;
+    }
     store_job job;
+    rv_stream_open(&job.target, cx->isa, target, target->rank, target->shape, 0, 0);
     job.source =
         rv_program_compile(cx, source, target->dtype, target->rank, target->shape, rv_workers(cx, pieces, cost));
     if (!job.source) return;
-    rv_stream_open(&job.target, cx->isa, target, target->rank, target->shape, 0, 0);
-    job.source->streams = rv_rows_are_runs(&job.target) && rv_row_length(&job.target) >= 4 * LONG_ROW &&
-                          target->size * rv_width(target->dtype) >= RV_STREAM_BYTES;
+    job.source->streams = streams;
     rv_parallel(cx, pieces, cost, store_pieces, &job);
     rv_reader_close(cx, job.source);
 }

@@ -1,6 +1,7 @@
-/* A range of positions is cut into boxes: the rest of a row, whole rows, whole planes and so on. Each box goes to the
- * copy kernel as rectangles, along the two axes that suit it best. */
+/* A range of positions is cut into boxes: the rest of a row, whole rows, whole planes and so on. */
 #include "loop/stream.h"
+
+#include "loop/box.h"
 
 void rv_stream_open(rv_stream *stream, rv_isa isa, const rv_array *x, int rank, const int64_t *shape, int axis,
                     int64_t shift) {
@@ -52,67 +53,31 @@ char *rv_stream_find(const rv_stream *stream, int64_t position, int64_t *in_row)
     return locate(stream, position, stream->rank - 1, in_row);
 }
 
-/* The axes from `first` on, with `length` steps of that one, beside the same elements as a run. */
-typedef struct box {
-    const rv_stream *stream;
-    bool writes;
-    int first, rows_axis;
-    int64_t length;
-    int64_t run_strides[RV_MAX_RANK];
-} box;
-
-static int64_t extent(const box *part, int axis) {
-    return axis == part->first ? part->length : part->stream->shape[axis];
-}
-
-/* The axis that is packed in memory, if the last is not; else the nearest one; but never a tiny rectangle. */
-static int choose_rows(const box *part) {
-    enum { WORTHWHILE = 64 };
-    const rv_stream *stream = part->stream;
-    int last = stream->rank - 1, best = last - 1, longest = best;
-    for (int axis = last - 1; axis >= part->first; axis--) {
-        if (stream->strides[axis] == rv_width(stream->dtype) && !rv_rows_are_runs(stream)) best = axis;
-        if (extent(part, axis) > extent(part, longest)) longest = axis;
-    }
-    return extent(part, best) * extent(part, last) >= WORTHWHILE ? best : longest;
-}
-
-static void copy_box(const box *part, int axis, char *array, char *run) {
-    const rv_stream *stream = part->stream;
-    int last = stream->rank - 1, rows = part->rows_axis;
-    if (axis == rows) axis++;
-    if (axis < last) {
-        for (int64_t i = 0; i < extent(part, axis); i++)
-            copy_box(part, axis + 1, array + i * stream->strides[axis], run + i * part->run_strides[axis]);
-        return;
-    }
-    rv_plane in_array = {array, rows < 0 ? 0 : stream->strides[rows], stream->strides[last]};
-    rv_plane in_run = {run, rows < 0 ? 0 : part->run_strides[rows], part->run_strides[last]};
-    stream->moves->copy[rv_width_index(stream->dtype)](part->writes ? in_array : in_run,
-                                                       part->writes ? in_run : in_array,
-                                                       rows < 0 ? 1 : extent(part, rows), extent(part, last));
-}
-
 static void transfer(const rv_stream *stream, int64_t start, int64_t count, char *run, bool writes) {
-    int last = stream->rank - 1;
-    int64_t width = rv_width(stream->dtype);
-    box part;
-    part.stream = stream;
-    part.writes = writes;
+    rv_box box;
+    box.moves = stream->moves;
+    box.width = rv_width(stream->dtype);
+    int64_t *in_array = writes ? box.to_strides : box.from_strides;
+    int64_t *in_run = writes ? box.from_strides : box.to_strides;
     while (count > 0) {
+        int first = stream->rank - 1;
         int64_t inner = 1, steps = 0;
-        for (part.first = last;; inner *= stream->shape[part.first--]) {
-            part.run_strides[part.first] = inner * width;
-            int64_t whole = inner * stream->shape[part.first];
-            if (part.first == 0 || part.first == stream->turned_axis || count < whole || start % whole) break;
+        for (; first > 0 && first != stream->turned_axis; inner *= stream->shape[first--]) {
+            int64_t whole = inner * stream->shape[first];
+            if (count < whole || start % whole) break;
         }
-        char *corner = locate(stream, start, part.first, &steps);
-        part.length = rv_lesser(steps, count / inner);
-        part.rows_axis = part.first == last ? -1 : choose_rows(&part);
-        copy_box(&part, part.first, corner, run);
-        start += part.length * inner;
-        count -= part.length * inner;
-        run += part.length * inner * width;
+        char *corner = locate(stream, start, first, &steps);
+        box.rank = stream->rank - first;
+        int64_t size = 1;
+        for (int axis = box.rank - 1; axis >= 0; size *= box.shape[axis--]) {
+            box.shape[axis] = axis ? stream->shape[first + axis] : rv_lesser(steps, count / inner);
+            in_array[axis] = stream->strides[first + axis];
+            in_run[axis] = size * box.width;
+        }
+        rv_copy_box(&box, writes ? corner : run, writes ? run : corner);
+        start += size;
+        count -= size;
+        run += size * box.width;
     }
 }
 
