@@ -1,12 +1,18 @@
 /* Folds and scans of numbers by an element-wise function. An associative built-in has kernels of its own, and may be
- * regrouped. Any other function takes the items in order, with the folded axis in front. */
+ * regrouped. So may a function like `(a, x) => max(a, abs(x))`, which gives such a built-in a term made from the item,
+ * where no rounding or overflow could tell. Any other function takes the items in order, with the folded axis in
+ * front. */
 #include "ops/fold/fold_dense.h"
 
 #include "array/describe.h"
 #include "ops/convert.h"
 #include "ops/fold/fold.h"
+#include "ops/fold/fold_split.h"
 #include "ops/map/defer.h"
 #include "ops/types.h"
+
+/* Fewer elements do not repay a second trace. */
+enum { LEAST_TRACED = 256 };
 
 void *rv_fail_empty_fold(rv_ctx *cx, const rv_array *x) {
     return rv_fail(cx, RV_ERROR_VALUE, "an empty fold has no value: got %s", rv_describe(x).text);
@@ -39,6 +45,29 @@ static rv_array *fold_by_kernels(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv
     rv_array *result =
         running ? rv_scan_dense(cx, routed, route.axes.first, &fold) : rv_reduce_dense(cx, routed, route.axes, &fold);
     return rv_retrace_route(cx, &route, result, running);
+}
+
+static bool has_nan_or_zero(rv_ctx *cx, rv_array *x) {
+    rv_array *is_clear =
+        rv_defer(cx, RV_GT, (rv_array *[]){rv_defer(cx, RV_ABS, &x, 1), rv_copy(cx, rv_int(cx, 0), x->dtype)}, 2);
+    rv_array *all = is_clear ? fold_by_kernels(cx, is_clear, RV_AND, RV_ALL_AXES, NULL, false) : NULL;
+    return !all || !*all->data;
+}
+
+/* NULL with no error if f must take the items in order. */
+static rv_array *fold_terms(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_array *start, bool running) {
+    if (x->weak || x->size < LEAST_TRACED) return NULL;
+    rv_split split = rv_split_step(cx, f, start && !start->weak ? start->dtype : x->dtype, x->dtype);
+    bool by_choice;
+    rv_op op = split.graph ? rv_split_op(&split, &by_choice) : RV_OP_COUNT;
+    if (op == RV_OP_COUNT || op == RV_ADD || op == RV_MUL ||
+        !has_kernels((rv_fn_traits){RV_BUILTIN, op}, split.term, start))
+        return NULL;
+    /* Without a start, the first item is taken as it is. */
+    if (!start && (split.term != split.item || split.graph->dtype != x->dtype)) return NULL;
+    rv_array *terms = rv_terms_of(cx, &split, x);
+    rv_array *result = terms ? fold_by_kernels(cx, terms, op, axis, start, running) : NULL;
+    return result && by_choice && rv_is_float(result->dtype) && has_nan_or_zero(cx, result) ? NULL : result;
 }
 
 static rv_array *fold_in_order(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_array *start, bool running) {
@@ -82,5 +111,6 @@ rv_array *rv_fold_elementwise(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_ar
     if (rv_failed(cx)) return NULL;
     rv_fn_traits traits = rv_traits(cx, f, 2);
     if (has_kernels(traits, x, init)) return fold_by_kernels(cx, x, traits.op, axis, start, running);
-    return fold_in_order(cx, x, f, axis, start, running);
+    rv_array *result = fold_terms(cx, x, f, axis, start, running);
+    return result || rv_failed(cx) ? result : fold_in_order(cx, x, f, axis, start, running);
 }

@@ -126,7 +126,8 @@ static int emit_operation(rv_scalar_fold *fold, rv_op op, rv_dtype working, cons
     next.narrow = working == RV_I32 || (working == RV_F32 && next.code != CALL_KERNEL);
     bool exact_when_wider = working == held_as(working) || working == RV_I32 || op == RV_NEG || op == RV_CLIP;
     if (next.code == CALL_KERNEL && (!exact_when_wider || !next.kernel || op == RV_IS_FINITE)) return UNSUPPORTED;
-    return emit(fold, next, in[0], in[1], in[2]);
+    bool swaps = in[1] == TOTAL && (op == RV_ADD || op == RV_MUL);
+    return emit(fold, next, in[swaps], in[!swaps], in[2]);
 }
 
 static int compile(rv_scalar_fold *fold, const rv_array *x);
@@ -192,7 +193,7 @@ static bool call_kernel(const instruction *step) {
     return faulted || put_integer(step, &result.i);
 }
 
-static inline bool execute(const instruction *step) {
+static inline __attribute__((always_inline)) bool execute(const instruction *step) {
     const cell *a = step->in[0], *b = step->in[1];
     cell *out = step->out;
     int64_t result;
@@ -222,23 +223,68 @@ static inline bool execute(const instruction *step) {
     return false;
 }
 
+/* These three run down one lane of the block, leave the accumulators in it, and return whether a step faulted. */
+
+static bool interpret(rv_scalar_fold *fold, cell start, cell *lane, int64_t size, int64_t lanes) {
+    const instruction *end = fold->program + fold->length;
+    fold->registers[TOTAL] = start;
+    for (int64_t i = 0; i < size; i += lanes) {
+        fold->registers[ITEM] = lane[i];
+        for (const instruction *step = fold->program; step < end; step++)
+            if (execute(step)) return true;
+        lane[i] = fold->registers[TOTAL];
+    }
+    return false;
+}
+
+/* With a constant instruction, the accumulator stays in one of the CPU's registers. */
+static inline __attribute__((always_inline)) bool repeat(opcode code, bool narrow, cell total, cell *lane, int64_t size,
+                                                         int64_t lanes) {
+    float single = (float)total.f;
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < size; i += lanes) {
+        cell item = lane[i];
+        if (narrow && code <= MUL_FLOATS) {
+            float x = (float)item.f;
+            total.f = single = code == ADD_FLOATS ? single + x : code == SUB_FLOATS ? single - x : single * x;
+        } else if (execute(&(instruction){code, .narrow = narrow, .out = &total, .in = {&total, &item}})) {
+            return true;
+        }
+        lane[i] = total;
+    }
+    return false;
+}
+
+#define REPEAT(code)                                                                                                   \
+    case code:                                                                                                         \
+        return step->narrow ? repeat(code, true, start, lane, size, lanes)                                             \
+                            : repeat(code, false, start, lane, size, lanes)
+
+static bool run_lane(rv_scalar_fold *fold, cell start, cell *lane, int64_t size, int64_t lanes) {
+    const instruction *step = fold->program;
+    if (fold->length > 1 || step->in[0] != &fold->registers[TOTAL] || step->in[1] != &fold->registers[ITEM])
+        return interpret(fold, start, lane, size, lanes);
+    switch (step->code) {
+        REPEAT(ADD_FLOATS);
+        REPEAT(SUB_FLOATS);
+        REPEAT(MUL_FLOATS);
+        REPEAT(ADD_INTEGERS);
+        REPEAT(SUB_INTEGERS);
+        REPEAT(MAX_FLOATS);
+        REPEAT(MIN_FLOATS);
+    default: return interpret(fold, start, lane, size, lanes);
+    }
+}
+
 bool rv_scalar_fold_run(rv_scalar_fold *fold, void *out, const void *totals, const void *items, int64_t rows,
                         int64_t lanes, bool running) {
     const rv_convert_kernels *convert = rv_convert_for(fold->isa);
-    const instruction *end = fold->program + fold->length;
     int64_t size = rows * lanes, first = running ? 0 : size - lanes;
     cell starts[RV_SCALAR_LANES];
     convert->cast(starts, held_as(fold->total), totals, fold->total, lanes);
     convert->cast(fold->block, held_as(fold->item), items, fold->item, size);
-    for (int64_t lane = 0; lane < lanes; lane++) {
-        fold->registers[TOTAL] = starts[lane];
-        for (int64_t i = lane; i < size; i += lanes) {
-            fold->registers[ITEM] = fold->block[i];
-            for (const instruction *step = fold->program; step < end; step++)
-                if (execute(step)) return false;
-            fold->block[i] = fold->registers[TOTAL];
-        }
-    }
+    for (int64_t lane = 0; lane < lanes; lane++)
+        if (run_lane(fold, starts[lane], fold->block + lane, size, lanes)) return false;
     convert->cast(out, fold->total, fold->block + first, held_as(fold->total), size - first);
     return true;
 }

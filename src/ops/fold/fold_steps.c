@@ -8,8 +8,8 @@
 #include "loop/store.h"
 #include "ops/convert.h"
 #include "ops/fold/fold_scalar.h"
+#include "ops/fold/fold_split.h"
 #include "ops/map/defer.h"
-#include "ops/map/trace.h"
 
 /* No chain of promotions is longer. */
 enum { MOST_UNSETTLED_STEPS = 8 };
@@ -22,6 +22,7 @@ typedef struct step_walk {
     int64_t row; /* the next one */
     bool running;
     rv_array *result;
+    rv_array *items; /* what the settled steps take: x, or the function's terms of it */
     /* What runs the settled steps: one of these, or neither. */
     rv_reader *stepper;
     const rv_block_fn *callback;
@@ -128,7 +129,7 @@ static void take_short_rows(rv_ctx *cx, const step_walk *walk, row_pair *pair, i
         finish_row(walk, pair, first + rows - 1);
         return;
     }
-    for (int64_t row = first; row < first + rows; row++, items += lanes * rv_width(walk->x->dtype)) {
+    for (int64_t row = first; row < first + rows; row++, items += lanes * rv_width(walk->items->dtype)) {
         if (!step(cx, walk, place_for(walk, pair, row), pair->totals, items, lanes)) return;
         finish_row(walk, pair, row);
     }
@@ -157,10 +158,7 @@ static char *step_through(rv_ctx *cx, const step_walk *walk, row_pair pair) {
 
 static rv_array *take_settled_steps(rv_ctx *cx, step_walk *walk, rv_array *start) {
     rv_array *result = walk->result;
-    if (walk->callback && walk->x->dtype != result->dtype) {
-        walk->x = rv_defer_fit(cx, walk->x, result->dtype);
-        if (!(walk->reader = rv_reader_open(cx, walk->x, result->dtype, 1))) return NULL;
-    }
+    if (walk->items != walk->x && !(walk->reader = rv_reader_open(cx, walk->items, walk->items->dtype, 1))) return NULL;
     if (walk->running) {
         start = walk->row ? rv_sliced(cx, result, 0, (walk->row - 1) * walk->lanes, walk->lanes, 1)
                           : rv_contiguous(cx, start);
@@ -178,12 +176,17 @@ static bool prepare_settled_steps(rv_ctx *cx, step_walk *walk) {
     const rv_block_fn *callback = rv_block_fn_of(walk->f);
     if (callback) {
         walk->callback = callback;
-        return callback->input == dtype && dtype != RV_BOOL;
+        if (callback->input != dtype || dtype == RV_BOOL) return false;
+        walk->items = rv_defer_fit(cx, walk->x, dtype);
+        return walk->items;
     }
-    rv_array *parameters[2], *graph = rv_trace(cx, walk->f, (rv_dtype[]){dtype, walk->x->dtype}, 2, parameters);
+    rv_split split = rv_split_step(cx, walk->f, dtype, walk->x->dtype);
     /* A trace takes its arguments as strong, which can give weak ones another dtype. */
-    if (!graph || graph->dtype != dtype) return false;
-    if (walk->lanes <= RV_SCALAR_LANES) walk->scalar = rv_scalar_fold_open(cx, graph, walk->x->dtype);
+    if (!split.graph || split.graph->dtype != dtype) return false;
+    walk->items = rv_terms_of(cx, &split, walk->x);
+    rv_array *graph = walk->items ? rv_step_on_terms(cx, &split, &walk->items) : NULL;
+    if (!graph || !walk->items) return false;
+    if (walk->lanes <= RV_SCALAR_LANES) walk->scalar = rv_scalar_fold_open(cx, graph, walk->items->dtype);
     walk->stepper = rv_stepper_open(cx, graph, dtype, 1);
     return walk->stepper;
 }
