@@ -8,23 +8,35 @@ rv_array *rv_share(rv_array *value) {
     return value;
 }
 
-/* A value that has lost its last reference joins the `dead`, linked through `user`. */
-static rv_array *let_go(rv_array *value, rv_array *dead) {
-    if (!value) return dead;
-    if (atomic_load_explicit(&value->references, memory_order_acquire) != 1 &&
-        atomic_fetch_sub_explicit(&value->references, 1, memory_order_acq_rel) != 1)
-        return dead;
+/* Drops a reference, and returns whether it was the last. */
+static inline bool let_go(rv_array *value) {
+    return value && (atomic_load_explicit(&value->references, memory_order_acquire) == 1 ||
+                     atomic_fetch_sub_explicit(&value->references, 1, memory_order_acq_rel) == 1);
+}
+
+/* Puts a value that has lost its last reference in front of the `dead`, which are linked through `user`. */
+static rv_array *bury(rv_array *value, rv_array *dead) {
     if (value->release) value->release(value->user);
     value->user = dead;
     return value;
 }
 
 /* A loop, not a recursion, since a chain of closures can be of any length. */
-void rv_recycle(rv_ctx *cx, rv_array *value) {
-    for (rv_array *dead = let_go(value, NULL); dead;) {
+__attribute__((noinline)) static void free_with_cells(rv_pool *pool, rv_array *value) {
+    for (rv_array *dead = bury(value, NULL); dead;) {
         value = dead;
         dead = value->user;
-        for (int64_t i = 0; i < value->cell_count; i++) dead = let_go(value->cells[i], dead);
+        for (int64_t i = 0; i < value->cell_count; i++)
+            if (let_go(value->cells[i])) dead = bury(value->cells[i], dead);
+        rv_pool_give(pool, value);
+    }
+}
+
+void rv_recycle(rv_ctx *cx, rv_array *value) {
+    if (!let_go(value)) return;
+    if (value->cell_count || value->release) {
+        free_with_cells(cx ? &cx->pool : NULL, value);
+    } else {
         rv_pool_give(cx ? &cx->pool : NULL, value);
     }
 }
@@ -44,12 +56,15 @@ static bool grow(rv_ctx *cx) {
     return true;
 }
 
+__attribute__((noinline)) static rv_array *adopt_slowly(rv_ctx *cx, rv_array *value) {
+    if (!rv_failed(cx) && grow(cx)) return rv_adopt(cx, value);
+    rv_recycle(cx, value);
+    return NULL;
+}
+
 rv_array *rv_adopt(rv_ctx *cx, rv_array *value) {
     if (!value) return NULL;
-    if (rv_failed(cx) || (cx->owned_count == cx->owned_capacity && !grow(cx))) {
-        rv_recycle(cx, value);
-        return NULL;
-    }
+    if (rv_failed(cx) || cx->owned_count == cx->owned_capacity) return adopt_slowly(cx, value);
     cx->owned[cx->owned_count++] = (rv_owned){value, cx->scope};
     return value;
 }
@@ -58,16 +73,27 @@ rv_array *rv_own(rv_ctx *cx, rv_array *value) { return rv_adopt(cx, rv_share(val
 
 static void pop(rv_ctx *cx) { rv_recycle(cx, cx->owned[--cx->owned_count].value); }
 
-rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    if (!cx) return NULL;
-    /* The result is most often the newest value, whose reference can move down as it is. */
+rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    /* The result is most often the newest value, whose reference can be handed on as it is. */
     if (cx->owned_count > frame.mark && cx->owned[cx->owned_count - 1].value == result) {
         cx->owned_count--;
     } else {
         rv_share(result);
     }
     while (cx->owned_count > frame.mark) pop(cx);
-    result = rv_adopt(cx, result);
+    cx->function = frame.function;
+    return result;
+}
+
+__attribute__((noinline)) static rv_array *leave_slowly(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    return cx ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : NULL;
+}
+
+rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    /* Most frames own just their result. */
+    if (rv_failed(cx) || cx->owned_count != frame.mark + (result != NULL) ||
+        (result && cx->owned[frame.mark].value != result))
+        return leave_slowly(cx, frame, result);
     cx->function = frame.function;
     return result;
 }

@@ -26,6 +26,9 @@ static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
 /* Frees all that was made since rv_enter but `result`, which passes to the frame outside. NULL after any error. */
 rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result);
 
+/* The same, but `result` passes to the caller as a counted reference, even after an error. `cx` is not NULL. */
+rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result);
+
 /* Gives the current frame a reference of its own to `value`, and returns it. */
 rv_array *rv_own(rv_ctx *cx, rv_array *value);
 /* The same with the caller's own reference, which is dropped on failure. */

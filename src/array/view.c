@@ -2,6 +2,8 @@
 #include "array/describe.h"
 #include "array/scope.h"
 
+#include <string.h>
+
 bool rv_check_axis(rv_ctx *cx, int *axis, int rank) {
     if (*axis < -rank || *axis >= rank)
         return rv_fail(cx, RV_ERROR_SHAPE, "axis %d is out of range for rank %d", *axis, rank);
@@ -146,6 +148,14 @@ rv_array *rv_new_empty_list(rv_ctx *cx, int rank, const int64_t *shape) {
     return list;
 }
 
+rv_array *rv_atom_at(rv_ctx *cx, const rv_array *x, const char *element) {
+    rv_array *atom = rv_new(cx, x->dtype, 0, NULL);
+    if (!atom) return NULL;
+    memcpy(atom->data, element, (size_t)rv_width(x->dtype));
+    atom->weak = x->weak;
+    return atom;
+}
+
 rv_array *rv_item(rv_ctx *cx, rv_array *array, int64_t index) {
     if (!rv_given(cx, array)) return NULL;
     if (rv_is_atom(array)) return rv_fail(cx, RV_ERROR_TYPE, "%s has no items", rv_describe(array).text);
@@ -154,6 +164,7 @@ rv_array *rv_item(rv_ctx *cx, rv_array *array, int64_t index) {
         return rv_fail(cx, RV_ERROR_INDEX, "index %lld is out of range for length %lld", (long long)index,
                        (long long)length);
     if (index < 0) index += length;
-    if (rv_is_dense(array)) return rv_picked(cx, array, 0, index);
+    if (rv_is_dense(array) && array->rank > 1) return rv_picked(cx, array, 0, index);
+    if (rv_is_dense(array)) return rv_atom_at(cx, array, array->data + index * array->strides[0]);
     return array->size ? rv_own(cx, array->cells[index]) : rv_new_empty_list(cx, array->rank - 1, array->shape + 1);
 }

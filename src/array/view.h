@@ -27,6 +27,8 @@ rv_lanes rv_lanes_of(const rv_array *x, int axis);
 rv_array *rv_sliced(rv_ctx *cx, rv_array *x, int axis, int64_t start, int64_t length, int64_t step);
 /* One position, without its axis. */
 rv_array *rv_picked(rv_ctx *cx, rv_array *x, int axis, int64_t position);
+/* The element at that address, as weak as x. It is a copy, since a view would keep x from being updated in place. */
+rv_array *rv_atom_at(rv_ctx *cx, const rv_array *x, const char *element);
 /* Result axis i is source axis axes[i]. */
 rv_array *rv_permuted(rv_ctx *cx, rv_array *x, const int *axes);
 rv_array *rv_axis_moved(rv_ctx *cx, rv_array *x, int from, int to);

@@ -1,6 +1,7 @@
 /* Fields, subscripts and patterns. An assignment to a nested part reads its way down the path, and then rebuilds each
  * holder on the way back; only what nobody else can see is overwritten. */
 #include "array/describe.h"
+#include "array/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
 #include "ops/select/update.h"
@@ -66,24 +67,47 @@ typedef struct segment {
     rv_array *const *rest_parts;
 } segment;
 
+/* The one element of a numeric x that a path of plain integers leads to. NULL leaves any other path, and any error, to
+ * the general code. */
+static char *element_at(const rv_array *x, const char *path, rv_array *const *parts) {
+    if (!rv_is_dense(x)) return NULL;
+    char *element = x->data;
+    int axis = 0;
+    for (; *path; path++) {
+        if (*path == RV_PATH_CLOSE) continue;
+        if (*path != RV_PATH_AT || axis == x->rank) return NULL;
+        const rv_array *at = parts[axis];
+        if (at->dtype != RV_I64 || !rv_is_atom(at) || !at->contiguous) return NULL;
+        int64_t position = *(const int64_t *)at->data, extent = x->shape[axis];
+        if (position < -extent || position >= extent) return NULL;
+        element += (position < 0 ? position + extent : position) * x->strides[axis++];
+    }
+    return axis == x->rank ? element : NULL;
+}
+
+static bool is_position(const rv_array *at) { return rv_is_atom(at) && rv_is_integer(at->dtype); }
+
 static segment first_segment(rv_ctx *cx, const rv_array *x, const char *path, rv_array *const *parts) {
     if (*path == RV_PATH_FIELD) return (segment){.field = parts[0], .rest = path + 1, .rest_parts = parts + 1};
-    int count = (int)(strchr(path, RV_PATH_CLOSE) - path);
-    segment found = {.count = count, .rest = path + count + 1};
-    if (count == 1 && *path == RV_PATH_AT && x->kind == RV_RECORD && parts[0]->kind == RV_STRING)
+    segment found = {.subscripts = rv_scratch(cx, (int64_t)strlen(path), sizeof(rv_subscript))};
+    if (*path == RV_PATH_AT && path[1] == RV_PATH_CLOSE && x->kind == RV_RECORD && parts[0]->kind == RV_STRING)
         found.field = parts[0];
-    found.subscripts = rv_scratch(cx, count, sizeof(rv_subscript));
-    for (int i = 0; found.subscripts && i < count; i++) {
-        if (path[i] == RV_PATH_AT) {
-            found.subscripts[i] = (rv_subscript){.kind = RV_AT, .at = *parts++};
-        } else if (path[i] == RV_PATH_SLICE) {
-            found.subscripts[i] =
-                (rv_subscript){.kind = RV_SLICE, .start = parts[0], .stop = parts[1], .step = parts[2]};
+    /* In a numeric array x[i][j] is x[i, j], and assigning that need not copy the row. */
+    bool joins = rv_is_dense(x);
+    for (; found.subscripts && (*path != RV_PATH_CLOSE || (joins && path[1] && path[1] != RV_PATH_FIELD)); path++) {
+        if (*path == RV_PATH_CLOSE) continue;
+        rv_subscript *next = &found.subscripts[found.count++];
+        if (*path == RV_PATH_AT) {
+            *next = (rv_subscript){.kind = RV_AT, .at = *parts++};
+        } else if (*path == RV_PATH_SLICE) {
+            *next = (rv_subscript){.kind = RV_SLICE, .start = parts[0], .stop = parts[1], .step = parts[2]};
             parts += 3;
         } else {
-            found.subscripts[i] = (rv_subscript){.kind = path[i] == RV_PATH_NEW_AXIS ? RV_NEW_AXIS : RV_ELLIPSIS};
+            *next = (rv_subscript){.kind = *path == RV_PATH_NEW_AXIS ? RV_NEW_AXIS : RV_ELLIPSIS};
         }
+        joins &= next->kind == RV_AT && is_position(next->at);
     }
+    found.rest = path + 1;
     found.rest_parts = parts;
     return found;
 }
@@ -95,29 +119,47 @@ static rv_array *read_segment(rv_ctx *cx, rv_array *x, const segment *at) {
 static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter == RV_PATH_SLICE; }
 
 rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts) {
+    const char *element = element_at(x, path, parts);
+    if (element) {
+        rv_array *atom = rv_atom_at(cx, x, element);
+        for (int axis = 0; atom && axis < x->rank; axis++) atom->weak &= parts[axis]->weak;
+        return atom;
+    }
     segment at = first_segment(cx, x, path, parts);
     /* Columns have one axis, so t[i, j] can only mean the table as a matrix. */
     bool has_two_axes = takes_an_axis(path[0]) && takes_an_axis(path[1]);
     return read_segment(cx, has_two_axes ? rv_as_array(cx, x) : x, &at);
 }
 
-/* The part of x that a longer path goes through. It has no other holder only if it is a field of a record with none. */
-static rv_array *inner_part(rv_ctx *cx, rv_array *x, const segment *at) {
-    if (at->field && x->kind == RV_RECORD && rv_is_exclusive(x)) {
-        int64_t index = rv_find_field(x, at->field->data, (size_t)at->field->size);
-        if (index >= 0 && !x->cells[index]->lazy) return x->cells[index];
-    }
-    return rv_own(cx, read_segment(cx, x, at));
+/* The cell of a record or a list that a segment names, if nobody else can see that holder. Otherwise -1. */
+static int64_t own_cell(const rv_array *x, const segment *at) {
+    if (!rv_is_exclusive(x)) return -1;
+    if (x->kind == RV_RECORD && at->field) return rv_find_field(x, at->field->data, (size_t)at->field->size);
+    if (x->kind != RV_LIST || at->count != 1 || at->subscripts->kind != RV_AT || !is_position(at->subscripts->at))
+        return -1;
+    rv_number position = rv_load_number(at->subscripts->at->data, at->subscripts->at->dtype);
+    if (position.type != RV_I64 || position.i >= x->size) return -1;
+    return rv_greater(position.i < 0 ? position.i + x->size : position.i, -1);
 }
 
 rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts, rv_array *value) {
+    char *element = value->dtype == x->dtype && rv_is_atom(value) ? element_at(x, path, parts) : NULL;
+    if (element && x->contiguous && rv_is_exclusive(x)) {
+        memcpy(element, value->data, (size_t)rv_width(x->dtype));
+        x->weak = false;
+        return x;
+    }
     segment at = first_segment(cx, x, path, parts);
-    if (*at.rest) {
+    int64_t cell = rv_failed(cx) ? -1 : own_cell(x, &at);
+    if (*at.rest && !rv_failed(cx)) {
+        /* A part that is read in the ordinary way has a second holder, so it is copied. */
         rv_frame frame = rv_enter(cx, NULL);
-        rv_array *part = inner_part(cx, x, &at);
+        rv_array *part = cell >= 0 && !x->cells[cell]->lazy ? x->cells[cell] : rv_own(cx, read_segment(cx, x, &at));
         value = rv_leave(cx, frame, part ? rv_update_path(cx, part, at.rest, at.rest_parts, value) : NULL);
     }
-    if (rv_failed(cx)) return NULL;
-    if (!at.field) return rv_index_update_in_place(cx, x, at.subscripts, at.count, value);
-    return check_record(cx, x, at.field) ? rv_merge_fields(cx, (rv_array *[]){NULL, x, at.field, value}, 2) : NULL;
+    if (rv_failed(cx) || (at.field && !check_record(cx, x, at.field))) return NULL;
+    /* A list with a new item may have to be packed. */
+    if (cell >= 0 && (at.field || value == x->cells[cell])) return rv_put(cx, x, cell, value) ? x : NULL;
+    if (at.field) return rv_index_update(cx, x, &(rv_subscript){.kind = RV_AT, .at = at.field}, 1, value);
+    return rv_index_update_in_place(cx, x, at.subscripts, at.count, value);
 }

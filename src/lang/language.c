@@ -104,7 +104,7 @@ bool rv_is_incomplete(rv_ctx *cx, const char *source) {
     bool is_incomplete = false;
     rv_begin(cx);
     rv_parse(cx, source, &is_incomplete);
-    rv_end(cx);
+    if (rv_end(cx) == RV_ERROR_MEMORY) rv_raise(cx, RV_ERROR_MEMORY, rv_message(cx));
     return is_incomplete;
 }
 

@@ -36,18 +36,16 @@ static rv_array *with_faults(rv_ctx *cx, rv_array *value, rv_array *faulty) {
  * result, where the guard decides on them. */
 void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variable) {
     rv_ctx *cx = run->cx;
-    if (run->is_guarded && rv_is_faulty(*value) && !(variable && variable->is_captured)) {
-        rv_frame frame = rv_enter(cx, NULL);
-        rv_array *settled = rv_force_unless_faulty(cx, *value);
-        if (settled == *value) {
-            rv_hold(cx, &run->faults, with_faults(cx, run->faults, settled));
-        } else {
-            rv_hold(cx, value, settled);
-        }
-        rv_leave(cx, frame, NULL);
-    } else {
-        rv_settle(cx, value, 1);
+    if (!(*value)->pending) return;
+    rv_frame frame = rv_enter(cx, NULL);
+    bool may_wait = run->is_guarded && !(variable && variable->is_captured);
+    rv_array *settled = may_wait ? rv_force_unless_faulty(cx, *value) : *value;
+    if (may_wait && settled && rv_is_faulty(settled)) {
+        rv_hold(cx, &run->faults, with_faults(cx, run->faults, settled));
+    } else if ((settled = rv_force(cx, settled))) {
+        rv_hold(cx, value, settled);
     }
+    rv_leave(cx, frame, NULL);
 }
 
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
@@ -142,19 +140,23 @@ static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
         if (!rv_runs_both_branches(run, end)) run->guard_end = end;
         return false;
     }
-    if (!rv_settle(cx, condition, 1)) return false;
+    if ((*condition)->pending && !rv_settle(cx, condition, 1)) return false;
     if (!rv_is_dense(*condition))
         return rv_fail(cx, RV_ERROR_TYPE, "a condition must be a bool or a number, not %s",
                        rv_describe(*condition).text);
-    return (rv_to_float(cx, *condition) != 0) == (step->opcode == RV_STEP_SKIP_IF_TRUE);
+    bool is_true = (*condition)->dtype == RV_BOOL ? *(*condition)->data != 0 : rv_to_bool(cx, *condition);
+    return is_true == (step->opcode == RV_STEP_SKIP_IF_TRUE);
 }
 
 /* Replaces a step's inputs with its result, and returns the new top of the stack. Places above that are NULL. */
 static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
     rv_array **inputs = top - step->inputs;
-    rv_frame frame = rv_enter(run->cx, NULL);
-    rv_array *result = rv_share(compute(run, step, inputs));
-    rv_leave(run->cx, frame, NULL);
+    bool is_binary = step->opcode == RV_STEP_BUILTIN && step->inputs == 2;
+    rv_array *result = is_binary ? rv_combine_atoms(run->cx, (rv_op)step->operand, inputs) : NULL;
+    if (!result) {
+        rv_frame frame = rv_enter(run->cx, NULL);
+        result = rv_leave_holding(run->cx, frame, compute(run, step, inputs));
+    }
     for (; top > inputs; *top = NULL) rv_recycle(run->cx, *--top);
     if (rv_leaves_value(step->opcode)) *top++ = result;
     return top;

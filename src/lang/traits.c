@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* How many lambdas in a row may just pass their parameters on, and still be seen to be a built-in. */
+/* How many lambdas deep a call is followed. So one that recurses is opaque. */
 enum { MAX_FORWARDS = 8 };
 
 static const rv_op NOT_BUILTIN = RV_OP_COUNT;
@@ -79,28 +79,55 @@ static bool is_uniform(const rv_run *run, const rv_step *step, const rv_array *v
     return step < rv_steps(run->program, run->body) + run->body->step_count - 1 && calls_cast(run, step + 1);
 }
 
-static bool is_elementwise(const rv_run *run, const rv_step *step, int count) {
-    switch (step->opcode) {
-    case RV_STEP_STORE:
-    case RV_STEP_SKIP_IF_FALSE:
-    case RV_STEP_SKIP_IF_TRUE:
-    case RV_STEP_CHOOSE: return true;
-    case RV_STEP_CONSTANT: return is_uniform(run, step, run->program->cells[step->operand]);
-    case RV_STEP_LOAD_A: return is_bare_a(run, step->operand);
-    case RV_STEP_LOAD:
-        if (step->is_local) return step->operand < count || step->operand >= run->body->parameter_count;
-        return is_uniform(run, step, rv_variable_value(run, step->operand));
-    default: return builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step);
+static bool lambda_is_elementwise(const rv_run *run, int count, int forwards);
+
+static bool calls_elementwise_lambda(const rv_run *run, const rv_step *step, int forwards) {
+    if (!rv_calls_variable(step->opcode) || step->is_local || step->named || forwards == MAX_FORWARDS) return false;
+    const rv_array *callee = rv_variable_value(run, step->operand);
+    if (!callee || !rv_is_lambda(callee)) return false;
+    rv_run forwarded = rv_lambda_run(run->cx, callee);
+    return lambda_is_elementwise(&forwarded, argument_count(run, step), forwards + 1);
+}
+
+/* An outer variable, or the part of one that the next steps read, as in `options.scale`. Leaves `step` on the last. */
+static const rv_array *outer_value(const rv_run *run, const rv_step **step, const rv_step *end) {
+    const rv_array *value = rv_variable_value(run, (*step)->operand);
+    for (; rv_kind_of(value) == RV_RECORD && *step + 1 < end && (*step)[1].opcode == RV_STEP_FIELD; ++*step) {
+        const rv_array *name = run->program->cells[(*step)[1].operand];
+        int64_t index = rv_find_field(value, name->data, (size_t)name->size);
+        value = index < 0 ? NULL : value->cells[index];
     }
+    return value;
+}
+
+static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
+    const rv_step *step = rv_steps(run->program, run->body), *end = step + run->body->step_count;
+    bool is_so = true;
+    for (; is_so && step < end; step++) {
+        if (step->opcode == RV_STEP_CONSTANT) {
+            is_so = is_uniform(run, step, run->program->cells[step->operand]);
+        } else if (step->opcode == RV_STEP_LOAD_A) {
+            is_so = is_bare_a(run, step->operand);
+        } else if (step->opcode == RV_STEP_LOAD && step->is_local) {
+            is_so = step->operand < count || step->operand >= run->body->parameter_count;
+        } else if (step->opcode == RV_STEP_LOAD) {
+            const rv_array *value = outer_value(run, &step, end);
+            is_so = is_uniform(run, step, value);
+        } else if (step->opcode != RV_STEP_STORE && step->opcode != RV_STEP_CHOOSE && !rv_is_skip(step->opcode)) {
+            is_so = builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step) ||
+                    calls_elementwise_lambda(run, step, forwards);
+        }
+    }
+    return is_so;
 }
 
 rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_run run = rv_lambda_run(cx, lambda);
     rv_op op = builtin_of_lambda(&run, count, 0);
-    rv_fn_style style = op == NOT_BUILTIN ? RV_ELEMENTWISE : RV_BUILTIN;
-    for (int i = 0; style == RV_ELEMENTWISE && i < run.body->step_count; i++)
-        if (!is_elementwise(&run, &rv_steps(run.program, run.body)[i], count)) style = RV_OPAQUE;
+    rv_fn_style style = op != NOT_BUILTIN                       ? RV_BUILTIN
+                        : lambda_is_elementwise(&run, count, 0) ? RV_ELEMENTWISE
+                                                                : RV_OPAQUE;
     rv_leave(cx, frame, NULL);
     return (rv_fn_traits){style, op};
 }
