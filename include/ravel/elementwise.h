@@ -28,6 +28,7 @@ RV_API rv_array *rv_bit_or(rv_ctx *cx, rv_array *a, rv_array *b);
 RV_API rv_array *rv_bit_xor(rv_ctx *cx, rv_array *a, rv_array *b);
 RV_API rv_array *rv_bit_not(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_sign(rv_ctx *cx, rv_array *x);
+/* A NULL bound is left out. */
 RV_API rv_array *rv_clip(rv_ctx *cx, rv_array *x, rv_array *low, rv_array *high);
 RV_API rv_array *rv_where(rv_ctx *cx, rv_array *condition, rv_array *a, rv_array *b);
 

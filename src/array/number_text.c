@@ -78,6 +78,8 @@ int rv_format_float(char text[RV_NUMBER_TEXT_BYTES], double value, rv_dtype dtyp
     if (signbit(value) && !isnan(value)) *out++ = '-';
     if (value == 0 || !isfinite(value))
         out = stpcpy(out, value == 0 ? "0.0" : isnan(value) ? "NaN" : "Infinity");
+    else if (fabs(value) < 1e16 && value == trunc(value)) /* Its own digits are no longer than trailing zeros. */
+        out = stpcpy(put_digits(out, (uint64_t)fabs(value)), ".0");
     else
         out = put_decimal(out, shortest(fabs(value), formats[rv_is_float(dtype) ? dtype : RV_F64]));
     *out = '\0';

@@ -5,7 +5,7 @@
 #include "array/view.h"
 #include "loop/store.h"
 #include "ops/list.h"
-#include "ops/map/defer.h"
+#include "ops/map/chain.h"
 #include "ops/types.h"
 
 #include <ravel/elementwise.h>
@@ -16,23 +16,24 @@ rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return rv_store(cx, copy, x) ? copy : NULL;
 }
 
-/* Numeric parts of one shape, side by side on a new axis. */
-static rv_array *stack_parts(rv_ctx *cx, rv_array *parts, int axis) {
+/* Numeric parts of one shape, side by side on a new axis, in `dtype`. RV_ANY stands for their common type. */
+static rv_array *stack_parts(rv_ctx *cx, rv_array *parts, int axis, rv_dtype dtype) {
     rv_array *first = parts->cells[0];
     rv_array *like = rv_expanded(cx, first, axis, 1);
     if (!like) return NULL;
     rv_dims shape = rv_dims_from(like->shape, like->rank);
     shape.sizes[axis] = parts->size;
-    rv_array *whole = rv_new(cx, rv_common_type(parts->cells, parts->size), shape.rank, shape.sizes);
+    if (dtype == RV_ANY) dtype = rv_common_type(parts->cells, parts->size);
+    rv_array *whole = rv_new(cx, dtype, shape.rank, shape.sizes);
     for (int64_t i = 0; whole && i < parts->size; i++) {
         rv_frame frame = rv_enter(cx, NULL);
-        rv_store(cx, rv_picked(cx, whole, axis, i), rv_defer_fit(cx, parts->cells[i], whole->dtype));
+        rv_store(cx, rv_picked(cx, whole, axis, i), rv_defer_fit(cx, parts->cells[i], dtype));
         rv_leave(cx, frame, NULL);
     }
     return whole;
 }
 
-static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record) {
+static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record, rv_dtype dtype) {
     if (!record->size) return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got an empty record");
     rv_array *columns = rv_new_list(cx, record->size);
     for (int64_t i = 0; i < record->size; i++) {
@@ -44,28 +45,32 @@ static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record) {
                            "\"%.60s\" is %s",
                            rv_field_name(record, i)->data, rv_describe(column).text);
     }
-    return stack_parts(cx, columns, 1);
+    return stack_parts(cx, columns, 1, dtype);
 }
 
-static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list) {
+static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list, rv_dtype dtype) {
     if (rv_is_dense(list)) return list;
     if (list->kind != RV_LIST)
         return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(list).text);
     if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
     rv_array *parts = rv_new_list(cx, list->size);
     for (int64_t i = 0; i < list->size; i++)
-        if (!rv_put(cx, parts, i, rv_with_weakness(cx, list_as_numbers(cx, list->cells[i]), false))) return NULL;
-    return stack_parts(cx, parts, 0);
+        if (!rv_put(cx, parts, i, rv_with_weakness(cx, list_as_numbers(cx, list->cells[i], dtype), false))) return NULL;
+    return stack_parts(cx, parts, 0, dtype);
 }
 
-rv_array *rv_numbers(rv_ctx *cx, rv_array *value) {
+/* Parts go straight to `dtype`, since their common type could round them on the way. A dense value keeps its own. */
+static rv_array *numbers_in(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     value = rv_given(cx, value) ? rv_force(cx, value) : NULL;
     if (!value || rv_is_dense(value)) return value;
     rv_frame frame = rv_enter(cx, NULL);
-    if (value->kind == RV_RECORD) return rv_leave(cx, frame, table_as_matrix(cx, value));
+    if (value->kind == RV_RECORD) return rv_leave(cx, frame, table_as_matrix(cx, value, dtype));
     rv_dims shape;
-    return rv_leave(cx, frame, rv_check_rectangular(cx, value, RV_ATOMS, &shape) ? list_as_numbers(cx, value) : NULL);
+    return rv_leave(cx, frame,
+                    rv_check_rectangular(cx, value, RV_ATOMS, &shape) ? list_as_numbers(cx, value, dtype) : NULL);
 }
+
+rv_array *rv_numbers(rv_ctx *cx, rv_array *value) { return numbers_in(cx, value, RV_ANY); }
 
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     if (!rv_given(cx, value)) return NULL;
@@ -73,18 +78,33 @@ rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     return value && value->contiguous && value->dtype == dtype ? value : rv_copy(cx, value, dtype);
 }
 
+rv_array *rv_defer_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
+    if (value && !rv_is_numeric(value)) value = numbers_in(cx, value, dtype);
+    if (!rv_given(cx, value)) return NULL;
+    if (value->dtype == dtype) return value;
+    rv_frame frame = rv_enter(cx, NULL);
+    return rv_leave(cx, frame, rv_defer_numeric(cx, &(rv_call_site){RV_NODE_FIT, .dtype = dtype, .count = 1}, &value));
+}
+
 rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     return rv_as(cx, rv_defer_fit(cx, value, dtype), dtype);
 }
 
+/* The first element that is no i64, as a view. */
+static rv_array *first_misfit(rv_ctx *cx, rv_array *x) {
+    x = rv_reshaped(cx, x, 1, &x->size);
+    rv_array *misfits = rv_ne(cx, x, rv_cast(cx, x, RV_I64));
+    return misfits ? rv_picked(cx, x, 0, (char *)memchr(misfits->data, true, misfits->size) - misfits->data) : NULL;
+}
+
 rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what) {
-    if (!rv_given(cx, value)) return NULL;
-    rv_array *numbers = rv_numbers(cx, value), *integers = rv_fit(cx, numbers, RV_I64);
+    if (!rv_given(cx, value) || !(value = rv_force(cx, value))) return NULL;
+    rv_array *integers = rv_fit(cx, value, RV_I64);
     if (integers || (cx->status != RV_ERROR_VALUE && cx->status != RV_ERROR_OVERFLOW && cx->status != RV_ERROR_TYPE))
         return integers;
-    if (!numbers && value->pending) return NULL;
     rv_status status = cx->status == RV_ERROR_OVERFLOW ? RV_ERROR_OVERFLOW : RV_ERROR_TYPE;
     rv_clear(cx);
+    if (rv_is_dense(value) && !(value = first_misfit(cx, value))) return NULL;
     return rv_fail(cx, status, "%s must be whole numbers that fit i64, but got %s", what, rv_describe(value).text);
 }
 

@@ -129,3 +129,28 @@ rv_array *rv_zero_of(rv_ctx *cx, rv_array *value) {
     if (zero) zero->weak = like->weak;
     return zero;
 }
+
+static rv_array *empties_like(rv_ctx *cx, rv_array *value, const rv_array *like) {
+    if (rv_is_untyped(value) && !rv_is_dense(like)) return rv_new_empty_list(cx, value->rank, value->shape);
+    if (rv_is_untyped(value))
+        return rv_with_weakness(cx, rv_new(cx, like->dtype, value->rank, value->shape), like->weak);
+    if (!has_cells(value)) return value;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *list = rv_new_list(cx, value->size);
+    for (int64_t i = 0; i < value->size && rv_proceed(cx); i++)
+        rv_put(cx, list, i, empties_like(cx, value->cells[i], like));
+    return rv_leave(cx, frame, list);
+}
+
+static bool holds_untyped(const rv_array *value) {
+    for (int64_t i = 0; has_cells(value) && i < value->size; i++)
+        if (holds_untyped(value->cells[i])) return true;
+    return rv_is_untyped(value);
+}
+
+rv_array *rv_with_typed_empties(rv_ctx *cx, rv_array *value) {
+    const rv_array *like = value && has_cells(value) && holds_untyped(value) ? first_filled(value) : NULL;
+    return like && like->dtype != RV_I64 && (rv_is_dense(like) || like->kind == RV_STRING)
+               ? empties_like(cx, value, like)
+               : value;
+}

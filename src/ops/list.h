@@ -27,3 +27,5 @@ rv_array *rv_from_handles(rv_ctx *cx, rv_array *handles);
 
 /* The default pad: zero in the dtype of the first atom, or "" if that is a string. */
 rv_array *rv_zero_of(rv_ctx *cx, rv_array *value);
+/* `value`, in which each bare [] has the type of the first atom: for work that gives an empty list some atoms. */
+rv_array *rv_with_typed_empties(rv_ctx *cx, rv_array *value);

@@ -8,6 +8,7 @@
 #include "ops/convert.h"
 #include "ops/map/defer.h"
 #include "ops/map/map.h"
+#include "ops/types.h"
 
 #include <math.h>
 #include <ravel/map.h>
@@ -158,7 +159,16 @@ static rv_array *iterated_item(rv_ctx *cx, void *state, int64_t index) {
     return rv_put(cx, walk->latest, 0, next) ? next : NULL;
 }
 
+/* No items, in the dtype that two would have. An element-wise f shows that on an empty array, where it cannot fault. */
+static rv_array *iterate_never(rv_ctx *cx, rv_fn *f, rv_array *seed, const rv_dims *shape) {
+    rv_array *none = rv_stretched(cx, seed, shape->rank, shape->sizes), *next = rv_apply(cx, f, &none, 1);
+    return next ? rv_new(cx, rv_common_type((rv_array *[]){seed, next}, 2), shape->rank, shape->sizes) : NULL;
+}
+
 static rv_array *iterate(rv_ctx *cx, rv_fn *f, rv_array *seed, const rv_dims *shape) {
+    if (rv_checked_size(cx, shape->rank, shape->sizes) == 0 && rv_is_dense(seed) && rv_is_atom(seed) &&
+        rv_traits(cx, f, 1).style != RV_OPAQUE)
+        return iterate_never(cx, f, seed, shape);
     iteration walk = {f, rv_new_list(cx, 1)};
     if (!walk.latest || !rv_put(cx, walk.latest, 0, seed)) return NULL;
     return rv_with_weakness(cx, rv_tabulate_shape(cx, shape, iterated_item, &walk), false);

@@ -154,6 +154,7 @@ static rv_array *pad_to_counts(rv_ctx *cx, slicing job) {
 static rv_array *take(rv_ctx *cx, slicing job, rv_array *pad) {
     if (!job.a) return NULL;
     job.pad = rv_pad_for(cx, job.a, pad);
+    job.a = rv_with_typed_empties(cx, job.a);
     job.a = slice(cx, job);
     return job.a ? pad_to_counts(cx, job) : NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
+#include "ops/arrange/cells.h"
 #include "ops/convert.h"
 #include "ops/fold/fold_dense.h"
 #include "ops/list.h"
@@ -174,23 +175,20 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_force(cx, a);
 }
 
-static rv_array *leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    return rv_leave(cx, frame, result ? rv_with_weakness(cx, result, false) : NULL);
-}
-
 rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad) {
     rv_frame frame = rv_enter(cx, "reduceAxis");
     fold_request request = {.f = f, .init = init};
     a = prepare(cx, &request, a, RV_ATOMS);
     if (a && a->kind == RV_LIST && !rv_is_absent(pad)) a = padded(cx, a, pad);
-    return leave(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, RV_ATOMS) : a);
+    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, RV_ATOMS) : a);
 }
 
 rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init) {
     rv_frame frame = rv_enter(cx, "reduceDeep");
     fold_request request = {.f = f, .init = init};
-    a = prepare(cx, &request, a, depth);
-    return leave(cx, frame, a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : rv_force(cx, a));
+    a = rv_with_typed_empties(cx, prepare(cx, &request, a, depth));
+    return rv_leave_strong(cx, frame,
+                           a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : rv_force(cx, a));
 }
 
 static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a) {
@@ -204,13 +202,13 @@ rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init) {
     rv_frame frame = rv_enter(cx, "reduceAll");
     fold_request request = {.f = f, .init = init};
     a = prepare(cx, &request, a, RV_ATOMS);
-    return leave(cx, frame, a && !rv_is_atom(a) ? reduce_all(cx, &request, a) : a);
+    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? reduce_all(cx, &request, a) : a);
 }
 
 static rv_array *scan(rv_ctx *cx, const char *name, fold_request *request, rv_array *a, int axis, int depth) {
     rv_frame frame = rv_enter(cx, name);
     a = prepare(cx, request, a, depth);
-    return leave(cx, frame, a ? fold_axis(cx, request, a, axis, depth) : NULL);
+    return rv_leave_strong(cx, frame, a ? fold_axis(cx, request, a, axis, depth) : NULL);
 }
 
 rv_array *rv_scan_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, int depth) {

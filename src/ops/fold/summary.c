@@ -8,6 +8,7 @@
 #include "ops/convert.h"
 #include "ops/fold/fold_dense.h"
 #include "ops/map/defer.h"
+#include "ops/search/ordering.h"
 #include "ops/types.h"
 
 #include <math.h>
@@ -65,21 +66,37 @@ static rv_array *average(rv_ctx *cx, rv_array *x, rv_axis_run axes, rv_array *co
     return counts ? rv_force(cx, binary(cx, RV_DIV, total, counts)) : total;
 }
 
+static bool any_true(rv_ctx *cx, rv_array *mask) {
+    rv_array *found = mask ? fold_by(cx, RV_OR, mask, (rv_axis_run){0, mask->rank}, RV_BOOL) : NULL;
+    return found && *found->data;
+}
+
+/* Whether x holds integers, such as times in nanoseconds, whose spread f64 could round away. */
+static bool outgrows_floats(rv_ctx *cx, const rv_array *x, rv_array *mean) {
+    if (x->dtype != RV_I64 && x->dtype != RV_U64) return false;
+    return any_true(cx, binary(cx, RV_GT, unary(cx, RV_ABS, mean), rv_float(cx, 0x1p48)));
+}
+
+/* x less a number near its mean, in f64. The last bits of x go apart, so that the rest converts exactly. */
+static rv_array *recentred(rv_ctx *cx, rv_array *x, rv_array *mean) {
+    rv_array *last_bits = binary(cx, RV_BIT_AND, x, rv_int(cx, 0xfff));
+    return binary(cx, RV_ADD, binary(cx, RV_SUB, binary(cx, RV_BIT_XOR, x, last_bits), mean), last_bits);
+}
+
 /* The mean or the standard deviation, leaving out the elements where `skipped`, if given, is true. */
 static rv_array *moment(rv_ctx *cx, rv_summary summary, rv_array *x, rv_axis_run axes, rv_array *skipped) {
     rv_array *counts = skipped ? fold_by(cx, RV_ADD, unary(cx, RV_NOT, skipped), axes, RV_I64) : NULL;
     rv_array *result = average(cx, skipped ? replace(cx, x, skipped, 0) : x, axes, counts);
+    if (summary == RV_STD && outgrows_floats(cx, x, result)) {
+        x = recentred(cx, x, result);
+        return x ? moment(cx, summary, x, axes, NULL) : NULL;
+    }
     if (summary == RV_STD) {
         rv_array *deviation = binary(cx, RV_SUB, rv_defer_cast(cx, x, RV_F64), result);
         rv_array *square = binary(cx, RV_MUL, deviation, deviation);
         result = unary(cx, RV_SQRT, average(cx, skipped ? replace(cx, square, skipped, 0) : square, axes, counts));
     }
     return rv_force(cx, rv_defer_cast(cx, result, rv_real_type(x->dtype)));
-}
-
-static bool any_true(rv_ctx *cx, rv_array *mask) {
-    rv_array *found = mask ? fold_by(cx, RV_OR, mask, (rv_axis_run){0, mask->rank}, RV_BOOL) : NULL;
-    return found && *found->data;
 }
 
 /* An infinite extreme may have had no number behind it. Only then is there a second look. */
@@ -128,10 +145,13 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
     return true;
 }
 
-/* Where the shape does not matter, ragged data counts as the list of its atoms. */
-static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless) {
+/* Where the shape does not matter, ragged data counts as the list of its atoms. A position needs only their order,
+ * which strings and numbers of no one dtype also have. */
+static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, bool for_position) {
     if (x->kind == RV_DEFERRED) return x;
-    return rv_numbers(cx, x->kind == RV_LIST && shapeless ? rv_vectorize(cx, rv_force(cx, x), RV_ATOMS) : x);
+    x = rv_force(cx, x);
+    if (rv_kind_of(x) == RV_LIST && shapeless) x = rv_vectorize(cx, x, RV_ATOMS);
+    return rv_kind_of(x) == RV_LIST && for_position && x->size ? rv_ranks_of(cx, x) : rv_numbers(cx, x);
 }
 
 static bool starts_with_string(const rv_array *x) {
@@ -146,7 +166,7 @@ static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv
         return options->axes ? rv_reduce_axis(cx, x, f, options->axes[0], NULL, NULL) : rv_reduce_all(cx, x, f, NULL);
     }
     uint64_t chosen;
-    x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims);
+    x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims, is_position(summary));
     if (!x || !choose_axes(cx, x, options, &chosen)) return NULL;
     rv_route route = rv_plan_route(x, chosen, is_position(summary));
     rv_array *routed = rv_follow_route(cx, &route, x);
@@ -182,7 +202,7 @@ rv_array *rv_argmin(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARG
 rv_array *rv_argmax(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMAX, x, axis); }
 
 static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
-    x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES);
+    x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES, false);
     if (x && axis == RV_ALL_AXES) {
         if (x->rank != 1) x = rv_reshaped(cx, rv_force(cx, x), 1, &x->size);
         axis = 0;

@@ -128,12 +128,29 @@ static rv_array *whole_bound(rv_ctx *cx, rv_op op, const rv_array *x, const rv_a
     return whole;
 }
 
+/* Of the floats, only f16 is too small for some integers. A weak one must not turn into an infinity there. */
+static bool check_f16_range(rv_ctx *cx, rv_array *x) {
+    enum { ROUNDS_TO_INFINITY = 65520 };
+    if (!x->weak || !rv_is_dense(x) || !rv_is_integer(x->dtype)) return true;
+    rv_array *flat = rv_as(cx, x, x->dtype);
+    for (int64_t i = 0; flat && i < x->size; i++) {
+        const char *element = flat->data + i * rv_width(x->dtype);
+        if (fabs(rv_number_to_float(rv_load_number(element, x->dtype))) >= ROUNDS_TO_INFINITY)
+            return rv_fail(cx, RV_ERROR_OVERFLOW, "f16 cannot hold the %s value %s; use cast to say how to convert it",
+                           rv_dtype_name(x->dtype), rv_describe_element(element, x->dtype).text);
+    }
+    return flat;
+}
+
 rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    if (call->kind == RV_NODE_FIT && call->dtype == RV_F16 && !check_f16_range(cx, args[0])) return NULL;
     if (call->kind == RV_NODE_CAST || call->kind == RV_NODE_FIT)
         return chain_cast(cx, call->kind, args[0], call->dtype);
     rv_array *bound = whole_bound(cx, call->op, args[0], args[call->count - 1]);
     if (bound) return rv_defer_numeric(cx, call, (rv_array *[]){args[0], bound});
     rv_plan plan = rv_plan_op(call->op, args);
+    for (int i = call->op == RV_WHERE; plan.common == RV_F16 && i < call->count; i++)
+        if (!check_f16_range(cx, args[i])) return NULL;
     if (rv_op_rule(call->op) == RV_ROUNDING_RULE && !rv_is_float(plan.working))
         return args[0]->borrowed ? chain_cast(cx, RV_NODE_CAST, args[0], plan.result) : args[0];
     if (call->op != RV_CLIP && plan.working != RV_ANY && !rv_map_for(cx->isa)->op[call->op][plan.working])
@@ -154,7 +171,16 @@ static rv_array *defer(rv_ctx *cx, const char *name, rv_call_site call, rv_array
     return rv_leave(cx, frame, (numeric ? rv_defer_numeric : rv_defer_general)(cx, &call, args));
 }
 
+/* With one bound left out, a clip is a maximum or a minimum. */
+static rv_array *clip_one_side(rv_ctx *cx, rv_array *x, rv_array *low, rv_array *high) {
+    rv_call_site call = {RV_NODE_OP, rv_is_absent(high) ? RV_MAX : RV_MIN, .count = 2};
+    rv_array *bound = rv_is_absent(high) ? low : high;
+    return defer(cx, "clip", call, (rv_array *[]){x, rv_is_absent(bound) ? x : bound});
+}
+
 rv_array *rv_defer(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
+    if (op == RV_CLIP && count == 3 && args && (rv_is_absent(args[1]) || rv_is_absent(args[2])))
+        return clip_one_side(cx, args[0], args[1], args[2]);
     if (count == rv_op_arity(op))
         return defer(cx, rv_op_name(op), (rv_call_site){RV_NODE_OP, op, .count = count}, args);
     return rv_fail(cx, RV_ERROR_TYPE, "%s takes %d argument%s, but got %d", rv_op_name(op), rv_op_arity(op),
@@ -164,12 +190,6 @@ rv_array *rv_defer(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
 rv_array *rv_defer_cast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     if ((unsigned)dtype >= RV_DTYPES) return rv_fail(cx, RV_ERROR_TYPE, "cannot cast to %s", rv_dtype_name(dtype));
     return defer(cx, "cast", (rv_call_site){RV_NODE_CAST, .dtype = dtype, .count = 1}, &x);
-}
-
-rv_array *rv_defer_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
-    if (value && !rv_is_numeric(value)) value = rv_numbers(cx, value);
-    if (value && value->dtype == dtype && !rv_failed(cx)) return value;
-    return defer(cx, NULL, (rv_call_site){RV_NODE_FIT, .dtype = dtype, .count = 1}, &value);
 }
 
 rv_array *rv_defer_choose(rv_ctx *cx, rv_array *condition, rv_array *yes, rv_array *no) {

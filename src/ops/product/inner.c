@@ -20,6 +20,8 @@
 #include <ravel/map.h>
 #include <ravel/product.h>
 
+#include <string.h>
+
 enum {
     SLAB = 1 << 18, /* the most terms that exist at once, unless one sum has more */
     LONG_AXIS = 64  /* enough positions to repay the overhead of a loop over them */
@@ -119,11 +121,21 @@ static rv_array *fused_product(rv_ctx *cx, const rv_pairing *pairing, const rv_d
     return fold_slabs(cx, &walk, a, b) ? rv_own(cx, walk.holder->cells[0]) : NULL;
 }
 
+/* An overflow is the product's own error, though it was met inside a call of f or g. */
+static void claim_overflow(rv_ctx *cx) {
+    const char *cause = rv_error(cx) == RV_ERROR_OVERFLOW ? strstr(rv_message(cx), ": ") : NULL;
+    if (!cause) return;
+    rv_clear(cx);
+    rv_raise(cx, RV_ERROR_OVERFLOW, cause + strlen(": "));
+}
+
 static rv_array *dense_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
     if (rv_failed(cx)) return NULL;
     rv_array *result = rv_kernel_product(cx, pairing, shape);
     if (result) return narrowed(cx, pairing, result, RV_BOOL);
-    return rv_failed(cx) ? NULL : fused_product(cx, pairing, shape);
+    if (!rv_failed(cx)) result = fused_product(cx, pairing, shape);
+    claim_overflow(cx);
+    return result;
 }
 
 /* x as a matrix, whose rows are indexed by its first `split` axes. */

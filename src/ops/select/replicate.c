@@ -202,12 +202,12 @@ static rv_array *replicate(rv_ctx *cx, replication call) {
 }
 
 static rv_array *replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
-    a = rv_array_argument(cx, a);
+    a = rv_with_typed_empties(cx, rv_array_argument(cx, a));
     counts = rv_numbers(cx, counts);
     if (!a || !counts || !rv_check_axis(cx, &axis, rv_deepest(a))) return NULL;
     if (counts->rank > 1)
         return rv_fail(cx, RV_ERROR_SHAPE, "counts must be one number or a vector, not %s", rv_describe(counts).text);
-    return replicate(cx, (replication){a, counts, pad, axis});
+    return replicate(cx, (replication){a, counts, rv_pad_for(cx, a, pad), axis});
 }
 
 rv_array *rv_replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {

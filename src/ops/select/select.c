@@ -251,7 +251,7 @@ static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_ar
                              bool broadcast) {
     rv_subscripts subscripts;
     if (!on_axis(cx, tensor, as_mask(cx, mask), axis, &subscripts)) return NULL;
-    if (rv_is_dense(tensor)) updates = rv_numbers(cx, updates);
+    if (rv_is_dense(tensor)) updates = rv_array_argument(cx, updates);
     if (!updates || (!broadcast && !check_exact_updates(cx, tensor, subscripts, updates))) return NULL;
     return update(cx, tensor, subscripts, updates, false);
 }
