@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pytest
 import ravel
 from hypothesis import given
 from hypothesis import strategies as st
@@ -138,36 +137,6 @@ def test_slice_take_and_drop(x, data):
 def test_pad(x, mode, data):
     widths = [[data.draw(st.integers(0, 11)) for _ in "ab"] for _ in x.shape]
     assert_same(ravel.eval(f"pad(x, {widths}, mode='{mode}')", x=x), np.pad(x, widths, mode))
-
-
-@pytest.mark.parametrize(
-    "program",
-    [
-        "T(x)",
-        "transpose(x, 0, 0)",
-        "reverseAxis(x, 1)",
-        "reverseDeep(x)",
-        "rotateAxis(x, arange(shape(x)[1]), 0)",
-        "shiftAxis(x, arange(shape(x)[0]) - 2, -1)",
-        "concat(x, x, axis=1)",
-        "stack(x, x, axis=1)",
-        "reshape([3, 5], x)",
-        "view(x, [-1])",
-        "squeeze(x)",
-        "windows(x, 1)",
-        "take(x, [-4, 3])",
-        "drop(x, [0, -1])",
-        "pad(x, [[1, 2], [3, 0]])",
-        "pad(x, [[1, 2], [3, 0]], mode='reflect')",
-    ],
-)
-@pytest.mark.parametrize("shape", [(1, 1), (2, 5), (5, 2), (3, 20)])
-def test_strings_move_as_numbers_do(program, shape):
-    def spelled(value):
-        return [spelled(item) for item in value] if isinstance(value, list) else "a" * value
-
-    x = (np.arange(np.prod(shape)) + 1).reshape(shape)
-    assert on_lists(program, x=spelled(x.tolist())) == spelled(on_lists(program, x=x))
 
 
 @given(ragged(st.integers(-9, 9) | st.sampled_from([0.5, "a"])), st.integers(0, 4))

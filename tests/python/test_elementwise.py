@@ -61,6 +61,61 @@ def test_arithmetic_is_right_or_an_error(name, pair):
             ravel.eval(program, a=a, b=b)
 
 
+def shifted_left(x, y):
+    return x << min(y, 65)
+
+
+def power(x, y):
+    """Exact, or else some number past 64 bits."""
+    return x ** (y if y < 66 else 66 + y % 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "function"), [("pow", power), ("shiftLeft", shifted_left), ("shiftRight", lambda x, y: x >> min(y, 65))]
+)
+@given(arrays(INTEGERS), dtypes(INTEGERS), st.integers(-1, 3) | st.integers(0, 70))
+def test_integer_powers_and_shifts(name, function, a, other, count):
+    b = np.full(a.shape, abs(count) if other[0] == "u" else count, NUMPY[other])
+    dtype = widened(common(name_of(a.dtype), other))
+    want = None if (b < 0).any() else np.asarray(np.frompyfunc(function, 2, 1)(exact(a), exact(b)), object)
+    if want is not None and fits(exact(a), dtype) and fits(want, dtype):
+        assert_same(ravel.eval(f"{name}(a, b)", a=a, b=b), want.astype(NUMPY[dtype]))
+    else:
+        with pytest.raises((OverflowError, ValueError), match="overflow|negative|cast"):
+            ravel.eval(f"{name}(a, b)", a=a, b=b)
+
+
+@pytest.mark.parametrize("name", ["neg", "abs"])
+@given(arrays())
+def test_signs_are_right_or_an_error(name, a):
+    dtype = widened(name_of(a.dtype))
+    want = np.asarray(getattr(operator, name)(exact(a) + 0), object)
+    if dtype in FLOATS or fits(want, dtype):
+        assert_same(ravel.eval(f"{name}(a)", a=a), want.astype(NUMPY[dtype]))
+    else:
+        with pytest.raises(OverflowError):
+            ravel.eval(f"{name}(a)", a=a)
+
+
+@given(arrays())
+def test_rounding_and_tests_of_one_number(a):
+    wide = a.astype(np.float64)
+    for name in ["floor", "ceil", "trunc", "round"]:
+        want = getattr(np, name)(wide).astype(a.dtype) if name_of(a.dtype) in FLOATS else a
+        assert_same(ravel.eval(f"{name}(a)", a=a), want)
+    assert_same(ravel.eval("sign(a)", a=a), np.sign(wide).astype(a.dtype))
+    assert_same(ravel.eval("isNaN(a)", a=a), np.isnan(wide))
+    assert_same(ravel.eval("isFinite(a)", a=a), np.isfinite(wide))
+    assert_same(ravel.eval("not(a)", a=a), wide == 0)
+
+
+@given(pairs())
+def test_logic(pair):
+    a, b = pair
+    for name in ["and", "or", "xor"]:
+        assert_same(ravel.eval(f"{name}(a, b)", a=a, b=b), getattr(np, f"logical_{name}")(a != 0, b != 0))
+
+
 @settings(max_examples=300)
 @given(pairs(), st.sampled_from(["eq", "ne", "lt", "le", "gt", "ge"]))
 def test_comparisons_are_exact(pair, name):
@@ -83,18 +138,48 @@ def test_functions_in_the_common_type(pair):
     dtype = NUMPY[common(name_of(a.dtype), name_of(b.dtype))]
     x, y = a.astype(dtype), b.astype(dtype)
     assert_same(ravel.eval("max(a, b)", a=a, b=b), np.maximum(x, y))
+    assert_same(ravel.eval("min(a, b)", a=a, b=b), np.minimum(x, y))
+    assert_same(ravel.eval("clip(a, null, b)", a=a, b=b), np.minimum(x, y))
     assert_same(ravel.eval("clip(a, b, b)", a=a, b=b), np.minimum(np.maximum(x, y), y))
     assert_same(ravel.eval("where(b, a, b)", a=a, b=b), np.where(b != 0, x, y))
     if dtype.kind in "biu":
-        assert_same(ravel.eval("a ^ ~b", a=a, b=b), x ^ (~b).astype(dtype))
+        assert_same(ravel.eval("bitXor(a, bitNot(b))", a=a, b=b), x ^ (~b).astype(dtype))
+        assert_same(ravel.eval("bitAnd(a, b)", a=a, b=b), x & y)
+        assert_same(ravel.eval("bitOr(a, b)", a=a, b=b), x | y)
 
 
-@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh"])
+def assert_real(got, want, dtype):
+    """Within a few units in the last place of the float type that `dtype` gives."""
+    dtype = NUMPY[widened(dtype) if dtype in FLOATS else "f64"]
+    info = np.finfo(dtype)
+    assert_same(got, np.asarray(want).astype(dtype), rtol=4 * info.eps, atol=2 * info.smallest_subnormal)
+
+
+@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "sigmoid"])
 @given(arrays())
 def test_real_functions(name, a):
-    dtype = NUMPY[widened(name_of(a.dtype)) if name_of(a.dtype) in FLOATS else "f64"]
-    want, info = np.asarray(getattr(np, name)(a.astype(np.float64))).astype(dtype), np.finfo(dtype)
-    assert_same(ravel.eval(f"{name}(a)", a=a), want, rtol=4 * info.eps, atol=2 * info.smallest_subnormal)
+    x = a.astype(np.float64)
+    want = np.exp(np.minimum(x, 0)) / (1 + np.exp(-abs(x))) if name == "sigmoid" else getattr(np, name)(x)
+    assert_real(ravel.eval(f"{name}(a)", a=a), want, name_of(a.dtype))
+
+
+@given(pairs())
+def test_real_functions_of_two(pair):
+    a, b = pair
+    x, y, dtype = a.astype(np.float64), b.astype(np.float64), common(name_of(a.dtype), name_of(b.dtype))
+    assert_real(ravel.eval("div(a, b)", a=a, b=b), x / y, dtype)
+    assert_real(ravel.eval("atan2(a, b)", a=a, b=b), np.arctan2(x, y), dtype)
+    if dtype in FLOATS:
+        assert_real(ravel.eval("pow(a, b)", a=a, b=b), x**y, dtype)
+
+
+@given(arrays(shape=shapes(min_rank=1)), dtypes(INTEGERS))
+def test_bitcast(a, dtype):
+    if a.shape[-1] * a.itemsize % NUMPY[dtype].itemsize == 0:
+        assert_same(ravel.eval(f"bitcast(a, '{dtype}')", a=a), a.copy().view(NUMPY[dtype]))
+    else:
+        with pytest.raises(ValueError, match="bytes"):
+            ravel.eval(f"bitcast(a, '{dtype}')", a=a)
 
 
 @settings(max_examples=200)
