@@ -63,7 +63,7 @@ def large_calls(command: str) -> Iterator[tuple[str, bool]]:
         file = Path(folder) / "x.npy"
         np.save(file, np.random.default_rng(0).random((1024, 1024), dtype=np.float32))
         for program in LARGE_PROGRAMS:
-            timer = timeit.Timer("f(x=x)", globals={"f": ravel.compile(program), "x": np.load(file, mmap_mode="r")})
+            timer = timeit.Timer("f(x=x)", globals={"f": ravel.compile(program), "x": np.load(file)})
             rounds = [
                 (statistics.median(timer.repeat(25, 1)) * 1e3, milliseconds_in_c(command, program, file, 25))
                 for _ in range(9)

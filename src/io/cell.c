@@ -7,9 +7,9 @@
 
 enum { LONGEST_REWRITTEN = 96 };
 
-static bool scan_whole(const char *text, size_t length, rv_number *number) {
+static bool scan_whole(const char *text, size_t length, char mark, rv_number *number) {
     rv_numeral numeral;
-    if (rv_scan_number(text, text + length, &numeral) != text + length) return false;
+    if (rv_scan_decimal(text, text + length, mark, &numeral) != text + length) return false;
     number->type = numeral.number.type;
     number->u = numeral.number.u;
     return !(numeral.leading_zero | numeral.too_large);
@@ -75,14 +75,12 @@ static __attribute__((noinline)) rv_cell_kind read_rewritten(rv_cell cell, char 
         return RV_CELL_NUMBER;
     }
     if (!take_whole_part(&cell, mark, &out)) return RV_CELL_TEXT;
-    if (take_prefix(&cell, (char[]){mark, '\0'})) *out++ = '.';
     out = mempcpy(out, cell.text, cell.length);
-    return scan_whole(plain, (size_t)(out - plain), number) ? RV_CELL_NUMBER : RV_CELL_TEXT;
+    return scan_whole(plain, (size_t)(out - plain), mark, number) ? RV_CELL_NUMBER : RV_CELL_TEXT;
 }
 
 rv_cell_kind rv_read_cell(rv_cell cell, char mark, rv_number *number) {
-    return mark == '.' && scan_whole(cell.text, cell.length, number) ? RV_CELL_NUMBER
-                                                                     : read_rewritten(cell, mark, number);
+    return scan_whole(cell.text, cell.length, mark, number) ? RV_CELL_NUMBER : read_rewritten(cell, mark, number);
 }
 
 rv_spelling rv_spelling_of(rv_cell cell) {

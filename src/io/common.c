@@ -73,6 +73,12 @@ const char *rv_io_describe(rv_ctx *cx, rv_array *value) {
     return text;
 }
 
+rv_array *rv_io_unwrap(rv_ctx *cx, rv_array *value) {
+    rv_members members;
+    if (rv_kind_of(value) != RV_RECORD || rv_length(value) != 1 || !rv_io_members(cx, value, &members)) return value;
+    return rv_dims_of(members.values[0]).rank > 1 || strcmp(members.names[0], "arr_0") == 0 ? members.values[0] : value;
+}
+
 rv_array *rv_io_matrix(rv_ctx *cx, rv_array *value) {
     rv_members columns;
     if (rv_kind_of(value) != RV_RECORD || !rv_io_members(cx, value, &columns) || columns.count == 0) return value;

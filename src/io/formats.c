@@ -136,7 +136,9 @@ static rv_array *save(rv_ctx *cx, void *user) {
     rv_output output = {.cx = cx, .name = call->name, .options = call->options};
     if (call->options.format == RV_FORMAT_AUTO) return rv_bad_file(cx, "the extension must be " EXTENSIONS);
     if (!rv_output_open(&output, call->path)) return NULL;
-    formats[call->options.format].write(&output, call->value);
+    rv_format format = call->options.format;
+    bool has_names = format == RV_FORMAT_NPZ || format == RV_FORMAT_SAFETENSORS || format == RV_FORMAT_JSON;
+    formats[format].write(&output, has_names ? call->value : rv_io_unwrap(cx, call->value));
     rv_output_close(&output);
     return NULL;
 }

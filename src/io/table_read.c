@@ -4,9 +4,10 @@
 #include "io/formats.h"
 #include "io/table.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { RECENT_STRINGS = 1 << 12 };
+enum { RECENT_STRINGS = 1 << 12, ROWS_TO_SETTLE_MARK = 1000 };
 
 /* A column that no dtype holds exactly becomes text. */
 static inline void store(table *sheet, int64_t index, rv_number number) {
@@ -106,30 +107,66 @@ static bool add_row(table *sheet, row_reader *read, const rv_cell *row) {
     return true;
 }
 
-/* Most rows are bare numbers between separators, and need not be split first. This reads the next row if it is one of
- * those. If not, it has stored only what read_numbers will store again. */
+/* Whether a float from `first` to `after` tells no more about the decimal mark than its column has shown. */
+static inline bool is_familiar(const table *sheet, const column *cells, const char *first, const char *after) {
+    if (sheet->mark_is_known || cells->spelt[RV_SPELT_POINT]) return true;
+    first += *first == '-';
+    return cells->spelt[RV_SPELT_UNSURE_POINT] && after - first > 4 && after - first < 8 && after[-4] == '.' &&
+           *first != '0';
+}
+
+static inline const char *skip_unquoted(const rv_rows *rows, const char *at) {
+    while (at < rows->end && *at != rows->separator && *at != rows->newline && *at != '"') at++;
+    return at;
+}
+
+/* Most rows have only simple cells, and need not be split first. This reads the next row if it is one of those, with a
+ * number in it. If not, it has stored only what read_numbers will store again. */
 static bool read_plain_row(table *sheet) {
     rv_rows *rows = &sheet->rows;
     const char *at = rows->at, *end = rows->end;
+    bool has_number = false;
+    if (at == end || *at == '#') return false;
     for (int64_t i = 0, last = sheet->layout.width - 1; i <= last; i++) {
         const column *cells = &sheet->columns[i];
+        while (at < end && *at == ' ') at++;
+        bool quoted = at < end && *at == '"';
         rv_numeral numeral;
-        at = rv_scan_number(at, end, &numeral);
-        if (!at || end - at < 2 || numeral.leading_zero || numeral.too_large || cells->dtype == RV_ANY) return false;
+        const char *after = NULL;
+        if (cells->dtype != RV_ANY && (after = rv_scan_decimal(at + quoted, end, sheet->mark, &numeral))) {
+            if (numeral.leading_zero || numeral.too_large) return false;
+            if (numeral.number.type == RV_F64 && !is_familiar(sheet, cells, at + quoted, after)) return false;
+            if (quoted && (after == end || *after++ != '"')) return false;
+            at = after;
+            has_number = true;
+        } else if (rows->separator == ' ' || (cells->dtype != RV_ANY && !cells->has_gaps)) {
+            return false;
+        } else if (cells->dtype == RV_ANY) {
+            at = skip_unquoted(rows, at);
+        } else {
+            numeral.number = (rv_number){RV_F64, .f = NAN};
+        }
+        if (end - at < 2) return false;
         at += i == last && at[0] == '\r' && at[1] == '\n';
         if (*at++ != (i == last ? rows->newline : rows->separator)) return false;
-        bool point_is_settled = sheet->mark_is_known ? sheet->mark == '.' : cells->spelt[RV_SPELT_POINT] != NULL;
-        if (!point_is_settled && numeral.number.type == RV_F64) return false;
-        store(sheet, i, numeral.number);
+        if (cells->dtype != RV_ANY) store(sheet, i, numeral.number);
     }
-    rows->at = at;
-    return true;
+    if (has_number) rows->at = at;
+    return has_number;
 }
 
 static void read_plain_rows(table *sheet) {
     const char *start = sheet->rows.at; /* rv_next_row reports progress, so it must get a row now and then */
     while (sheet->rows.at - start < RV_IO_STEP && sheet->height < sheet->capacity && read_plain_row(sheet))
         sheet->height++;
+}
+
+/* Whether the first pass has seen enough to stop, and start again with decimal commas. */
+static bool shows_decimal_commas(const table *sheet) {
+    if (sheet->mark_is_known || sheet->height < ROWS_TO_SETTLE_MARK || sheet->rows.separator == ',') return false;
+    for (int64_t i = 0; i < sheet->layout.width; i++)
+        if (sheet->columns[i].dtype != RV_ANY && sheet->columns[i].spelt[RV_SPELT_COMMA]) return true;
+    return false;
 }
 
 static bool read_body(table *sheet, row_reader *read) {
@@ -155,7 +192,8 @@ static bool read_body(table *sheet, row_reader *read) {
         if (!sheet->empty_row && keep == RV_DETECT) sheet->empty_row = empty_row;
         for (; blanks > 0; blanks--) add_row(sheet, read, NULL);
         if (!check_row(sheet) || !add_row(sheet, read, rows->cells)) return false;
-        if (read == read_numbers) read_plain_rows(sheet);
+        if (shows_decimal_commas(sheet)) break;
+        if (read == read_numbers && sheet->mark != rows->separator) read_plain_rows(sheet);
     }
     return rv_error(sheet->cx) == RV_OK;
 }

@@ -12,8 +12,12 @@ typedef struct rv_numeral {
 } rv_numeral;
 
 /* Reads [+-] digits [. digits] [e [+-] digits], correctly rounded, and returns its end, or NULL if no number starts at
- * `text`. A point before a name or another point is left unread, as is an `e` without digits. */
-const char *rv_scan_number(const char *text, const char *end, rv_numeral *numeral);
+ * `text`. `mark` is the decimal point. One before a name or another point is left unread, as is an `e` without digits.
+ */
+const char *rv_scan_decimal(const char *text, const char *end, char mark, rv_numeral *numeral);
+static inline const char *rv_scan_number(const char *text, const char *end, rv_numeral *numeral) {
+    return rv_scan_decimal(text, end, '.', numeral);
+}
 
 typedef struct rv_quoted {
     const char *end;   /* past the closing quote, or else the place of the fault */

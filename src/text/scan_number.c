@@ -80,7 +80,7 @@ static __attribute__((noinline)) double convert_slowly(digit_run run) {
     int count = 0;
     bool inexact = false;
     for (const char *at = run.first; at < run.last; at++) {
-        if (*at == '.' || (*at == '0' && count == 0)) continue;
+        if (!rv_is_digit(*at) || (*at == '0' && count == 0)) continue;
         if (count < DECIDING_DIGITS) {
             text[count++] = *at;
         } else {
@@ -108,14 +108,14 @@ static bool point_belongs(const char *after, const char *end) {
     return *after != '.' && *after != '_' && (unsigned)((*after | 0x20) - 'a') >= 26;
 }
 
-const char *rv_scan_number(const char *text, const char *end, rv_numeral *numeral) {
+const char *rv_scan_decimal(const char *text, const char *end, char mark, rv_numeral *numeral) {
     if (text == end) return NULL;
     bool negative = *text == '-';
     const char *first = text + (negative | (*text == '+'));
     uint64_t digits = 0;
     const char *point = read_digits(first, end, &digits), *last = point;
     int64_t fraction = 0;
-    if (point < end && *point == '.') {
+    if (point < end && *point == mark) {
         last = read_many_digits(point + 1, end, &digits);
         fraction = last - point - 1;
         if (fraction == 0 && !point_belongs(last, end)) last = point;

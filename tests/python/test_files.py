@@ -167,6 +167,14 @@ def test_empty_and_bare_archives():
         assert load(path)["arr_0"].tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("name, shape", [("arr_0", (3,)), ("weights", (2, 3))])
+def test_an_archive_of_one_array_converts_to_that_array(name, shape):
+    np.savez("x.npz", **{name: (x := sample("u1", shape))})
+    for path in "x.npy", "x.csv":
+        value("convert", "x.npz", path)
+        assert loaded(path) == x.tolist()
+
+
 def test_a_bad_member_fails_only_when_used():
     np.savez("x.npz", good=[1, 2], bad=np.array([None]))
     write("x.safetensors", tensors({"good": entry(0, 2, [2]), "bad": entry(2, 3, [1], "F8_E4M3")}, b"\1\2\3"))

@@ -62,6 +62,23 @@ def test_every_form_gives_the_clean_values(form, saved):
     assert_exactly(loaded(saved(FORMS[form](BARE))), MATRIX)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_long_table(form, saved):
+    """Past its first rows, a table is read by a faster path."""
+    rng, rows = np.random.default_rng(4), 1500
+    want = {
+        "n": rng.integers(-99, 99, rows).tolist(),
+        "name": rng.choice(["x y", "", "7", "Zoë"], rows).tolist(),
+        "late": [7] * (rows - 1) + [0.5],
+        "three": (rng.integers(100, 999, rows) + 0.125).tolist(),
+        "gaps": np.where(rng.random(rows) < 0.3, nan, rng.integers(0, 900, rows) / 4).tolist(),
+    }
+    lines = [",".join(str(cell).replace("nan", "") for cell in row) for row in [want, *zip(*want.values())]]
+    text = "".join(line + "\n" for line in lines)
+    want["late"] = list(map(float, want["late"]))
+    assert_exactly(loaded(saved(FORMS[form](text))), want)
+
+
 @pytest.mark.parametrize(
     "text, want",
     [
