@@ -20,33 +20,35 @@ INLINE void TYPED(saturate)(void *out, int width, const T *in, int64_t count, T 
 }
 
 /* As many wide elements as an i32 vector has lanes, saturated to limits within i32. */
-INLINE vi32 TYPED(saturate_vector)(const T *in, T low, T high) {
+INLINE vi32 TYPED(saturate_vector)(const T *in, T low, T high, bool from_zero, bool to_greatest) {
     V x[2] = {((const V *)in)[0], ((const V *)in)[sizeof(T) == 8]};
     /* The greatest i32 is no f32: it is the one below 2^31, and 127 more. */
-    bool inexact = IS_FLOAT && sizeof(T) == 4 && (f64)high >= 0x1p31;
+    bool inexact = IS_FLOAT && sizeof(T) == 4 && to_greatest;
     vi32 excess = (vi32)(x[0] >= high) & (inexact ? 127 : 0);
     V least = TYPED(splat)(low), most = TYPED(splat)(inexact ? (T)(high - 128) : high);
     if (!IS_FLOAT)
         return narrow_i64_to_i32((vi64)SELECT(x[0] < least, least, SELECT(x[0] > most, most, x[0])),
                                  (vi64)SELECT(x[1] < least, least, SELECT(x[1] > most, most, x[1])));
     if (sizeof(T) == 8)
-        return narrow_f64_to_i32(bounded_f64((vf64)x[0], (vf64)least, (vf64)most),
-                                 bounded_f64((vf64)x[1], (vf64)least, (vf64)most));
-    return __builtin_convertvector(bounded_f32((vf32)x[0], (vf32)least, (vf32)most), vi32) + excess;
+        return narrow_f64_to_i32(bounded_f64((vf64)x[0], (vf64)least, (vf64)most, from_zero),
+                                 bounded_f64((vf64)x[1], (vf64)least, (vf64)most, from_zero));
+    return __builtin_convertvector(bounded_f32((vf32)x[0], (vf32)least, (vf32)most, from_zero), vi32) + excess;
 }
 
 /* From a float or a 64-bit integer to an i32 or less, with the packing instructions that compilers do not find. Returns
  * how many it did. */
-INLINE int64_t TYPED(narrow)(void *out, int width, const T *in, int64_t count, T low, T high) {
+INLINE int64_t TYPED(narrow)(void *out, int width, rv_dtype to, const T *in, int64_t count) {
+    T low = TYPED(low)(to), high = TYPED(high)(to);
+    bool to_u8 = width == 1 && to == RV_U8;
     int64_t done = 0;
     for (; done + LANES(u8) <= count; done += LANES(u8)) {
         vi32 wide[4];
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++) {
-            wide[k] = TYPED(saturate_vector)(in + done + k * LANES(i32), low, high);
+            wide[k] = TYPED(saturate_vector)(in + done + k * LANES(i32), low, high, to_u8, width == 4);
             if (width == 4) ((vi32 *)((i32 *)out + done))[k] = wide[k];
             if (width == 2 && k % 2) ((vu16 *)((u16 *)out + done))[k / 2] = narrow_i32_to_u16(wide[k - 1], wide[k]);
-            if (width == 1) wide[k] &= 255;
+            if (width == 1 && !to_u8) wide[k] &= 255;
         }
         if (width == 1) *(vu8 *)((u8 *)out + done) = narrow_i32_to_u8(wide);
     }
@@ -68,14 +70,30 @@ INLINE void TYPED(truncate)(void *out, int width, rv_dtype to, const T *in, int6
     }
 }
 
+/* From a float to an i64, by way of an i32 wherever that holds it, as it mostly does. Returns how many it did. */
+INLINE int64_t TYPED(truncate_to_i64)(i64 *out, const T *in, int64_t count) {
+    const i32 limit = 1 << 30;
+    int64_t done = 0;
+    for (; done + LANES(i32) <= count; done += LANES(i32)) {
+        vi32 whole = TYPED(saturate_vector)(in + done, (T)-limit, (T)limit, false, false);
+        if (any_bit((vu8)((whole == limit) | (whole == -limit)))) {
+            TYPED(truncate)(out + done, 8, RV_I64, in + done, LANES(i32));
+            continue;
+        }
+        ((vi64 *)(out + done))[0] = widen_i32_to_i64(whole, 0);
+        ((vi64 *)(out + done))[1] = widen_i32_to_i64(whole, 1);
+    }
+    return done;
+}
+
 INLINE void TYPED(to_integer)(char *out, int width, rv_dtype to, const T *in, int64_t count) {
-    T low = TYPED(low)(to), high = TYPED(high)(to);
-    bool narrows = (IS_FLOAT || sizeof(T) == 8) && width < 8 && to != RV_U32;
-    int64_t done = narrows ? TYPED(narrow)(out, width, in, count, low, high) : 0;
+    int64_t done = 0;
+    if ((IS_FLOAT || sizeof(T) == 8) && width < 8 && to != RV_U32) done = TYPED(narrow)(out, width, to, in, count);
+    if (IS_FLOAT && width == 8 && to == RV_I64) done = TYPED(truncate_to_i64)((i64 *)out, in, count);
     if (IS_FLOAT) {
         TYPED(truncate)(out + done * width, width, to, in + done, count - done);
     } else {
-        TYPED(saturate)(out + done * width, width, in + done, count - done, low, high);
+        TYPED(saturate)(out + done * width, width, in + done, count - done, TYPED(low)(to), TYPED(high)(to));
     }
 }
 
@@ -95,8 +113,10 @@ static void TYPED(cast)(void *out, rv_dtype to, const void *in, int64_t count) {
         TYPED(convert)(out, RV_F32, in, count);
     } else if (to == RV_F64) {
         TYPED(convert)(out, RV_F64, in, count);
-    } else if (rv_width(to) == 1) {
-        TYPED(to_integer)(out, 1, to, in, count);
+    } else if (to == RV_U8) {
+        TYPED(to_integer)(out, 1, RV_U8, in, count);
+    } else if (to == RV_I8) {
+        TYPED(to_integer)(out, 1, RV_I8, in, count);
     } else if (rv_width(to) == 2) {
         TYPED(to_integer)(out, 2, to, in, count);
     } else if (rv_width(to) == 4) {

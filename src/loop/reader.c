@@ -51,10 +51,12 @@ static const void *run_steps(const rv_reader *program, rv_worker *worker, int64_
         rv_register *own = &worker->registers[i];
         void *memory = i == last && out ? out : own->memory;
         if (in_sequences && step->absorbed) continue;
-        if (in_sequences && step->ends_sequence) {
+        bool streams = memory == out && program->streams;
+        /* A step on its own is quicker in its own kernel. */
+        if (in_sequences && step->ends_sequence && (streams || program->steps[step->in[step->swapped]].absorbed)) {
             rv_sequence sequence;
             rv_program_sequence(program, worker, step, start, count, &sequence);
-            if (program->sequences->run[step->dtype](memory, &sequence, count, memory == out && program->streams))
+            if (program->sequences->run[step->dtype](memory, &sequence, count, streams))
                 return run_steps(program, worker, start, count, out, false);
             results[i] = memory;
             continue;

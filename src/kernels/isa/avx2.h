@@ -1,4 +1,4 @@
-/* The vector operations for x86-64 with AVX2, FMA, F16C, BMI2 and POPCNT. */
+/* The vector operations for x86-64 with AVX2, FMA, BMI2 and POPCNT. */
 #pragma once
 
 #include <immintrin.h>
@@ -44,6 +44,11 @@ INLINE vu16 narrow_i32_to_u16(vi32 a, vi32 b) {
 
 INLINE vf64 widen_i32_to_f64(vi32 x, int half) {
     return _mm256_cvtepi32_pd(half ? _mm256_extracti128_si256((__m256i)x, 1) : _mm256_castsi256_si128((__m256i)x));
+}
+
+INLINE vi64 widen_i32_to_i64(vi32 x, int half) {
+    return (vi64)_mm256_cvtepi32_epi64(half ? _mm256_extracti128_si256((__m256i)x, 1)
+                                            : _mm256_castsi256_si128((__m256i)x));
 }
 
 INLINE vi32 narrow_f64_to_i32(vf64 a, vf64 b) {

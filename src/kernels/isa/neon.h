@@ -43,9 +43,8 @@ INLINE void store_f64_as_f32(f32 *to, vf64 wide) { vst1_f32(to, vcvt_f32_f64(wid
 
 INLINE vi32 narrow_i64_to_i32(vi64 a, vi64 b) { return vuzp1q_s32((vi32)a, (vi32)b); }
 INLINE vu16 narrow_i32_to_u16(vi32 a, vi32 b) { return vuzp1q_u16((vu16)a, (vu16)b); }
-INLINE vf64 widen_i32_to_f64(vi32 x, int half) {
-    return vcvtq_f64_s64(half ? vmovl_high_s32(x) : vmovl_s32(vget_low_s32(x)));
-}
+INLINE vi64 widen_i32_to_i64(vi32 x, int half) { return half ? vmovl_high_s32(x) : vmovl_s32(vget_low_s32(x)); }
+INLINE vf64 widen_i32_to_f64(vi32 x, int half) { return vcvtq_f64_s64(widen_i32_to_i64(x, half)); }
 INLINE vi32 narrow_f64_to_i32(vf64 a, vf64 b) { return narrow_i64_to_i32(vcvtq_s64_f64(a), vcvtq_s64_f64(b)); }
 INLINE vi64 multiply_narrow_i64(vi64 a, vi64 b) { return vmull_s32(vmovn_s64(a), vmovn_s64(b)); }
 

@@ -83,12 +83,14 @@ INLINE vu16 narrow_i32_to_u16(vi32 a, vi32 b) {
 }
 
 /* The first (0) or second (1) half of the lanes. */
-INLINE vf64 widen_i32_to_f64(vi32 x, int half) {
-    vf64 wide = {0};
+INLINE vi64 widen_i32_to_i64(vi32 x, int half) {
+    vi64 wide = {0};
 #pragma GCC unroll 8
-    for (int i = 0; i < LANES(f64); i++) wide[i] = x[half * LANES(f64) + i];
+    for (int i = 0; i < LANES(i64); i++) wide[i] = x[half * LANES(i64) + i];
     return wide;
 }
+
+INLINE vf64 widen_i32_to_f64(vi32 x, int half) { return __builtin_convertvector(widen_i32_to_i64(x, half), vf64); }
 
 /* The lanes of two vectors, which must be in range, truncated. */
 INLINE vi32 narrow_f64_to_i32(vf64 a, vf64 b) {
