@@ -1,11 +1,14 @@
 /* The public element-wise functions: each is a deferred call, run at once. */
 #include "array/scope.h"
 #include "ops/map/defer.h"
+#include "ops/map/small.h"
 
 #include <ravel/elementwise.h>
 
 rv_array *rv_elementwise(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
     if ((unsigned)op >= RV_OP_COUNT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a built-in", (int)op);
+    rv_array *alike = count == 2 && args ? rv_combine_alike(cx, op, args[0], args[1]) : NULL;
+    if (alike) return alike;
     rv_frame frame = rv_enter(cx, rv_op_name(op));
     return rv_leave(cx, frame, rv_force(cx, rv_defer(cx, op, args, count)));
 }
