@@ -19,9 +19,9 @@
 enum {
     BATCH_BYTES = 2 * RV_FOLD_ROW_BYTES,
     STAGE_BYTES = RV_FOLD_GROUP * RV_FOLD_ROW_BYTES,
-    VECTOR_ROW_BYTES = 32,  /* a shorter row does not fill a vector */
-    MOST_TOTALS = 2048,     /* in a tile, so that they stay in the nearest cache */
-    MOST_POSITIONS = 16384, /* for which long runs of memory matter more */
+    VECTOR_ROW_BYTES = 32, /* a shorter row does not fill a vector */
+    MOST_TOTALS = 2048,    /* in a tile, so that they stay in the nearest cache */
+    MOST_EXTREMES = 16384, /* for which long runs of memory matter more */
     WIDENED_COLUMNS = 512,
     PAIRWISE_ROWS = 128,
     WANTED_UNITS = 32, /* of work, for the threads to share */
@@ -257,12 +257,13 @@ static void plan_pieces(fold_job *job) {
     for (int64_t rows = pairwise_leaf(job); rows < job->piece_length; rows *= 2) job->levels++;
 }
 
-static void plan_tiles(fold_job *job, const rv_array *x) {
+static void plan_tiles(fold_job *job, const rv_array *x, rv_op op) {
     rv_lanes lanes = job->lanes;
     int64_t row_elements = RV_FOLD_ROW_BYTES / job->width, size = lanes.length * lanes.inner;
-    bool unstaged_positions = job->reducer.extra == RV_POSITION && x->contiguous && x->dtype == job->reducer.input;
+    bool unstaged_extremes = (op == RV_MIN || op == RV_MAX || job->reducer.extra == RV_POSITION) && x->contiguous &&
+                             x->dtype == job->reducer.input;
     job->tile_columns =
-        rv_lesser(lanes.inner, unstaged_positions ? MOST_POSITIONS : rv_lesser(MOST_TOTALS, row_elements));
+        rv_lesser(lanes.inner, unstaged_extremes ? MOST_EXTREMES : rv_lesser(MOST_TOTALS, row_elements));
     job->strips = rv_divide_up(lanes.inner, job->tile_columns);
     job->batched = size == 0 || (size <= row_elements && job->strips == 1);
     job->tile_slabs = job->pieces = job->levels = 1;
@@ -316,7 +317,7 @@ rv_array *rv_reduce_dense(rv_ctx *cx, rv_array *x, rv_axis_run axes, const rv_fo
     job.width = rv_width(job.reducer.input);
     if (x->kind == RV_DEFERRED && rv_node_of(x)->can_fault)
         job.reducer.ends_on_true = job.reducer.ends_on_false = false;
-    plan_tiles(&job, x);
+    plan_tiles(&job, x, fold->op);
     if (!run(cx, &job, x, fold->start)) return NULL;
     if (!job.overflowed) return result;
     return rv_fail_total_overflow(cx, x, fold);
