@@ -19,7 +19,8 @@ static rv_array *resize(rv_match *call) {
     rv_dims sizes = rv_shape_from(call->cx, call->args[1]);
     rv_axes chosen = rv_axes_from(call->cx, rv_arg_value(call, 2));
     if (chosen.count != sizes.rank)
-        return rv_fail(call->cx, RV_ERROR_SHAPE, "there are %d sizes for %d axes", sizes.rank, chosen.count);
+        return rv_fail(call->cx, RV_ERROR_SHAPE, "sizes has length %d, but axes has length %d; name one axis per size",
+                       sizes.rank, chosen.count);
     rv_resize_options options = {chosen.axes, rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
                                  rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
     return rv_resize(call->cx, rv_arg_array(call, 0), sizes, &options);

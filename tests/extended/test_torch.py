@@ -1,4 +1,4 @@
-"""Exchanging tensors with PyTorch, and Ravel's DLPack structs against the header that PyTorch ships."""
+"""Exchanging tensors with PyTorch, its functions beside Ravel's, and the DLPack structs against its header."""
 
 import gc
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import ravel
 import torch
+from torch.nn import functional
 
 ROOT = Path(__file__).parents[2]
 DTYPES = {
@@ -39,6 +40,37 @@ def test_bf16_rounds_as_in_pytorch():
     x = torch.randn(10_000, generator=torch.Generator().manual_seed(0))
     assert torch.equal(torch.from_dlpack(ravel.cast(x, "bf16")), x.bfloat16())
     assert torch.equal(torch.from_dlpack(ravel.mul(x.bfloat16(), 3)), x.bfloat16().float() * 3)
+
+
+SAME_JOBS = {
+    "softmax(x, 1)": lambda x: x.softmax(1),
+    "topK(x, 5, 2).indices": lambda x: x.topk(5, 2).indices,
+    "resize(x, [50, 11], [2, 3])": lambda x: functional.interpolate(x, (50, 11), mode="bilinear"),
+    "resize(x, [50, 11], [2, 3], align='corners')": lambda x: functional.interpolate(
+        x, (50, 11), mode="bilinear", align_corners=True
+    ),
+    "resize(x, [51, 11], [2, 3], 'nearest')": lambda x: functional.interpolate(x, (51, 11), mode="nearest-exact"),
+    "dequantize(quantize(x, 1 / 64, 3, 'i8'), 1 / 64, 3)": lambda x: torch.fake_quantize_per_tensor_affine(
+        x, 1 / 64, 3, -128, 127
+    ),
+    "s = [1, 2, 4] / 64; dequantize(quantize(x, s, [1, 2, 3], 'u8', 1), s, [1, 2, 3], 1)": lambda x: (
+        torch.fake_quantize_per_channel_affine(
+            x, torch.tensor([1, 2, 4]) / 64, torch.tensor([1, 2, 3]).int(), 1, 0, 255
+        )
+    ),
+    "pad(x, [[0, 0], [0, 0], [3, 4], [1, 2]], mode='reflect')": lambda x: functional.pad(x, (1, 2, 3, 4), "reflect"),
+    "windows(x, 4, 3, 2)": lambda x: x.unfold(2, 4, 3),
+    "gatherAlong(x, argsort(x, 1), 1)": lambda x: x.sort(1).values,
+    "nonzero(x > 2)": lambda x: (x > 2).nonzero(),
+    "quantile(x, 0.3, 3)": lambda x: x.quantile(0.3, 3),
+    "matmul(x, T(x[0, 0]))": lambda x: x @ x[0, 0].T,
+}
+
+
+@pytest.mark.parametrize("program", SAME_JOBS)
+def test_the_functions_around_a_model_agree(program):
+    x = torch.randn(2, 3, 19, 23, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(torch.from_dlpack(ravel.eval(program, x=x)), SAME_JOBS[program](x))
 
 
 def test_memory_outlives_the_library_that_made_it():

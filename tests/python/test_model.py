@@ -78,10 +78,19 @@ def test_yuv_to_rgb(shape, steps, limited, data):
     np.testing.assert_allclose(np.asarray(got), want.clip(0, 255), atol=0.5002)
 
 
-def test_nv12_agrees_with_opencv():
+CAMERA_LAYOUTS = {
+    "NV12": "yuvToRgb(f[:48], f[48:, ::2], f[48:, 1::2])",
+    "NV21": "yuvToRgb(f[:48], f[48:, 1::2], f[48:, ::2])",
+    "I420": "chroma = view(f[48:], [2, 24, -1]); yuvToRgb(f[:48], chroma[0], chroma[1])",
+    "YUYV": "yuvToRgb(f[:, ::2], f[:, 1::4], f[:, 3::4])",
+}
+
+
+@pytest.mark.parametrize("layout", CAMERA_LAYOUTS)
+def test_camera_layouts_agree_with_opencv(layout):
     frame = np.random.default_rng(0).integers(16, 236, (72, 100), np.uint8)
-    got = ravel.eval("yuvToRgb(f[:48], f[48:, ::2], f[48:, 1::2])", f=frame)
-    assert np.abs(np.asarray(got).astype(int) - cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_NV12)).max() <= 1
+    want = cv2.cvtColor(frame.reshape(72, -1, 2 if layout == "YUYV" else 1), getattr(cv2, f"COLOR_YUV2RGB_{layout}"))
+    np.testing.assert_allclose(np.asarray(ravel.eval(CAMERA_LAYOUTS[layout], f=frame), int), want, atol=1)
 
 
 def parameters(x, axis, dtype):

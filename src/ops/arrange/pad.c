@@ -99,6 +99,10 @@ static rv_array *pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value,
     if ((unsigned)mode > RV_PAD_REFLECT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a mode", (int)mode);
     if (value && !rv_is_atom(value))
         return rv_fail(cx, RV_ERROR_SHAPE, "value must be an atom, got %s", rv_describe(value).text);
+    /* NumPy's third argument is the mode. */
+    if (value && value->kind == RV_STRING && rv_is_dense(x) && x->size > 0)
+        return rv_fail(cx, RV_ERROR_TYPE, "cannot pad numbers with %s; a mode is named, as in mode=\"edge\"",
+                       rv_describe(value).text);
     rv_cells cells = mode == RV_PAD_CONSTANT ? rv_cells_with_pad(cx, x, rv_pad_for(cx, x, value)) : rv_cells_of(cx, x);
     const int64_t *pairs = cells.array ? read_widths(cx, widths, cells.array) : NULL;
     return pairs ? rv_from_cells(cx, cells, surround(cx, cells, pairs, mode)) : NULL;

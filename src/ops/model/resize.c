@@ -4,7 +4,7 @@
  * tie is exact and goes to even. */
 #include "ops/model/resize.h"
 
-#include <ravel/arrange.h>
+#include <ravel/fold.h>
 #include <ravel/model.h>
 #include <ravel/select.h>
 
@@ -154,12 +154,13 @@ static int image_axis(const rv_array *x, const rv_dims *shape) {
     return -1;
 }
 
-/* Blending is done in f64, which would drop the low bits of larger integers. */
+/* Blending is done in f64, whose rounding errors would show in larger integers. */
 static bool check_exact_in_f64(rv_ctx *cx, rv_array *x) {
     if (x->dtype != RV_I64 && x->dtype != RV_U64) return true;
-    rv_array *exact = rv_equals_deep(cx, (rv_array *[]){x, rv_copy(cx, x, RV_F64)}, 2);
-    return rv_to_bool(cx, exact) ||
-           rv_fail(cx, RV_ERROR_OVERFLOW, "%s has values past 2^53, which cannot be blended exactly; cast it to f64",
+    double least = rv_to_float(cx, rv_min_of(cx, x, RV_ALL_AXES)),
+           most = rv_to_float(cx, rv_max_of(cx, x, RV_ALL_AXES));
+    return (least >= -0x1p44 && most <= 0x1p44) ||
+           rv_fail(cx, RV_ERROR_OVERFLOW, "%s has values past 2^44, which cannot be blended exactly; cast it to f64",
                    rv_describe(x).text);
 }
 
