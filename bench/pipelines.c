@@ -2,33 +2,20 @@
  *
  *     bench_pipelines DIRECTORY
  *
- * It reads raw inputs from the directory, writes each result there for checking, and prints a JSON line per timing. */
+ * It reads the recipes and raw inputs from the directory, writes each result there for checking, and prints a JSON
+ * line per timing. */
+#include "timing.h"
+
 #include <ravel/ravel.h>
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { HEIGHT = 1080, WIDTH = 1920, SIDE = 640, CLASSES = 80, ANCHORS = 8400, SCORES = 50000 };
 enum { REPEATS = 301, FRAMES = 10000, WARM_FRAMES = 1000, MOST_PLANTED = 300 };
-
-static const char LETTERBOX[] = "frame => {\n"
-                                "  boxed = pad(resize(frame, [360, 640]), [[140, 140], [0, 0], [0, 0]], 114)\n"
-                                "  return transpose(cast(boxed, 'f32') / 255, 2, 0, 1)\n"
-                                "}";
-
-static const char DECODE[] = "out => {\n"
-                             "  best = max(out[0, 4:], axis=0)\n"
-                             "  keep = nonzero(best > 0.25)\n"
-                             "  found = out[0][:, keep]\n"
-                             "  centre = found[:2]; half = found[2:4] / 2\n"
-                             "  boxes = T(concat(centre - half, centre + half))\n"
-                             "  scores = best[keep]; classes = argmax(found[4:], axis=0)\n"
-                             "  return {boxes, scores, classes}[nms(boxes, scores, 0.45, classes)]\n"
-                             "}";
 
 static rv_ctx *cx;
 static size_t live_bytes, allocations;
@@ -57,6 +44,15 @@ static void load(const char *path, void *data, size_t bytes) {
     require(file && fread(data, 1, bytes, file) == bytes && fclose(file) == 0, path);
 }
 
+static rv_fn *recipe(const char *path) {
+    char source[4096] = {0};
+    FILE *file = fopen(path, "r");
+    require(file && fread(source, 1, sizeof source - 1, file) > 0 && feof(file) && fclose(file) == 0, path);
+    return rv_compile(cx, source);
+}
+
+static rv_array *named(const char *name, rv_array *input) { return rv_record(cx, &name, &input, 1); }
+
 static void save(const char *path, const void *data, size_t bytes) {
     FILE *file = fopen(path, "wb");
     require(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0, path);
@@ -68,19 +64,9 @@ static void save_json(const char *path, rv_array *value) {
     save(path, text, strlen(text));
 }
 
-static double now_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void report(const char *name, double *times, int count) {
-    qsort(times, count, sizeof *times, ascending);
-    printf("{\"%s\": {\"median_ms\": %.4f, \"p99_ms\": %.4f}}\n", name, times[count / 2], times[count * 99 / 100]);
+    printf("{\"%s\": {\"median_ms\": %.4f, \"p99_ms\": %.4f}}\n", name, percentile(times, count, 50),
+           percentile(times, count, 99));
 }
 
 /* One frame's work: into `out` if there is one. */
@@ -150,7 +136,7 @@ static void time_decoding_by_hand(float (*out)[ANCHORS]) {
         kept = decode_by_hand(out, found);
         times[i] = now_ms() - start;
     }
-    report("decode by hand", times, REPEATS);
+    report("a C loop", times, REPEATS);
     save("by_hand.bin", found, kept * sizeof *found);
 }
 
@@ -178,7 +164,8 @@ static void run_letterbox(void) {
     static uint8_t frame[HEIGHT][WIDTH][3];
     load("frame.bin", frame, sizeof frame);
     rv_buffer *input = rv_buffer_create_fixed(cx, RV_DIMS(3, SIDE, SIDE), RV_F32);
-    time_calls("letterbox", rv_compile(cx, LETTERBOX), rv_wrap(cx, frame, RV_U8, RV_DIMS(HEIGHT, WIDTH, 3)), input);
+    rv_array *pixels = rv_wrap(cx, frame, RV_U8, RV_DIMS(HEIGHT, WIDTH, 3));
+    time_calls("letterbox", recipe("letterbox.rv"), named("frame", pixels), input);
     save("letterbox.bin", rv_buffer_data(input), rv_buffer_flat_size(input) * sizeof(float));
     rv_buffer_free(input);
     rv_trim(cx);
@@ -196,8 +183,8 @@ static void run_top_k(void) {
 static void run_detector(void) {
     static float out[4 + CLASSES][ANCHORS];
     load("detector.bin", out, sizeof out);
-    rv_fn *decode = rv_compile(cx, DECODE);
-    rv_array *input = rv_wrap(cx, out, RV_F32, RV_DIMS(1, 4 + CLASSES, ANCHORS));
+    rv_fn *decode = recipe("yolo.rv");
+    rv_array *input = named("out", rv_wrap(cx, out, RV_F32, RV_DIMS(1, 4 + CLASSES, ANCHORS)));
     time_calls("decode", decode, input, NULL);
     save_json("decode.json", rv_call(cx, decode, &input, 1));
     time_decoding_by_hand(out);

@@ -1,13 +1,13 @@
 """The work before and after a model: Ravel from C against OpenCV, NumPy and PyTorch, on one thread and the same inputs.
 
-    python bench/pipelines.py [build/bench_pipelines]
+    bench/run pipelines
 
-Results must agree. The exit status is 1 if a target is missed. PyTorch is timed if it is installed.
+Ravel runs the scripts of examples/recipes, and the results must agree. Ravel and the peers take turns, and each figure
+is the least of the rounds' medians. The exit status is 1 if a target is missed.
 """
 
-import importlib
-import importlib.util
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,10 +19,20 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 SIDE, CLASSES, ANCHORS, K = 640, 80, 8400, 50
+ROOT, ROUNDS = Path(__file__).parents[1], 5
+TARGETS = [
+    ("letterbox", "OpenCV blobFromImage", 1.5),
+    ("letterbox", "OpenCV resize, NumPy", 1.5),
+    ("decode", "NumPy, NMSBoxes", 3),
+    ("decode", "a C loop", 1),
+    ("topK", "argpartition", 1),
+    ("topK", "torch.topk", 1),
+]
 
 
 def detector_output(rng: np.random.Generator) -> Array:
@@ -86,46 +96,50 @@ def check_results(directory: Path, frame: Array, detector: Array, scores: Array)
     np.testing.assert_array_equal(json.loads((directory / "topK.json").read_text())["indices"], top_k_by_numpy(scores))
 
 
-def run_ravel(program: str, frame: Array, detector: Array, scores: Array) -> dict[str, dict[str, float]]:
+def run_ravel(frame: Array, detector: Array, scores: Array) -> dict[str, dict[str, float]]:
     with tempfile.TemporaryDirectory() as directory:
         for name, array in {"frame": frame, "detector": detector, "scores": scores}.items():
             array.tofile(Path(directory, f"{name}.bin"))
+        shutil.copytree(ROOT / "examples" / "recipes", directory, dirs_exist_ok=True)
+        program = ROOT / "build" / "bench_pipelines"
         lines = subprocess.run([program, directory], check=True, stdout=subprocess.PIPE, text=True).stdout
         check_results(Path(directory), frame, detector, scores)
     return {name: figures for line in lines.splitlines() for name, figures in json.loads(line).items()}
 
 
+def time_peers(frame: Array, detector: Array, scores: Array) -> dict[str, float]:
+    planes, tensor = np.empty((3, SIDE, SIDE), np.float32), torch.from_numpy(scores)
+    return {
+        "OpenCV blobFromImage": median_ms(lambda: letterbox_by_blob(frame)),
+        "OpenCV resize, NumPy": median_ms(lambda: letterbox_by_numpy(frame, planes)),
+        "NumPy, NMSBoxes": median_ms(lambda: decode_by_numpy(detector)),
+        "argpartition": median_ms(lambda: top_k_by_numpy(scores)),
+        "torch.topk": median_ms(lambda: tensor.topk(K)),
+    }
+
+
 def main() -> int:
     cv2.setNumThreads(1)
+    torch.set_num_threads(1)
     rng = np.random.default_rng(0)
     frame = rng.integers(0, 256, (1080, 1920, 3), np.uint8)
-    detector, scores = detector_output(rng), rng.normal(size=50_000).astype(np.float32)
-    measured = run_ravel(sys.argv[1] if sys.argv[1:] else "build/bench_pipelines", frame, detector, scores)
-
-    planes = np.empty((3, SIDE, SIDE), np.float32)
-    rows = [
-        ("letterbox", "OpenCV blobFromImage", median_ms(lambda: letterbox_by_blob(frame)), 1.5),
-        ("letterbox", "OpenCV resize, NumPy", median_ms(lambda: letterbox_by_numpy(frame, planes)), 1.5),
-        ("decode", "NumPy, NMSBoxes", median_ms(lambda: decode_by_numpy(detector)), 3),
-        ("decode", "a C loop", measured["decode by hand"]["median_ms"], 1),
-        ("topK", "argpartition", median_ms(lambda: top_k_by_numpy(scores)), 1),
-    ]
-    if importlib.util.find_spec("torch"):
-        torch = importlib.import_module("torch")
-        torch.set_num_threads(1)
-        tensor = torch.from_numpy(scores)
-        rows.append(("topK", "torch.topk", median_ms(lambda: tensor.topk(K)), 1))
+    inputs = frame, detector_output(rng), rng.normal(size=50_000).astype(np.float32)
+    runs, rounds = [], []
+    for _ in range(ROUNDS):
+        runs.append(run_ravel(*inputs))
+        in_c = {name: figures["median_ms"] for name, figures in runs[-1].items() if "median_ms" in figures}
+        rounds.append(in_c | time_peers(*inputs))
+    ms = {name: min(each[name] for each in rounds) for name in rounds[0]}
 
     print(f"{'job':10} {'Ravel ms':>9}  {'peer':22} {'peer ms':>8} {'ratio':>6} {'target':>6}")
-    missed = False
-    for job, peer, peer_ms, target in rows:
-        ravel_ms = measured[job]["median_ms"]
-        missed |= peer_ms / ravel_ms < target
-        print(f"{job:10} {ravel_ms:9.3f}  {peer:22} {peer_ms:8.3f} {peer_ms / ravel_ms:6.2f} {target:6}")
-    frames, memory = measured["frames"], measured["memory"]
+    for job, peer, target in TARGETS:
+        print(f"{job:10} {ms[job]:9.3f}  {peer:22} {ms[peer]:8.3f} {ms[peer] / ms[job]:6.2f} {target:6}")
+    quickest = min(runs, key=lambda run: run["frames"]["median_ms"])
+    frames, memory = quickest["frames"], quickest["memory"]
     print(f"10,000 frames: median {frames['median_ms']:.3f} ms, 99th percentile {frames['p99_ms']:.3f} ms")
     print(f"held after 1,000 frames: {memory['warm_bytes']:,} bytes; at the end: {memory['final_bytes']:,} bytes")
     print(f"allocator calls in between: {memory['allocations_since_warm']}")
+    missed = any(ms[peer] / ms[job] < target for job, peer, target in TARGETS)
     return int(missed or memory["final_bytes"] > 1.05 * memory["warm_bytes"])
 
 
