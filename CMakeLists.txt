@@ -28,7 +28,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options($<$<CONFIG:>:-O2>) # optimised even inside a project that names no build type
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -ffp-contract=off)
 if(RAVEL_SANITIZE)
-  add_compile_options(-fsanitize=${RAVEL_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=${RAVEL_SANITIZE} -fno-sanitize-recover=all -O1) # -O2 takes far longer to build
   add_link_options(-fsanitize=${RAVEL_SANITIZE})
 endif()
 

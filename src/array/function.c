@@ -20,11 +20,9 @@ rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count) {
 }
 
 bool rv_may_call(rv_ctx *cx) {
-    enum { SHALLOW = 4 }; /* finding the stack's end allocates, so ordinary calls do not ask */
-    if (!rv_proceed(cx)) return false;
-    if (cx->call_depth <= SHALLOW || (cx->call_depth <= RV_MAX_CALL_DEPTH && !rv_stack_is_low())) return true;
-    return rv_fail(cx, RV_ERROR_LIMIT, "calls are nested too deeply: the limit is %d, or what the stack holds",
-                   RV_MAX_CALL_DEPTH);
+    if (cx && cx->call_depth > RV_MAX_CALL_DEPTH)
+        return rv_fail(cx, RV_ERROR_LIMIT, "calls are nested too deeply: the limit is %d", RV_MAX_CALL_DEPTH);
+    return rv_proceed(cx);
 }
 
 /* `given` is NULL, or `args` again. */

@@ -24,6 +24,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     value->dtype = RV_ANY;
     value->rank = rank;
     value->nesting = 0;
+    value->below = 0;
     value->weak = value->borrowed = value->contiguous = value->pending = value->lazy = false;
     value->size = 1;
     value->shape = shape;
@@ -136,6 +137,10 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
     if (holder->kind == RV_LIST || holder->kind == RV_RECORD) {
         if (value->nesting >= RV_MAX_NESTING)
             return rv_fail(cx, RV_ERROR_LIMIT, "nesting is past the limit of %d", RV_MAX_NESTING);
+        int64_t below = holder->below + rv_nested_items(value) - rv_nested_items(holder->cells[index]);
+        if (below > UINT32_MAX)
+            return rv_fail(cx, RV_ERROR_LIMIT, "nested lists and records are past the limit of 2^32 items in all");
+        holder->below = (uint32_t)rv_greater(below, 0);
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
         holder->pending |= value->pending && holder->kind == RV_LIST;
     }

@@ -29,6 +29,7 @@ struct rv_array {
     bool contiguous;  /* row-major, with aligned elements */
     bool pending;     /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
     bool lazy;        /* a function in a record that stands for its result, like an archive's unread member */
+    uint32_t below;   /* the items in the lists and records inside it, counted as often as they are shared */
     int64_t size;     /* the product of the shape; bytes of a string; fields of a record */
     int64_t *shape;
     int64_t *strides; /* in bytes */
@@ -62,7 +63,7 @@ rv_array *rv_new_value(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_count, i
 /* `names` are strings; a repeated one is an error. */
 rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *values, int64_t count);
 
-/* Stores a reference in a cell, dropping the old one. False if `value` is NULL or the nesting passes its limit. */
+/* Stores a reference in a cell, dropping the old one. False if `value` is NULL or the nesting passes its limits. */
 bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value);
 
 /* Uninitialised memory like rv_new's, which lives until the frame is left. */
@@ -70,6 +71,11 @@ void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes);
 
 /* Whether `value` may be overwritten by the holder of its only reference: it is not borrowed, and has no views. */
 bool rv_is_exclusive(const rv_array *value);
+
+/* How many items a walk over a list or record meets. A few shared lists can make that vast, so it has a limit. */
+static inline int64_t rv_nested_items(const rv_array *value) {
+    return value && value->nesting ? value->size + value->below : 0;
+}
 
 static inline bool rv_is_dense(const rv_array *value) { return value->kind == RV_NUMERIC; }
 static inline bool rv_is_atom(const rv_array *value) { return value->rank == 0; }

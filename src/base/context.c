@@ -83,6 +83,8 @@ void rv_clear(rv_ctx *cx) {
 
 bool rv_proceed(rv_ctx *cx) {
     if (rv_failed(cx)) return false;
+    if (rv_stack_is_low())
+        return rv_fail(cx, RV_ERROR_LIMIT, "calls or data are nested too deeply for the limit of this thread's stack");
     return !cx->interrupted || !cx->interrupted(cx->interrupted_user) ||
            rv_fail(cx, RV_ERROR_INTERRUPTED, "interrupted");
 }
@@ -94,6 +96,15 @@ void *rv_allocate(rv_ctx *cx, size_t bytes) {
     rv_fail(cx, RV_ERROR_MEMORY, "out of memory: %zu more bytes are needed", bytes);
     if (cx->pool.memory_limit < SIZE_MAX / 4) rv_explain(cx, ", and the limit is %zu in all", cx->pool.memory_limit);
     return NULL;
+}
+
+bool rv_check_room(rv_ctx *cx, int64_t count, int64_t item_bytes) {
+    enum { SOON_FILLED = 1 << 28 }; /* work on less than this meets any limit quickly enough by itself */
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes)) bytes = SIZE_MAX;
+    void *untouched = bytes < SOON_FILLED ? NULL : rv_allocate(cx, bytes);
+    if (untouched) rv_pool_give(NULL, untouched);
+    return !rv_failed(cx);
 }
 
 void rv_trim(rv_ctx *cx) {

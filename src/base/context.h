@@ -42,11 +42,14 @@ __attribute__((format(printf, 3, 4), cold)) void *rv_fail(rv_ctx *cx, rv_status 
 /* Appends to the current error's message, such as the place in a program or file. */
 __attribute__((format(printf, 2, 3), cold)) void rv_explain(rv_ctx *cx, const char *format, ...);
 
-/* False once there is an error or the user has interrupted. Long loops outside rv_parallel ask now and then. */
+/* False once there is an error, the user has interrupted or the stack is nearly used up. Long loops outside rv_parallel
+ * ask now and then, and recursions at each level. */
 bool rv_proceed(rv_ctx *cx);
 
 /* Memory from the pool, 64-byte aligned; NULL with an error. Values and rv_scratch are built on it. */
 void *rv_allocate(rv_ctx *cx, size_t bytes);
+/* For work that builds its result piece by piece: fails now if `count` items of that size could not be allocated. */
+bool rv_check_room(rv_ctx *cx, int64_t count, int64_t item_bytes);
 /* Frees a context that holds no values. */
 void rv_ctx_destroy(rv_ctx *cx);
 

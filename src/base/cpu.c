@@ -71,23 +71,28 @@ size_t rv_machine_memory(void) {
     return limit < SIZE_MAX ? (size_t)limit : SIZE_MAX;
 }
 
-static uintptr_t stack_bottom(void) {
-#if defined(__APPLE__)
-    return (uintptr_t)pthread_get_stackaddr_np(pthread_self()) - pthread_get_stacksize_np(pthread_self());
-#else
-    pthread_attr_t attributes;
+typedef struct stack_end {
+    uintptr_t bottom, reserve;
+} stack_end;
+
+__attribute__((cold, noinline)) static stack_end find_stack_end(void) {
+    enum { RESERVE = 128 << 10 }; /* enough for any work between two checks */
     void *bottom = NULL;
     size_t bytes = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 1;
+#if defined(__APPLE__)
+    bytes = pthread_get_stacksize_np(pthread_self());
+    bottom = (char *)pthread_get_stackaddr_np(pthread_self()) - bytes;
+#else
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return (stack_end){1, 0};
     pthread_attr_getstack(&attributes, &bottom, &bytes);
     pthread_attr_destroy(&attributes);
-    return (uintptr_t)bottom;
 #endif
+    return (stack_end){(uintptr_t)bottom, bytes / 2 < RESERVE ? bytes / 2 : RESERVE};
 }
 
 bool rv_stack_is_low(void) {
-    enum { RESERVE = 96 << 10 }; /* enough for any operation that does not call back */
-    static _Thread_local uintptr_t bottom;
-    if (!bottom) bottom = stack_bottom();
-    return (uintptr_t)__builtin_frame_address(0) - bottom < RESERVE;
+    static _Thread_local stack_end end;
+    if (!end.bottom) end = find_stack_end();
+    return (uintptr_t)__builtin_frame_address(0) - end.bottom < end.reserve;
 }

@@ -131,13 +131,14 @@ bool rv_parallel(rv_ctx *cx, int64_t count, int64_t cost, rv_task *task, void *j
         if (count > 0) task(job, 0, count, 0);
         return true;
     }
+    if (!rv_proceed(cx)) return false; /* before any worker has written */
     posting post = {task, job, count, rv_divide_up(COST_PER_RANGE, cost), rv_workers(cx, count, cost), 1, 0};
     struct rv_crew *crew = post.workers > 1 ? gather_crew(cx, post.workers) : NULL;
     if (crew) {
         post.range = rv_lesser(post.range, rv_divide_up(count, post.workers * RANGES_PER_WORKER));
         announce(crew, &post);
     }
-    while (rv_proceed(cx) && run_range(&post, 0)) continue;
+    while (!rv_failed(cx) && run_range(&post, 0) && rv_proceed(cx)) continue;
     atomic_store(&post.next, count);
     if (crew) await_crew(crew);
     return !rv_failed(cx);

@@ -150,12 +150,9 @@ static bool branch(rv_parser *in, const rv_token *at, rv_opcode skip_opcode, int
 
 /* expression = lambda | binary ["?" expression ":" expression] */
 bool rv_parse_expression(rv_parser *in) {
-    enum { SHALLOW = 8 }; /* finding the stack's end allocates, so ordinary programs do not ask */
-    if (in->recursion > SHALLOW && rv_stack_is_low())
-        return rv_fail(in->cx, RV_ERROR_LIMIT, "nesting is too deep for this thread's stack");
+    if (rv_stack_is_low()) return rv_proceed(in->cx);
     bool may_be_lambda = in->at->kind == RV_TOKEN_NAME || rv_token_is(in->at, "(");
     level made;
-    in->recursion++;
     bool is_lambda = may_be_lambda && rv_token_is(rv_past(in->at), "=>");
     bool succeeded = is_lambda ? lambda(in) : binary(in, EITHER, &made);
     const rv_token *question = in->at;
@@ -163,6 +160,5 @@ bool rv_parse_expression(rv_parser *in) {
         succeeded = branch(in, question, RV_STEP_SKIP_IF_FALSE, 0) && rv_expect(in, ":") &&
                     branch(in, question, RV_STEP_SKIP_IF_TRUE, 1) &&
                     rv_emit_at(in, question, (rv_step){.opcode = RV_STEP_CHOOSE, .inputs = 3});
-    in->recursion--;
     return succeeded;
 }

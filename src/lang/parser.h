@@ -10,8 +10,7 @@ typedef struct rv_parser {
     const char *source;
     const rv_token *at;
     rv_builder out;
-    int depth;     /* of the nesting that has no brackets, such as ?: and => */
-    int recursion; /* of rv_parse_expression */
+    int depth; /* of the nesting that has no brackets, such as ?: and => */
 } rv_parser;
 
 /* The letters of RV_PATH_..., and how many values they put on the stack. */

@@ -50,20 +50,17 @@ static bool matches(const rv_array *value, const rv_array *open) {
 }
 
 /* The cells that could lead to `open`. */
-static int64_t cells_to_search(rv_ctx *cx, const rv_array *value, const rv_array *open, int depth) {
-    enum { SHALLOW = 8 }; /* finding the stack's end allocates, so ordinary values do not ask */
+static int64_t cells_to_search(rv_ctx *cx, const rv_array *value, const rv_array *open) {
     bool is_holder = value->kind == RV_LIST || value->kind == RV_RECORD || rv_is_lambda(value);
     if (!is_holder && !(is_closed(value) && value->cells[OPEN] != open)) return 0;
-    if (depth > SHALLOW && rv_proceed(cx) && rv_stack_is_low())
-        rv_fail(cx, RV_ERROR_LIMIT, "the nesting of functions inside functions is too deep for the stack");
-    return rv_failed(cx) ? 0 : value->kind == RV_RECORD ? value->size : value->cell_count;
+    return !rv_proceed(cx) ? 0 : value->kind == RV_RECORD ? value->size : value->cell_count;
 }
 
-static bool holds(rv_ctx *cx, const rv_array *value, const rv_array *open, int depth) {
+static bool holds(rv_ctx *cx, const rv_array *value, const rv_array *open) {
     if (!value) return false;
     if (matches(value, open)) return true;
-    for (int64_t i = 0, count = cells_to_search(cx, value, open, depth); i < count; i++)
-        if (holds(cx, value->cells[i], open, depth + 1)) return true;
+    for (int64_t i = 0, count = cells_to_search(cx, value, open); i < count; i++)
+        if (holds(cx, value->cells[i], open)) return true;
     return false;
 }
 
@@ -79,11 +76,11 @@ static rv_array *copy_holder(rv_ctx *cx, const rv_array *value) {
 }
 
 /* `value` with `replacement` wherever it holds `open`. What does not hold it is shared. */
-static rv_array *swap(rv_ctx *cx, rv_array *value, const rv_array *open, rv_array *replacement, int depth) {
+static rv_array *swap(rv_ctx *cx, rv_array *value, const rv_array *open, rv_array *replacement) {
     if (!value || matches(value, open)) return value ? replacement : NULL;
     rv_array *copy = NULL;
-    for (int64_t i = 0, count = cells_to_search(cx, value, open, depth); i < count && !rv_failed(cx); i++) {
-        rv_array *cell = swap(cx, value->cells[i], open, replacement, depth + 1);
+    for (int64_t i = 0, count = cells_to_search(cx, value, open); i < count && !rv_failed(cx); i++) {
+        rv_array *cell = swap(cx, value->cells[i], open, replacement);
         if (cell == value->cells[i]) continue;
         if (!copy) copy = copy_holder(cx, value);
         rv_put(cx, copy, i, cell);
@@ -124,7 +121,7 @@ static rv_array *close_scope(const rv_run *run) {
     if (!closed) return NULL;
     for (int64_t i = 0; i < variables->size; i++)
         scope_of(closed)->needs_swap[i] =
-            !is_argument(run, rv_field_name(variables, i)) && holds(run->cx, variables->cells[i], run->scope, 0);
+            !is_argument(run, rv_field_name(variables, i)) && holds(run->cx, variables->cells[i], run->scope);
     rv_put(run->cx, closed, OUTER, run->outer);
     rv_put(run->cx, closed, OPEN, run->scope);
     rv_put(run->cx, closed, VARIABLES, variables);
@@ -132,8 +129,8 @@ static rv_array *close_scope(const rv_run *run) {
 }
 
 rv_array *rv_detach(const rv_run *run, rv_array *value) {
-    if (!run->scope || rv_is_exclusive(run->scope) || !holds(run->cx, value, run->scope, 0)) return value;
-    return swap(run->cx, value, run->scope, close_scope(run), 0);
+    if (!run->scope || rv_is_exclusive(run->scope) || !holds(run->cx, value, run->scope)) return value;
+    return swap(run->cx, value, run->scope, close_scope(run));
 }
 
 rv_array *rv_detach_all(const rv_run *run, rv_array *value) {
@@ -149,7 +146,7 @@ rv_array *rv_detach_all(const rv_run *run, rv_array *value) {
 rv_array *rv_session_variables(const rv_run *run) { return rv_detach(run, gather_variables(run)); }
 
 rv_array *rv_rejoin_session(rv_run *run, rv_array *variables) {
-    return swap(run->cx, variables, NULL, rv_open_scope(run), 0);
+    return swap(run->cx, variables, NULL, rv_open_scope(run));
 }
 
 rv_array *rv_find_input(const rv_run *run, const rv_array *name) {
@@ -174,7 +171,7 @@ static rv_array *find_in_closed(rv_ctx *cx, rv_array *closed, const rv_array *na
     int64_t index = rv_find_field(closed->cells[VARIABLES], name->data, (size_t)name->size);
     if (index < 0) return NULL;
     rv_array *value = rv_field_at(cx, closed->cells[VARIABLES], index);
-    return scope_of(closed)->needs_swap[index] ? swap(cx, value, closed->cells[OPEN], closed, 0) : value;
+    return scope_of(closed)->needs_swap[index] ? swap(cx, value, closed->cells[OPEN], closed) : value;
 }
 
 rv_array *rv_variable_value(const rv_run *run, int slot) {

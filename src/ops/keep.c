@@ -8,8 +8,7 @@
 static rv_array *owned_form(rv_ctx *cx, rv_array *value);
 
 static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
-    if (value->kind == RV_FUNCTION && rv_stack_is_low())
-        return rv_fail(cx, RV_ERROR_LIMIT, "functions are nested too deeply");
+    if (!rv_proceed(cx)) return NULL;
     int64_t bytes = value->kind == RV_FUNCTION ? ((rv_fn_head *)value->data)->data_bytes
                     : value->kind == RV_RECORD ? value->size * (int64_t)sizeof(int64_t)
                                                : 0;

@@ -130,15 +130,28 @@ static rv_array *make_room(rv_ctx *cx, rv_array *stack, const origin *origins, i
     return larger;
 }
 
+/* Once many items have had one size, the rest are taken to have it too. So a result that cannot fit is refused long
+ * before it has filled the memory. */
+static void project(rv_ctx *cx, int64_t *usual_bytes, const rv_array *item, int64_t index, int64_t count) {
+    enum { TELLING_ITEMS = 16, TELLING_BYTES = 100000000 };
+    int64_t bytes = rv_is_dense(item) ? item->size * rv_width(item->dtype) : rv_nested_items(item) * 8;
+    *usual_bytes = index == 0 || bytes == *usual_bytes ? bytes : 0;
+    if (index + 1 < TELLING_ITEMS || (double)*usual_bytes * (double)(index + 1) < TELLING_BYTES) return;
+    rv_check_room(cx, count - index, bytes);
+    *usual_bytes = 0;
+}
+
 rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *make, void *state) {
     if (count == 0) return rv_new_vector(cx, RV_I64, 0);
     rv_frame whole = rv_enter(cx, NULL);
     origin *origins = rv_scratch(cx, count, sizeof(origin));
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *items = NULL;
+    int64_t usual_bytes = 0;
     for (int64_t i = 0; i < count && (i % RV_BLOCK ? !rv_failed(cx) : rv_proceed(cx)); i++) {
         rv_array *item = make(cx, state, i);
         if (!rv_given(cx, item)) break;
+        project(cx, &usual_bytes, item, i, count);
         if (!items || rv_is_dense(items)) items = make_room(cx, items, origins, i, count, item);
         if (items && rv_is_dense(items)) {
             place(cx, items, i, item);

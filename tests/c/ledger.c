@@ -14,7 +14,8 @@ static void *allocate(void *user, size_t bytes) {
         return NULL;
     }
     account->blocks++;
-    account->peak = rv_greater(account->peak, account->bytes += (int64_t)bytes);
+    account->bytes += (int64_t)bytes;
+    if (account->bytes > account->peak) account->peak = account->bytes;
     return malloc(bytes);
 }
 

@@ -185,8 +185,11 @@ static rv_array *assign_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     rv_array *old = in_place ? x->cells[position] : rv_item(cx, x, position);
     /* Nothing may fail once the item has been overwritten, so x must be sure to need no packing after that. */
     bool item_in_place = in_place && rv_is_exclusive(old) && stays_list(x, position, old);
+    int64_t items_before = rv_nested_items(old);
     rv_array *item = rv_assign(cx, old, after_first(subscripts), value, depth - 1, item_in_place);
     if (!item) return NULL;
+    if (item_in_place)
+        x->below = (uint32_t)rv_lesser(rv_greater(x->below + rv_nested_items(old) - items_before, 0), UINT32_MAX);
     if (in_place && stays_list(x, position, item)) return rv_put(cx, x, position, item) ? x : NULL;
     rv_array *list = unpacked(cx, x);
     return list && rv_put(cx, list, position, item) ? rv_pack(cx, list) : NULL;
