@@ -122,17 +122,20 @@ static void yuv_to_rgb(u8 *const rgb[3], const u8 *const yuv[3], const rv_yuv_ma
     for (int plane = 0; plane < 3; plane++) memcpy(rgb[plane], out[plane], count);
 }
 
+INLINE f32 zero_if_nan(f32 x) { return x == x ? x : 0; }
+
 static void quantize(f32 *out, const f32 *x, const f32 *scale, const f32 *offset, bool ties_away, i64 count) {
-    /* Floats from here on are whole, so adding it rounds to even. */
-    const f32 whole = 0x1p23F;
-    f32 tie_step = ties_away;
+    /* A half would carry the float just below a half up to 1. */
+    const f32 almost_half = 0x1.fffffep-2F;
+    if (ties_away) {
 #pragma omp simd
-    for (i64 i = 0; i < count; i++) {
-        f32 steps = x[i] / scale[i];
-        f32 size = steps == steps ? fabsf(steps) : 0;
-        f32 rounded = size < whole ? (size + whole) - whole : size;
-        rounded += size - rounded == 0.5F ? tie_step : 0;
-        out[i] = copysignf(rounded, steps) + offset[i];
+        for (i64 i = 0; i < count; i++) {
+            f32 steps = x[i] / scale[i];
+            out[i] = zero_if_nan(truncf(steps + copysignf(almost_half, steps))) + offset[i];
+        }
+    } else {
+#pragma omp simd
+        for (i64 i = 0; i < count; i++) out[i] = zero_if_nan(rintf(x[i] / scale[i])) + offset[i];
     }
 }
 
