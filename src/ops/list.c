@@ -35,7 +35,7 @@ static bool agrees(const rv_array *value, int level, int depth, rv_dims *shape) 
     }
     bool all = true;
     for (int64_t i = 0; i < value->size && (all || shape->rank > level); i++)
-        all &= agrees(value->cells[i], level, depth, shape);
+        if (i == 0 || value->cells[i] != value->cells[i - 1]) all &= agrees(value->cells[i], level, depth, shape);
     return all;
 }
 

@@ -141,7 +141,7 @@ rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const
         if (rectangular && !rv_broadcast_dims(cx, &shape, own[i].rank, own[i].sizes)) return NULL;
         top.ranks[i] = rectangular ? own[i].rank : !rv_is_atom(top.args[i]);
     }
-    if (!rv_check_room(cx, rv_greater(rv_checked_size(cx, shape.rank, shape.sizes), 0), 1)) return NULL;
+    if (!rv_check_room(cx, rv_checked_size(cx, shape.rank, shape.sizes), 1)) return NULL;
     top.shape = rectangular ? shape.sizes : NULL;
     top.rank = rectangular ? shape.rank : 1;
     return descend(cx, &top);

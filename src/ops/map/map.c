@@ -6,6 +6,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "ops/convert.h"
+#include "ops/list.h"
 #include "ops/map/chain.h"
 #include "ops/map/defer.h"
 
@@ -119,11 +120,23 @@ static rv_array *map_level(rv_ctx *cx, map_walk *walk) {
     return result || rv_failed(cx) ? result : rv_tabulate(cx, length, map_item, walk);
 }
 
+/* The result has at least a byte for each position along the axes on which the arrays are rectangular. */
+OUT_OF_LINE static bool has_room_to_map(rv_ctx *cx, const map_walk *walk) {
+    rv_dims all = {0}, own;
+    for (int i = 0; i < walk->count; i++) {
+        rv_measure(walk->arrays[i], walk->depth, &own);
+        for (int axis = 0; axis < own.rank; axis++)
+            if (axis >= all.rank || all.sizes[axis] == 1) all.sizes[axis] = own.sizes[axis];
+        all.rank = (int)rv_greater(all.rank, own.rank);
+    }
+    return rv_check_room(cx, rv_checked_size(cx, all.rank, all.sizes), 1);
+}
+
 static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     rv_frame frame = rv_enter(cx, name);
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
-                 rv_all_given(cx, walk.arrays, walk.count);
+                 rv_all_given(cx, walk.arrays, walk.count) && has_room_to_map(cx, &walk);
     return rv_leave(cx, frame, ready ? rv_with_weakness(cx, map_level(cx, &walk), false) : NULL);
 }
 
@@ -178,10 +191,17 @@ static rv_array *outer_level(rv_ctx *cx, outer_walk *walk) {
     return result || rv_failed(cx) ? result : rv_tabulate(cx, (in_a ? walk->a : walk->b)->shape[0], outer_item, walk);
 }
 
+OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int depth) {
+    rv_dims shape;
+    rv_measure(value, depth, &shape);
+    return rv_checked_size(cx, shape.rank, shape.sizes);
+}
+
 static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
     rv_frame frame = rv_enter(cx, name);
-    bool ready =
-        rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) && check_depth(cx, walk.a_depth);
+    bool ready = rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) &&
+                 check_depth(cx, walk.a_depth) &&
+                 rv_check_room(cx, least_items(cx, walk.a, walk.a_depth), least_items(cx, walk.b, walk.b_depth));
     return rv_leave(cx, frame, ready ? rv_with_weakness(cx, outer_level(cx, &walk), false) : NULL);
 }
 
