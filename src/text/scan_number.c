@@ -4,6 +4,7 @@
 #include "base/powers.h"
 #include "text/scan.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,6 +57,10 @@ static inline const char *read_exponent(const char *at, const char *end, int64_t
 
 /* digits * 10^exponent, or NaN if 128 bits cannot tell. */
 static inline double estimate(uint64_t digits, int64_t exponent) {
+    static const double exact_powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10};
+    /* A short decimal is the quotient of two exact doubles, which rounds correctly. */
+    if (digits >> 53 == 0 && exponent <= 0 && exponent >= -10 && FLT_EVAL_METHOD == 0)
+        return (double)(int64_t)digits / exact_powers[-exponent];
     if (digits == 0 || exponent < RV_LEAST_POWER) return 0;
     if (exponent > RV_GREATEST_POWER) return INFINITY;
     int shift = __builtin_clzll(digits);
