@@ -50,7 +50,8 @@ static int run(rv_ctx *cx, command *line) {
 }
 
 int main(int count, char **arguments) {
-    setlocale(LC_CTYPE, "");
+    /* Text is UTF-8 whatever the locale. In the C locale, libedit would drop what is not ASCII. */
+    if (!setlocale(LC_CTYPE, "C.UTF-8")) setlocale(LC_CTYPE, "");
     guard_signals();
     rv_options options = {.threads = RV_ALL_CORES, .memory_limit = RV_MACHINE_MEMORY, .interrupted = interrupted};
     rv_ctx *cx = rv_ctx_new(&options);

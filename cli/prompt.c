@@ -69,6 +69,10 @@ static unsigned char complete(EditLine *editor, int key) {
     rv_ctx *cx = state->cx;
     const LineInfo *line = el_line(editor);
     const char *typed = name_start(line->buffer, line->cursor);
+    if (line->cursor == line->buffer || line->cursor[-1] == ' ') { /* as in pasted code */
+        el_insertstr(editor, "  ");
+        return CC_REFRESH;
+    }
     rv_begin(cx);
     rv_array *record = NULL;
     if (typed > line->buffer && typed[-1] == '.') {
@@ -191,7 +195,7 @@ int run_prompt(rv_ctx *cx, const command *line) {
             report_error(cx);
             failed = true;
         }
-        more &= resume();
+        more &= resume() && !ferror(stdout);
     }
     close_editor(&state);
     rv_release(state.variables);

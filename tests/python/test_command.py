@@ -24,6 +24,7 @@ ENDLESS = "reduceAxis(arange(1000000), (a, b) => size(sort(random([100000]))))"
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("LC_ALL", "C")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("NO_COLOR", "1")
     np.save("x.npy", np.arange(6, dtype="f4").reshape(2, 3))
@@ -230,6 +231,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_one_is_not():
         assert process.stdout.read(4) == b"[0, "
         process.stdout.close()
         assert process.stderr.read() == b"" and process.wait() == 0
+    assert subprocess.check_output(f"yes 1 | {RAVEL} | head -1", shell=True, timeout=60) == b"1\n"
     with open("/dev/full", "w") as full:
         done = subprocess.run([RAVEL, "1"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 2 and b"No space" in done.stderr
@@ -290,6 +292,7 @@ def test_prompt():
         terminal.type("x\t([1,\n", "... ")
         terminal.type("2], add) *\n", "... ")
         terminal.type("111\n", "333", "> ")
+        terminal.type("\t'\u00e9' == '\\u00e9' ? 20 + 22 : 0\n", "42", "> ")
         terminal.type("nothing\n", "ravel: ", "> ")
         terminal.type("help topK\n", "topK(x, k", "> ")
         terminal.type("[half typed", "typed")
