@@ -43,5 +43,8 @@ foreach(library ravel ravel_static)
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE Threads::Threads m)
 endforeach()
+if(NOT APPLE)
+  target_link_options(ravel PRIVATE -Wl,-Bsymbolic-functions) # its calls to its own exports skip the PLT
+endif()
 add_library(ravel::ravel ALIAS ravel)
 add_library(ravel::static ALIAS ravel_static)

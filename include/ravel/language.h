@@ -5,7 +5,8 @@
 #include <ravel/buffer.h>
 #include <ravel/function.h>
 
-/* Parses a program. The result is immutable, so contexts on several threads may call it once it is kept. */
+/* Parses a program. If it ends in a lambda, the statements before that run now, once. The result is immutable, so
+ * contexts on several threads may call it once it is kept. */
 RV_API rv_fn *rv_compile(rv_ctx *cx, const char *source);
 
 /* Calls any function. A program that ends in a function, such as "x => x * 2", passes `args` to it. Any other program

@@ -87,16 +87,19 @@ rv_array *rv_field_at(rv_ctx *cx, rv_array *record, int64_t index) {
     return value->lazy ? rv_call_raw(cx, value, NULL, 0) : rv_own(cx, value);
 }
 
-rv_array *rv_field(rv_ctx *cx, rv_array *record, const char *name) {
+rv_array *rv_field_sized(rv_ctx *cx, rv_array *record, const char *name, size_t bytes) {
     enum { NAMES_SHOWN = 12 };
-    if (!rv_check_record(cx, record) || !rv_given(cx, name)) return NULL;
-    int64_t index = rv_find_field(record, name, strlen(name));
+    int64_t index = rv_find_field(record, name, bytes);
     if (index >= 0) return rv_field_at(cx, record, index);
     rv_fail(cx, RV_ERROR_INDEX, "there is no field \"%.60s\" in {", name);
     for (int64_t i = 0; i < rv_lesser(record->size, NAMES_SHOWN); i++)
         rv_explain(cx, "%s%.40s", i ? ", " : "", rv_field_name(record, i)->data);
     rv_explain(cx, "%s}", record->size > NAMES_SHOWN ? ", ..." : "");
     return NULL;
+}
+
+rv_array *rv_field(rv_ctx *cx, rv_array *record, const char *name) {
+    return rv_check_record(cx, record) && rv_given(cx, name) ? rv_field_sized(cx, record, name, strlen(name)) : NULL;
 }
 
 rv_array *rv_keys(rv_ctx *cx, rv_array *record) {

@@ -91,6 +91,8 @@ static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
 }
 /* As rv_given, and fails unless it is a record. */
 bool rv_check_record(rv_ctx *cx, const rv_array *value);
+/* rv_field of what is known to be a record, by a name that may hold a NUL. */
+rv_array *rv_field_sized(rv_ctx *cx, rv_array *record, const char *name, size_t bytes);
 /* -1 if there is none. */
 int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes);
 /* -1, 0 or 1, by code point. */

@@ -14,18 +14,11 @@ static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name
 }
 
 rv_array *rv_read_field(rv_ctx *cx, rv_array *record, const rv_array *name) {
-    enum { NAMES_SHOWN = 12 };
     if (!check_record(cx, record, name)) return NULL;
-    int64_t index = rv_find_field(record, name->data, (size_t)name->size);
-    if (index >= 0) return rv_field_at(cx, record, index);
-
+    rv_array *value = rv_field_sized(cx, record, name->data, (size_t)name->size);
+    if (value || rv_find_field(record, name->data, (size_t)name->size) >= 0) return value;
     rv_guess guess = {.wanted = name->data};
-    rv_fail(cx, RV_ERROR_INDEX, "there is no field \"%.60s\" in {", name->data);
-    for (int64_t i = 0; i < record->size; i++) {
-        rv_consider(&guess, rv_field_name(record, i)->data);
-        if (i < NAMES_SHOWN) rv_explain(cx, "%s%.40s", i ? ", " : "", rv_field_name(record, i)->data);
-    }
-    rv_explain(cx, "%s}", record->size > NAMES_SHOWN ? ", ..." : "");
+    for (int64_t i = 0; i < record->size; i++) rv_consider(&guess, rv_field_name(record, i)->data);
     return rv_suggest(cx, &guess);
 }
 

@@ -6,7 +6,6 @@
 
 /* Whether a step is the element-wise function that the current error starts by naming. */
 static bool is_named_in_error(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-
     const rv_row *row = rv_calls_variable(step->opcode) ? rv_variables(program, body)[step->operand].row : NULL;
     if (step->opcode != RV_STEP_BUILTIN && !(row && row->is_builtin)) return false;
     const char *name = rv_op_name(row ? row->op : (rv_op)step->operand);
@@ -15,7 +14,6 @@ static bool is_named_in_error(rv_ctx *cx, const rv_fn *program, const rv_body *b
 
 /* The fault of a pending value surfaces steps later. If just one step of the statement could be its cause, that is. */
 static const rv_step *cause_of_fault(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    if (rv_error(cx) != RV_ERROR_OVERFLOW && rv_error(cx) != RV_ERROR_VALUE) return step;
     const rv_step *cause = NULL;
     for (int64_t index = step - rv_steps(program, body); index >= 0; index--) {
         const rv_step *earlier = &rv_steps(program, body)[index];

@@ -64,9 +64,11 @@ static int slot_named(const rv_run *run, const rv_array *name) {
     return RV_NO_SLOT;
 }
 
-/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost, and only once. */
-static bool fuses(const rv_variable *parameter) {
-    return parameter->is_always_read && parameter->reads == 1 && !parameter->is_assigned && !parameter->is_captured;
+/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost. One that it reads
+ * twice would be computed twice, but a pending list is computed already, except where it faults. */
+static bool fuses(const rv_variable *parameter, const rv_array *value) {
+    return parameter->is_always_read && !parameter->is_assigned && !parameter->is_captured &&
+           (parameter->reads == 1 || value->kind == RV_LIST);
 }
 
 void rv_bind_arguments(rv_run *run, const rv_arguments *arguments) {
@@ -83,7 +85,7 @@ void rv_bind_arguments(rv_run *run, const rv_arguments *arguments) {
             rv_share(value);
         }
         const rv_variable *parameter = slot < parameter_count ? &rv_variables(run->program, run->body)[slot] : NULL;
-        if (value->pending && !(parameter && fuses(parameter))) rv_settle_variable(run, &value, parameter);
+        if (value->pending && !(parameter && fuses(parameter, value))) rv_settle_variable(run, &value, parameter);
         if (parameter) {
             run->slots[slot] = value;
         } else {

@@ -5,6 +5,7 @@
 #include "lang/machine.h"
 #include "ops/convert.h"
 #include "ops/map/defer.h"
+#include "ops/map/small.h"
 
 #include <string.h>
 
@@ -152,32 +153,34 @@ static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
 static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
     rv_array **inputs = top - step->inputs;
     bool is_binary = step->opcode == RV_STEP_BUILTIN && step->inputs == 2;
-    rv_array *result = is_binary ? rv_combine_atoms(run->cx, (rv_op)step->operand, inputs) : NULL;
+    rv_array *result = is_binary ? rv_try_operator(run->cx, (rv_op)step->operand, inputs) : NULL;
     if (!result) {
         rv_frame frame = rv_enter(run->cx, NULL);
         result = rv_leave_holding(run->cx, frame, compute(run, step, inputs));
     }
-    for (; top > inputs; *top = NULL) rv_recycle(run->cx, *--top);
+    for (; top > inputs; *top = NULL)
+        if (*--top) rv_recycle(run->cx, *top);
+    if (rv_calls_variable(step->opcode) && is_finished_with(run, step))
+        rv_hold(run->cx, &run->slots[step->operand], NULL);
     if (rv_leaves_value(step->opcode)) *top++ = result;
     return top;
 }
 
 static bool execute(rv_run *run, rv_array **top) {
-    const rv_step *steps = rv_steps(run->program, run->body);
-
-    for (int index = 0; index < run->body->step_count; index++) {
-        const rv_step *step = &steps[index];
+    rv_array **slots = run->slots, *const *constants = run->program->cells;
+    const rv_step *steps = rv_steps(run->program, run->body), *end = steps + run->body->step_count;
+    for (const rv_step *step = steps; step < end; step++) {
         if (step->opcode == RV_STEP_CONSTANT) {
-            *top++ = rv_share(run->program->cells[step->operand]);
-        } else if (step->opcode == RV_STEP_LOAD && run->slots[step->operand]) {
-            *top = run->slots[step->operand];
-            run->slots[step->operand] = is_finished_with(run, step) ? NULL : rv_share(*top);
+            *top++ = rv_share(constants[step->operand]);
+        } else if ((step->opcode == RV_STEP_LOAD || step->opcode == RV_STEP_LOAD_A) && slots[step->operand]) {
+            *top = slots[step->operand];
+            slots[step->operand] = is_finished_with(run, step) ? NULL : rv_share(*top);
             top++;
         } else if (!rv_is_skip(step->opcode)) {
             top = perform(run, step, top);
         } else if (skips(run, step, top - 1 - step->detail)) {
             top++;
-            index = step->operand - 1;
+            step = &steps[step->operand - 1];
         }
         if (rv_failed(run->cx)) {
             rv_blame(run->cx, run->program, run->body, step);
@@ -199,7 +202,7 @@ static void bind_inputs(rv_run *run) {
 
 rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables) {
     rv_ctx *cx = run->cx;
-    rv_array *few[12] = {0}, *result = NULL;
+    rv_array *few[10] = {0}, *result = NULL;
     int count = run->body->variable_count + run->body->stack_size;
     run->slots = count <= RV_COUNT(few) ? few : rv_scratch(cx, count, sizeof(rv_array *));
     if (!run->slots) count = 0;

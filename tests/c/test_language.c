@@ -63,6 +63,7 @@ static void programs_are_functions_or_scripts(UNUSED void **state) {
                 "[11, 12]");
     assert_fails(rv_call(cx, rv_compile(cx, "1 + 1"), args, 1), RV_ERROR_TYPE, "named");
     assert_fails(rv_call_named(cx, rv_compile(cx, "x + meen"), names, args, 2), RV_ERROR_SYNTAX, "meen mean");
+    assert_fails(rv_call(cx, rv_compile(cx, "x + y"), args, 2), RV_ERROR_SYNTAX, "unknown named");
     assert_fails(rv_compile(cx, NULL), RV_ERROR_VALUE, "NULL");
     assert_null(rv_compile(NULL, "1"));
     assert_null(rv_eval(NULL, "1", NULL, NULL));
@@ -327,6 +328,30 @@ static void memory_is_reused_and_freed_early(UNUSED void **state) {
     assert_int_equal(peak_arrays("relu = x => max(x, 0); sum(relu(zeros([1e6]) * 2 - 1) * 3)"), 1);
 }
 
+/* The caller holds `init`, so the first step copies it. A copy at a later step would make a third array. */
+static void accumulators_are_updated_in_place(UNUSED void **state) {
+    static const char *const folds[] = {
+        "reduceAxis(arange(4), (h, k) => { h[k] = h[k] + 1; return h }, 0, zeros([1e6]))",
+        "reduceAll(arange(4), (h, k) => k % 2 ? set(h, [k], h[k] + 1) : h, zeros([1e6]))",
+        "reduceAll(arange(4), (A, k) => A.set([k], 1), zeros([1e6]))",
+        "put = (h, k) => { h[k] = 1; return h }; reduceAll(arange(4), (h, k) => put(k=k, h=h), zeros([1e6]))",
+        "reduceAll(arange(4), (h, k) => { at = j => h[j]; v = at(k); return set(h, [k], v) }, zeros([1e6]))",
+        "reduceAll(arange(4), (s, k) => { s.h[k] = 1; s.n = k; return s }, {h: zeros([1e6]), n: 0})",
+        "reduceAll(arange(4), (s, k) => { [h, n] = s; h[k] = 1; return [h, k] }, [zeros([1e6]), 0])",
+        "reduceAll(arange(4), (s, k) => { s[0][k] = 1; return s }, [zeros([1e6]), 0])",
+        "reduceAll(arange(4), (m, k) => { m[0][k] = 1; return m }, zeros([1, 1e6]))",
+        "reduceAll(arange(4), (m, k) => { row = m[k]; m[k] = m[9]; m[9] = row; return m }, zeros([1e3, 1e3]))",
+    };
+    for (int i = 0; i < RV_COUNT(folds); i++) assert_int_equal(peak_arrays(folds[i]), 2);
+    assert_int_equal(peak_arrays("f = (x, n) => { x[n] = 1; return n ? f(x, n - 1) : x }; f(zeros([1e6]), 9)"), 1);
+}
+
+static void statements_before_a_lambda_run_once(UNUSED void **state) {
+    rv_fn *f = rv_compile(cx, "noise = random([4]); () => noise");
+    assert_json(rv_equals_deep(cx, (rv_array *[]){rv_call(cx, f, NULL, 0), rv_call(cx, f, NULL, 0)}, 2), "true");
+    assert_fails(rv_compile(cx, "k = 1 % 0; x => x * k"), RV_ERROR_VALUE, "zero");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_example_gives_its_result),
@@ -346,6 +371,8 @@ int main(void) {
         TEST(a_warm_call_does_not_allocate),
         TEST(any_allocation_may_fail),
         TEST(memory_is_reused_and_freed_early),
+        TEST(accumulators_are_updated_in_place),
+        TEST(statements_before_a_lambda_run_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,8 @@
 #include "ops/list.h"
 #include "ops/map/trace.h"
 
+#include <string.h>
+
 rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const int64_t *shape,
                       rv_array *const *operands, int count) {
     int64_t size = rv_checked_size(cx, rank, shape);
@@ -31,6 +33,30 @@ rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const 
     return x;
 }
 
+static bool is_element_fault(rv_status status) {
+    return status == RV_ERROR_OVERFLOW || status == RV_ERROR_VALUE || status == RV_ERROR_TYPE;
+}
+
+/* The atom is a pending null, whose data is the status and then the message. */
+rv_array *rv_defer_error(rv_ctx *cx) {
+    rv_status status = cx->status;
+    if (!is_element_fault(status)) return NULL;
+    rv_clear(cx);
+    rv_array *atom = rv_new_value(cx, RV_NULL, 0, 0, (int64_t)strlen(cx->message) + 2);
+    if (!atom) return NULL;
+    atom->pending = true;
+    atom->data[0] = (char)status;
+    memcpy(atom->data + 1, cx->message, strlen(cx->message) + 1);
+    return atom;
+}
+
+static rv_array *raise_again(rv_ctx *cx, const rv_array *atom) {
+    rv_frame frame = rv_enter(cx, NULL);
+    cx->function = NULL; /* the message has its name */
+    rv_raise(cx, (rv_status)atom->data[0], atom->data + 1);
+    return rv_leave(cx, frame, NULL);
+}
+
 static rv_array *force_cell(rv_ctx *cx, void *list, int64_t index) {
     return rv_force(cx, ((rv_array *)list)->cells[index]);
 }
@@ -38,6 +64,7 @@ static rv_array *force_cell(rv_ctx *cx, void *list, int64_t index) {
 rv_array *rv_force(rv_ctx *cx, rv_array *value) {
     if (!value || !value->pending) return value;
     if (value->kind == RV_LIST) return rv_tabulate(cx, value->size, force_cell, value);
+    if (value->kind == RV_NULL) return raise_again(cx, value);
     if (rv_is_traced(value)) {
         /* The trace may never use this value, and so never meet its faults. */
         *rv_node_of(value)->untraceable |= rv_node_of(value)->can_fault;
@@ -52,7 +79,7 @@ rv_array *rv_force_unless_faulty(rv_ctx *cx, rv_array *value) {
     if (!value || !value->pending || rv_failed(cx) || rv_is_traced(value)) return value;
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *result = rv_leave(cx, frame, rv_force(cx, value));
-    if (cx->status != RV_ERROR_OVERFLOW && cx->status != RV_ERROR_VALUE) return result;
+    if (!is_element_fault(cx->status)) return result;
     rv_clear(cx);
     return value;
 }

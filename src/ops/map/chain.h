@@ -16,6 +16,10 @@ typedef struct rv_call_site {
 rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
 rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
 
+/* Clears the current error, and returns a pending atom that raises it again when it is run. It is for a cell of a list,
+ * which a guard may yet leave out. NULL if the error is not the fault of an element. */
+rv_array *rv_defer_error(rv_ctx *cx);
+
 /* Fills in the node's `steps`, `can_fault` and names from its operands and the context. */
 rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const int64_t *shape,
                       rv_array *const *operands, int count);

@@ -4,56 +4,19 @@
 #include "array/view.h"
 #include "kernels/convert.h"
 #include "kernels/map.h"
-#include "kernels/move.h"
 #include "ops/builtin.h"
 #include "ops/convert.h"
 #include "ops/map/chain.h"
+#include "ops/map/small.h"
 #include "ops/types.h"
 
 #include <math.h>
 
 enum {
-    SMALL = 256,     /* elements: below this, fusing saves less than it costs */
     LONG_CHAIN = 32, /* nodes: past this, registers leave the cache */
     LONGEST_CHAIN = 256,
     REPEATS = 8 /* an operand that is broadcast this many times over is worth computing first */
 };
-
-/* Whether converting an operand needs a check. */
-static bool must_fit(rv_dtype to, rv_dtype from) { return rv_is_integer(to) && !rv_holds(to, from); }
-
-/* The operand as `size` elements of `dtype`, in `spare` if need be. NULL if it is not that simple. */
-static const void *small_operand(rv_isa isa, const rv_array *x, rv_dtype dtype, int64_t size, uint64_t *spare) {
-    if (!x->contiguous || (x->size != size && x->size != 1)) return NULL;
-    if (x->dtype == dtype && x->size == size) return x->data;
-    const rv_convert_kernels *converts = rv_convert_for(isa);
-    if (must_fit(dtype, x->dtype) && !converts->fits(dtype, x->data, x->dtype, x->size)) return NULL;
-    converts->cast(spare, dtype, x->data, x->dtype, x->size);
-    if (x->size == size) return spare;
-    uint64_t element = spare[0];
-    rv_plane to = {(char *)spare, 0, rv_width(dtype)}, from = {(char *)&element, 0, 0};
-    rv_move_for(isa)->copy[rv_width_index(dtype)](to, from, 1, size);
-    return spare;
-}
-
-/* NULL with no error if the call needs a chain: to broadcast, or to find a fault. */
-static rv_array *compute_small(rv_ctx *cx, rv_op op, rv_plan plan, rv_array *const *args, int count) {
-    const rv_array *widest = args[0];
-    for (int i = 1; i < count; i++)
-        if (args[i]->rank > widest->rank) widest = args[i];
-    if (widest->size > SMALL || widest->size == 0 || plan.working != plan.common || plan.working == RV_ANY) return NULL;
-    uint64_t spare[3][SMALL];
-    const void *in[3];
-    for (int i = 0; i < count; i++) {
-        if (args[i]->size != 1 && !rv_same_shape(args[i], widest)) return NULL;
-        in[i] = small_operand(cx->isa, args[i], op == RV_WHERE && !i ? RV_BOOL : plan.working, widest->size, spare[i]);
-        if (!in[i]) return NULL;
-    }
-    rv_array *result = rv_new(cx, plan.result, widest->rank, widest->shape);
-    if (!result || rv_map_for(cx->isa)->op[op][plan.working](result->data, in, widest->size)) return NULL;
-    result->weak = plan.weak;
-    return result;
-}
 
 static rv_array *settle_operand(rv_ctx *cx, rv_array *x, int64_t size) {
     if (!x->pending) return x;
@@ -66,7 +29,7 @@ static rv_array *settle_operand(rv_ctx *cx, rv_array *x, int64_t size) {
 /* Weak and broadcast operands are converted now, once. The block program converts the others as it goes. */
 static rv_array *convert_operand(rv_ctx *cx, rv_array *x, rv_dtype dtype, int64_t size) {
     if (!x || x->dtype == dtype || dtype == RV_ANY) return x;
-    if (must_fit(dtype, x->dtype)) return x->weak && !x->pending ? rv_fit(cx, x, dtype) : x;
+    if (rv_must_fit(dtype, x->dtype)) return x->weak && !x->pending ? rv_fit(cx, x, dtype) : x;
     if (!x->weak && x->size > size / REPEATS) return x;
     x = rv_defer_cast(cx, x, dtype);
     return x ? settle_operand(cx, x, size) : NULL;
@@ -90,24 +53,24 @@ static rv_array *chain_operation(rv_ctx *cx, const rv_call_site *call, rv_plan p
         if (!unused)
             operands[i] = convert_operand(cx, operands[i], call->op == RV_WHERE && !i ? RV_BOOL : plan.common, size);
         if (!operands[i]) return NULL;
-        node.can_fault |= must_fit(plan.working, operands[i]->dtype);
+        node.can_fault |= rv_must_fit(plan.working, operands[i]->dtype);
     }
     rv_array *result = rv_new_node(cx, node, plan.result, shape.rank, shape.sizes, operands, call->count);
     if (result) result->weak = plan.weak;
-    return size <= SMALL ? rv_force_unless_faulty(cx, result) : result;
+    return size <= RV_SMALL ? rv_force_unless_faulty(cx, result) : result;
 }
 
 static rv_array *chain_cast(rv_ctx *cx, rv_node_kind kind, rv_array *x, rv_dtype dtype) {
     if (x->dtype == dtype && !x->borrowed && rv_is_dense(x)) return rv_with_weakness(cx, x, false);
     if (kind == RV_NODE_FIT && (rv_is_float(dtype) || rv_holds(dtype, x->dtype))) kind = RV_NODE_CAST;
-    if (x->contiguous && x->size <= SMALL &&
+    if (x->contiguous && x->size <= RV_SMALL &&
         (kind == RV_NODE_CAST || rv_convert_for(cx->isa)->fits(dtype, x->data, x->dtype, x->size)))
         return rv_copy(cx, x, dtype);
     x = settle_operand(cx, x, x->size);
     if (!x) return NULL;
     rv_node node = {.kind = kind, .can_fault = kind == RV_NODE_FIT};
     rv_array *result = rv_new_node(cx, node, dtype, x->rank, x->shape, &x, 1);
-    return x->size <= SMALL ? rv_force_unless_faulty(cx, result) : result;
+    return x->size <= RV_SMALL ? rv_force_unless_faulty(cx, result) : result;
 }
 
 /* A power by a single 2 or 0.5 is a product or a square root, as in NumPy. */
@@ -119,7 +82,7 @@ static rv_op simpler_power(rv_plan plan, const rv_array *exponent) {
 
 /* An integer is above 2.5 just when it is above 2, and that needs no floats. NULL if the call is not of that kind. */
 static rv_array *whole_bound(rv_ctx *cx, rv_op op, const rv_array *x, const rv_array *bound) {
-    if (op < RV_LT || op > RV_GE || !rv_is_integer(x->dtype) || x->size <= SMALL) return NULL;
+    if (op < RV_LT || op > RV_GE || !rv_is_integer(x->dtype) || x->size <= RV_SMALL) return NULL;
     if (!rv_is_dense(bound) || !rv_is_atom(bound) || !rv_is_float(bound->dtype)) return NULL;
     double value = rv_load_number(bound->data, bound->dtype).f;
     rv_array *whole =
@@ -159,7 +122,7 @@ rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const
     rv_op op = call->op == RV_POW ? simpler_power(plan, args[1]) : call->op;
     rv_call_site simple = {call->kind, op, call->dtype, op == call->op ? call->count : rv_op_arity(op)};
     rv_array *const *operands = op == call->op ? args : (rv_array *[]){args[0], args[0]};
-    rv_array *result = op == RV_CLIP ? NULL : compute_small(cx, op, plan, operands, simple.count);
+    rv_array *result = op == RV_CLIP ? NULL : rv_compute_small(cx, op, plan, operands, simple.count);
     return result || rv_failed(cx) ? result : chain_operation(cx, &simple, plan, operands);
 }
 

@@ -27,10 +27,6 @@ rv_array *rv_defer_stretch(rv_ctx *cx, rv_array *x, int rank, const int64_t *sha
 enum { RV_ROTATE_SPAN = 256 };
 rv_array *rv_defer_rotate(rv_ctx *cx, rv_array *x, int axis, int64_t shift);
 
-/* A built-in of two arguments, if both are single numbers. They are counted references, and one that nobody else holds
- * may be taken for the result, which is counted too. NULL, usually with no error, if the call needs rv_defer. */
-rv_array *rv_combine_atoms(rv_ctx *cx, rv_op op, rv_array **args);
-
 /* Runs a pending value. Any other is returned as it is. */
 rv_array *rv_force(rv_ctx *cx, rv_array *value);
 

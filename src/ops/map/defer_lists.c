@@ -38,12 +38,23 @@ static rv_array *on_strings(rv_ctx *cx, rv_op op, rv_array *a, rv_array *b) {
     }
 }
 
+/* Runs the arguments that no condition guards. */
+static bool meet_faults(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    for (int i = 0; i < (call->kind == RV_NODE_OP ? call->count : 1); i++)
+        if (!rv_force(cx, args[i])) return false;
+    return true;
+}
+
 /* At least one of the atoms is not a number. */
 static rv_array *on_atoms(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
-    for (int i = 0; i < (call->kind == RV_NODE_OP ? call->count : 1); i++)
-        if (!rv_force(cx, args[i])) return NULL;
+    if (!meet_faults(cx, call, args)) return NULL;
     if (call->op == RV_WHERE) return args[rv_to_bool(cx, rv_force(cx, args[0])) ? 1 : 2];
     rv_array *a = args[0], *b = args[call->count - 1];
+    if (call->kind == RV_NODE_BOTH || call->kind == RV_NODE_EITHER) {
+        bool decider = call->kind == RV_NODE_EITHER;
+        if (rv_is_numeric(a) && rv_to_bool(cx, rv_force(cx, a)) == decider) return rv_bool(cx, decider);
+        if (!rv_force(cx, b)) return NULL;
+    }
     if (call->count == 2 && a->kind == RV_STRING && b->kind == RV_STRING) return on_strings(cx, call->op, a, b);
     if (call->op == RV_EQ || call->op == RV_NE) {
         if (a->kind == RV_RECORD && b->kind == RV_RECORD)
@@ -70,6 +81,7 @@ static rv_array *combine_items(rv_ctx *cx, void *state, int64_t index) {
     const descent *level = state;
     descent below = *level;
     if (below.shape) below.shape++, below.rank--;
+    bool are_atoms = true;
     for (int i = 0; i < level->call->count; i++) {
         if (level->ranks[i] < level->rank) continue;
         rv_array *x = level->args[i];
@@ -77,8 +89,10 @@ static rv_array *combine_items(rv_ctx *cx, void *state, int64_t index) {
         below.args[i] = x->kind == RV_DEFERRED ? rv_defer_item(cx, x, own) : rv_item(cx, x, own);
         below.ranks[i] = below.rank;
         if (!below.args[i]) return NULL;
+        are_atoms &= rv_is_atom(below.args[i]);
     }
-    return rv_force_unless_faulty(cx, descend(cx, &below));
+    rv_array *result = descend(cx, &below);
+    return rv_failed(cx) && are_atoms ? rv_defer_error(cx) : rv_force_unless_faulty(cx, result);
 }
 
 /* The first argument that is part of ragged data, once the others are seen to match it at this level. */
@@ -116,8 +130,8 @@ static rv_array *descend(rv_ctx *cx, const descent *level) {
     }
     if (numeric) return rv_defer_numeric(cx, level->call, level->args);
     if (rank == 0) return on_atoms(cx, level->call, level->args);
-    if (rv_product(shape, rank) == 0) return empty_result(cx, level->call, rank, shape);
-    return rv_tabulate(cx, shape[0], combine_items, (void *)level);
+    if (rv_product(shape, rank) > 0) return rv_tabulate(cx, shape[0], combine_items, (void *)level);
+    return meet_faults(cx, level->call, level->args) ? empty_result(cx, level->call, rank, shape) : NULL;
 }
 
 /* A table serves as a matrix wherever it meets numbers, but can still be tested against null or chosen whole. */

@@ -129,12 +129,7 @@ static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given);
 
 static rv_array *index_record(rv_ctx *cx, rv_array *record, rv_subscripts subscripts) {
     rv_array *name = field_name_in(subscripts);
-    if (name) {
-        int64_t field = rv_find_field(record, name->data, name->size);
-        if (field < 0 && strlen(name->data) < (size_t)name->size)
-            return rv_fail(cx, RV_ERROR_INDEX, "there is no field named by %s", rv_describe(name).text);
-        return field < 0 ? rv_field(cx, record, name->data) : rv_field_at(cx, record, field);
-    }
+    if (name) return rv_field_sized(cx, record, name->data, (size_t)name->size);
     rv_array **columns = rv_scratch(cx, record->size, sizeof *columns);
     for (int64_t i = 0; columns && i < record->size; i++) {
         rv_frame frame = rv_enter(cx, NULL);

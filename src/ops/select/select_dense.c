@@ -26,7 +26,9 @@ typedef struct binding {
 
 static bool resolve_bound(rv_ctx *cx, rv_array *given, int64_t extent, int64_t least, int64_t *bound) {
     if (rv_is_absent(given)) return true;
-    int64_t index = rv_to_int(cx, given);
+    /* A bound too large for i64 is clamped like any other. */
+    double size = rv_to_float(cx, given);
+    int64_t index = size >= 0x1p62 ? extent : size <= -0x1p62 ? -extent - 1 : rv_to_int(cx, given);
     *bound = rv_greater(least, rv_lesser(index < 0 ? index + extent : index, extent + least));
     return !rv_failed(cx);
 }
