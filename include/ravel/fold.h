@@ -56,7 +56,4 @@ typedef struct rv_summary_options {
 /* Any summary, with its rarer options. */
 RV_API rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options);
 
-/* Stable for large inputs. */
-RV_API rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis);
-
 #endif

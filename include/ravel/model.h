@@ -1,4 +1,4 @@
-/* Before and after a model: images, quantisation and detections. */
+/* Before and after a model: images, quantisation, scores and detections. */
 #ifndef RAVEL_MODEL_H
 #define RAVEL_MODEL_H
 
@@ -11,6 +11,9 @@ typedef enum rv_rounding { RV_TIES_EVEN, RV_TIES_AWAY } rv_rounding;
 RV_API rv_array *rv_quantize(rv_ctx *cx, rv_array *x, rv_array *scale, rv_array *zero_point, rv_dtype dtype, int axis,
                              rv_rounding rounding);
 RV_API rv_array *rv_dequantize(rv_ctx *cx, rv_array *q, rv_array *scale, rv_array *zero_point, int axis);
+
+/* Stable for large inputs. */
+RV_API rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis);
 
 /* The indices kept by greedy suppression, best first. `boxes` is [n, 4] corners. `classes` and `limit` are optional. */
 RV_API rv_array *rv_nms(rv_ctx *cx, rv_array *boxes, rv_array *scores, double iou, rv_array *classes, rv_array *limit);

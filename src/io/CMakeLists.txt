@@ -1,4 +1,4 @@
-# libravel-io, shared (ravel::io) and static (ravel::io_static). It uses only libravel's public interface.
+# libravel-io, shared (ravel::io) and static (ravel::io_static). It links only to libravel's public names.
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)

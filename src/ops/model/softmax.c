@@ -1,6 +1,6 @@
 /* Softmax. Along the axis that is innermost in memory, a kernel takes whole rows. Along any other, it is the textbook
  * formula, as two folds and two fused passes. */
-#include <ravel/fold.h>
+#include <ravel/model.h>
 
 #include "array/scope.h"
 #include "kernels/softmax.h"

@@ -71,7 +71,7 @@ static rv_array *top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis) {
     rv_array *numbers = rv_is_dense(x) ? x : rv_ranks_of(cx, x), *fields[2] = {NULL, NULL};
     if (!numbers || !rv_check_axis(cx, &axis, numbers->rank)) return NULL;
     if (k < 0 || k > numbers->shape[axis])
-        return rv_fail(cx, RV_ERROR_VALUE, "k is %" PRId64 ", but axis %d of shape %s has %" PRId64 " items", k, axis,
+        return rv_fail(cx, RV_ERROR_VALUE, "k is %" PRId64 ", but axis %d of shape %s has length %" PRId64, k, axis,
                        rv_describe_shape(numbers).text, numbers->shape[axis]);
     top_numbers(cx, numbers, k, axis, fields);
     if (numbers != x) fields[0] = rv_gather_along(cx, x, fields[1], axis);
