@@ -49,13 +49,13 @@ static void TYPED(sweep_short_rows)(T *out, const T *x, const T *b, int64_t pitc
         /* The last vector ends with the row, and so repeats some columns. */
         int64_t start = j + LANES(T) <= columns ? j : columns - LANES(T);
         V sums[STREAMS] = {0};
+#pragma GCC unroll 2
         for (int64_t p = 0; p < SHORT_ROWS; p += STREAMS) {
             UNROLLED for (int s = 0; s < STREAMS; s++) {
                 sums[s] = TYPED(fma)(*(const V *)(b + (p + s) * pitch + start), TYPED(splat)(x[p + s]), sums[s]);
             }
         }
         UNROLLED for (int s = 1; s < STREAMS; s++) sums[0] += sums[s];
-        V total = sums[0];
-        for (int64_t lane = j - start; lane < LANES(T); lane++) out[start + lane] += total[lane];
+        *(V *)(out + start) += SELECT(TYPED(lanes_from)(j - start), sums[0], (V){0});
     }
 }

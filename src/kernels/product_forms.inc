@@ -45,7 +45,6 @@ INLINE void TYPED(tile)(pair how, int height, int width, const rv_product_block 
         __builtin_prefetch(out[r] + column + width * LANES(T) - 1, 1);
         UNROLLED for (int v = 0; v < width; v++) sums[r][v] = TYPED(identity)(how);
     }
-#pragma GCC unroll 4
     for (int64_t p = 0; p < block->depth; p++, panel += TILE_VECTORS) {
         UNROLLED for (int r = 0; r < height; r++) {
             V x = TYPED(splat)(a[r][p]);
@@ -93,22 +92,23 @@ INLINE void TYPED(tiles)(pair how, const rv_product_block *given) {
     for (; top < block.rows; top += SHORT_TILE) TYPED(tile_row)(how, SHORT_TILE, &block, top);
 }
 
-/* Folds `count` rows of b, each against its element of x, into a row of the result. */
-INLINE void TYPED(sweep_rows)(pair how, int count, const rv_product_block *block, T *out, const T *x, const T *b) {
+/* Folds `count` rows of b that are `gap` rows apart, each against its element of x, into a row of the result. */
+INLINE void TYPED(sweep_rows)(pair how, int count, int64_t gap, const rv_product_block *block, T *out, const T *x,
+                              const T *b) {
+    const int64_t step = gap * block->b_pitch;
     V factors[STREAMS];
-    UNROLLED for (int s = 0; s < count; s++) factors[s] = TYPED(splat)(x[s]);
+    UNROLLED for (int s = 0; s < count; s++) factors[s] = TYPED(splat)(x[s * gap]);
     int64_t j = 0;
     for (; j + LANES(T) <= block->columns; j += LANES(T)) {
         V sum = TYPED(identity)(how);
-        UNROLLED for (int s = 0; s < count; s++) {
-            sum = TYPED(step)(how, sum, *(const V *)(b + s * block->b_pitch + j), factors[s]);
-        }
+        UNROLLED for (int s = 0; s < count; s++) sum =
+            TYPED(step)(how, sum, *(const V *)(b + s * step + j), factors[s]);
         *(V *)(out + j) = TYPED(fold)(how, *(V *)(out + j), sum);
     }
     for (; j < block->columns; j++) {
         V sum = TYPED(identity)(how);
         for (int s = 0; s < count; s++)
-            sum = TYPED(step)(how, sum, TYPED(splat)(b[s * block->b_pitch + j]), TYPED(splat)(x[s]));
+            sum = TYPED(step)(how, sum, TYPED(splat)(b[s * step + j]), TYPED(splat)(x[s * gap]));
         out[j] = TYPED(fold)(how, TYPED(splat)(out[j]), sum)[0];
     }
 }
@@ -120,6 +120,12 @@ static T *TYPED(start_row)(const rv_product_block *block, int64_t row, T identit
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) out[i] = identity;
     return out;
+}
+
+/* A mask of the lanes from `first` on. */
+INLINE vu8 TYPED(lanes_from)(int64_t first) {
+    static const T lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vu8)(*(const V *)lane_numbers >= (T)first);
 }
 
 #include "kernels/product_channels.inc"
@@ -134,9 +140,12 @@ INLINE void TYPED(sweep)(pair how, const rv_product_block *given) {
         bool short_rows = multiplies(how) && block.columns >= LANES(T) && block.columns <= 8 * LANES(T);
         for (; short_rows && p + SHORT_ROWS <= block.depth; p += SHORT_ROWS)
             TYPED(sweep_short_rows)(out, x + p, b + p * block.b_pitch, block.b_pitch, block.columns);
-        for (; multiplies(how) && p + STREAMS <= block.depth; p += STREAMS)
-            TYPED(sweep_rows)(how, STREAMS, &block, out, x + p, b + p * block.b_pitch);
-        for (; p < block.depth; p++) TYPED(sweep_rows)(how, 1, &block, out, x + p, b + p * block.b_pitch);
+        /* Distant rows, as in dot_row. */
+        int64_t gap = multiplies(how) ? (block.depth - p) / STREAMS : 0;
+        for (int64_t i = p; i < p + gap; i++)
+            TYPED(sweep_rows)(how, STREAMS, gap, &block, out, x + i, b + i * block.b_pitch);
+        for (p += STREAMS * gap; p < block.depth; p++)
+            TYPED(sweep_rows)(how, 1, 0, &block, out, x + p, b + p * block.b_pitch);
     }
 }
 
@@ -152,7 +161,6 @@ INLINE V TYPED(fold_lanes)(pair how, V sum) {
 
 /* Folds the terms of x against STREAMS runs of y that are `gap` elements apart, lane by lane. */
 INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, const T *y, int64_t gap, int64_t count) {
-    static const T lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     UNROLLED for (int s = 0; s < STREAMS; s++) sums[s] = TYPED(identity)(how);
     int64_t p = 0, last = count - LANES(T);
     for (; p <= last; p += LANES(T)) {
@@ -164,7 +172,7 @@ INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, const T *y, int64_t g
     /* The last vector ends with the run, and leaves out the lanes that are done already. */
     UNROLLED for (int s = 0; s < STREAMS; s++) {
         V next = TYPED(step)(how, sums[s], *(const V *)(x + last), *(const V *)(y + s * gap + last));
-        sums[s] = SELECT(*(const V *)lane_numbers >= (T)(p - last), next, sums[s]);
+        sums[s] = SELECT(TYPED(lanes_from)(p - last), next, sums[s]);
     }
 }
 

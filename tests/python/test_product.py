@@ -104,6 +104,18 @@ def test_products_that_span_several_blocks(dtype, sizes):
         assert_same(ravel.eval("matmul(a, b)", a=laid_out(a, layout), b=laid_out(b, layout)), want)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+@pytest.mark.parametrize("shape", [(5, 40), (33, 300), (301, 70), (1100, 33)])
+def test_a_matrix_against_its_own_transpose(dtype, shape):
+    a = np.random.default_rng(1).integers(-9, 10, shape).astype(dtype)
+    for layout in ("contiguous", "transposed"):
+        for pair in ("add, mul", "min, add", "add, (x, y) => abs(x - y)"):
+            got, want = (
+                ravel.eval(f"inner(a, {b}, {pair})", a=laid_out(a, layout), b=a.T.copy()) for b in ("T(a)", "b")
+            )
+            assert_same(got, np.asarray(want))
+
+
 @pytest.mark.parametrize("sizes", [(70, 100, 90), (2, 700, 500), (3, 300000, 1), (50000, 3, 3)])
 def test_a_lambda_with_no_kernel_spans_several_slabs(sizes):
     rng, g = np.random.default_rng(1), "(x, y) => x * 2 - y"

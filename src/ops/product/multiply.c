@@ -24,6 +24,7 @@ enum {
     FEW_ROWS = 4,             /* the most that a thin product takes at a time */
     THIN_RUN = 4096,          /* its longest run along a row */
     THIN_BLOCK = 1 << 16,     /* the elements that it reads again for each of those rows */
+    SYMMETRIC_DEPTH = 32,     /* from which copying half of a result is quicker than computing it */
     REMAINDER = 16,           /* less depth than this, which may not fill a vector, joins the block before it */
     LONG_RUN = 32             /* shorter rows are not worth a kernel call each */
 };
@@ -46,6 +47,7 @@ typedef struct plan {
     int64_t row_blocks, column_blocks;
     int64_t sums_pitch;
     bool stages_a, stages_b;
+    bool symmetric; /* the part below the diagonal is left out, and copied from above it */
     workspace *workspaces;
 } plan;
 
@@ -53,6 +55,7 @@ typedef struct plan {
 typedef struct patch {
     rv_matrix out, a, b;
     int64_t rows, columns;
+    int64_t diagonal; /* the column at which that crosses its first row */
     const workspace *space;
 } patch;
 
@@ -107,6 +110,11 @@ static void pack_block(const plan *job, const patch *part, int64_t start, int64_
     }
 }
 
+/* The whole panels before the column where the diagonal is. */
+static int64_t columns_left_out(const plan *job, int64_t diagonal) {
+    return rv_greater(diagonal, 0) & -(job->kernels->panel_bytes / job->width);
+}
+
 /* Runs the kernel on a strip of the patch's rows, for the depths from `start`. The sums build up in the result itself
  * if the kernel can write there, and otherwise in a buffer that is copied out after the last block. */
 static void run_strip(const plan *job, const patch *part, int64_t top, int64_t start, int64_t depth, rv_matrix b) {
@@ -122,8 +130,15 @@ static void run_strip(const plan *job, const patch *part, int64_t top, int64_t s
         if (start == 0 && product->accumulate) transfer(job, space, sums, out, rows, part->columns);
     }
     rv_matrix a = staged(job, space, space->staged_a, rv_matrix_at(part->a, top, start), rows, depth);
-    job->kernel(&(rv_product_block){sums.plane.data, a.plane.data, b.plane.data, pitch_of(sums), pitch_of(a),
-                                    pitch_of(b), rows, depth, part->columns, start > 0 || product->accumulate});
+    int64_t height = job->symmetric ? RV_TILE_ROWS : rows;
+    for (int64_t row = 0; row < rows; row += height) {
+        int64_t left = job->symmetric ? columns_left_out(job, part->diagonal + top + row) : 0;
+        if (left >= part->columns) break;
+        job->kernel(&(rv_product_block){rv_matrix_at(sums, row, left).plane.data, rv_matrix_at(a, row, 0).plane.data,
+                                        b.plane.data + left * depth * job->width, pitch_of(sums), pitch_of(a),
+                                        pitch_of(b), rv_lesser(height, rows - row), depth, part->columns - left,
+                                        start > 0 || product->accumulate});
+    }
     if (buffered && start + depth == product->depth) transfer(job, space, out, sums, rows, part->columns);
 }
 
@@ -158,10 +173,32 @@ static void run_patches(void *state, int64_t begin, int64_t end, int worker) {
                       rv_matrix_at(product->b, 0, left),
                       rv_lesser(job->rows, product->rows - top),
                       rv_lesser(job->columns, product->columns - left),
+                      top - left,
                       &job->workspaces[worker]};
+        if (job->symmetric) part.rows = rv_lesser(part.rows, part.columns - part.diagonal);
+        if (part.rows <= 0) continue;
         rv_move_to_batch(product, index, &part.out, &part.a, &part.b);
         run_patch(job, &part);
     }
+}
+
+/* Fills in what a symmetric product left out: the part left of the diagonal, in bands as high as a panel is wide. */
+static void mirror_bands(void *state, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const plan *job = state;
+    rv_matrix out = job->product.out;
+    int64_t height = job->kernels->panel_bytes / job->width;
+    for (int64_t top = begin * height; top < end * height; top += height)
+        job->move->copy[rv_width_index(out.dtype)](rv_matrix_at(out, top, 0).plane,
+                                                   rv_matrix_at(rv_matrix_transposed(out), top, 0).plane,
+                                                   rv_lesser(height, job->product.rows - top), top);
+}
+
+/* Whether b is the transpose of a, as in a covariance or the distances within one set of points. */
+static bool is_symmetric(const rv_multiplication *product) {
+    rv_plane a = product->a.plane, b = product->b.plane;
+    return a.data == b.data && a.row_step == b.column_step && a.column_step == b.row_step &&
+           product->a.dtype == product->b.dtype && product->rows == product->columns && !product->accumulate;
 }
 
 void rv_transpose_product(rv_multiplication *product) {
@@ -206,10 +243,14 @@ static void plan_thin(plan *job) {
 
 static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
     rv_multiplication *product = &job->product;
-    /* With few rows against a transposed b, transposing the result moves less than transposing b would. */
-    if (product->rows < rv_lesser(product->columns, product->depth / 4) &&
-        is_ready(job, rv_matrix_transposed(product->b), product->b_batch_strides))
+    /* Where the large matrix lies transposed, transposing the result moves less than transposing that would. */
+    bool wide = product->rows < product->columns;
+    if (rv_lesser(product->rows, product->columns) <
+            rv_lesser(rv_greater(product->rows, product->columns), product->depth / 4) &&
+        is_ready(job, rv_matrix_transposed(wide ? product->b : product->a),
+                 wide ? product->b_batch_strides : product->a_batch_strides))
         rv_transpose_product(product);
+    job->symmetric = batches == 1 && product->depth >= SYMMETRIC_DEPTH && is_symmetric(product);
     job->form = TILES;
     job->stages_b = !is_ready(job, product->b, product->b_batch_strides);
     job->depth = TILE_DEPTH;
@@ -268,7 +309,10 @@ static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
     job->workspaces = (workspace *)(memory + workers * bytes);
     bytes = 0;
     for (int worker = 0; worker < workers; worker++) job->workspaces[worker] = lay_out(job, memory, &bytes);
-    return rv_parallel(cx, tasks, cost, run_patches, job);
+    if (!rv_parallel(cx, tasks, cost, run_patches, job)) return false;
+    int64_t panel = job->kernels->panel_bytes / job->width;
+    return !job->symmetric ||
+           rv_parallel(cx, rv_divide_up(product->rows, panel), panel * product->rows, mirror_bands, job);
 }
 
 bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
@@ -279,7 +323,9 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
                 .convert = rv_convert_for(cx->isa),
                 .width = rv_width(product->working)};
     int64_t batches = rv_product(product->batch_shape, product->batch_rank);
-    bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && product->depth >= 2 * LONG_RUN;
+    bool long_runs =
+        product->depth >= 2 * LONG_RUN || (product->rows >= 2 * LONG_RUN && has_runs(rv_matrix_transposed(product->a)));
+    bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && long_runs;
     if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)
         plan_thin(&job);
     else

@@ -234,9 +234,16 @@ static bool suits_scalars(const rv_array *a, const rv_array *b, rv_dtype dtype) 
     return rv_is_integer(dtype) && rv_lesser(rows, columns) <= FEW_USES && (rows > columns ? a : b)->dtype == dtype;
 }
 
+static bool is_long_vector_product(const rv_array *a, const rv_array *b) {
+    int64_t rows = a->shape[a->rank - 2], depth = b->shape[b->rank - 2], columns = b->shape[b->rank - 1];
+    return rv_is_thin_product(rows, columns) && depth > FEW_USES && (columns > 1 ? columns : depth) > FEW_TERMS;
+}
+
 static rv_array *run_recipe(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, const rv_dims *shape) {
     bool ordinary = how->sums && how->first_step == RV_MUL;
     bool scalars = ordinary && suits_scalars(pairing->a, pairing->b, how->term_type);
+    /* Checked vector arithmetic, fused into a sum, beats scalars along long rows. */
+    if (scalars && is_long_vector_product(pairing->a, pairing->b)) return NULL;
     rv_array *result = scalars ? NULL : vector_product(cx, pairing, how, shape);
     return result || !ordinary ? result : scalar_product(cx, pairing, how->term_type, shape);
 }
