@@ -53,6 +53,28 @@ INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 #define T f64
 #include "kernels/fold_sum.inc"
 
+#define NAME(part) RV_JOIN(TYPED(product), part)
+#define OPERATOR *
+#define TOTAL f64
+#define T f32
+#include "kernels/fold_ordered.inc"
+#define T f64
+#include "kernels/fold_ordered.inc"
+#undef NAME
+#undef OPERATOR
+#undef TOTAL
+
+#define NAME(part) RV_JOIN(TYPED(ordered_sum), part)
+#define OPERATOR +
+#define TOTAL T
+#define T f32
+#include "kernels/fold_ordered.inc"
+#define T f64
+#include "kernels/fold_ordered.inc"
+#undef NAME
+#undef OPERATOR
+#undef TOTAL
+
 #include "kernels/fold_wide.inc"
 
 #define T i8
@@ -134,6 +156,7 @@ const rv_fold_kernels RV_KERNELS(fold) = {
             [RV_F32] = &sum_f32,
             [RV_F64] = &sum_f64},
     .short_sums = {[RV_F32] = short_sums_f32, [RV_F64] = short_sums_f64},
+    .ordered_sum = {[RV_F32] = &ordered_sum_f32, [RV_F64] = &ordered_sum_f64},
     .wide_sum = &wide_sum,
     .product = {[RV_F32] = &product_f32, [RV_F64] = &product_f64},
     .wide_product = &wide_product,

@@ -43,6 +43,8 @@ typedef struct rv_fold_kernels {
     /* By dtype, for f32 and f64: the sums of rows of 1 to RV_FOLD_SHORT_ROW, end to end, each divided by `divisor` in
      * f64 and rounded to the dtype. They too have the same bits everywhere. */
     void (*short_sums[RV_DTYPES])(void *out, const void *in, int64_t rows, int64_t length, double divisor);
+    /* By dtype, for f32 and f64. Totals have that dtype, and are taken strictly in order, so there is no `merge`. */
+    const rv_folder *ordered_sum[RV_DTYPES];
     /* Of 64-bit integers, in 128 bits: the extra is the high word. `flip` is the top bit if they are signed. */
     const rv_folder *wide_sum;
     /* By dtype, for f32 and f64. Totals are f64, and are taken strictly in order, so there is no `merge`. */

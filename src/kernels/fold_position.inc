@@ -23,34 +23,48 @@ INLINE V TYPED(knockout)(const T *in, int64_t step, BITS flip, VBITS *row, VBITS
     return TYPED(quick_max)(early, late);
 }
 
-/* Each lane keeps where the vector with its best key starts. */
+/* As position_of for a number in up to 64 elements, with no branch on the data. */
+INLINE int64_t TYPED(position_among_few)(const T *in, int64_t length, T key, BITS flip) {
+    u64 found = (u64)1 << (length - 1); /* the owner of borrowed memory may have changed it meanwhile */
+    for (int64_t start = 0; start < length; start += WIDTH) {
+        int64_t i = lesser(start, length - WIDTH);
+        VBITS equal = (VBITS)(TYPED(load_keys)(in + i, flip) == key);
+        found |= (u64)(sizeof(T) == 4 ? lane_bits_32((vi32)equal) : lane_bits_64((vi64)equal)) << i;
+    }
+    return __builtin_ctzll(found);
+}
+
+/* Each lane keeps where the group with its best key starts, and the first such group is read again. */
 INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip) {
-    V best = TYPED(load_keys)(in, flip);
-    VBITS leader = {0}, start = {0}, lane = {0}, nan = {0}, which;
-    int64_t i = 0;
-    for (; i + 4 * WIDTH <= length; i += 4 * WIDTH, start += 4 * (BITS)WIDTH) {
-        look_ahead(in + i, 4 * VECTOR_BYTES);
-        V champion = TYPED(knockout)(in + i, WIDTH, flip, &which, &nan);
+    if (length <= 64) {
+        T key = TYPED(greatest_key)(in, length, flip);
+        return IS_NAN(key) ? TYPED(position_of)(in, length, key, flip)
+                           : TYPED(position_among_few)(in, length, key, flip);
+    }
+    const int64_t last = length - WIDTH;
+    V best = TYPED(load_keys)(in, flip), keys[4];
+    VBITS leader = {0}, start = {0};
+    for (int64_t i = 0; i < length; i += 4 * WIDTH, start += 4 * (BITS)WIDTH) {
+        if (__builtin_expect(i + 3 * WIDTH <= last, true)) {
+            look_ahead(in + i, 4 * VECTOR_BYTES);
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++) keys[k] = TYPED(load_keys)(in + i + k * WIDTH, flip);
+        } else {
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++) keys[k] = TYPED(load_keys)(in + lesser(i + k * WIDTH, last), flip);
+        }
 #ifdef HAS_NAN
-        if (lane_bits_8((vi8)nan)) return i + TYPED(position_of)(in + i, 4 * WIDTH, NAN, flip);
+        if (lane_bits_8((vi8)(EITHER_NAN(keys[0], keys[1]) | EITHER_NAN(keys[2], keys[3]))))
+            return lesser(i, last) + TYPED(position_of)(in + lesser(i, last), length - lesser(i, last), NAN, flip);
 #endif
-        leader = SELECT(champion > best, start + which * (BITS)WIDTH, leader);
+        V champion = TYPED(quick_max)(TYPED(quick_max)(keys[0], keys[1]), TYPED(quick_max)(keys[2], keys[3]));
+        leader = SELECT(champion > best, start, leader);
         best = TYPED(quick_max)(champion, best);
     }
-    for (; i < length; i += WIDTH) {
-        int64_t at = lesser(i, length - WIDTH);
-        V keys = TYPED(load_keys)(in + at, flip);
-#ifdef HAS_NAN
-        if (lane_bits_8((vi8)EITHER_NAN(keys, keys))) return at + TYPED(position_of)(in + at, WIDTH, NAN, flip);
-#endif
-        leader = SELECT(keys > best, RV_JOIN(splat_, BITS)((BITS)at), leader);
-        best = TYPED(quick_max)(keys, best);
-    }
-#pragma GCC unroll 16
-    for (int k = 0; k < WIDTH; k++) lane[k] = k;
-    /* Among the lanes that tie, the least position has the greatest complement. */
-    VBITS positions = SELECT(best == TYPED(greatest_lane)(best), leader + lane, RV_JOIN(splat_, BITS)((BITS)length));
-    return ~RV_JOIN(greatest_lane_, BITS)(~positions);
+    T key = TYPED(greatest_lane)(best);
+    /* Among the lanes that tie, the least start has the greatest complement. */
+    int64_t first = lesser(~RV_JOIN(greatest_lane_, BITS)(~SELECT(best == key, leader, start)), last);
+    return first + TYPED(position_among_few)(in + first, lesser(4 * WIDTH, length - first), key, flip);
 }
 
 #else
@@ -132,13 +146,19 @@ INLINE bool TYPED(challenge)(T *total, BITS *leader, const T *in, int64_t step, 
 static void TYPED(first_extreme_few_columns)(rv_totals totals, const rv_patch *patch) {
     T *total = totals.values;
     const BITS flip = (BITS)patch->flip;
-    for (int64_t row = 0; row < patch->rows; row++) {
-        const T *in = (const T *)patch->data + row * patch->row_step;
-        for (int64_t i = 0; i < patch->columns; i++) {
-            if (!TYPED(beats)(TYPED(flipped)(in[i], flip), TYPED(flipped)(total[i], flip))) continue;
-            total[i] = in[i];
-            totals.extras[i] = patch->position + row;
+    for (int64_t i = 0; i < patch->columns; i++) {
+        const T *in = (const T *)patch->data + i;
+        T best = TYPED(flipped)(total[i], flip);
+        int64_t leader = -1;
+        for (int64_t row = 0; row < patch->rows && !IS_NAN(best); row++) {
+            T key = TYPED(flipped)(in[row * patch->row_step], flip);
+            /* Written without branches, since few rows make the leader hard to foresee. */
+            leader += (row - leader) & -(int64_t) !(key <= best);
+            best = best > key ? best : key;
         }
+        if (leader < 0) continue;
+        total[i] = in[leader * patch->row_step];
+        totals.extras[i] = patch->position + leader;
     }
 }
 

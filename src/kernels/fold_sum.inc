@@ -1,4 +1,4 @@
-/* Sums and products of floats, in f64. The order of additions is fixed, whatever the vector width: a row is dealt to
+/* Sums of floats, in f64. The order of additions is fixed, whatever the vector width: a row is dealt to
  * SUM_LANES totals, and every total takes four elements at a time, added in pairs. */
 
 #ifndef SUM_LANES
@@ -130,36 +130,6 @@ static void TYPED(short_sums)(void *out, const void *in, int64_t rows, int64_t l
     default: TYPED(short_sums_of)(out, in, rows, length, divisor);
     }
 }
-
-/* Regrouping a product could overflow one part and underflow another, so these keep the order. */
-
-static void TYPED(product_rows)(rv_totals totals, const rv_patch *patch) {
-    f64 *total = totals.values;
-    for (int64_t row = 0; row < patch->rows; row++) {
-        const T *in = (const T *)patch->data + row * patch->row_step;
-        f64 running = total[row];
-        for (int64_t i = 0; i < patch->columns; i++) running *= in[i];
-        total[row] = running;
-    }
-}
-
-static void TYPED(product_columns)(rv_totals totals, const rv_patch *patch) {
-    f64 *total = totals.values;
-    const T *in = patch->data;
-    const int64_t columns = patch->columns, step = patch->row_step;
-    int64_t rows = patch->rows;
-    for (; rows >= RV_FOLD_GROUP; rows -= RV_FOLD_GROUP, in += RV_FOLD_GROUP * step) {
-#pragma omp simd
-        for (int64_t i = 0; i < columns; i++)
-            total[i] = total[i] * in[i] * in[i + step] * in[i + 2 * step] * in[i + 3 * step];
-    }
-    for (; rows > 0; rows--, in += step) {
-#pragma omp simd
-        for (int64_t i = 0; i < columns; i++) total[i] *= in[i];
-    }
-}
-
-static const rv_folder TYPED(product) = {TYPED(product_rows), TYPED(product_columns), NULL};
 
 #undef LOAD
 #undef T

@@ -153,6 +153,22 @@ static void check_float_products(fold_case c) {
     }
 }
 
+static void check_ordered_sums(fold_case c) {
+    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
+        const void *data = random_floats(c, dtype);
+        rv_totals totals = zero_totals(c, dtype);
+        run(c, rv_fold_for(c.isa)->ordered_sum[dtype], totals, data, 0);
+        for (int64_t result = 0; result < result_count(c); result++) {
+            double sum = 0;
+            for (int64_t item = 0; item < item_count(c); item++) {
+                sum += float_at(data, dtype, index_of(c, result, item));
+                if (dtype == RV_F32) sum = (float)sum;
+            }
+            assert_true(float_at(totals.values, dtype, result) == sum);
+        }
+    }
+}
+
 static void check_integer_products(fold_case c) {
     int64_t *data = random_data(c, RV_I64);
     for (int64_t i = 0; i < ROWS * c.length; i++) data[i] = data[i] % 8 == 0 ? 3 : data[i] < 0 ? -1 : 1;
@@ -353,6 +369,7 @@ static void check_softmax(fold_case c) {
 static void integer_sums_are_exact(UNUSED void **state) { each_case(check_integer_sums); }
 static void float_sums_have_the_baselines_bits(UNUSED void **state) { each_case(check_float_sums); }
 static void short_sums_have_the_baselines_bits(UNUSED void **state) { each_case(check_short_sums); }
+static void ordered_sums_round_at_each_step(UNUSED void **state) { each_case(check_ordered_sums); }
 static void float_products_keep_their_order(UNUSED void **state) { each_case(check_float_products); }
 static void integer_products_carry_an_estimate(UNUSED void **state) { each_case(check_integer_products); }
 static void bit_folds_match(UNUSED void **state) { each_case(check_bits); }
@@ -368,6 +385,7 @@ int main(void) {
         TEST(integer_sums_are_exact),
         TEST(float_sums_have_the_baselines_bits),
         TEST(short_sums_have_the_baselines_bits),
+        TEST(ordered_sums_round_at_each_step),
         TEST(float_products_keep_their_order),
         TEST(integer_products_carry_an_estimate),
         TEST(bit_folds_match),

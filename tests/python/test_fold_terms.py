@@ -33,9 +33,9 @@ def test_terms_give_what_single_steps_do(body):
             return np.array(0.5)
 
     rng = np.random.default_rng(1)
-    for dtype, values, shape in itertools.product(["u8", "i32", "f32", "f64"], ["small", "edges"], [(300, 1), (30, 9)]):
+    for dtype, values, shape in itertools.product(["u8", "i32", "f32", "f64"], ["small", "edges"], [(300,), (30, 9)]):
         x = random_array(rng, dtype, shape, values)
-        for (call, rest), init in itertools.product([("reduceAxis", ""), ("scanAxis", "[1:]")], ["null", "x[0, 0]"]):
+        for (call, rest), init in itertools.product([("reduceAxis", ""), ("scanAxis", "[1:]")], ["null", "first(x)"]):
             got, want = (outcome(f"{call}(x, (a, x) => {f}, 0, {init}){rest}", x) for f in (body, f"[{body}][0]"))
             np.testing.assert_array_equal(got, want, f"{call} of {dtype} from {init}")
             if "?" in body:

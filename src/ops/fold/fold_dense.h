@@ -33,6 +33,7 @@ typedef struct rv_fold {
     bool mean;       /* divide a sum by its count */
     bool position;   /* give the index of a minimum or maximum */
     bool skipnan;    /* for the minimum or maximum of floats, which is then infinite if they are all NaN */
+    bool in_order;   /* add floats one by one, in the result's dtype */
 } rv_fold;
 
 /* The dtype of a sum or product of `dtype`. */

@@ -1,7 +1,6 @@
 /* Folds and scans of numbers by an element-wise function. An associative built-in has kernels of its own, and may be
- * regrouped. So may a function like `(a, x) => max(a, abs(x))`, which gives such a built-in a term made from the item,
- * where no rounding or overflow could tell. Any other function takes the items in order, with the folded axis in
- * front. */
+ * regrouped. A function like `(a, x) => max(a, abs(x))`, which gives a built-in a term made from the item, uses them
+ * too wherever no rounding could tell. Any other function takes the items in order, with the folded axis in front. */
 #include "ops/fold/fold_dense.h"
 
 #include "array/describe.h"
@@ -29,10 +28,13 @@ static bool has_kernels(rv_fn_traits traits, const rv_array *x, const rv_array *
     return !on_bits || !(rv_is_float(x->dtype) || (init && rv_is_float(init->dtype)));
 }
 
-static rv_array *fold_by_kernels(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv_array *start, bool running) {
+/* Fills in the fold's dtype and start. */
+static rv_array *fold_by_kernels(rv_ctx *cx, rv_array *x, rv_fold fold, int axis, rv_array *start, bool running) {
+    rv_op op = fold.op;
     rv_dtype dtype = rv_result_type(op, (rv_array *[]){start ? start : x, x});
-    rv_fold fold = {.op = op, .dtype = op == RV_ADD || op == RV_MUL ? rv_total_type(dtype) : dtype};
-    rv_route route = rv_plan_route(x, axis == RV_ALL_AXES ? ((uint64_t)1 << x->rank) - 1 : (uint64_t)1 << axis, false);
+    fold.dtype = op == RV_ADD || op == RV_MUL ? rv_total_type(dtype) : dtype;
+    rv_route route =
+        rv_plan_route(x, axis == RV_ALL_AXES ? ((uint64_t)1 << x->rank) - 1 : (uint64_t)1 << axis, fold.in_order);
     rv_array *routed = rv_follow_route(cx, &route, x);
     if (!routed) return NULL;
     if (start) {
@@ -50,23 +52,52 @@ static rv_array *fold_by_kernels(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv
 static bool has_nan_or_zero(rv_ctx *cx, rv_array *x) {
     rv_array *is_clear =
         rv_defer(cx, RV_GT, (rv_array *[]){rv_defer(cx, RV_ABS, &x, 1), rv_copy(cx, rv_int(cx, 0), x->dtype)}, 2);
-    rv_array *all = is_clear ? fold_by_kernels(cx, is_clear, RV_AND, RV_ALL_AXES, NULL, false) : NULL;
+    rv_array *all = is_clear ? fold_by_kernels(cx, is_clear, (rv_fold){.op = RV_AND}, RV_ALL_AXES, NULL, false) : NULL;
     return !all || !*all->data;
 }
 
-/* NULL with no error if f must take the items in order. */
+/* Integers are summed exactly, and floats in order and in their own dtype, as the function would. */
+static rv_array *add_terms(rv_ctx *cx, rv_array *terms, rv_op op, int axis, rv_array *start, bool running) {
+    rv_dtype dtype = rv_result_type(op, (rv_array *[]){start, terms});
+    bool along_rows = axis == RV_ALL_AXES || axis == terms->rank - 1;
+    rv_fold sum = {.op = RV_ADD, .in_order = rv_is_float(dtype)};
+    rv_array *totals;
+    if (!sum.in_order && !running) {
+        totals = fold_by_kernels(cx, terms, sum, axis, NULL, false);
+        start = totals ? rv_reshaped(cx, start, totals->rank, totals->shape) : NULL;
+        totals = rv_defer(cx, op, (rv_array *[]){start, totals}, 2);
+    } else if (running ? along_rows && dtype != RV_F32 : along_rows || op == RV_ADD) {
+        terms = rv_defer_fit(cx, terms, dtype);
+        if (op == RV_SUB) terms = rv_defer(cx, RV_NEG, &terms, 1);
+        totals = terms ? fold_by_kernels(cx, terms, sum, axis, start, running) : NULL;
+    } else {
+        return NULL;
+    }
+    totals = rv_force(cx, totals ? rv_defer_fit(cx, totals, dtype) : NULL);
+    /* Single steps will find the fault, and name it as the function has it. */
+    if (cx->status == RV_ERROR_OVERFLOW || cx->status == RV_ERROR_VALUE) rv_clear(cx);
+    return totals;
+}
+
+/* NULL with no error if f must be run step by step. */
 static rv_array *fold_terms(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_array *start, bool running) {
     if (x->weak || x->size < LEAST_TRACED) return NULL;
     rv_split split = rv_split_step(cx, f, start && !start->weak ? start->dtype : x->dtype, x->dtype);
     bool by_choice;
     rv_op op = split.graph ? rv_split_op(&split, &by_choice) : RV_OP_COUNT;
-    if (op == RV_OP_COUNT || op == RV_ADD || op == RV_MUL ||
-        !has_kernels((rv_fn_traits){RV_BUILTIN, op}, split.term, start))
-        return NULL;
-    /* Without a start, the first item is taken as it is. */
-    if (!start && (split.term != split.item || split.graph->dtype != x->dtype)) return NULL;
+    bool adds = op == RV_ADD || op == RV_SUB;
+    if (op == RV_OP_COUNT || op == RV_MUL) return NULL;
+    if (!adds && !has_kernels((rv_fn_traits){RV_BUILTIN, op}, split.term, start)) return NULL;
+    /* The first item is no term: it is the start. */
+    if (!start && (adds || split.term != split.item || split.graph->dtype != x->dtype)) {
+        if (running || axis == RV_ALL_AXES || !rv_is_dense(x) || x->shape[axis] < 2) return NULL;
+        start = rv_sliced(cx, x, axis, 0, 1, 1);
+        x = rv_sliced(cx, x, axis, 1, x->shape[axis] - 1, 1);
+    }
     rv_array *terms = rv_terms_of(cx, &split, x);
-    rv_array *result = terms ? fold_by_kernels(cx, terms, op, axis, start, running) : NULL;
+    if (!terms) return NULL;
+    if (adds) return add_terms(cx, terms, op, axis, start, running);
+    rv_array *result = fold_by_kernels(cx, terms, (rv_fold){.op = op}, axis, start, running);
     return result && by_choice && rv_is_float(result->dtype) && has_nan_or_zero(cx, result) ? NULL : result;
 }
 
@@ -110,7 +141,7 @@ rv_array *rv_fold_elementwise(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_ar
     rv_array *start = init ? broadcast_init(cx, &x, &axis, init) : NULL;
     if (rv_failed(cx)) return NULL;
     rv_fn_traits traits = rv_traits(cx, f, 2);
-    if (has_kernels(traits, x, init)) return fold_by_kernels(cx, x, traits.op, axis, start, running);
+    if (has_kernels(traits, x, init)) return fold_by_kernels(cx, x, (rv_fold){.op = traits.op}, axis, start, running);
     rv_array *result = fold_terms(cx, x, f, axis, start, running);
     return result || rv_failed(cx) ? result : fold_in_order(cx, x, f, axis, start, running);
 }

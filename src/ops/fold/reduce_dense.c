@@ -12,6 +12,7 @@
 #include "kernels/move.h"
 #include "loop/node.h"
 #include "loop/reader.h"
+#include "loop/stream.h"
 #include "ops/map/defer.h"
 
 #include <string.h>
@@ -41,7 +42,8 @@ typedef struct fold_job {
     int levels;       /* sets for each worker, before one spare row */
 
     rv_reader *reader, *start;
-    const char *in_place;
+    const char *in_place; /* NULL unless the data is runs of `run` elements, `run_step` elements apart */
+    int64_t run, run_step;
     char *scratch;
     int64_t scratch_bytes; /* for each worker */
     rv_totals partials;    /* `tile_columns` for each piece of each tile */
@@ -78,8 +80,21 @@ static rv_totals totals_of(const fold_job *job, int worker, int level) {
     return (rv_totals){words, words + job->capacity};
 }
 
+/* Where `rows` of `columns` lie, which start `step` elements apart, if they can be read in place. Corrects the step. */
+static const char *find_rows(const fold_job *job, int64_t start, int64_t rows, int64_t columns, int64_t *step) {
+    if (!job->in_place) return NULL;
+    if (job->run_step == job->run) return job->in_place + start * job->width;
+    int64_t offset = start % job->run;
+    if (offset + (rows - 1) * *step + columns > job->run) {
+        if (*step != job->run || offset + columns > job->run) return NULL;
+        *step = job->run_step;
+    }
+    return job->in_place + (start / job->run * job->run_step + offset) * job->width;
+}
+
 static const char *fetch(const fold_job *job, int worker, int64_t start, int64_t count) {
-    if (job->in_place) return job->in_place + start * job->width;
+    const char *found = find_rows(job, start, 1, count, &(int64_t){0});
+    if (found) return found;
     rv_read_into(job->reader, worker, start, count, stage_of(job, worker));
     return stage_of(job, worker);
 }
@@ -102,20 +117,23 @@ static void fold_batch(const fold_job *job, int worker, fold_tile tile, rv_total
     rv_begin_totals(&job->reducer, totals, tile.slabs * tile.columns);
     take_start(job, worker, tile, totals);
     if (length == 0) return;
-    const char *in = fetch(job, worker, tile.slab * size, tile.slabs * size);
+    int64_t step = size;
+    const char *in = find_rows(job, tile.slab * size, tile.slabs, size, &step);
+    if (!in) in = fetch(job, worker, tile.slab * size, tile.slabs * size);
     if (job->by_rows) {
         rv_patch patch = patch_of(job, worker, in, tile.slabs, length);
+        patch.row_step = step;
         folder->rows(totals, &patch);
     } else if (job->lanes.inner == 1) {
         rv_plane to = {stage_of(job, worker) + BATCH_BYTES, tile.slabs * width, width};
         rv_move_for(job->reducer.isa)
-            ->copy[rv_width_index(job->reducer.input)](to, (rv_plane){(char *)in, width, length * width}, length,
+            ->copy[rv_width_index(job->reducer.input)](to, (rv_plane){(char *)in, width, step * width}, length,
                                                        tile.slabs);
         rv_patch patch = patch_of(job, worker, to.data, length, tile.slabs);
         folder->columns(totals, &patch);
     } else {
         for (int64_t slab = 0; slab < tile.slabs; slab++) {
-            rv_patch patch = patch_of(job, worker, in + slab * size * width, length, tile.columns);
+            rv_patch patch = patch_of(job, worker, in + slab * step * width, length, tile.columns);
             folder->columns(rv_totals_from(&job->reducer, totals, slab * tile.columns), &patch);
         }
     }
@@ -134,14 +152,18 @@ static void fold_along(const fold_job *job, int worker, fold_band band, int64_t 
 
 static void fold_down(const fold_job *job, int worker, fold_band band, int64_t first, int64_t end, rv_totals totals) {
     int64_t row_bytes = band.columns * job->width;
-    int64_t most = job->in_place ? MOST_PIECE : STAGE_BYTES / RV_FOLD_GROUP / row_bytes * RV_FOLD_GROUP;
+    int64_t step = band.step;
+    const char *found = find_rows(job, band.start + first * step, end - first, band.columns, &step);
+    int64_t most = found ? end - first : STAGE_BYTES / RV_FOLD_GROUP / row_bytes * RV_FOLD_GROUP;
     for (; first < end; first += most) {
         int64_t rows = rv_lesser(most, end - first), start = band.start + first * band.step;
         rv_patch patch = patch_of(job, worker, stage_of(job, worker), rows, band.columns);
         patch.position = first;
-        if (job->in_place || band.step == band.columns) {
+        if (found) {
+            patch.data = found;
+            patch.row_step = step;
+        } else if (band.step == band.columns) {
             patch.data = fetch(job, worker, start, rows * band.columns);
-            patch.row_step = band.step;
         } else {
             for (int64_t row = 0; row < rows; row++)
                 rv_read_into(job->reader, worker, start + row * band.step, band.columns,
@@ -278,6 +300,18 @@ static void plan_tiles(fold_job *job, const rv_array *x, rv_op op) {
     job->scratch_bytes = STAGE_BYTES + (2 * job->levels + 1) * job->capacity * (int64_t)sizeof(int64_t);
 }
 
+/* A crop of a matrix is read in place too. */
+static void find_runs(const rv_ctx *cx, fold_job *job, const rv_array *x) {
+    job->in_place = rv_read_all(job->reader);
+    if (job->in_place || !rv_is_dense(x) || x->dtype != job->reducer.input) return;
+    rv_stream stream;
+    rv_stream_open(&stream, cx->isa, x, x->rank, x->shape, 0, 0);
+    if (stream.rank != 2 || !rv_rows_are_runs(&stream)) return;
+    job->in_place = x->data;
+    job->run = stream.shape[1];
+    job->run_step = stream.strides[0] / job->width;
+}
+
 static bool run(rv_ctx *cx, fold_job *job, rv_array *x, rv_array *start) {
     int64_t units = job->tiles * job->pieces, cost = job->tile_slabs * job->tile_columns * (job->piece_length + 1);
     int workers = rv_workers(cx, units, cost);
@@ -289,7 +323,7 @@ static bool run(rv_ctx *cx, fold_job *job, rv_array *x, rv_array *start) {
         job->partials.extras = rv_scratch(cx, units, job->tile_columns * (int64_t)sizeof(int64_t));
     }
     if (rv_failed(cx)) return false;
-    job->in_place = rv_read_all(job->reader);
+    find_runs(cx, job, x);
     if (!rv_parallel(cx, units, cost, fold_units, job) || !rv_reader_close(cx, job->reader)) return false;
     for (int64_t index = 0; job->pieces > 1 && index < job->tiles; index++) {
         fold_tile tile = tile_at(job, index);

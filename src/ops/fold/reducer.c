@@ -50,6 +50,12 @@ static void choose_sum(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_d
     reducer->folder = kernels->sum[reducer->input];
 }
 
+static void choose_ordered_sum(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_dtype dtype) {
+    reducer->folder = kernels->ordered_sum[dtype];
+    reducer->input = reducer->total = dtype;
+    reducer->first_total = from_bits(top_bit(dtype), dtype);
+}
+
 static void choose_product(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_dtype dtype) {
     if (rv_is_float(dtype)) {
         reducer->input = rv_total_type(dtype);
@@ -105,7 +111,9 @@ rv_reducer rv_choose_reducer(rv_isa isa, const rv_fold *fold, rv_dtype dtype, in
                           .result = fold->dtype,
                           .extra = fold->position ? RV_POSITION : RV_NO_EXTRA,
                           .divisor = fold->mean ? (double)length : 0};
-    if (fold->op == RV_ADD)
+    if (fold->in_order && rv_is_float(dtype))
+        choose_ordered_sum(&reducer, kernels, dtype);
+    else if (fold->op == RV_ADD)
         choose_sum(&reducer, kernels, dtype, length);
     else if (fold->op == RV_MUL)
         choose_product(&reducer, kernels, dtype);
@@ -159,11 +167,14 @@ static bool products_fit(const rv_reducer *reducer, rv_totals totals, int64_t co
 
 /* Leaves the quotients in place of the totals, as f64. */
 static void divide_totals(const rv_reducer *reducer, rv_totals totals, int64_t count) {
-    if (reducer->total != RV_F64) {
+    if (reducer->total != RV_F64 && !reducer->extra) {
+        rv_convert_for(reducer->isa)->cast(totals.extras, RV_F64, totals.values, reducer->total, count);
+        memcpy(totals.values, totals.extras, (size_t)count * sizeof(double));
+    } else if (reducer->total != RV_F64) {
         rv_element *values = totals.values;
         for (int64_t i = 0; i < count; i++) {
             uint64_t low = values[i].u64;
-            double excess = reducer->extra ? (double)(totals.extras[i] - high_word_of(reducer, low)) : 0;
+            double excess = (double)(totals.extras[i] - high_word_of(reducer, low));
             values[i].f64 = excess * 0x1p64 + (reducer->total == RV_I64 ? (double)(int64_t)low : (double)low);
         }
     }
