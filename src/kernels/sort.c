@@ -6,6 +6,9 @@
 #include "kernels/isa/sort.h"
 #include "kernels/sort_words.inc"
 
+/* So few keys are ordered by comparing each with all. */
+enum { COUNTED_KEYS = 16 };
+
 /* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
 #define PLACE(mask, lane)                                                                                              \
     ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
@@ -41,8 +44,8 @@ INLINE vi32 split_lanes(vi32 x, u32 bits) {
 
 #define KEY_KERNELS(T)                                                                                                 \
     {                                                                                                                  \
-        encode_##T, decode_##T, restore_##T, range_##T, sorted_prefix_##T, count_below_##T, collect_##T, sort_##T,     \
-            order_##T                                                                                                  \
+        encode_##T, decode_##T, restore_##T, range_##T, sorted_prefix_##T, count_below_##T, rough_bound_##T,           \
+            collect_##T, sort_##T, order_##T                                                                           \
     }
 
 const rv_sort_kernels RV_KERNELS(sort) = {KEY_KERNELS(i32), KEY_KERNELS(i64)};

@@ -4,6 +4,8 @@
 
 #include "kernels/dispatch.h"
 
+enum { RV_MOST_BOUNDED = 128 };
+
 typedef struct rv_key_range {
     int64_t low, high;
 } rv_key_range;
@@ -22,6 +24,9 @@ typedef struct rv_key_kernels {
     /* The length of the longest prefix that never descends. */
     int64_t (*sorted_prefix)(const void *keys, int64_t count);
     int64_t (*count_below)(const void *keys, int64_t count, int64_t bound);
+    /* A key that `wanted` keys do not exceed, and seldom many more. `wanted` is from 1 to RV_MOST_BOUNDED, and there
+     * are at least four times as many keys, and 16. */
+    int64_t (*rough_bound)(const void *keys, int64_t count, int64_t wanted);
     /* Copies out the keys below `bound` and the first `ties` that equal it, in order, with their positions. */
     void (*collect)(void *kept, int64_t *positions, const void *keys, int64_t count, int64_t bound, int64_t ties);
 

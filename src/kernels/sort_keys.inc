@@ -133,6 +133,27 @@ static void TYPED(collect)(void *out, i64 *positions, const void *data, i64 coun
 
 #include "kernels/sort_order.inc"
 
+/* The keys are dealt to twice as many heaps as are wanted, and the least of each stands for it. */
+static i64 TYPED(rough_bound)(const void *data, i64 count, i64 wanted) {
+    const T *keys = data;
+    T least[2 * RV_MOST_BOUNDED];
+    i64 heaps = rv_round_up(2 * wanted, LANES(T));
+    memcpy(least, keys, heaps * sizeof(T));
+    for (i64 start = heaps; start + heaps <= count; start += 4 * heaps) {
+        for (i64 i = 0; i < heaps; i += LANES(T)) {
+            V lesser = *(V *)(least + i);
+            FULLY_UNROLLED
+            for (int round = 0; round < 4; round++) {
+                i64 from = start + (round + 1) * heaps <= count ? start + round * heaps : start;
+                lesser = TYPED(lesser)(*(const V *)(keys + from + i), lesser);
+            }
+            *(V *)(least + i) = lesser;
+        }
+    }
+    TYPED(sort)(least, heaps, wanted - 1, wanted);
+    return least[wanted - 1];
+}
+
 #undef T
 #undef UNSIGNED
 #undef KEY_MIN

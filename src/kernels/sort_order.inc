@@ -57,7 +57,8 @@ __attribute__((noinline)) static void TYPED(split_and_order)(TYPED(packing) pack
         __builtin_prefetch(word + 8, 1);
         *word = (i64)(distance >> dropped) << packing.position_bits | i;
     }
-    for (i64 digit = 0, start = 0; digit < digits; start = ends[digit++])
+    if (digit_shift == 0) keep_positions(words, count, packing.position_bits);
+    for (i64 digit = 0, start = 0; digit_shift > 0 && digit < digits; start = ends[digit++])
         if (ends[digit] > start) TYPED(finish_order)(packing, words + start, ends[digit] - start, rest, dropped, spare);
 }
 
@@ -74,8 +75,53 @@ static void TYPED(order_backward)(i64 *positions, const T *keys, i64 count) {
     }
 }
 
+/* A key's place among a few is the number of keys that go before it. */
+static void TYPED(order_by_counting)(i64 *positions, const T *keys, int count) {
+    for (int i = 0; count < LANES(T) && i < count; i++) {
+        int place = 0;
+        for (int j = 0; j < count; j++) place += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i));
+        positions[place] = i;
+    }
+    for (int start = 0; count >= LANES(T) && start < count; start += LANES(T)) {
+        int first = (int)rv_lesser(start, count - LANES(T));
+        V own = *(const V *)(keys + first), places = {0};
+        vi32 ahead = LANE_NUMBERS / KEY_LANES + first;
+        for (int j = 0; j < count; j++, ahead -= 1)
+            places -= (V)(own > keys[j]) | ((V)(own == keys[j]) & (V)(ahead > 0));
+        FULLY_UNROLLED
+        for (int lane = 0; lane < LANES(T); lane++) positions[places[lane]] = first + lane;
+    }
+}
+
+static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare);
+
+/* Orders the keys after a sorted run, as when new data is appended, and merges the two from the back. */
+__attribute__((noinline)) static void TYPED(order_after_run)(i64 *positions, const T *keys, i64 count, i64 run,
+                                                             i64 *spare) {
+    i64 rest = count - run, *later = spare, out = count;
+    TYPED(order)(later, keys + run, rest, positions);
+    for (const T *later_keys = keys + run; rest > 0;) {
+        i64 position = later[rest - 1];
+        bool from_run = run > 0 && keys[run - 1] > later_keys[position];
+        positions[--out] = from_run ? run - 1 : later_keys - keys + position;
+        run -= from_run;
+        rest -= !from_run;
+    }
+#pragma omp simd
+    for (i64 i = 0; i < run; i++) positions[i] = i;
+}
+
 static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
-    if (count < 2 || (count > NETWORK_KEYS && TYPED(sorted_prefix)(keys, count) == count)) {
+    if (count <= COUNTED_KEYS) {
+        TYPED(order_by_counting)(words, keys, (int)count);
+        return;
+    }
+    i64 run = count > NETWORK_KEYS ? TYPED(sorted_prefix)(keys, count) : 0;
+    if (run > count / 4 && run < count) {
+        TYPED(order_after_run)(words, keys, count, run, spare);
+        return;
+    }
+    if (run == count) {
 #pragma omp simd
         for (i64 i = 0; i < count; i++) words[i] = i;
         return;
@@ -90,7 +136,10 @@ static void TYPED(order)(i64 *words, const void *keys, i64 count, i64 *spare) {
     TYPED(packing) packing = {keys, (T)range.low, bit_length((u64)count - 1)};
     int range_bits = bit_length((u64)range.high - (u64)range.low);
     int key_bits = (int)rv_lesser(range_bits, 63 - packing.position_bits), dropped = range_bits - key_bits;
-    if (count >= DIGITS) {
+    /* One digit of the keys is a whole sort. Two need no split while the words fit the cache. */
+    bool splits =
+        key_bits <= DIGIT_BITS ? count >> key_bits > 0 : count >= (key_bits <= 2 * DIGIT_BITS ? CACHED_WORDS : DIGITS);
+    if (splits) {
         TYPED(split_and_order)(packing, words, count, key_bits, dropped, spare);
         return;
     }

@@ -1,7 +1,7 @@
 /* Sorting words: non-negative i64 values that hold some bits of a key above the bits of its position. They arrive in
  * order of position, so a stable radix sort of the key bits and a quicksort of whole words give the same result. */
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, CACHED_WORDS = 1 << 16 };
 
 /* The spare memory is declared as words, and is also used for halves of them. */
 typedef u32 half_word __attribute__((may_alias));

@@ -144,6 +144,12 @@ static void check_scans(const sample *s) {
     assert_int_equal(s->sorting->range(s->keys, s->count).high, high);
     assert_int_equal(s->sorting->count_below(s->keys, s->count, bound), below);
     assert_int_equal(s->sorting->sorted_prefix(s->keys, s->count), prefix);
+    for (int64_t wanted = 1; s->count >= 16 && 4 * wanted <= s->count && wanted <= RV_MOST_BOUNDED;
+         wanted += wanted / 2 + 1) {
+        int64_t rough = s->sorting->rough_bound(s->keys, s->count, wanted), within = 0;
+        for (int64_t i = 0; i < s->count; i++) within += s->values[i] <= rough;
+        assert_true(within >= wanted && rough <= high);
+    }
     int64_t *positions = guarded(kept * 8);
     void *keys = guarded(kept * s->width);
     s->sorting->collect(keys, positions, s->keys, s->count, bound, 2);
@@ -151,7 +157,10 @@ static void check_scans(const sample *s) {
     for (int64_t i = 0; i < kept; i++) assert_int_equal(key_at(s, keys, i), s->values[expected[i]]);
 }
 
-static void scans_keys(UNUSED void **state) { check_samples(check_scans, run_lengths); }
+static void scans_keys(UNUSED void **state) {
+    check_samples(check_scans, run_lengths);
+    check_samples(check_scans, long_lengths);
+}
 
 /* The sample's bits, read as a dtype, have keys in the same order, and come back from them. */
 static void check_codec_of(const sample *s, rv_dtype dtype) {

@@ -5,6 +5,7 @@
 
 #include "array/describe.h"
 #include "array/view.h"
+#include "kernels/map.h"
 #include "loop/reader.h"
 #include "ops/arrange/cells.h"
 #include "ops/convert.h"
@@ -15,6 +16,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <ravel/elementwise.h>
+#include <string.h>
 
 /* Making keys of this many items costs about as much as one search without them. */
 enum { ITEMS_PER_QUERY = 256 };
@@ -24,10 +26,14 @@ static int64_t sorted_numbers(rv_ctx *cx, rv_array *v) {
     const rv_key_kernels *kernels = rv_key_kernels_for(cx, key_type);
     rv_reader *reader = rv_reader_open(cx, v, key_type, 1);
     void *keys = rv_scratch(cx, RV_BLOCK, rv_width(key_type));
-    /* Blocks overlap by one. */
-    for (int64_t start = 0; start < v->size && rv_proceed(cx); start += RV_BLOCK - 1) {
+    rv_map_kernel *at_most = rv_map_for(cx->isa)->op[RV_LE][key_type];
+    /* Blocks overlap by one. Keys are needed only to place a NaN or a descent. */
+    for (int64_t start = 0; start < v->size - 1 && rv_proceed(cx); start += RV_BLOCK - 1) {
         int64_t count = rv_lesser(RV_BLOCK, v->size - start);
-        kernels->encode(keys, rv_read(reader, 0, start, count), key_type, count, false);
+        const char *block = rv_read(reader, 0, start, count);
+        at_most(keys, (const void *[]){block, block + rv_width(key_type)}, count - 1);
+        if (!memchr(keys, false, count - 1)) continue;
+        kernels->encode(keys, block, key_type, count, false);
         int64_t sorted = kernels->sorted_prefix(keys, count);
         if (sorted < count) return start + sorted;
     }
