@@ -43,7 +43,7 @@ INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t by
         char *out = to.data + row * to.row_step;
         const char *in = from.data + row * from.row_step;
         memcpy(out, in, (size_t)piece);
-        memcpy(out + bytes - piece, in + bytes - piece, (size_t)piece);
+        if (bytes > piece) memcpy(out + bytes - piece, in + bytes - piece, (size_t)piece);
     }
 }
 
@@ -66,13 +66,13 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
     enum { FEW_COLUMNS = 8, STRIP = 256 };
     int64_t bytes = columns * width;
     if (to.column_step == width && from.column_step == width && bytes >= 2) {
-        if (bytes <= 4) {
+        if (bytes < 4) {
             copy_short_rows(to, from, rows, bytes, 2);
-        } else if (bytes <= 8) {
+        } else if (bytes < 8) {
             copy_short_rows(to, from, rows, bytes, 4);
-        } else if (bytes <= 16) {
+        } else if (bytes < 16) {
             copy_short_rows(to, from, rows, bytes, 8);
-        } else if (bytes <= 32) {
+        } else if (bytes < 32) {
             copy_short_rows(to, from, rows, bytes, 16);
         } else if (bytes <= LINE) {
             copy_short_rows(to, from, rows, bytes, 32);

@@ -6,6 +6,7 @@
 #include "ops/select/mask.h"
 
 #include "array/scope.h"
+#include "array/view.h"
 #include "kernels/select.h"
 #include "loop/reader.h"
 #include "ops/convert.h"
@@ -40,7 +41,8 @@ const rv_bits *rv_pack_mask(rv_ctx *cx, rv_array *mask) {
     int64_t words = rv_divide_up(mask->size, 64), blocks = rv_divide_up(mask->size, RV_BLOCK);
     rv_bits *bits = rv_scratch(cx, (int64_t)sizeof(rv_bits) / 8 + words + blocks + 1, 8);
     if (!bits) return NULL;
-    *bits = (rv_bits){.length = mask->size, .words = (uint64_t *)(bits + 1), .before = (int64_t *)(bits + 1) + words};
+    *bits = (rv_bits){
+        .source = mask, .length = mask->size, .words = (uint64_t *)(bits + 1), .before = (int64_t *)(bits + 1) + words};
 
     bits_job job = {.kernels = rv_select_for(cx->isa), .mask = bits};
     job.bools = rv_reader_open(cx, mask, RV_BOOL, rv_workers(cx, blocks, BLOCK_COST));
@@ -146,9 +148,20 @@ static void expand_blocks(void *state, int64_t begin, int64_t end, int worker) {
     if (pass->stream) rv_move_for(pass->isa)->fence();
 }
 
-static mask_pass pass_over(const rv_ctx *cx, const rv_masked *masked, const void *packed) {
-    return (mask_pass){
-        .isa = cx->isa, .masked = *masked, .width_index = rv_cell_width_index(masked->cell), .packed = (char *)packed};
+/* Short rows that lie end to end become one long row, under the mask repeated. */
+static rv_masked joined_rows(rv_ctx *cx, rv_masked masked) {
+    if (masked.rows == 1 || masked.mask->length >= RV_BLOCK || !rv_rows_adjoin(&masked)) return masked;
+    rv_array *row = rv_reshaped(cx, masked.mask->source, 1, &masked.mask->length);
+    rv_array *all = rv_stretched(cx, row, 2, (int64_t[]){masked.rows, masked.mask->length});
+    const rv_bits *mask = all ? rv_pack_mask(cx, all) : NULL;
+    return mask ? (rv_masked){masked.data, 1, 0, masked.cell, mask} : masked;
+}
+
+static mask_pass pass_over(rv_ctx *cx, const rv_masked *masked, const void *packed) {
+    return (mask_pass){.isa = cx->isa,
+                       .masked = joined_rows(cx, *masked),
+                       .width_index = rv_cell_width_index(masked->cell),
+                       .packed = (char *)packed};
 }
 
 static bool run_pass(rv_ctx *cx, mask_pass *pass, rv_task *task) {

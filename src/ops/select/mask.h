@@ -4,6 +4,7 @@
 #include "array/value.h"
 
 typedef struct rv_bits {
+    rv_array *source;
     int64_t length, trues;
     uint64_t *words;
     int64_t *before; /* the trues before each RV_BLOCK elements, and then all of them */
@@ -23,6 +24,10 @@ typedef struct rv_masked {
     int64_t rows, row_step, cell;
     const rv_bits *mask;
 } rv_masked;
+
+static inline bool rv_rows_adjoin(const rv_masked *masked) {
+    return masked->row_step == masked->mask->length * masked->cell;
+}
 
 /* Copies the masked cells to `out`. */
 bool rv_compress(rv_ctx *cx, void *out, const rv_masked *from);
