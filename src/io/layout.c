@@ -113,6 +113,7 @@ static trial choose_separator(rv_rows *rows, const char *start) {
 static char declared_separator(rv_rows *rows) {
     const char *at = rows->at;
     if (rows->end - at < 6 || memcmp(at, "sep=", 4) != 0 || (at[5] != '\r' && at[5] != '\n')) return '\0';
+    if (at[4] == '\r' || at[4] == '\n') return '\0';
     rows->at += 5;
     return at[4];
 }

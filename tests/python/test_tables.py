@@ -162,6 +162,11 @@ def test_a_malformed_table(text, words, saved):
     assert_fails(["x", f"x={saved(text)}"], "t.csv", *words)
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_line_end_is_no_declared_separator(newline, saved):
+    assert loaded(saved(newline.join(["sep=", "", "1", "2"]))) == {"sep=": [1, 2]}
+
+
 def test_a_tsv_file_with_other_separators(saved):
     assert loaded(saved(CLEAN, "t.tsv")) == loaded(saved(CLEAN.replace(",", ";"), "t.tsv")) == RECORD
     assert loaded(saved("1,5\n2,25\n", "t.tsv")) == [1.5, 2.25]
