@@ -166,6 +166,13 @@ def test_cumsum(case, flat):
     check_total("cumsum(x)" if flat else f"cumsum(x, axis={axis})", x, np.cumsum(exactly(x), None if flat else axis))
 
 
+@pytest.mark.parametrize("fold", ["sum({})", "sum({}, axis=0)", "std({}, axis=1)", "reduceAxis({}, add, 1)"])
+def test_a_fused_transpose_does_not_reorder_a_sum(fold):
+    x = np.random.default_rng(0).standard_normal((300, 70))
+    unfused = ravel.eval(fold.format("t"), t=(x * 3).T)
+    assert np.array_equal(ravel.eval(fold.format("T(x * 3)"), x=x), unfused)
+
+
 def test_cumsum_of_weights_never_falls():
     weights = np.random.default_rng(1).random(100000, np.float32) ** 40
     assert (np.diff(np.asarray(ravel.eval("cumsum(x)", x=weights))) >= 0).all()

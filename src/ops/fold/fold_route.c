@@ -1,5 +1,5 @@
-/* A fold walks a transposed array as it lies in memory, and transposes the result instead. Contiguous and deferred
- * arrays take the same route, so that fusing a chain into a sum does not change its bits. */
+/* A fold walks a transposed array as it lies in memory, and transposes the result instead. A chain takes the route
+ * that its finished array would, transposed or not, so that fusing it into a sum does not change the bits. */
 #include "ops/fold/fold_dense.h"
 
 #include "ops/map/defer.h"
@@ -27,11 +27,22 @@ static void sort_by_stride(const rv_array *x, int *order) {
     }
 }
 
+static bool is_row_major(const rv_array *x) {
+    if (rv_is_dense(x)) return x->contiguous;
+    int64_t outer = INT64_MAX;
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (x->shape[axis] == 1) continue;
+        if (x->strides[axis] > outer) return false;
+        outer = x->strides[axis];
+    }
+    return true;
+}
+
 rv_route rv_plan_route(const rv_array *x, uint64_t folded, bool ordered) {
     rv_route route = {.axes.count = __builtin_popcountll(folded)};
     int sorted[RV_MAX_RANK];
     for (int axis = 0; axis < x->rank; axis++) sorted[axis] = axis;
-    if (rv_is_dense(x) && !x->contiguous && !(ordered && route.axes.count > 1)) sort_by_stride(x, sorted);
+    if (!is_row_major(x) && !(ordered && route.axes.count > 1)) sort_by_stride(x, sorted);
 
     /* The folded axes gather at the innermost one that is longer than 1. */
     int kept = 0, taken = 0;

@@ -17,7 +17,8 @@ rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const 
     x->dtype = dtype;
     x->size = size;
     x->pending = true;
-    for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = 0;
+    /* The strides only rank the axes, as they would lie in memory without fusion. */
+    for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = rank - i;
     node.steps = 1;
     if (!node.name) node.name = cx->function;
     node.op_name = rv_op_name(node.op);
@@ -115,7 +116,9 @@ rv_array *rv_defer_permute(rv_ctx *cx, rv_array *x, const int *axes) {
     viewing view = {.whole = x, .order = axes, .rank = x->rank};
     for (int i = 0; i < x->rank; i++) view.shape[i] = x->shape[axes[i]];
     rv_frame frame = rv_enter(cx, NULL);
-    return rv_leave(cx, frame, viewed(cx, x, &view));
+    rv_array *result = viewed(cx, x, &view);
+    for (int i = 0; result && result->pending && i < x->rank; i++) result->strides[i] = x->strides[axes[i]];
+    return rv_leave(cx, frame, result);
 }
 
 rv_array *rv_defer_item(rv_ctx *cx, rv_array *x, int64_t index) {
