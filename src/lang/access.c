@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
+#include "ops/convert.h"
 #include "ops/select/update.h"
 
 static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name) {

@@ -122,13 +122,6 @@ rv_array *rv_arg_value(rv_match *call, int index) {
     return rv_from_json(call->cx, fallback, call->parameters[index].default_bytes);
 }
 
-rv_array *rv_arg_array(rv_match *call, int index) { return rv_as_array(call->cx, call->args[index]); }
-
-rv_array *const *rv_rest_arrays(rv_match *call) {
-    for (int i = 0; i < call->rest_count; i++) call->rest[i] = rv_as_array(call->cx, call->rest[i]);
-    return call->rest;
-}
-
 rv_array *rv_rest_list(rv_match *call) {
     return call->rest_count == 1 ? call->rest[0] : rv_list(call->cx, call->rest, call->rest_count);
 }

@@ -34,16 +34,6 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
     return rv_suggest(cx, &guess);
 }
 
-rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
-    if (!value || value->kind != RV_RECORD || value->size == 0) return value;
-    for (int64_t i = 0; i < value->size; i++) {
-        const rv_array *column = value->cells[i], *first = value->cells[0];
-        if (column->lazy) continue;
-        if (!rv_is_dense(column) || column->rank != 1 || (!first->lazy && column->size != first->size)) return value;
-    }
-    return rv_numbers(cx, value);
-}
-
 int rv_fused_arguments(const rv_row *row) { return row->is_builtin ? rv_op_arity(row->op) : row->fuses; }
 
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
@@ -59,9 +49,9 @@ static rv_array *call_matched(rv_match *call) {
     const rv_row *row = call->row;
     if (row->adapter) return row->adapter(call);
     if (row->is_builtin) return rv_call_builtin(call->cx, row->op, call->args);
-    rv_array *x = rv_arg_array(call, 0);
+    rv_array *x = call->args[0];
     if (row->of_one) return row->of_one(call->cx, x);
-    if (row->of_two) return row->of_two(call->cx, x, rv_arg_array(call, 1));
+    if (row->of_two) return row->of_two(call->cx, x, call->args[1]);
     return row->along_axis(call->cx, x, rv_arg_axis(call, 1));
 }
 

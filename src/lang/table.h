@@ -91,15 +91,10 @@ rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args);
 
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments);
 
-/* A record of numeric columns as a matrix. Any other value is returned as it is. */
-rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
-
 /* For adapters: argument `index`, or its default, in the form that C takes. A bad one is an error that names the
  * parameter, after which the C function returns at once. */
 
 rv_array *rv_arg_value(rv_match *call, int index);
-rv_array *rv_arg_array(rv_match *call, int index);
-rv_array *const *rv_rest_arrays(rv_match *call);
 /* The `...` arguments as one list. A single one may be that list already. */
 rv_array *rv_rest_list(rv_match *call);
 int64_t rv_arg_int(rv_match *call, int index);

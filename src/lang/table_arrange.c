@@ -1,10 +1,11 @@
 /* The table's functions that describe and rearrange arrays. */
 #include "array/view.h"
 #include "lang/table.h"
+#include "ops/convert.h"
 #include "ops/map/defer.h"
 
 static rv_array *dtype(rv_match *call) {
-    return rv_string(call->cx, rv_dtype_name(rv_dtype_of(rv_arg_array(call, 0))));
+    return rv_string(call->cx, rv_dtype_name(rv_dtype_of(rv_as_array(call->cx, call->args[0]))));
 }
 
 static rv_array *keys(rv_match *call) { return rv_keys(call->cx, call->args[0]); }
@@ -12,39 +13,37 @@ static rv_array *keys(rv_match *call) { return rv_keys(call->cx, call->args[0]);
 static rv_array *equals_deep(rv_match *call) { return rv_equals_deep(call->cx, call->rest, call->rest_count); }
 
 static rv_array *view(rv_match *call) {
-    return rv_view(call->cx, rv_arg_array(call, 0), rv_shape_from(call->cx, call->args[1]));
+    return rv_view(call->cx, call->args[0], rv_shape_from(call->cx, call->args[1]));
 }
 
 static rv_array *reshape(rv_match *call) {
-    return rv_reshape(call->cx, rv_shape_from(call->cx, call->args[0]), rv_arg_array(call, 1));
+    return rv_reshape(call->cx, rv_shape_from(call->cx, call->args[0]), call->args[1]);
 }
 
-static rv_array *vectorize(rv_match *call) {
-    return rv_vectorize(call->cx, rv_arg_array(call, 0), rv_arg_depth(call, 1));
-}
+static rv_array *vectorize(rv_match *call) { return rv_vectorize(call->cx, call->args[0], rv_arg_depth(call, 1)); }
 
 static rv_array *windows(rv_match *call) {
-    return rv_windows(call->cx, rv_arg_array(call, 0), rv_arg_int(call, 1), rv_arg_int(call, 2), rv_arg_axis(call, 3));
+    return rv_windows(call->cx, call->args[0], rv_arg_int(call, 1), rv_arg_int(call, 2), rv_arg_axis(call, 3));
 }
 
 static rv_array *transpose(rv_match *call) {
     rv_axes order = rv_axes_from(call->cx, rv_rest_list(call));
-    return rv_transpose(call->cx, rv_arg_array(call, 0), order.axes, order.count);
+    return rv_transpose(call->cx, call->args[0], order.axes, order.count);
 }
 
 static rv_array *reverse_axis(rv_match *call) {
     rv_axes chosen = rv_axes_from(call->cx, rv_rest_list(call));
-    return rv_reverse_axis(call->cx, rv_arg_array(call, 0), chosen.axes, chosen.count);
+    return rv_reverse_axis(call->cx, call->args[0], chosen.axes, chosen.count);
 }
 
 static rv_array *reverse_deep(rv_match *call) {
-    return rv_reverse_deep(call->cx, rv_arg_array(call, 0), rv_arg_depth(call, 1));
+    return rv_reverse_deep(call->cx, call->args[0], rv_arg_depth(call, 1));
 }
 
 /* A rotation of long runs by one integer joins the element-wise chain that uses it, and is never stored. */
 static rv_array *rotate_axis(rv_match *call) {
     rv_ctx *cx = call->cx;
-    rv_array *a = rv_arg_array(call, 0), *by = call->args[1];
+    rv_array *a = call->args[0], *by = call->args[1];
     int axis = rv_arg_axis(call, 2);
     bool can_wait = !rv_failed(cx) && rv_is_dense(a) && a->size && a->rank && rv_is_atom(by) &&
                     rv_is_signed(by->dtype) && rv_check_axis(cx, &axis, a->rank) &&
@@ -56,26 +55,26 @@ static rv_array *rotate_axis(rv_match *call) {
 }
 
 static rv_array *shift_axis(rv_match *call) {
-    return rv_shift_axis(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3]);
+    return rv_shift_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3]);
 }
 
 static rv_array *concat_axis(rv_match *call) {
-    return rv_concat_axis(call->cx, rv_arg_real(call, 0), rv_rest_arrays(call), call->rest_count);
+    return rv_concat_axis(call->cx, rv_arg_real(call, 0), call->rest, call->rest_count);
 }
 
 static rv_array *concat(rv_match *call) {
-    return rv_concat(call->cx, rv_rest_arrays(call), call->rest_count, rv_arg_axis(call, 1));
+    return rv_concat(call->cx, call->rest, call->rest_count, rv_arg_axis(call, 1));
 }
 
 static rv_array *stack(rv_match *call) {
-    return rv_stack(call->cx, rv_rest_arrays(call), call->rest_count, rv_arg_axis(call, 1));
+    return rv_stack(call->cx, call->rest, call->rest_count, rv_arg_axis(call, 1));
 }
 
-static rv_array *take(rv_match *call) { return rv_take(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2]); }
+static rv_array *take(rv_match *call) { return rv_take(call->cx, call->args[0], call->args[1], call->args[2]); }
 
 static rv_array *pad(rv_match *call) {
     rv_pad_mode mode = rv_arg_choice(call, 3, (const char *[]){"constant", "edge", "reflect", NULL});
-    return rv_pad(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], mode);
+    return rv_pad(call->cx, call->args[0], call->args[1], call->args[2], mode);
 }
 
 #define DESCRIBE "Describing"

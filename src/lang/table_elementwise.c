@@ -2,9 +2,9 @@
 #include "lang/table.h"
 #include "ops/map/defer.h"
 
-static rv_array *cast(rv_match *call) { return rv_defer_cast(call->cx, rv_arg_array(call, 0), rv_arg_dtype(call, 1)); }
+static rv_array *cast(rv_match *call) { return rv_defer_cast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
-static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, rv_arg_array(call, 0), rv_arg_dtype(call, 1)); }
+static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
 /* `axis` is the position of the first of the three options. */
 static rv_array *summarise_with(rv_match *call, int axis) {
@@ -15,7 +15,7 @@ static rv_array *summarise_with(rv_match *call, int axis) {
         options.axes = chosen.axes;
         options.axis_count = chosen.count;
     }
-    return rv_summarise(call->cx, call->row->summary, rv_arg_array(call, 0), &options);
+    return rv_summarise(call->cx, call->row->summary, call->args[0], &options);
 }
 
 static rv_array *summarise(rv_match *call) { return summarise_with(call, 1); }

@@ -2,25 +2,24 @@
 #include "lang/table.h"
 
 static rv_array *reduce_axis(rv_match *call) {
-    return rv_reduce_axis(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3],
-                          call->args[4]);
+    return rv_reduce_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3], call->args[4]);
 }
 
 static rv_array *reduce_deep(rv_match *call) {
-    return rv_reduce_deep(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_depth(call, 2), call->args[3]);
+    return rv_reduce_deep(call->cx, call->args[0], call->args[1], rv_arg_depth(call, 2), call->args[3]);
 }
 
 static rv_array *reduce_all(rv_match *call) {
-    return rv_reduce_all(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2]);
+    return rv_reduce_all(call->cx, call->args[0], call->args[1], call->args[2]);
 }
 
 static rv_array *scan_axis(rv_match *call) {
-    return rv_scan_axis(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3],
+    return rv_scan_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3],
                         rv_arg_depth(call, 4));
 }
 
 static rv_array *scan_axis_last(rv_match *call) {
-    return rv_scan_axis_last(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3],
+    return rv_scan_axis_last(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3],
                              rv_arg_depth(call, 4));
 }
 
@@ -33,21 +32,21 @@ static int element_depth(rv_match *call, int index) {
 
 static rv_array *inner(rv_match *call) {
     rv_inner_options options = {call->args[4], call->args[5], element_depth(call, 6), element_depth(call, 7)};
-    return rv_inner(call->cx, rv_arg_array(call, 0), rv_arg_array(call, 1), call->args[2], call->args[3], &options);
+    return rv_inner(call->cx, call->args[0], call->args[1], call->args[2], call->args[3], &options);
 }
 
 static rv_array *outer(rv_match *call) {
-    return rv_outer(call->cx, rv_arg_array(call, 0), rv_arg_array(call, 1), call->args[2], rv_arg_depth(call, 3));
+    return rv_outer(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_depth(call, 3));
 }
 
-static rv_array *map(rv_match *call) { return rv_map(call->cx, call->args[0], rv_rest_arrays(call), call->rest_count); }
+static rv_array *map(rv_match *call) { return rv_map(call->cx, call->args[0], call->rest, call->rest_count); }
 
 static rv_array *map_deep(rv_match *call) {
-    return rv_map_deep(call->cx, call->args[0], rv_arg_depth(call, 1), rv_rest_arrays(call), call->rest_count);
+    return rv_map_deep(call->cx, call->args[0], rv_arg_depth(call, 1), call->rest, call->rest_count);
 }
 
 static rv_array *map_scalar(rv_match *call) {
-    return rv_map_scalar(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_depth(call, 3));
+    return rv_map_scalar(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_depth(call, 3));
 }
 
 static rv_array *generate(rv_match *call) {

@@ -3,16 +3,16 @@
 
 static rv_array *quantize(rv_match *call) {
     rv_rounding rounding = rv_arg_choice(call, 5, (const char *[]){"even", "away", NULL});
-    return rv_quantize(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_dtype(call, 3),
+    return rv_quantize(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_dtype(call, 3),
                        rv_arg_axis(call, 4), rounding);
 }
 
 static rv_array *dequantize(rv_match *call) {
-    return rv_dequantize(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_axis(call, 3));
+    return rv_dequantize(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_axis(call, 3));
 }
 
 static rv_array *nms(rv_match *call) {
-    return rv_nms(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_real(call, 2), call->args[3], call->args[4]);
+    return rv_nms(call->cx, call->args[0], call->args[1], rv_arg_real(call, 2), call->args[3], call->args[4]);
 }
 
 static rv_array *resize(rv_match *call) {
@@ -23,7 +23,7 @@ static rv_array *resize(rv_match *call) {
                        sizes.rank, chosen.count);
     rv_resize_options options = {chosen.axes, rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
                                  rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
-    return rv_resize(call->cx, rv_arg_array(call, 0), sizes, &options);
+    return rv_resize(call->cx, call->args[0], sizes, &options);
 }
 
 static rv_array *yuv_to_rgb(rv_match *call) {

@@ -1,27 +1,27 @@
 /* The table's functions that sort and search. */
 #include "lang/table.h"
 
-static rv_array *sort_index(rv_match *call) { return rv_sort_index(call->cx, rv_arg_array(call, 0), call->args[1]); }
+static rv_array *sort_index(rv_match *call) { return rv_sort_index(call->cx, call->args[0], call->args[1]); }
 
 static rv_array *top_k(rv_match *call) {
-    return rv_top_k(call->cx, rv_arg_array(call, 0), rv_arg_int(call, 1), rv_arg_axis(call, 2));
+    return rv_top_k(call->cx, call->args[0], rv_arg_int(call, 1), rv_arg_axis(call, 2));
 }
 
 static rv_array *quantile(rv_match *call) {
-    return rv_quantile(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), rv_arg_flag(call, 3));
+    return rv_quantile(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), rv_arg_flag(call, 3));
 }
 
 static rv_array *find_array(rv_match *call) {
-    return rv_find_array(call->cx, rv_arg_array(call, 0), rv_arg_array(call, 1), call->args[2]);
+    return rv_find_array(call->cx, call->args[0], call->args[1], call->args[2]);
 }
 
 static rv_array *search_sorted(rv_match *call) {
     rv_side side = rv_arg_choice(call, 2, (const char *[]){"left", "right", NULL});
-    return rv_search_sorted(call->cx, rv_arg_array(call, 0), rv_arg_array(call, 1), side, rv_arg_flag(call, 3));
+    return rv_search_sorted(call->cx, call->args[0], call->args[1], side, rv_arg_flag(call, 3));
 }
 
 static rv_array *interp(rv_match *call) {
-    return rv_interp(call->cx, rv_arg_array(call, 0), call->args[1], call->args[2], rv_arg_flag(call, 3));
+    return rv_interp(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_flag(call, 3));
 }
 
 #define GROUP "Sorting and searching"

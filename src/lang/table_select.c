@@ -4,31 +4,31 @@
 #include "ops/select/update.h"
 
 static rv_array *boolean_mask(rv_match *call) {
-    return rv_boolean_mask(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2));
+    return rv_boolean_mask(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2));
 }
 
 static rv_array *boolean_mask_update(rv_match *call) {
-    return rv_boolean_mask_update(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_array(call, 2),
-                                  rv_arg_axis(call, 3), rv_arg_flag(call, 4));
+    return rv_boolean_mask_update(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_axis(call, 3),
+                                  rv_arg_flag(call, 4));
 }
 
 static rv_array *replicate_axis(rv_match *call) {
-    return rv_replicate_axis(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2), call->args[3]);
+    return rv_replicate_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3]);
 }
 
 static rv_array *gather(rv_match *call) {
-    return rv_gather(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2));
+    return rv_gather(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2));
 }
 
 static rv_array *gather_along(rv_match *call) {
     if (rv_is_absent(call->args[2])) return rv_fail(call->cx, RV_ERROR_TYPE, "the argument axis is missing");
-    return rv_gather_along(call->cx, rv_arg_array(call, 0), call->args[1], rv_arg_axis(call, 2));
+    return rv_gather_along(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2));
 }
 
 /* Both subarray and set: it assigns if there is a value. */
 static rv_array *select_or_set(rv_match *call) {
     rv_ctx *cx = call->cx;
-    rv_array *a = rv_arg_array(call, 0), *list = call->args[1], *value = call->args[2];
+    rv_array *a = call->args[0], *list = call->args[1], *value = call->args[2];
     if (rv_is_atom(list) || list->shape[0] > RV_MAX_NESTING + RV_MAX_RANK)
         return rv_fail(cx, RV_ERROR_TYPE, "selectors must be a list with one for each leading axis, but is %s",
                        rv_describe(list).text);

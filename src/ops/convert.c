@@ -72,6 +72,16 @@ static rv_array *numbers_in(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
 
 rv_array *rv_numbers(rv_ctx *cx, rv_array *value) { return numbers_in(cx, value, RV_ANY); }
 
+rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
+    if (!value || value->kind != RV_RECORD || value->size == 0) return value;
+    for (int64_t i = 0; i < value->size; i++) {
+        const rv_array *column = value->cells[i], *first = value->cells[0];
+        if (column->lazy) continue;
+        if (!rv_is_dense(column) || column->rank != 1 || (!first->lazy && column->size != first->size)) return value;
+    }
+    return rv_numbers(cx, value);
+}
+
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     if (!rv_given(cx, value)) return NULL;
     if (value->kind != RV_DEFERRED) value = rv_numbers(cx, value);

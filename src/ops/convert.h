@@ -8,6 +8,8 @@
  * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
 rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
 
+/* A record of numeric columns as a matrix. Any other value is returned as it is. */
+rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
 /* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);
 /* The same, but a value that an integer or bool dtype cannot hold exactly is an error that suggests cast. */

@@ -301,6 +301,16 @@ static void folds_need_little_memory(UNUSED void **state) {
     rv_ctx_free(small);
 }
 
+static void a_table_of_numbers_is_a_matrix(UNUSED void **state) {
+    rv_array *table = json("{\"a\": [1, 2], \"b\": [3, 4]}");
+    rv_fn *add = builtin(RV_ADD);
+    assert_json(rv_reduce_axis(cx, table, add, 0, NULL, NULL), "[3, 7]");
+    assert_json(rv_scan_axis(cx, table, add, 1, NULL, RV_ATOMS), "[[1, 4], [2, 6]]");
+    assert_json(rv_inner(cx, table, table, add, builtin(RV_MUL), NULL), "[[7, 15], [10, 22]]");
+    assert_json(rv_outer(cx, table, json("[10]"), add, 1), "[[[11, 13]], [[12, 14]]]");
+    assert_json(rv_map(cx, add, (rv_array *[]){table, json("[[10]]")}, 2), "[[11, 13], [12, 14]]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(folds_run_left_to_right),
@@ -311,6 +321,7 @@ int main(void) {
         TEST(a_fold_of_nothing_gives_init_or_the_identity),
         TEST(an_empty_array_with_a_huge_axis_takes_no_time),
         TEST(the_dtype_is_the_one_that_the_accumulator_settles_on),
+        TEST(a_table_of_numbers_is_a_matrix),
         TEST(init_broadcasts),
         TEST(integers_overflow_only_if_the_true_total_does),
         TEST(float_sums_do_not_drift),

@@ -42,7 +42,7 @@ MOVES = [
     "gather(x, [c, 0], k)",
     "gatherAlong(x, argsort(x, k), k)",
     "subarray(x, [null, [k, 0]])",
-    "subarray(x, [(item, i) => i != c])",
+    "subarray(x, [(item, i) => i != c, 0])",
     "set(x, [[0, c]], one)",
     "set(x, [null, k], x[:, 0])",
     "booleanMask(x, arange(n) != c, k)",

@@ -7,19 +7,8 @@
 #include "ops/map/defer.h"
 #include "ops/types.h"
 
-static bool is_numeric_table(const rv_array *value) {
-    if (value->kind != RV_RECORD || value->size == 0) return false;
-    for (int64_t i = 0; i < value->size; i++) {
-        const rv_array *column = value->cells[i];
-        if (!rv_is_dense(column) || column->rank != 1 || column->size != value->cells[0]->size) return false;
-    }
-    return true;
-}
-
 rv_array *rv_array_argument(rv_ctx *cx, rv_array *value) {
-    if (!rv_given(cx, value)) return NULL;
-    if (value->pending) return rv_force(cx, value);
-    return is_numeric_table(value) ? rv_numbers(cx, value) : value;
+    return rv_given(cx, value) ? rv_as_array(cx, rv_force(cx, value)) : NULL;
 }
 
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result) {

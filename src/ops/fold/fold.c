@@ -172,7 +172,7 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     request->traits = rv_traits(cx, request->f, 2);
     request->init = rv_is_absent(request->init) ? NULL : rv_force(cx, request->init);
     if (rv_failed(cx)) return NULL;
-    return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_force(cx, a);
+    return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_array_argument(cx, a);
 }
 
 rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad) {

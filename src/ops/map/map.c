@@ -5,6 +5,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
+#include "ops/arrange/cells.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
@@ -136,8 +137,12 @@ static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     rv_frame frame = rv_enter(cx, name);
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
-                 rv_all_given(cx, walk.arrays, walk.count) && has_room_to_map(cx, &walk);
-    return rv_leave(cx, frame, ready ? rv_with_weakness(cx, map_level(cx, &walk), false) : NULL);
+                 rv_all_given(cx, walk.arrays, walk.count);
+    rv_array **arrays = ready ? rv_scratch(cx, walk.count, sizeof *arrays) : NULL;
+    for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_argument(cx, walk.arrays[i]);
+    walk.arrays = arrays;
+    return rv_leave_strong(cx, frame,
+                           arrays && !rv_failed(cx) && has_room_to_map(cx, &walk) ? map_level(cx, &walk) : NULL);
 }
 
 rv_array *rv_map_deep(rv_ctx *cx, rv_fn *f, int depth, rv_array *const *arrays, int count) {
@@ -199,10 +204,12 @@ OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int de
 
 static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
     rv_frame frame = rv_enter(cx, name);
+    if (walk.a_depth > 0) walk.a = rv_as_array(cx, walk.a);
+    if (walk.b_depth > 0) walk.b = rv_as_array(cx, walk.b);
     bool ready = rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) &&
                  check_depth(cx, walk.a_depth) &&
                  rv_check_room(cx, least_items(cx, walk.a, walk.a_depth), least_items(cx, walk.b, walk.b_depth));
-    return rv_leave(cx, frame, ready ? rv_with_weakness(cx, outer_level(cx, &walk), false) : NULL);
+    return rv_leave_strong(cx, frame, ready ? outer_level(cx, &walk) : NULL);
 }
 
 rv_array *rv_map_scalar(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *scalar, int depth) {

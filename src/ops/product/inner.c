@@ -41,6 +41,7 @@ static rv_array *narrowed(rv_ctx *cx, const rv_pairing *pairing, rv_array *total
     rv_dtype type = rv_promote(pairing->total_type, term_type);
     if (pairing->init && !pairing->init->weak && rv_is_dense(pairing->init))
         type = rv_promote(type, pairing->init->dtype);
+    if (type == RV_U64) return rv_fit(cx, totals, type);
     if (type != RV_I32) return totals;
     totals = rv_as(cx, totals, RV_I64);
     if (totals && !rv_convert_for(cx->isa)->fits(RV_I32, totals->data, RV_I64, totals->size))
@@ -207,6 +208,8 @@ static rv_array *fail_lengths(rv_ctx *cx, const rv_array *a, int64_t a_length, c
 
 static rv_array *inner(rv_ctx *cx, rv_pairing pairing, const rv_inner_options *options) {
     operand a, b;
+    pairing.a = rv_as_array(cx, pairing.a);
+    pairing.b = rv_as_array(cx, pairing.b);
     if (!measure_operand(cx, pairing.a, options->depthf, &a) || !measure_operand(cx, pairing.b, options->depthg, &b))
         return NULL;
     extend(cx, &a, b.first_length);

@@ -86,8 +86,11 @@ static __attribute__((noinline)) rv_array *select_nothing(rv_ctx *cx, rv_array *
     if (rv_failed(cx)) return NULL;
     if (rv_is_dense(x)) return rv_select_dense(cx, x, subscripts);
     rv_dims shape;
-    rv_measure(x, x->size && rv_is_atom(x->cells[0]) ? 1 : RV_ATOMS, &shape);
-    if (rv_count_axes(subscripts).used > shape.rank) subscripts.count = 1;
+    int used = rv_count_axes(subscripts).used;
+    bool is_flat = used == 1 && x->size && rv_is_atom(x->cells[0]);
+    /* The items of a ragged or empty list might have had the axes that the other subscripts ask for. */
+    bool has_shape = rv_measure(x, is_flat ? 1 : RV_ATOMS, &shape) && x->size;
+    if (used > shape.rank && !has_shape) subscripts.count = 1;
     rv_array *handles = rv_stretched(cx, rv_to_handle(cx, x), shape.rank, shape.sizes);
     return rv_from_handles(cx, rv_select_dense(cx, handles, subscripts));
 }
