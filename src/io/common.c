@@ -1,5 +1,6 @@
 #include "io/common.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,7 @@ __attribute__((format(printf, 3, 0))) static void raise_formatted(rv_ctx *cx, rv
 }
 
 void *rv_bad_file(rv_ctx *cx, const char *format, ...) {
+    if (errno == ENOMEM) rv_raise(cx, RV_ERROR_MEMORY, "out of memory");
     va_list values;
     va_start(values, format);
     raise_formatted(cx, RV_ERROR_FILE, format, values);

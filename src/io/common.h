@@ -9,7 +9,8 @@ enum {
     RV_IO_NAME_BYTES = 512
 };
 
-/* These raise an error and return NULL: for a bad file, and for a value that a format cannot hold. */
+/* These raise an error and return NULL: for a bad file, and for a value that a format cannot hold. A format's
+ * library may call a file bad when malloc has failed, so if errno says that, it is the error. */
 __attribute__((format(printf, 2, 3), cold)) void *rv_bad_file(rv_ctx *cx, const char *format, ...);
 __attribute__((format(printf, 2, 3), cold)) void *rv_unwritable(rv_ctx *cx, const char *format, ...);
 

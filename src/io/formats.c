@@ -3,6 +3,7 @@
 
 #include "text/scan.h"
 
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -157,6 +158,7 @@ static rv_array *serve(rv_ctx *cx, request *call, bool complete, const rv_io_opt
     if (call->options.format == RV_FORMAT_AUTO) call->options.format = rv_format_of(call->path);
     const char *shown = !call->path ? "memory" : strcmp(call->path, "-") == 0 ? "standard input" : call->path;
     snprintf(call->name, sizeof call->name, "%s: %s", verb, shown);
+    errno = 0; /* for rv_bad_file */
     rv_array *result = rv_framed(cx, call->name, saving ? save : load, call);
     rv_io_report_end(&call->options);
     rv_status status = rv_error(cx);

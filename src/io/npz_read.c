@@ -2,6 +2,7 @@
  * read before anything is allocated, so one that is too large or contradicts itself is refused at once. */
 #include "io/npy.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <zip.h>
@@ -83,6 +84,7 @@ static rv_array *load_member(rv_ctx *cx, void *user) {
     member *wanted = user;
     archive *npz = wanted->archive;
     if (npz->cached_bytes > CACHE_BYTES) forget_members(npz);
+    errno = 0; /* for rv_bad_file */
     zip_stat_t status;
     zip_file_t *file =
         zip_stat_index(npz->zip, wanted->index, 0, &status) == 0 ? zip_fopen_index(npz->zip, wanted->index, 0) : NULL;

@@ -51,7 +51,7 @@ void rv_write_npz(rv_output *output, rv_array *value) {
     zip_t *zip = target ? zip_open_from_source(target, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
     if (!zip) {
         zip_source_free(target);
-        rv_raise(output->cx, RV_ERROR_MEMORY, "libzip cannot start an archive");
+        rv_raise(output->cx, RV_ERROR_MEMORY, "libzip is out of memory");
         return;
     }
     bool ok = true;

@@ -74,7 +74,7 @@ rv_array *rv_read_png(rv_input *input) {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &file, fail_reading, ignore_warning);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &file, read_bytes);
-    if (!info) rv_raise(input->cx, RV_ERROR_MEMORY, "libpng cannot start");
+    if (!info) rv_raise(input->cx, RV_ERROR_MEMORY, "libpng is out of memory");
     rv_array *image = info ? try_decoding(input->cx, png, info) : NULL;
     png_destroy_read_struct(&png, &info, NULL);
     return image;
@@ -114,6 +114,6 @@ void rv_write_png(rv_output *output, rv_array *value) {
     if (info)
         encode(png, info, &picture);
     else
-        rv_raise(output->cx, RV_ERROR_MEMORY, "libpng cannot start");
+        rv_raise(output->cx, RV_ERROR_MEMORY, "libpng is out of memory");
     png_destroy_write_struct(&png, &info);
 }

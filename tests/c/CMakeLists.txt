@@ -1,6 +1,9 @@
 # Each test_*.c is one cmocka program. Those named test_io* also need libravel-io.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 add_compile_options(-Wno-shadow) # the tests share a context called cx
+if(RAVEL_SANITIZE)
+  add_compile_definitions(RV_SANITIZED)
+endif()
 
 add_library(test_support STATIC support.c ledger.c programs.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)

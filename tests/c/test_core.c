@@ -199,42 +199,6 @@ static void long_work_can_be_interrupted(UNUSED void **state) {
     rv_ctx_free(other);
 }
 
-static void *counting_allocate(void *calls, size_t bytes) { return ++*(int *)calls, malloc(bytes); }
-static void counting_free(void *calls, void *memory, UNUSED size_t bytes) { ++*(int *)calls, free(memory); }
-
-static void warm_frame_loop_never_allocates(UNUSED void **state) {
-    static uint8_t pixels[64][64][3];
-    int calls = 0, warm = 0;
-    rv_ctx *other = rv_ctx_new(&(rv_options){.allocator = {counting_allocate, counting_free, &calls}});
-    rv_fn *prepare = rv_compile(other, "img => transpose((cast(img, 'f32') - 127.5) / 127.5, 2, 0, 1)");
-    rv_buffer *input = rv_buffer_create_fixed(other, RV_DIMS(3, 64, 64), RV_F32);
-    for (int frame = 1; frame < 50; frame++) {
-        pixels[frame][0][1] = (uint8_t)frame;
-        rv_begin(other);
-        rv_array *image = rv_wrap(other, pixels, RV_U8, RV_DIMS(64, 64, 3));
-        rv_call_into(other, prepare, &image, 1, input);
-        assert_int_equal(rv_to_int(other, rv_argmax(other, rv_buffer_array(other, input), RV_ALL_AXES)),
-                         (64 + frame) * 64);
-        assert_int_equal(rv_end(other), RV_OK);
-        if (frame == 1) warm = calls;
-    }
-    assert_int_equal(calls, warm);
-    rv_trim(other);
-    assert_true(calls > warm);
-    rv_buffer_free(input);
-    rv_ctx_free(other);
-}
-
-static void fused_chain_allocates_only_its_result(UNUSED void **state) {
-    enum { COUNT = 1 << 20 };
-    rv_array *x = rv_zeros(cx, RV_DIMS(COUNT), RV_F32);
-    rv_ctx *tight = rv_ctx_new(&(rv_options){.memory_limit = COUNT * sizeof(float) * 5 / 4});
-    rv_array *result = rv_call(tight, rv_compile(tight, "x => max(x * x + x, 1) * 0.5 + exp(x)"), &x, 1);
-    assert_non_null(result);
-    assert_true(((const float *)rv_data(result))[COUNT - 1] == 1.5F);
-    rv_ctx_free(tight);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(first_error_sticks),
@@ -250,8 +214,6 @@ int main(void) {
         TEST(environment_is_checked),
         TEST(threads_survive_fork),
         TEST(long_work_can_be_interrupted),
-        TEST(warm_frame_loop_never_allocates),
-        TEST(fused_chain_allocates_only_its_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,6 +72,7 @@ static void call_functions(rv_ctx *poor, UNUSED const void *user) {
     check(poor, rv_invoke(poor, rv_function_named(poor, "sum"), (const char *[]){NULL, "axis"}, args, 2), "[3, 7]");
     check(poor, rv_call(poor, rv_builtin(poor, RV_SUB), args, 2), "[[0, 1], [2, 3]]");
     check(poor, rv_call_named(poor, rv_compile(poor, "(b, a) => a[b]"), (const char *[]){"a", "b"}, args, 2), "[3, 4]");
+    check(poor, rv_bool(poor, rv_is_incomplete(poor, "f(1,")), "true");
     rv_eval(poor, "k = 1; make = j => { go = n => n ? go(n - 1) + j * k : 0; return {go} }", NULL, &session);
     check(poor, rv_eval(poor, "k = 3; make(2).go(n=2)", session, &session), "12");
 }

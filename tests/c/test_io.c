@@ -1,14 +1,18 @@
 /* libravel-io from C: lifetimes, damaged files, and failures of the allocator, the disk and the reader. What each
  * format means is checked against its own library, in tests/python. */
+#include "ledger.h"
 #include "support.h"
 
-#include <pthread.h>
+#include "base/context.h"
+
+#include <errno.h>
 #include <ravel/io.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define MATRIX "[[1, 2, 3], [4, 5, 6]]"
@@ -127,10 +131,10 @@ static void a_full_disk_leaves_the_old_file(UNUSED void **state) {
     rv_array *noise = rv_cast(cx, rv_mul(cx, rv_random(cx, RV_DIMS(150, 150), rv_int(cx, 1)), rv_int(cx, 256)), RV_U8);
     for (const struct sample *file = samples; file < samples_end; file++) {
         rv_save(cx, file->path, noise, NULL);
-        rlim_t size = (rlim_t)rv_length(bytes_of(file->path)), limits[] = {0, size / 2, size - 1};
+        rlim_t size = (rlim_t)rv_length(bytes_of(file->path));
         rv_array *old = saved_bytes(file);
-        for (int i = 0; i < 3; i++) {
-            setrlimit(RLIMIT_FSIZE, &(struct rlimit){limits[i], before.rlim_max});
+        for (rlim_t missing = 1; missing < 2 * size; missing *= 2) {
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){missing < size ? size - missing : 0, before.rlim_max});
             rv_save(cx, file->path, noise, NULL);
             setrlimit(RLIMIT_FSIZE, &before);
             assert_fails(0, RV_ERROR_FILE, file->path);
@@ -139,56 +143,96 @@ static void a_full_disk_leaves_the_old_file(UNUSED void **state) {
     }
 }
 
-static long allocations_left, blocks_out;
-
-static void *ration(UNUSED void *user, size_t bytes) {
-    if (allocations_left-- <= 0) return NULL;
-    blocks_out++;
-    return malloc(bytes);
+static int next_descriptor(void) {
+    int descriptor = dup(STDERR_FILENO);
+    close(descriptor);
+    return descriptor;
 }
 
-static void take_back(UNUSED void *user, void *memory, UNUSED size_t bytes) {
-    blocks_out--;
-    free(memory);
+typedef struct rewrite {
+    const struct sample *file;
+    rv_array *old;
+    size_t map_from;
+} rewrite;
+
+/* Checks what loading a file and saving it again has left, and puts the old bytes back. */
+static void check_rewritten(const rewrite *job, rv_status status) {
+    rv_begin(cx);
+    if (status != RV_OK) assert_unchanged(job->file->path, job->old);
+    if (job->file->loaded) assert_json(rv_load(cx, job->file->path, NULL), job->file->loaded);
+    assert_non_null(rv_load(cx, job->file->path, NULL));
+    rv_save(cx, job->file->path, job->old, &(rv_io_options){.format = RV_FORMAT_RAW});
+    assert_int_equal(rv_end(cx), RV_OK);
 }
+
+static rv_status load_and_save(rv_ctx *poor, const rewrite *job) {
+    rv_array *value = rv_load(poor, job->file->path, &(rv_io_options){.map_from = job->map_from});
+    return rv_save(poor, job->file->path, value, NULL);
+}
+
+static void rewrite_and_check(rv_ctx *poor, const void *job) { check_rewritten(job, load_and_save(poor, job)); }
 
 static void every_allocation_may_fail(UNUSED void **state) {
-    for (const struct sample *file = samples; file < samples_end; file++) {
-        rv_array *old = saved_bytes(file);
-        rv_status status = RV_ERROR_MEMORY;
-        for (long allowed = 0; status != RV_OK; allowed++) {
-            allocations_left = allowed;
-            rv_ctx *poor = rv_ctx_new(&(rv_options){.allocator = {ration, take_back, NULL}, .pool_limit = 1});
-            status = rv_save(poor, file->path, rv_load(poor, file->path, &(rv_io_options){.map_from = 1}), NULL);
-            if (status != RV_OK && status != RV_ERROR_MEMORY) fail_msg("%s", rv_message(poor));
-            rv_ctx_free(poor);
-            assert_int_equal(blocks_out, 0);
-            if (status != RV_OK) assert_unchanged(file->path, old);
-        }
-    }
+    int descriptor = next_descriptor();
+    for (const struct sample *file = samples; file < samples_end; file++)
+        for (size_t map_from = 0; map_from < 2; map_from++)
+            fail_each_allocation(file->path, rewrite_and_check, &(rewrite){file, saved_bytes(file), map_from}, 1);
+    assert_int_equal(next_descriptor(), descriptor);
 }
 
-static void *drip(void *descriptor) {
-    for (const char *at = MATRIX; *at && write(*(int *)descriptor, at, 1) == 1; at++) usleep(200);
-    close(*(int *)descriptor);
-    return NULL;
+/* The formats' libraries call malloc, so it is replaced too, unless a sanitizer has done that. */
+#if defined(__GLIBC__) && !defined(RV_SANITIZED)
+void *__libc_malloc(size_t bytes), *__libc_calloc(size_t count, size_t bytes), *__libc_realloc(void *old, size_t bytes);
+static _Thread_local long mallocs_left;
+
+static bool refuses(void) { return mallocs_left > 0 && --mallocs_left == 0 && (errno = ENOMEM); }
+RV_API void *malloc(size_t bytes) { return refuses() ? NULL : __libc_malloc(bytes); }
+RV_API void *calloc(size_t count, size_t bytes) { return refuses() ? NULL : __libc_calloc(count, bytes); }
+RV_API void *realloc(void *old, size_t bytes) { return refuses() ? NULL : __libc_realloc(old, bytes); }
+
+static void so_may_those_of_other_libraries(UNUSED void **state) {
+    int descriptor = next_descriptor();
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rewrite job = {file, saved_bytes(file), 0};
+        for (long call = 1, unused = 0; !unused; call++) {
+            rv_begin(cx);
+            mallocs_left = call;
+            load_and_save(cx, &job);
+            unused = mallocs_left;
+            mallocs_left = 0;
+            rv_status status = rv_end(cx);
+            if (status != RV_OK && (unused || status != RV_ERROR_MEMORY)) fail_msg("%s", rv_message(cx));
+            check_rewritten(&job, status);
+        }
+    }
+    assert_int_equal(next_descriptor(), descriptor);
 }
+#else
+static void so_may_those_of_other_libraries(UNUSED void **state) { skip(); }
+#endif
 
 static void count_call(void *calls, UNUSED const char *task, UNUSED size_t done, UNUSED size_t total) {
     ++*(int *)calls;
 }
 
+/* A socket of packets gives each read just one of them. */
 static void short_reads_are_joined(UNUSED void **state) {
-    int ends[2], calls = 0;
-    assert_int_equal(pipe(ends), 0);
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
-    pthread_t writer;
-    assert_int_equal(pthread_create(&writer, NULL, drip, &ends[1]), 0);
-    assert_json(rv_load(cx, path, &(rv_io_options){.progress = count_call, .progress_user = &calls}), MATRIX);
-    assert_true(calls > 1);
-    pthread_join(writer, NULL);
-    close(ends[0]);
+    int standard_input = dup(STDIN_FILENO);
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_array *bytes = saved_bytes(file);
+        int ends[2], calls = 0;
+        assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+        for (int64_t at = 0, step = 1; at < rv_length(bytes); at += step++)
+            assert_true(write(ends[1], (const char *)rv_data(bytes) + at, rv_lesser(step, rv_length(bytes) - at)) > 0);
+        dup2(ends[0], STDIN_FILENO);
+        close(ends[0]);
+        close(ends[1]);
+        rv_array *piped = rv_load(cx, "-", &(rv_io_options){.progress = count_call, .progress_user = &calls});
+        assert_json(piped, rv_to_string(cx, rv_to_json(cx, rv_load(cx, file->path, NULL))));
+        assert_true(calls > 2);
+    }
+    dup2(standard_input, STDIN_FILENO);
+    close(standard_input);
 }
 
 static void a_member_past_the_limit_is_refused(UNUSED void **state) {
@@ -211,6 +255,7 @@ int main(void) {
         TEST(any_text_is_a_table_or_an_error),
         TEST(a_full_disk_leaves_the_old_file),
         TEST(every_allocation_may_fail),
+        TEST(so_may_those_of_other_libraries),
         TEST(short_reads_are_joined),
         TEST(a_member_past_the_limit_is_refused),
     };

@@ -250,102 +250,6 @@ static void nesting_is_limited_and_chains_are_not(UNUSED void **state) {
     assert_json(rv_sum(cx, eval(repeat("arange(300) + ", "0", "", 2000)), 0), "89700000");
 }
 
-typedef struct ledger {
-    int64_t calls, bytes, peak, live_blocks;
-    int64_t failing_call; /* 0 is none */
-} ledger;
-
-static void *allocate(void *user, size_t bytes) {
-    ledger *account = user;
-    if (++account->calls == account->failing_call) return NULL;
-    account->bytes += (int64_t)bytes;
-    account->peak = rv_greater(account->peak, account->bytes);
-    account->live_blocks++;
-    return malloc(bytes);
-}
-
-static void give_back(void *user, void *memory, size_t bytes) {
-    ledger *account = user;
-    account->bytes -= (int64_t)bytes;
-    account->live_blocks--;
-    free(memory);
-}
-
-static rv_ctx *metered(ledger *account, size_t pool_limit) {
-    return rv_ctx_new(&(rv_options){.allocator = {allocate, give_back, account}, .pool_limit = pool_limit});
-}
-
-static const char *const busy_program = "make = k => { go = n => n ? go(n - 1) + k : 0; return {go} }\n"
-                                        "t = {a: [1, 2, 3], s: ['x', 'y', 'z']}; t.a[0] = make(2).go(n=2)\n"
-                                        "{a} = {...t[t.a > 2], b: []}; [p, q] = a; set(a, [0], p + q)\n"
-                                        "a.map(x => [x]).sum(axis=0)[0]";
-
-static void a_warm_call_does_not_allocate(UNUSED void **state) {
-    ledger account = {0};
-    rv_ctx *own = metered(&account, 0);
-    rv_fn *f = rv_compile(own, busy_program);
-    int64_t calls_when_warm = 0;
-    for (int i = 0; i < 5; i++) {
-        if (i == 2) calls_when_warm = account.calls;
-        rv_begin(own);
-        assert_int_equal(rv_to_int(own, rv_call(own, f, NULL, 0)), 10);
-        rv_end(own);
-    }
-    assert_int_equal(account.calls, calls_when_warm);
-    rv_ctx_free(own);
-}
-
-static void any_allocation_may_fail(UNUSED void **state) {
-    for (int64_t failing = 1;; failing++) {
-        ledger account = {.failing_call = failing};
-        rv_ctx *own = metered(&account, 1);
-        rv_array *variables = NULL;
-        rv_eval(own, "scale = 1; f = x => x * scale", NULL, &variables);
-        int64_t result = rv_to_int(own, rv_eval(own, busy_program, variables, &variables));
-        rv_status status = rv_error(own);
-        rv_ctx_free(own);
-        assert_int_equal(account.live_blocks, 0);
-        assert_true(status == RV_OK ? result == 10 : status == RV_ERROR_MEMORY);
-        if (account.calls < failing) break;
-    }
-}
-
-/* In arrays of a million f64, with no memory held for reuse. */
-static int64_t peak_arrays(const char *source) {
-    ledger account = {0};
-    rv_ctx *own = metered(&account, 1);
-    assert_non_null(rv_eval(own, source, NULL, NULL));
-    rv_ctx_free(own);
-    return account.peak / 8000000;
-}
-
-static void memory_is_reused_and_freed_early(UNUSED void **state) {
-    assert_int_equal(
-        peak_arrays("x = zeros([1e6]); x[5] = 1; x[:9] = x[1:10]; set(x, [0], x[4]); f = () => x; x.set([1], 2); f()"),
-        1);
-    assert_int_equal(peak_arrays("r = {a: zeros([1e6])}; r.a[5] = 1; r.b = 2; r.a[6] = 1"), 1);
-    assert_int_equal(peak_arrays("a = zeros([1e6]); b = a + 1; c = b * 2; d = c - 3; e = d / 4"), 2);
-    assert_int_equal(peak_arrays("relu = x => max(x, 0); sum(relu(zeros([1e6]) * 2 - 1) * 3)"), 1);
-}
-
-/* The caller holds `init`, so the first step copies it. A copy at a later step would make a third array. */
-static void accumulators_are_updated_in_place(UNUSED void **state) {
-    static const char *const folds[] = {
-        "reduceAxis(arange(4), (h, k) => { h[k] = h[k] + 1; return h }, 0, zeros([1e6]))",
-        "reduceAll(arange(4), (h, k) => k % 2 ? set(h, [k], h[k] + 1) : h, zeros([1e6]))",
-        "reduceAll(arange(4), (A, k) => A.set([k], 1), zeros([1e6]))",
-        "put = (h, k) => { h[k] = 1; return h }; reduceAll(arange(4), (h, k) => put(k=k, h=h), zeros([1e6]))",
-        "reduceAll(arange(4), (h, k) => { at = j => h[j]; v = at(k); return set(h, [k], v) }, zeros([1e6]))",
-        "reduceAll(arange(4), (s, k) => { s.h[k] = 1; s.n = k; return s }, {h: zeros([1e6]), n: 0})",
-        "reduceAll(arange(4), (s, k) => { [h, n] = s; h[k] = 1; return [h, k] }, [zeros([1e6]), 0])",
-        "reduceAll(arange(4), (s, k) => { s[0][k] = 1; return s }, [zeros([1e6]), 0])",
-        "reduceAll(arange(4), (m, k) => { m[0][k] = 1; return m }, zeros([1, 1e6]))",
-        "reduceAll(arange(4), (m, k) => { row = m[k]; m[k] = m[9]; m[9] = row; return m }, zeros([1e3, 1e3]))",
-    };
-    for (int i = 0; i < RV_COUNT(folds); i++) assert_int_equal(peak_arrays(folds[i]), 2);
-    assert_int_equal(peak_arrays("f = (x, n) => { x[n] = 1; return n ? f(x, n - 1) : x }; f(zeros([1e6]), 9)"), 1);
-}
-
 static void statements_before_a_lambda_run_once(UNUSED void **state) {
     rv_fn *f = rv_compile(cx, "noise = random([4]); () => noise");
     assert_json(rv_equals_deep(cx, (rv_array *[]){rv_call(cx, f, NULL, 0), rv_call(cx, f, NULL, 0)}, 2), "true");
@@ -368,10 +272,6 @@ int main(void) {
         TEST(threads_share_an_escaped_lambda),
         TEST(recursion_stops_within_a_small_stack),
         TEST(nesting_is_limited_and_chains_are_not),
-        TEST(a_warm_call_does_not_allocate),
-        TEST(any_allocation_may_fail),
-        TEST(memory_is_reused_and_freed_early),
-        TEST(accumulators_are_updated_in_place),
         TEST(statements_before_a_lambda_run_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
