@@ -50,6 +50,7 @@ void *rv_fail(rv_ctx *cx, rv_status status, const char *format, ...) {
     if (rv_failed(cx)) return NULL;
     cx->status = status;
     cx->error_scope = cx->scope;
+    cx->error_place = cx->place;
     cx->message[0] = '\0';
     if (cx->function) rv_explain(cx, "%s: ", cx->function);
     va_list arguments;

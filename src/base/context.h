@@ -19,7 +19,8 @@ typedef struct rv_owned {
 struct rv_ctx {
     rv_status status;
     rv_isa isa;
-    const char *function; /* the name that errors start with */
+    const char *function;            /* the name that errors start with */
+    const char *place, *error_place; /* in a program's source, or NULL: what is running, and what has failed */
 
     rv_owned *owned;
     size_t owned_count, owned_capacity;

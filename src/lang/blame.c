@@ -2,31 +2,12 @@
 #include "lang/machine.h"
 #include "lang/names.h"
 #include "lang/token.h"
-#include "ops/map/defer.h"
 
-/* Whether a step is the element-wise function that the current error starts by naming. */
-static bool is_named_in_error(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    const rv_row *row = rv_calls_variable(step->opcode) ? rv_variables(program, body)[step->operand].row : NULL;
-    if (step->opcode != RV_STEP_BUILTIN && !(row && row->is_builtin)) return false;
-    const char *name = rv_op_name(row ? row->op : (rv_op)step->operand);
-    return strncmp(cx->message, name, strlen(name)) == 0 && cx->message[strlen(name)] == ':';
-}
-
-/* The fault of a pending value surfaces steps later. If just one step of the statement could be its cause, that is. */
-static const rv_step *cause_of_fault(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    const rv_step *cause = NULL;
-    for (int64_t index = step - rv_steps(program, body); index >= 0; index--) {
-        const rv_step *earlier = &rv_steps(program, body)[index];
-        if (earlier < step && (earlier->opcode == RV_STEP_STORE || earlier->opcode == RV_STEP_UPDATE)) break;
-        if (!is_named_in_error(cx, program, body, earlier)) continue;
-        if (cause) return step;
-        cause = earlier;
-    }
-    return cause ? cause : step;
-}
-
-void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step) {
-    rv_explain_place(cx, program->cells[0]->data, (size_t)cause_of_fault(cx, program, body, step)->offset);
+/* The fault of a pending value surfaces steps later, but remembers its cause, which may be in another program. */
+void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_stack_step *step) {
+    const rv_array *source = program->cells[0];
+    uintptr_t offset = (uintptr_t)cx->error_place - (uintptr_t)source->data;
+    rv_explain_place(cx, source->data, offset < (uintptr_t)source->size ? offset : (size_t)step->offset);
 }
 
 static void consider_variables(rv_guess *guess, const rv_fn *program, const rv_body *body) {

@@ -25,8 +25,8 @@ static open_variable *variable_at(const rv_builder *out, int slot) {
     return (open_variable *)out->open_variables.items + out->draft.body.first_variable + slot;
 }
 
-rv_step *rv_step_at(const rv_builder *out, int index) {
-    return (rv_step *)out->open_steps.items + out->draft.body.first_step + index;
+rv_stack_step *rv_step_at(const rv_builder *out, int index) {
+    return (rv_stack_step *)out->open_steps.items + out->draft.body.first_step + index;
 }
 
 int rv_next_step(const rv_builder *out) { return out->open_steps.count - out->draft.body.first_step; }
@@ -72,15 +72,15 @@ static bool note_read(rv_builder *out, int slot) {
 }
 
 static bool reads_variable(rv_opcode opcode) {
-    return opcode == RV_STEP_LOAD || opcode == RV_STEP_LOAD_A || opcode == RV_STEP_UPDATE || rv_calls_variable(opcode);
+    return opcode == RV_DO_LOAD || opcode == RV_DO_LOAD_A || opcode == RV_DO_UPDATE || rv_calls_variable(opcode);
 }
 
-int rv_emit(rv_builder *out, rv_step step) {
+int rv_emit(rv_builder *out, rv_stack_step step) {
     if (rv_failed(out->cx)) return 0;
     if (reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
-    if (step.opcode == RV_STEP_LOAD && !out->draft.branches)
+    if (step.opcode == RV_DO_LOAD && !out->draft.branches)
         variable_at(out, step.operand)->variable.is_always_read = true;
-    if (step.opcode == RV_STEP_STORE || step.opcode == RV_STEP_UPDATE) rv_note_assignment(out, step.operand);
+    if (step.opcode == RV_DO_STORE || step.opcode == RV_DO_UPDATE) rv_note_assignment(out, step.operand);
     out->draft.height += rv_leaves_value(step.opcode) - step.inputs;
     out->draft.body.stack_size = (int)rv_greater(out->draft.body.stack_size, out->draft.height);
     rv_append(out->cx, &out->open_steps, &step, sizeof step);
@@ -129,24 +129,24 @@ static bool are_ruled_out(const later_read *reads, int next, const other_branch 
 static void mark_last_uses(rv_builder *out) {
     rv_vector reads = {0}, others = {0};
     for (int index = rv_next_step(out); index-- > 0 && !rv_failed(out->cx);) {
-        rv_step *step = rv_step_at(out, index);
-        if (step->opcode == RV_STEP_SKIP_IF_TRUE && step->detail)
+        rv_stack_step *step = rv_step_at(out, index);
+        if (step->opcode == RV_DO_SKIP_IF_TRUE && step->detail)
             rv_append(out->cx, &others, &(other_branch){index, step->operand}, sizeof(other_branch));
-        if (step->opcode == RV_STEP_SKIP_IF_FALSE && others.count &&
+        if (step->opcode == RV_DO_SKIP_IF_FALSE && others.count &&
             step->operand == ((other_branch *)others.items)[others.count - 1].start)
             others.count--;
-        if (step->opcode == RV_STEP_LAMBDA) {
+        if (step->opcode == RV_DO_LAMBDA) {
             const rv_body *lambda = (rv_body *)out->bodies.items + step->operand;
             for (int slot = 0; slot < lambda->variable_count; slot++) {
                 const rv_variable *inside = (rv_variable *)out->variables.items + lambda->first_variable + slot;
                 if (inside->is_free) add_read(out, &reads, inside->outer, index);
             }
         }
-        if (step->opcode != RV_STEP_STORE && !reads_variable(step->opcode)) continue;
+        if (step->opcode != RV_DO_STORE && !reads_variable(step->opcode)) continue;
         open_variable *variable = variable_at(out, step->operand);
         step->is_last = variable->next_read == NO_READ;
         step->ends_path = are_ruled_out(reads.items, variable->next_read, others.items, others.count);
-        if (step->opcode == RV_STEP_STORE) {
+        if (step->opcode == RV_DO_STORE) {
             variable->next_read = NO_READ;
         } else {
             add_read(out, &reads, step->operand, index);
@@ -177,7 +177,8 @@ int rv_end_body(rv_builder *out, rv_draft enclosing) {
 
     body.first_step = out->steps.count;
     body.first_variable = out->variables.count;
-    for (int i = 0; i < body.step_count; i++) rv_append(out->cx, &out->steps, rv_step_at(out, i), sizeof(rv_step));
+    for (int i = 0; i < body.step_count; i++)
+        rv_append(out->cx, &out->steps, rv_step_at(out, i), sizeof(rv_stack_step));
     for (int slot = 0; slot < body.variable_count; slot++) {
         const open_variable *closing = variable_at(out, slot);
         rv_append(out->cx, &out->variables, &closing->variable, sizeof(rv_variable));
@@ -195,7 +196,7 @@ int rv_end_body(rv_builder *out, rv_draft enclosing) {
 rv_fn *rv_finish_program(rv_builder *out) {
     size_t variable_bytes = (size_t)out->variables.count * sizeof(rv_variable);
     size_t body_bytes = (size_t)out->bodies.count * sizeof(rv_body),
-           step_bytes = (size_t)out->steps.count * sizeof(rv_step);
+           step_bytes = (size_t)out->steps.count * sizeof(rv_stack_step);
     size_t bytes = sizeof(rv_program) + variable_bytes + body_bytes + step_bytes;
     rv_fn *program = rv_new_function(out->cx, &rv_program_class, out->constants.count, (int64_t)bytes);
     if (!program) return NULL;

@@ -29,10 +29,10 @@ int rv_slot_for(rv_builder *out, const char *name, size_t bytes);
 void rv_note_assignment(rv_builder *out, int slot);
 
 /* Returns the step's index in its body. */
-int rv_emit(rv_builder *out, rv_step step);
+int rv_emit(rv_builder *out, rv_stack_step step);
 int rv_next_step(const rv_builder *out);
 /* There must be no error. */
-rv_step *rv_step_at(const rv_builder *out, int index);
+rv_stack_step *rv_step_at(const rv_builder *out, int index);
 
 /* Returns the enclosing draft, for rv_end_body to go back to. That returns the finished body's index. */
 rv_draft rv_begin_body(rv_builder *out);

@@ -21,7 +21,7 @@ typedef struct callee {
 } callee;
 
 /* In x.f(y), a variable f that holds data does not hide the table's f, so that `mean = x.mean()` can be repeated. */
-static callee find_callee(const rv_run *run, const rv_step *step, bool is_method) {
+static callee find_callee(const rv_run *run, const rv_stack_step *step, bool is_method) {
     const rv_row *row = rv_variables(run->program, run->body)[step->operand].row;
     rv_array *value = rv_variable_value(run, step->operand);
     if (row && (!value || (is_method && value->kind != RV_FUNCTION))) return (callee){row, NULL};
@@ -33,7 +33,7 @@ static callee find_callee(const rv_run *run, const rv_step *step, bool is_method
 }
 
 /* The function in r.f(y), if the record has one of that name. */
-static rv_array *function_field(const rv_run *run, const rv_step *step, const rv_array *record) {
+static rv_array *function_field(const rv_run *run, const rv_stack_step *step, const rv_array *record) {
     if (record->kind != RV_RECORD) return NULL;
     const rv_array *name = rv_variable_name(run->program, run->body, step->operand);
     int64_t index = rv_find_field(record, name->data, (size_t)name->size);
@@ -72,7 +72,7 @@ static void settle_arguments(const rv_run *run, callee f, rv_array **args, int c
     }
 }
 
-static rv_array *dispatch(rv_run *run, const rv_step *step, callee f, const rv_arguments *arguments) {
+static rv_array *dispatch(rv_run *run, const rv_stack_step *step, callee f, const rv_arguments *arguments) {
     rv_ctx *cx = run->cx;
     rv_array **args = arguments->given;
     settle_arguments(run, f, args, arguments->count);
@@ -89,18 +89,18 @@ static rv_array *dispatch(rv_run *run, const rv_step *step, callee f, const rv_a
     return f.row ? rv_call_row(cx, f.row, arguments) : rv_call_with(cx, f.value, arguments);
 }
 
-rv_array *rv_call_step(rv_run *run, const rv_step *step, rv_array **inputs) {
-    bool is_method = step->opcode == RV_STEP_CALL_METHOD && inputs[0];
-    rv_array *computed = step->opcode == RV_STEP_CALL ? inputs[0]
-                         : is_method                  ? function_field(run, step, inputs[0])
-                                                      : NULL;
+rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
+    bool is_method = step->opcode == RV_DO_CALL_METHOD && inputs[0];
+    rv_array *computed = step->opcode == RV_DO_CALL ? inputs[0]
+                         : is_method                ? function_field(run, step, inputs[0])
+                                                    : NULL;
     if (computed && computed->kind != RV_FUNCTION)
         return rv_fail(run->cx, RV_ERROR_TYPE, "%s is not a function", rv_describe(computed).text);
     callee f = computed ? (callee){rv_row_of(computed), computed} : find_callee(run, step, is_method);
     if (rv_failed(run->cx)) return NULL;
 
     is_method &= !computed;
-    int skipped = step->opcode != RV_STEP_CALL_NAME && !is_method;
+    int skipped = step->opcode != RV_DO_CALL_NAME && !is_method;
     rv_arguments arguments = {.values = inputs + skipped,
                               .names = run->program->cells + step->detail,
                               .count = step->inputs - skipped,

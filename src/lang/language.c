@@ -8,14 +8,14 @@
 
 static const rv_arguments no_inputs = {0};
 
-static const rv_step *last_step(const rv_fn *program, const rv_body *body) {
+static const rv_stack_step *last_step(const rv_fn *program, const rv_body *body) {
     return &rv_steps(program, body)[body->step_count - 1];
 }
 
 /* The step that gives a program's value, looking past a final `f = ...`. */
-static const rv_step *final_step(const rv_fn *program) {
-    const rv_step *step = last_step(program, rv_bodies(program));
-    return step->opcode == RV_STEP_STORE ? step - 2 : step;
+static const rv_stack_step *final_step(const rv_fn *program) {
+    const rv_stack_step *step = last_step(program, rv_bodies(program));
+    return step->opcode == RV_DO_STORE ? step - 2 : step;
 }
 
 static rv_arguments fields_as_inputs(const rv_array *record) {
@@ -95,7 +95,7 @@ const rv_fn_class rv_program_class = {.call = call_program, .traits = program_tr
 rv_fn *rv_compile(rv_ctx *cx, const char *source) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_fn *f = rv_parse(cx, source, NULL);
-    if (f && final_step(f)->opcode == RV_STEP_LAMBDA)
+    if (f && final_step(f)->opcode == RV_DO_LAMBDA)
         f = rv_bodies(f)->step_count == 1 ? rv_new_lambda(cx, f, final_step(f)->operand, NULL)
                                           : rv_eval_parsed(cx, f, &no_inputs);
     return rv_leave(cx, frame, f);
@@ -113,7 +113,7 @@ bool rv_is_incomplete(rv_ctx *cx, const char *source) {
 static void blame_result(rv_ctx *cx, rv_fn *f) {
     if (!rv_failed(cx) || (!rv_is_lambda(f) && rv_class_of(f) != &rv_program_class)) return;
     rv_run run = rv_is_lambda(f) ? rv_lambda_run(cx, f) : top_level(cx, f, NULL);
-    rv_blame(cx, run.program, run.body, last_step(run.program, run.body));
+    rv_blame(cx, run.program, last_step(run.program, run.body));
 }
 
 static rv_array *finish(rv_ctx *cx, rv_fn *f, rv_array *result) {

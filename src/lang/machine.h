@@ -9,23 +9,23 @@ typedef struct rv_run {
     rv_ctx *cx;
     rv_fn *program;
     const rv_body *body;
-    rv_array *outer;            /* the scope that its lambda was made in, or NULL */
-    const rv_arguments *inputs; /* of the top level; all are named */
-    bool is_session;            /* its variables go on to later programs, as at a prompt */
-    bool is_guarded;            /* it was called in a branch that an array selects from */
-    rv_array **slots;           /* its variables, and then its stack */
-    const rv_step *guard_end;   /* of the latest branch that an array selects from */
-    rv_array *faults;           /* those of its variables, under a guard: pending, or NULL */
-    rv_array *scope;            /* through which its lambdas read it; NULL until there is one */
+    rv_array *outer;                /* the scope that its lambda was made in, or NULL */
+    const rv_arguments *inputs;     /* of the top level; all are named */
+    bool is_session;                /* its variables go on to later programs, as at a prompt */
+    bool is_guarded;                /* it was called in a branch that an array selects from */
+    rv_array **slots;               /* its variables, and then its stack */
+    const rv_stack_step *guard_end; /* of the latest branch that an array selects from */
+    rv_array *faults;               /* those of its variables, under a guard: pending, or NULL */
+    rv_array *scope;                /* through which its lambdas read it; NULL until there is one */
 } rv_run;
 
 /* Whether a step is in a branch of its own body that an array selects from. */
-static inline bool rv_runs_both_branches(const rv_run *run, const rv_step *step) {
+static inline bool rv_runs_both_branches(const rv_run *run, const rv_stack_step *step) {
     return run->guard_end && step < run->guard_end;
 }
 
 /* Whether a fault at a step may turn out not to count. */
-static inline bool rv_is_guarded(const rv_run *run, const rv_step *step) {
+static inline bool rv_is_guarded(const rv_run *run, const rv_stack_step *step) {
     return run->is_guarded || rv_runs_both_branches(run, step);
 }
 
@@ -48,7 +48,7 @@ void rv_unshare(const rv_run *run, const rv_array *x);
 /* blame.c */
 
 /* Adds a step's place to the current error. */
-void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_body *body, const rv_step *step);
+void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_stack_step *step);
 /* Fails for a name that has no value, and suggests one that has. */
 void *rv_unknown_name(const rv_run *run, int slot);
 
@@ -90,7 +90,7 @@ rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count);
 
 /* Calls any function. Arguments and result may be pending. */
 rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments);
-rv_array *rv_call_step(rv_run *run, const rv_step *step, rv_array **inputs);
+rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs);
 
 /* access.c */
 

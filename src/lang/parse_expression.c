@@ -59,7 +59,7 @@ static bool unary(rv_parser *in, level *made) {
     level ignored;
     if (!descend(in) || !unary(in, &ignored)) return false;
     in->depth--;
-    return rv_emit_at(in, sign, (rv_step){.opcode = RV_STEP_BUILTIN, .inputs = 1, .operand = op});
+    return rv_emit_at(in, sign, (rv_stack_step){.opcode = RV_DO_BUILTIN, .inputs = 1, .operand = op});
 }
 
 /* Refuses an operand, made by an operator of level `inner`, whose grouping readers would not agree on. */
@@ -75,7 +75,7 @@ static bool check_grouping(rv_parser *in, const rv_token *at, level outer, level
 
 /* Emits a skip for the branch that comes next, and returns it for end_branch. */
 static int begin_branch(rv_parser *in, const rv_token *at, rv_opcode skip, int below_top) {
-    rv_emit_at(in, at, (rv_step){.opcode = skip, .detail = below_top});
+    rv_emit_at(in, at, (rv_stack_step){.opcode = skip, .detail = below_top});
     in->out.draft.branches++;
     return rv_next_step(&in->out) - 1;
 }
@@ -89,15 +89,14 @@ static bool binary(rv_parser *in, level loosest, level *made);
 
 static bool right_operand(rv_parser *in, const rv_token *at, const binary_operator *found) {
     bool is_power = found->level == POWER, is_logic = found->level <= BOTH;
-    int skip =
-        is_logic ? begin_branch(in, at, found->level == BOTH ? RV_STEP_SKIP_IF_FALSE : RV_STEP_SKIP_IF_TRUE, 0) : 0;
+    int skip = is_logic ? begin_branch(in, at, found->level == BOTH ? RV_DO_SKIP_IF_FALSE : RV_DO_SKIP_IF_TRUE, 0) : 0;
     level right;
     if ((is_power && !descend(in)) || !binary(in, is_power ? POWER : found->level + 1, &right)) return false;
     in->depth -= is_power;
     if (is_logic) end_branch(in, skip);
-    rv_opcode opcode = !is_logic ? RV_STEP_BUILTIN : found->level == BOTH ? RV_STEP_BOTH : RV_STEP_EITHER;
+    rv_opcode opcode = !is_logic ? RV_DO_BUILTIN : found->level == BOTH ? RV_DO_BOTH : RV_DO_EITHER;
     return check_grouping(in, at, found->level, right) &&
-           rv_emit_at(in, at, (rv_step){.opcode = opcode, .inputs = 2, .operand = found->op});
+           rv_emit_at(in, at, (rv_stack_step){.opcode = opcode, .inputs = 2, .operand = found->op});
 }
 
 /* binary = unary {OPERATOR binary}, with no operator looser than `loosest`. `made` is the level of the last. */
@@ -137,7 +136,7 @@ static bool lambda(rv_parser *in) {
     if (!descend(in) || !parameters(in) || !rv_expect(in, "=>")) return false;
     if (!(rv_token_is(in->at, "{") ? rv_parse_block(in) : rv_parse_expression(in))) return false;
     in->depth--;
-    return rv_emit_at(in, start, (rv_step){.opcode = RV_STEP_LAMBDA, .operand = rv_end_body(&in->out, enclosing)});
+    return rv_emit_at(in, start, (rv_stack_step){.opcode = RV_DO_LAMBDA, .operand = rv_end_body(&in->out, enclosing)});
 }
 
 static bool branch(rv_parser *in, const rv_token *at, rv_opcode skip_opcode, int below_top) {
@@ -157,8 +156,8 @@ bool rv_parse_expression(rv_parser *in) {
     bool succeeded = is_lambda ? lambda(in) : binary(in, EITHER, &made);
     const rv_token *question = in->at;
     if (succeeded && !is_lambda && rv_accept(in, "?"))
-        succeeded = branch(in, question, RV_STEP_SKIP_IF_FALSE, 0) && rv_expect(in, ":") &&
-                    branch(in, question, RV_STEP_SKIP_IF_TRUE, 1) &&
-                    rv_emit_at(in, question, (rv_step){.opcode = RV_STEP_CHOOSE, .inputs = 3});
+        succeeded = branch(in, question, RV_DO_SKIP_IF_FALSE, 0) && rv_expect(in, ":") &&
+                    branch(in, question, RV_DO_SKIP_IF_TRUE, 1) &&
+                    rv_emit_at(in, question, (rv_stack_step){.opcode = RV_DO_CHOOSE, .inputs = 3});
     return succeeded;
 }

@@ -7,13 +7,13 @@ static bool list(rv_parser *in) {
     int count = 0;
     for (; !rv_accept(in, "]"); count++)
         if (!rv_parse_expression(in) || !rv_end_item(in, "]")) return false;
-    return rv_emit_at(in, bracket, (rv_step){.opcode = RV_STEP_LIST, .inputs = count});
+    return rv_emit_at(in, bracket, (rv_stack_step){.opcode = RV_DO_LIST, .inputs = count});
 }
 
 static bool load(rv_parser *in) {
     const rv_token *name = in->at;
     bool is_a = rv_token_is(name, "A") && rv_token_is(name + 1, ".");
-    rv_step step = {.opcode = is_a ? RV_STEP_LOAD_A : RV_STEP_LOAD};
+    rv_stack_step step = {.opcode = is_a ? RV_DO_LOAD_A : RV_DO_LOAD};
     return rv_parse_variable(in, &step.operand) && rv_emit_at(in, name, step);
 }
 
@@ -21,7 +21,7 @@ static bool load(rv_parser *in) {
 static bool field(rv_parser *in) {
     const rv_token *key = in->at;
     if (rv_accept(in, "..."))
-        return rv_emit_at(in, key, (rv_step){.opcode = RV_STEP_NOTHING}) && rv_parse_expression(in);
+        return rv_emit_at(in, key, (rv_stack_step){.opcode = RV_DO_NOTHING}) && rv_parse_expression(in);
     if (!rv_emit_constant(in, key, rv_parse_key(in))) return false;
     if (key->kind == RV_TOKEN_STRING || rv_token_is(in->at, ":")) return rv_expect(in, ":") && rv_parse_expression(in);
     in->at = key;
@@ -34,7 +34,7 @@ static bool record(rv_parser *in) {
     int count = 0;
     for (; !rv_accept(in, "}"); count++)
         if (!field(in) || !rv_end_item(in, "}")) return false;
-    return rv_emit_at(in, brace, (rv_step){.opcode = RV_STEP_RECORD, .inputs = 2 * count});
+    return rv_emit_at(in, brace, (rv_stack_step){.opcode = RV_DO_RECORD, .inputs = 2 * count});
 }
 
 static bool is_named_argument(const rv_token *token) {
@@ -51,7 +51,7 @@ static int argument_names(rv_parser *in, const rv_token *parenthesis) {
 }
 
 /* arguments = "(" {expression ","} {NAME "=" expression ","} ")" */
-static bool arguments(rv_parser *in, const rv_token *callee, rv_step call) {
+static bool arguments(rv_parser *in, const rv_token *callee, rv_stack_step call) {
     const rv_token *parenthesis = in->at++;
     for (; !rv_accept(in, ")"); call.inputs++) {
         if (is_named_argument(in->at)) {
@@ -70,7 +70,7 @@ static bool ends_subscript(const rv_token *token) { return rv_token_is(token, ",
 
 static bool slice_part(rv_parser *in) {
     bool is_left_out = rv_token_is(in->at, ":") || ends_subscript(in->at);
-    return is_left_out ? rv_emit_at(in, in->at, (rv_step){.opcode = RV_STEP_NOTHING}) : rv_parse_expression(in);
+    return is_left_out ? rv_emit_at(in, in->at, (rv_stack_step){.opcode = RV_DO_NOTHING}) : rv_parse_expression(in);
 }
 
 /* subscript = "..." | "newaxis" | expression | [expression] ":" [expression] [":" [expression]] */
@@ -98,7 +98,7 @@ static bool indexing(rv_parser *in) {
     const rv_token *bracket = in->at;
     rv_path path = {0};
     if (!rv_parse_subscripts(in, &path)) return false;
-    rv_step step = {.opcode = RV_STEP_INDEX, .inputs = 1 + path.inputs, .detail = rv_path_constant(in, &path)};
+    rv_stack_step step = {.opcode = RV_DO_INDEX, .inputs = 1 + path.inputs, .detail = rv_path_constant(in, &path)};
     return rv_emit_at(in, bracket, step);
 }
 
@@ -108,12 +108,12 @@ static bool member(rv_parser *in) {
     if (name->kind != RV_TOKEN_NAME) return rv_expected(in, "a name after the dot");
     if (!rv_token_is(name + 1, "(")) {
         int constant = rv_add_constant(&in->out, rv_parse_key(in));
-        return rv_emit_at(in, name, (rv_step){.opcode = RV_STEP_FIELD, .inputs = 1, .operand = constant});
+        return rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_FIELD, .inputs = 1, .operand = constant});
     }
-    const rv_step *before = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
-    bool follows_name = before->opcode == RV_STEP_LOAD || before->opcode == RV_STEP_LOAD_A;
-    rv_step call = {
-        .opcode = RV_STEP_CALL_METHOD, .inputs = 1, .receiver = follows_name ? before->operand : RV_NO_SLOT};
+    const rv_stack_step *before = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
+    bool follows_name = before->opcode == RV_DO_LOAD || before->opcode == RV_DO_LOAD_A;
+    rv_stack_step call = {
+        .opcode = RV_DO_CALL_METHOD, .inputs = 1, .receiver = follows_name ? before->operand : RV_NO_SLOT};
     call.operand = rv_slot_for(&in->out, name->text, (size_t)name->bytes);
     in->at++;
     return arguments(in, name, call);
@@ -128,7 +128,7 @@ static bool primary(rv_parser *in) {
     if (rv_accept(in, "(")) return rv_parse_expression(in) && rv_expect(in, ")");
     if (start->kind != RV_TOKEN_NAME) return rv_expected(in, "a value");
     if (!rv_token_is(start + 1, "(")) return load(in);
-    rv_step call = {.opcode = RV_STEP_CALL_NAME, .receiver = RV_NO_SLOT};
+    rv_stack_step call = {.opcode = RV_DO_CALL_NAME, .receiver = RV_NO_SLOT};
     return rv_parse_variable(in, &call.operand) && arguments(in, start, call);
 }
 
@@ -137,7 +137,7 @@ bool rv_parse_operand(rv_parser *in) {
     bool succeeded = primary(in);
     while (succeeded) {
         if (rv_token_is(in->at, "(")) {
-            succeeded = arguments(in, in->at, (rv_step){.opcode = RV_STEP_CALL, .inputs = 1});
+            succeeded = arguments(in, in->at, (rv_stack_step){.opcode = RV_DO_CALL, .inputs = 1});
         } else if (rv_token_is(in->at, "[")) {
             succeeded = indexing(in);
         } else if (rv_accept(in, ".")) {

@@ -26,14 +26,14 @@ static const rv_token *find_equals(const rv_token *token) {
 static bool pattern(rv_parser *in);
 
 /* Assigns the part of the value on the stack that `step` takes from it. */
-static bool take_part(rv_parser *in, const rv_token *at, rv_step step) {
-    return rv_emit_at(in, at, (rv_step){.opcode = RV_STEP_DUPLICATE}) && rv_emit_at(in, at, step) && pattern(in);
+static bool take_part(rv_parser *in, const rv_token *at, rv_stack_step step) {
+    return rv_emit_at(in, at, (rv_stack_step){.opcode = RV_DO_DUPLICATE}) && rv_emit_at(in, at, step) && pattern(in);
 }
 
 /* list pattern = "[" pattern {"," pattern} [","] "]" */
 static bool list_pattern(rv_parser *in) {
     const rv_token *bracket = in->at++, *closing = bracket + bracket->partner;
-    rv_step item = {.opcode = RV_STEP_ITEM, .inputs = 1, .detail = 1};
+    rv_stack_step item = {.opcode = RV_DO_ITEM, .inputs = 1, .detail = 1};
     for (const rv_token *token = in->at; token < closing - 1; token = rv_past(token))
         item.detail += rv_token_is(token, ",");
     for (; item.operand < item.detail; item.operand++)
@@ -45,7 +45,8 @@ static bool list_pattern(rv_parser *in) {
 static bool record_pattern(rv_parser *in) {
     for (in->at++; !rv_accept(in, "}");) {
         const rv_token *key = in->at;
-        rv_step field = {.opcode = RV_STEP_FIELD, .inputs = 1, .operand = rv_add_constant(&in->out, rv_parse_key(in))};
+        rv_stack_step field = {
+            .opcode = RV_DO_FIELD, .inputs = 1, .operand = rv_add_constant(&in->out, rv_parse_key(in))};
         if (rv_failed(in->cx)) return false;
         if (!rv_accept(in, ":")) in->at = key;
         if (!take_part(in, key, field) || !rv_end_item(in, "}")) return false;
@@ -56,10 +57,10 @@ static bool record_pattern(rv_parser *in) {
 /* pattern = NAME | list pattern | record pattern */
 static bool pattern(rv_parser *in) {
     const rv_token *start = in->at;
-    rv_step step = {.opcode = RV_STEP_DROP, .inputs = 1};
+    rv_stack_step step = {.opcode = RV_DO_DROP, .inputs = 1};
     if (rv_token_is(start, "[")) return list_pattern(in) && rv_emit_at(in, start, step);
     if (rv_token_is(start, "{")) return record_pattern(in) && rv_emit_at(in, start, step);
-    step.opcode = RV_STEP_STORE;
+    step.opcode = RV_DO_STORE;
     return rv_parse_variable(in, &step.operand) && rv_emit_at(in, start, step);
 }
 
@@ -75,10 +76,10 @@ static bool part(rv_parser *in, bool leaves_variable) {
                         : rv_parse_subscripts(in, &path);
     }
     if (!succeeded) return false;
-    rv_step update = {
-        .opcode = RV_STEP_UPDATE, .inputs = 1 + path.inputs, .operand = slot, .detail = rv_path_constant(in, &path)};
+    rv_stack_step update = {
+        .opcode = RV_DO_UPDATE, .inputs = 1 + path.inputs, .operand = slot, .detail = rv_path_constant(in, &path)};
     if (!rv_emit_at(in, name, update)) return false;
-    return !leaves_variable || rv_emit_at(in, name, (rv_step){.opcode = RV_STEP_LOAD, .operand = slot});
+    return !leaves_variable || rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_LOAD, .operand = slot});
 }
 
 /* assignment = (pattern | part) "=" expression */
@@ -91,7 +92,7 @@ static bool assignment(rv_parser *in, const rv_token *equals) {
     in->at = target;
     if (rv_past(target) != equals) {
         if (!part(in, is_last)) return false;
-    } else if ((is_last && !rv_emit_at(in, equals, (rv_step){.opcode = RV_STEP_DUPLICATE})) || !pattern(in)) {
+    } else if ((is_last && !rv_emit_at(in, equals, (rv_stack_step){.opcode = RV_DO_DUPLICATE})) || !pattern(in)) {
         return false;
     }
     in->at = after;
@@ -100,10 +101,10 @@ static bool assignment(rv_parser *in, const rv_token *equals) {
 
 /* If the statement from `start` is set(x, ...), x.set(...) or A.set(x, ...), marks its call to assign x. */
 static bool mark_update(rv_parser *in, const rv_token *start, bool is_last) {
-    rv_step *call = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
-    bool is_method = call->opcode == RV_STEP_CALL_METHOD;
+    rv_stack_step *call = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
+    bool is_method = call->opcode == RV_DO_CALL_METHOD;
     const rv_token *name = is_method ? start + 2 : start, *first = name + 2;
-    if ((!is_method && call->opcode != RV_STEP_CALL_NAME) || name->text - in->source != call->offset) return false;
+    if ((!is_method && call->opcode != RV_DO_CALL_NAME) || name->text - in->source != call->offset) return false;
     if (!rv_token_is(name, "set") && !rv_token_is(name, "subarray")) return false;
 
     bool takes_variable = first->kind == RV_TOKEN_NAME && !rv_starts_literal(first) && rv_token_is(first + 1, ",") &&
@@ -145,7 +146,7 @@ static bool statement(rv_parser *in) {
     if (!rv_parse_expression(in) || !end_statement(in)) return false;
     bool is_last = in->at->kind == RV_TOKEN_END;
     if (mark_update(in, start, is_last))
-        return is_last || rv_emit_at(in, start, (rv_step){.opcode = RV_STEP_DROP, .inputs = 1});
+        return is_last || rv_emit_at(in, start, (rv_stack_step){.opcode = RV_DO_DROP, .inputs = 1});
     if (rv_token_is(in->at, "}")) return rv_syntax_error(in, start, "a lambda's braces must end with return");
     return is_last || rv_syntax_error(in, start, RV_NO_EFFECT);
 }

@@ -41,14 +41,14 @@ bool rv_syntax_error(rv_parser *in, const rv_token *at, const char *message) {
     return rv_fail(in->cx, RV_ERROR_SYNTAX, "%s", message);
 }
 
-bool rv_emit_at(rv_parser *in, const rv_token *at, rv_step step) {
+bool rv_emit_at(rv_parser *in, const rv_token *at, rv_stack_step step) {
     step.offset = (int)(at->text - in->source);
     rv_emit(&in->out, step);
     return !rv_failed(in->cx);
 }
 
 bool rv_emit_constant(rv_parser *in, const rv_token *at, rv_array *value) {
-    return rv_emit_at(in, at, (rv_step){.opcode = RV_STEP_CONSTANT, .operand = rv_add_constant(&in->out, value)});
+    return rv_emit_at(in, at, (rv_stack_step){.opcode = RV_DO_CONSTANT, .operand = rv_add_constant(&in->out, value)});
 }
 
 bool rv_parse_variable(rv_parser *in, int *slot) {

@@ -29,7 +29,7 @@ bool rv_expected(rv_parser *in, const char *what);
 bool rv_syntax_error(rv_parser *in, const rv_token *at, const char *message);
 
 /* These emit a step that errors will blame on the token `at`. */
-bool rv_emit_at(rv_parser *in, const rv_token *at, rv_step step);
+bool rv_emit_at(rv_parser *in, const rv_token *at, rv_stack_step step);
 bool rv_emit_constant(rv_parser *in, const rv_token *at, rv_array *value);
 /* Reads a name that a variable can have, and gives its slot. */
 bool rv_parse_variable(rv_parser *in, int *slot);

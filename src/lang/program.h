@@ -8,41 +8,41 @@
 
 /* Each step takes `inputs` values off the stack, and leaves one unless it says otherwise. */
 typedef enum rv_opcode {
-    RV_STEP_CONSTANT,      /* constant `operand` */
-    RV_STEP_NOTHING,       /* NULL, for a part that is left out */
-    RV_STEP_LOAD,          /* variable `operand` */
-    RV_STEP_LOAD_A,        /* the same for the A of A.f(x), or NULL while there is no such variable */
-    RV_STEP_STORE,         /* assigns variable `operand`, and leaves nothing */
-    RV_STEP_DUPLICATE,     /* the top of the stack again */
-    RV_STEP_DROP,          /* leaves nothing */
-    RV_STEP_SKIP_IF_FALSE, /* if the condition, `detail` below the top, is one such atom, */
-    RV_STEP_SKIP_IF_TRUE,  /* these leave NULL for a branch and go to step `operand` */
-    RV_STEP_CHOOSE,        /* ?: */
-    RV_STEP_BOTH,          /* && */
-    RV_STEP_EITHER,        /* || */
-    RV_STEP_BUILTIN,       /* the rv_op `operand` */
-    RV_STEP_CALL,          /* calls its first input. The last `named` have names, from constant `detail` on. */
-    RV_STEP_CALL_NAME,     /* calls variable `operand` */
-    RV_STEP_CALL_METHOD,   /* the same, written after its first input and a dot */
-    RV_STEP_LAMBDA,        /* body `operand` as a function */
-    RV_STEP_LIST,
-    RV_STEP_RECORD, /* from pairs of a name and a value; a NULL name spreads a record */
-    RV_STEP_FIELD,  /* the field that constant `operand` names */
-    RV_STEP_ITEM,   /* item `operand` of a list that must have `detail` of them */
-    RV_STEP_INDEX,  /* its first input at the path in constant `detail` */
-    RV_STEP_UPDATE  /* assigns its first input to that path in variable `operand`, and leaves nothing */
+    RV_DO_CONSTANT,      /* constant `operand` */
+    RV_DO_NOTHING,       /* NULL, for a part that is left out */
+    RV_DO_LOAD,          /* variable `operand` */
+    RV_DO_LOAD_A,        /* the same for the A of A.f(x), or NULL while there is no such variable */
+    RV_DO_STORE,         /* assigns variable `operand`, and leaves nothing */
+    RV_DO_DUPLICATE,     /* the top of the stack again */
+    RV_DO_DROP,          /* leaves nothing */
+    RV_DO_SKIP_IF_FALSE, /* if the condition, `detail` below the top, is one such atom, */
+    RV_DO_SKIP_IF_TRUE,  /* these leave NULL for a branch and go to step `operand` */
+    RV_DO_CHOOSE,        /* ?: */
+    RV_DO_BOTH,          /* && */
+    RV_DO_EITHER,        /* || */
+    RV_DO_BUILTIN,       /* the rv_op `operand` */
+    RV_DO_CALL,          /* calls its first input. The last `named` have names, from constant `detail` on. */
+    RV_DO_CALL_NAME,     /* calls variable `operand` */
+    RV_DO_CALL_METHOD,   /* the same, written after its first input and a dot */
+    RV_DO_LAMBDA,        /* body `operand` as a function */
+    RV_DO_LIST,
+    RV_DO_RECORD, /* from pairs of a name and a value; a NULL name spreads a record */
+    RV_DO_FIELD,  /* the field that constant `operand` names */
+    RV_DO_ITEM,   /* item `operand` of a list that must have `detail` of them */
+    RV_DO_INDEX,  /* its first input at the path in constant `detail` */
+    RV_DO_UPDATE  /* assigns its first input to that path in variable `operand`, and leaves nothing */
 } rv_opcode;
 
 static inline bool rv_is_skip(rv_opcode opcode) {
-    return opcode == RV_STEP_SKIP_IF_FALSE || opcode == RV_STEP_SKIP_IF_TRUE;
+    return opcode == RV_DO_SKIP_IF_FALSE || opcode == RV_DO_SKIP_IF_TRUE;
 }
 
 static inline bool rv_calls_variable(rv_opcode opcode) {
-    return opcode == RV_STEP_CALL_NAME || opcode == RV_STEP_CALL_METHOD;
+    return opcode == RV_DO_CALL_NAME || opcode == RV_DO_CALL_METHOD;
 }
 
 static inline bool rv_leaves_value(rv_opcode opcode) {
-    return opcode != RV_STEP_STORE && opcode != RV_STEP_DROP && opcode != RV_STEP_UPDATE && !rv_is_skip(opcode);
+    return opcode != RV_DO_STORE && opcode != RV_DO_DROP && opcode != RV_DO_UPDATE && !rv_is_skip(opcode);
 }
 
 /* A path such as .a[i, 1:] is a string of these, and its parts are on the stack. */
@@ -59,7 +59,7 @@ enum { RV_NO_SLOT = -1 };
 
 #define RV_NO_EFFECT "this statement assigns nothing and is not the last, so it has no effect"
 
-typedef struct rv_step {
+typedef struct rv_stack_step {
     rv_opcode opcode;
     int inputs, operand, detail, named;
     int offset;        /* in the source */
@@ -70,7 +70,7 @@ typedef struct rv_step {
     bool is_local;     /* variable `operand` has been assigned in this body */
     bool is_last;      /* nothing in this body reads variable `operand` after this */
     bool ends_path;    /* the same, unless an array has both branches of a ?: run */
-} rv_step;
+} rv_stack_step;
 
 typedef struct rv_variable {
     int name;            /* a constant */
@@ -112,8 +112,8 @@ static inline rv_body *rv_bodies(const rv_fn *program) {
     return (rv_body *)(rv_program_of(program)->variables + rv_program_of(program)->variable_count);
 }
 
-static inline rv_step *rv_steps(const rv_fn *program, const rv_body *body) {
-    return (rv_step *)(rv_bodies(program) + rv_program_of(program)->body_count) + body->first_step;
+static inline rv_stack_step *rv_steps(const rv_fn *program, const rv_body *body) {
+    return (rv_stack_step *)(rv_bodies(program) + rv_program_of(program)->body_count) + body->first_step;
 }
 
 static inline const rv_variable *rv_variables(const rv_fn *program, const rv_body *body) {

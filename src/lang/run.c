@@ -50,15 +50,15 @@ void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variab
 }
 
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
-static bool is_finished_with(const rv_run *run, const rv_step *step) {
+static bool is_finished_with(const rv_run *run, const rv_stack_step *step) {
     if (!(rv_runs_both_branches(run, step) ? step->is_last : step->ends_path) || run->is_session) return false;
     return !run->scope || !rv_variables(run->program, run->body)[step->operand].is_captured ||
            rv_is_exclusive(run->scope);
 }
 
-static rv_array *load(const rv_run *run, const rv_step *step) {
+static rv_array *load(const rv_run *run, const rv_stack_step *step) {
     rv_array *value = rv_variable_value(run, step->operand);
-    if (value || step->opcode == RV_STEP_LOAD_A || rv_failed(run->cx)) return value;
+    if (value || step->opcode == RV_DO_LOAD_A || rv_failed(run->cx)) return value;
     const rv_row *row = rv_variables(run->program, run->body)[step->operand].row;
     return row ? rv_row_function(run->cx, row) : rv_unknown_name(run, step->operand);
 }
@@ -77,7 +77,7 @@ void rv_unshare(const rv_run *run, const rv_array *x) {
     }
 }
 
-static void update(rv_run *run, const rv_step *step, rv_array **inputs) {
+static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_array **variable = &run->slots[step->operand];
     if (!*variable) rv_hold(run->cx, variable, rv_variable_value(run, step->operand));
     if (!*variable) {
@@ -92,52 +92,52 @@ static void update(rv_run *run, const rv_step *step, rv_array **inputs) {
 }
 
 /* A step whose inputs are settled. NULL if it leaves nothing. */
-static rv_array *compute_settled(rv_run *run, const rv_step *step, rv_array **inputs) {
+static rv_array *compute_settled(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_ctx *cx = run->cx;
     rv_array *const *constants = run->program->cells;
     switch (step->opcode) {
-    case RV_STEP_LAMBDA: return rv_new_lambda(cx, run->program, step->operand, rv_open_scope(run));
-    case RV_STEP_LIST: return rv_list(cx, inputs, step->inputs);
-    case RV_STEP_RECORD: return rv_merge_fields(cx, inputs, step->inputs / 2);
-    case RV_STEP_ITEM: return rv_unpack_item(cx, inputs[0], step->operand, step->detail);
-    case RV_STEP_INDEX: return rv_read_path(cx, inputs[0], constants[step->detail]->data, inputs + 1);
-    case RV_STEP_FIELD:
+    case RV_DO_LAMBDA: return rv_new_lambda(cx, run->program, step->operand, rv_open_scope(run));
+    case RV_DO_LIST: return rv_list(cx, inputs, step->inputs);
+    case RV_DO_RECORD: return rv_merge_fields(cx, inputs, step->inputs / 2);
+    case RV_DO_ITEM: return rv_unpack_item(cx, inputs[0], step->operand, step->detail);
+    case RV_DO_INDEX: return rv_read_path(cx, inputs[0], constants[step->detail]->data, inputs + 1);
+    case RV_DO_FIELD:
         if (!inputs[0]) return rv_function_named(cx, constants[step->operand]->data);
         return rv_read_field(cx, inputs[0], constants[step->operand]);
-    case RV_STEP_UPDATE: update(run, step, inputs); return NULL;
+    case RV_DO_UPDATE: update(run, step, inputs); return NULL;
     default: return NULL;
     }
 }
 
-static rv_array *compute(rv_run *run, const rv_step *step, rv_array **inputs) {
+static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_ctx *cx = run->cx;
     switch (step->opcode) {
-    case RV_STEP_LOAD:
-    case RV_STEP_LOAD_A: return load(run, step);
-    case RV_STEP_STORE:
+    case RV_DO_LOAD:
+    case RV_DO_LOAD_A: return load(run, step);
+    case RV_DO_STORE:
         rv_settle_variable(run, inputs, &rv_variables(run->program, run->body)[step->operand]);
         rv_hold(cx, &run->slots[step->operand], is_finished_with(run, step) ? NULL : inputs[0]);
         return NULL;
-    case RV_STEP_DUPLICATE: return rv_settle(cx, inputs - 1, 1) ? inputs[-1] : NULL;
-    case RV_STEP_BUILTIN: return rv_call_builtin(cx, (rv_op)step->operand, inputs);
-    case RV_STEP_BOTH: return inputs[1] ? rv_defer_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
-    case RV_STEP_EITHER: return inputs[1] ? rv_defer_either(cx, inputs[0], inputs[1]) : rv_bool(cx, true);
-    case RV_STEP_CHOOSE:
+    case RV_DO_DUPLICATE: return rv_settle(cx, inputs - 1, 1) ? inputs[-1] : NULL;
+    case RV_DO_BUILTIN: return rv_call_builtin(cx, (rv_op)step->operand, inputs);
+    case RV_DO_BOTH: return inputs[1] ? rv_defer_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
+    case RV_DO_EITHER: return inputs[1] ? rv_defer_either(cx, inputs[0], inputs[1]) : rv_bool(cx, true);
+    case RV_DO_CHOOSE:
         if (!inputs[1] || !inputs[2]) return inputs[1] ? inputs[1] : inputs[2];
         return rv_defer_choose(cx, inputs[0], inputs[1], inputs[2]);
-    case RV_STEP_CALL:
-    case RV_STEP_CALL_NAME:
-    case RV_STEP_CALL_METHOD: return rv_call_step(run, step, inputs);
+    case RV_DO_CALL:
+    case RV_DO_CALL_NAME:
+    case RV_DO_CALL_METHOD: return rv_call_step(run, step, inputs);
     default: return rv_settle(cx, inputs, step->inputs) ? compute_settled(run, step, inputs) : NULL;
     }
 }
 
 /* Whether a single condition rules out the branch that follows. An array leaves it to run element by element,
  * and so does a single condition with a fault, inside a branch that may not be selected. */
-static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
+static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) {
     rv_ctx *cx = run->cx;
     if (!rv_is_atom(*condition) || ((*condition)->pending && rv_is_guarded(run, step))) {
-        const rv_step *end = &rv_steps(run->program, run->body)[step->operand];
+        const rv_stack_step *end = &rv_steps(run->program, run->body)[step->operand];
         if (!rv_runs_both_branches(run, end)) run->guard_end = end;
         return false;
     }
@@ -146,13 +146,13 @@ static bool skips(rv_run *run, const rv_step *step, rv_array **condition) {
         return rv_fail(cx, RV_ERROR_TYPE, "a condition must be a bool or a number, not %s",
                        rv_describe(*condition).text);
     bool is_true = (*condition)->dtype == RV_BOOL ? *(*condition)->data != 0 : rv_to_bool(cx, *condition);
-    return is_true == (step->opcode == RV_STEP_SKIP_IF_TRUE);
+    return is_true == (step->opcode == RV_DO_SKIP_IF_TRUE);
 }
 
 /* Replaces a step's inputs with its result, and returns the new top of the stack. Places above that are NULL. */
-static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
+static rv_array **perform(rv_run *run, const rv_stack_step *step, rv_array **top) {
     rv_array **inputs = top - step->inputs;
-    bool is_binary = step->opcode == RV_STEP_BUILTIN && step->inputs == 2;
+    bool is_binary = step->opcode == RV_DO_BUILTIN && step->inputs == 2;
     rv_array *result = is_binary ? rv_try_operator(run->cx, (rv_op)step->operand, inputs) : NULL;
     if (!result) {
         rv_frame frame = rv_enter(run->cx, NULL);
@@ -168,11 +168,13 @@ static rv_array **perform(rv_run *run, const rv_step *step, rv_array **top) {
 
 static bool execute(rv_run *run, rv_array **top) {
     rv_array **slots = run->slots, *const *constants = run->program->cells;
-    const rv_step *steps = rv_steps(run->program, run->body), *end = steps + run->body->step_count;
-    for (const rv_step *step = steps; step < end; step++) {
-        if (step->opcode == RV_STEP_CONSTANT) {
+    const char *source = constants[0]->data;
+    const rv_stack_step *steps = rv_steps(run->program, run->body), *end = steps + run->body->step_count;
+    for (const rv_stack_step *step = steps; step < end; step++) {
+        run->cx->place = source + step->offset;
+        if (step->opcode == RV_DO_CONSTANT) {
             *top++ = rv_share(constants[step->operand]);
-        } else if ((step->opcode == RV_STEP_LOAD || step->opcode == RV_STEP_LOAD_A) && slots[step->operand]) {
+        } else if ((step->opcode == RV_DO_LOAD || step->opcode == RV_DO_LOAD_A) && slots[step->operand]) {
             *top = slots[step->operand];
             slots[step->operand] = is_finished_with(run, step) ? NULL : rv_share(*top);
             top++;
@@ -183,7 +185,7 @@ static bool execute(rv_run *run, rv_array **top) {
             step = &steps[step->operand - 1];
         }
         if (rv_failed(run->cx)) {
-            rv_blame(run->cx, run->program, run->body, step);
+            rv_blame(run->cx, run->program, step);
             return false;
         }
     }
@@ -202,6 +204,7 @@ static void bind_inputs(rv_run *run) {
 
 rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables) {
     rv_ctx *cx = run->cx;
+    const char *caller = cx->place;
     rv_array *few[10] = {0}, *result = NULL;
     int count = run->body->variable_count + run->body->stack_size;
     run->slots = count <= RV_COUNT(few) ? few : rv_scratch(cx, count, sizeof(rv_array *));
@@ -214,6 +217,7 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
         result = rv_adopt(cx, run->slots[run->body->variable_count]);
         run->slots[run->body->variable_count] = NULL;
     }
+    cx->place = caller;
     if (result && run->faults) result = with_faults(cx, result, run->faults);
     if (result && run->scope) result = rv_detach(run, result);
     if (result && variables) *variables = rv_session_variables(run);

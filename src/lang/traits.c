@@ -18,26 +18,26 @@ static bool is_bare_a(const rv_run *run, int slot) {
            strcmp(rv_variable_name(run->program, run->body, slot)->data, "A") == 0 && !rv_variable_value(run, slot);
 }
 
-static int argument_count(const rv_run *run, const rv_step *call) {
+static int argument_count(const rv_run *run, const rv_stack_step *call) {
     return call->inputs - is_bare_a(run, call->receiver);
 }
 
 /* The table's function that a step calls, if that is what it does. */
-static const rv_row *called_row(const rv_run *run, const rv_step *step) {
+static const rv_row *called_row(const rv_run *run, const rv_stack_step *step) {
     if (!rv_calls_variable(step->opcode) || step->is_local) return NULL;
     const rv_array *callee = rv_variable_value(run, step->operand);
     return callee ? rv_row_of(callee) : rv_variables(run->program, run->body)[step->operand].row;
 }
 
 /* The built-in that a step applies to its inputs. */
-static rv_op builtin_of_step(const rv_run *run, const rv_step *step, int forwards) {
-    if (step->opcode == RV_STEP_BUILTIN || step->opcode == RV_STEP_BOTH || step->opcode == RV_STEP_EITHER)
+static rv_op builtin_of_step(const rv_run *run, const rv_stack_step *step, int forwards) {
+    if (step->opcode == RV_DO_BUILTIN || step->opcode == RV_DO_BOTH || step->opcode == RV_DO_EITHER)
         return (rv_op)step->operand;
     if (!rv_calls_variable(step->opcode) || step->is_local) return NOT_BUILTIN;
     int count = argument_count(run, step);
     const rv_row *row = called_row(run, step);
     if (row) {
-        bool is_method = step->opcode == RV_STEP_CALL_METHOD && count == step->inputs;
+        bool is_method = step->opcode == RV_DO_CALL_METHOD && count == step->inputs;
         bool may_summarise = row->method == RV_RECEIVER_ALONE && (is_method || step->named);
         return row->is_builtin && count == rv_op_arity(row->op) && !may_summarise ? row->op : NOT_BUILTIN;
     }
@@ -52,14 +52,14 @@ static rv_op builtin_of_step(const rv_run *run, const rv_step *step, int forward
 }
 
 static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards) {
-    const rv_step *step = rv_steps(run->program, run->body), *last = step + run->body->step_count - 1;
+    const rv_stack_step *step = rv_steps(run->program, run->body), *last = step + run->body->step_count - 1;
     if (count > run->body->parameter_count || last->named) return NOT_BUILTIN;
     int loaded = 0;
     bool in_order = true, is_swapped = count == 2;
     for (; step < last; step++) {
         if (rv_is_skip(step->opcode)) continue;
-        if (step->opcode == RV_STEP_LOAD_A && is_bare_a(run, step->operand)) continue;
-        if (step->opcode != RV_STEP_LOAD) return NOT_BUILTIN;
+        if (step->opcode == RV_DO_LOAD_A && is_bare_a(run, step->operand)) continue;
+        if (step->opcode != RV_DO_LOAD) return NOT_BUILTIN;
         in_order &= step->operand == loaded;
         is_swapped &= step->operand == 1 - loaded;
         loaded++;
@@ -68,20 +68,20 @@ static rv_op builtin_of_lambda(const rv_run *run, int count, int forwards) {
     return op != NOT_BUILTIN && (in_order || rv_op_commutes(op)) ? op : NOT_BUILTIN;
 }
 
-static bool calls_cast(const rv_run *run, const rv_step *step) {
+static bool calls_cast(const rv_run *run, const rv_stack_step *step) {
     const rv_row *row = called_row(run, step);
     return row && strcmp(row->info.name, "cast") == 0;
 }
 
 /* A value that is the same for every element: one number, or the name of the dtype for a cast that comes next. */
-static bool is_uniform(const rv_run *run, const rv_step *step, const rv_array *value) {
+static bool is_uniform(const rv_run *run, const rv_stack_step *step, const rv_array *value) {
     if (rv_kind_of(value) != RV_STRING) return value && rv_is_dense(value) && rv_is_atom(value);
     return step < rv_steps(run->program, run->body) + run->body->step_count - 1 && calls_cast(run, step + 1);
 }
 
 static bool lambda_is_elementwise(const rv_run *run, int count, int forwards);
 
-static bool calls_elementwise_lambda(const rv_run *run, const rv_step *step, int forwards) {
+static bool calls_elementwise_lambda(const rv_run *run, const rv_stack_step *step, int forwards) {
     if (!rv_calls_variable(step->opcode) || step->is_local || step->named || forwards == MAX_FORWARDS) return false;
     const rv_array *callee = rv_variable_value(run, step->operand);
     if (!callee || !rv_is_lambda(callee)) return false;
@@ -90,9 +90,9 @@ static bool calls_elementwise_lambda(const rv_run *run, const rv_step *step, int
 }
 
 /* An outer variable, or the part of one that the next steps read, as in `options.scale`. Leaves `step` on the last. */
-static const rv_array *outer_value(const rv_run *run, const rv_step **step, const rv_step *end) {
+static const rv_array *outer_value(const rv_run *run, const rv_stack_step **step, const rv_stack_step *end) {
     const rv_array *value = rv_variable_value(run, (*step)->operand);
-    for (; rv_kind_of(value) == RV_RECORD && *step + 1 < end && (*step)[1].opcode == RV_STEP_FIELD; ++*step) {
+    for (; rv_kind_of(value) == RV_RECORD && *step + 1 < end && (*step)[1].opcode == RV_DO_FIELD; ++*step) {
         const rv_array *name = run->program->cells[(*step)[1].operand];
         int64_t index = rv_find_field(value, name->data, (size_t)name->size);
         value = index < 0 ? NULL : value->cells[index];
@@ -101,19 +101,19 @@ static const rv_array *outer_value(const rv_run *run, const rv_step **step, cons
 }
 
 static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
-    const rv_step *step = rv_steps(run->program, run->body), *end = step + run->body->step_count;
+    const rv_stack_step *step = rv_steps(run->program, run->body), *end = step + run->body->step_count;
     bool is_so = true;
     for (; is_so && step < end; step++) {
-        if (step->opcode == RV_STEP_CONSTANT) {
+        if (step->opcode == RV_DO_CONSTANT) {
             is_so = is_uniform(run, step, run->program->cells[step->operand]);
-        } else if (step->opcode == RV_STEP_LOAD_A) {
+        } else if (step->opcode == RV_DO_LOAD_A) {
             is_so = is_bare_a(run, step->operand);
-        } else if (step->opcode == RV_STEP_LOAD && step->is_local) {
+        } else if (step->opcode == RV_DO_LOAD && step->is_local) {
             is_so = step->operand < count || step->operand >= run->body->parameter_count;
-        } else if (step->opcode == RV_STEP_LOAD) {
+        } else if (step->opcode == RV_DO_LOAD) {
             const rv_array *value = outer_value(run, &step, end);
             is_so = is_uniform(run, step, value);
-        } else if (step->opcode != RV_STEP_STORE && step->opcode != RV_STEP_CHOOSE && !rv_is_skip(step->opcode)) {
+        } else if (step->opcode != RV_DO_STORE && step->opcode != RV_DO_CHOOSE && !rv_is_skip(step->opcode)) {
             is_so = builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step) ||
                     calls_elementwise_lambda(run, step, forwards);
         }

@@ -77,5 +77,6 @@ bool rv_reader_close(rv_ctx *cx, rv_reader *reader) {
     if (step->node->name) cx->function = step->node->name;
     report(cx, step, reader->steps[step->in[0]].dtype, &first);
     cx->function = consumer;
+    cx->error_place = step->node->place;
     return false;
 }

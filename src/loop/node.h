@@ -26,6 +26,7 @@ typedef struct rv_node {
     bool can_fault;             /* anywhere in the chain */
     bool *untraceable;          /* set in a chain on parameters, to note that the trace has lost something */
     const char *name, *op_name; /* for messages: the function that was called, and `op` */
+    const char *place;          /* the context's when it was made; only compared, since the program may be gone */
 } rv_node;
 
 static inline rv_node *rv_node_of(const rv_array *deferred) { return (rv_node *)deferred->data; }

@@ -195,3 +195,17 @@ def test_a_rotation_inside_a_chain(by, axis):
     expected = np.roll(x, -by % x.shape[axis], axis)
     assert_same(ravel.eval("rotateAxis(x, by, axis)", x=x, by=by, axis=axis), expected)
     assert_same(ravel.eval("T(rotateAxis(x, by, axis) - x)", x=x, by=by, axis=axis), (expected - x).T)
+
+
+@pytest.mark.parametrize(
+    ("program", "place"),
+    [
+        ("f = x => x % 0\ng = x => f(x) + 1\nsum(g(arange(1000)))", "line 1, column 12"),
+        ("x = arange(1000)\nsum(1 + x + 9223372036854775000 + 1)", "line 2, column 11"),
+        ("x = [1, null]\nsum(x == 1 ? 0 : x + 1) + 1", "line 2, column 20"),
+        ("sum(mapDeep(x => x + 1, 1, [[1], [2, 3]]), axis=0)", "line 1, column 1"),
+    ],
+)
+def test_a_fused_fault_is_shown_at_its_own_operator(program, place):
+    with pytest.raises((ValueError, TypeError, OverflowError), match=f"at {place}\n"):
+        ravel.eval(program)

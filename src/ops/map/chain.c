@@ -21,6 +21,7 @@ rv_array *rv_new_node(rv_ctx *cx, rv_node node, rv_dtype dtype, int rank, const 
     for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = rank - i;
     node.steps = 1;
     if (!node.name) node.name = cx->function;
+    if (!node.place) node.place = cx->place;
     node.op_name = rv_op_name(node.op);
     for (int i = 0; i < count; i++) {
         if (!rv_put(cx, x, i, operands[i])) return NULL;
@@ -38,23 +39,32 @@ static bool is_element_fault(rv_status status) {
     return status == RV_ERROR_OVERFLOW || status == RV_ERROR_VALUE || status == RV_ERROR_TYPE;
 }
 
-/* The atom is a pending null, whose data is the status and then the message. */
+/* The data of a pending null. */
+typedef struct waiting_error {
+    rv_status status;
+    const char *place;
+    char message[];
+} waiting_error;
+
 rv_array *rv_defer_error(rv_ctx *cx) {
-    rv_status status = cx->status;
-    if (!is_element_fault(status)) return NULL;
+    waiting_error error = {cx->status, cx->error_place};
+    if (!is_element_fault(error.status)) return NULL;
     rv_clear(cx);
-    rv_array *atom = rv_new_value(cx, RV_NULL, 0, 0, (int64_t)strlen(cx->message) + 2);
+    size_t bytes = strlen(cx->message) + 1;
+    rv_array *atom = rv_new_value(cx, RV_NULL, 0, 0, (int64_t)(sizeof error + bytes));
     if (!atom) return NULL;
     atom->pending = true;
-    atom->data[0] = (char)status;
-    memcpy(atom->data + 1, cx->message, strlen(cx->message) + 1);
+    *(waiting_error *)atom->data = error;
+    memcpy(((waiting_error *)atom->data)->message, cx->message, bytes);
     return atom;
 }
 
-static rv_array *raise_again(rv_ctx *cx, const rv_array *atom) {
+static rv_array *raise_again(rv_ctx *cx, const waiting_error *error) {
+    if (rv_failed(cx)) return NULL;
     rv_frame frame = rv_enter(cx, NULL);
     cx->function = NULL; /* the message has its name */
-    rv_raise(cx, (rv_status)atom->data[0], atom->data + 1);
+    rv_raise(cx, error->status, error->message);
+    cx->error_place = error->place;
     return rv_leave(cx, frame, NULL);
 }
 
@@ -65,7 +75,7 @@ static rv_array *force_cell(rv_ctx *cx, void *list, int64_t index) {
 rv_array *rv_force(rv_ctx *cx, rv_array *value) {
     if (!value || !value->pending) return value;
     if (value->kind == RV_LIST) return rv_tabulate(cx, value->size, force_cell, value);
-    if (value->kind == RV_NULL) return raise_again(cx, value);
+    if (value->kind == RV_NULL) return raise_again(cx, (const waiting_error *)value->data);
     if (rv_is_traced(value)) {
         /* The trace may never use this value, and so never meet its faults. */
         *rv_node_of(value)->untraceable |= rv_node_of(value)->can_fault;
