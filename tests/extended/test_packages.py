@@ -153,10 +153,10 @@ def sdist(repository, tmp_path_factory):
     return folder / f"ravel_array-{VERSION}.tar.gz"
 
 
-def check_pip_install(requirement, folder):
+def check_pip_install(requirement, folder, **variables):
     run(sys.executable, "-m", "venv", folder / "venv")
     python = folder / "venv/bin/python"
-    run(python, "-m", "pip", "install", "--no-cache-dir", requirement)
+    run(python, "-m", "pip", "install", "--no-cache-dir", requirement, **variables)
     output = run(python, "-c", PYTHON_JOB, PROGRAM, DIGITS, LABELS, cwd=folder)
     assert output.startswith(f"{SCORE} {VERSION} {folder}")
     assert "__init__.pyi" in output and "py.typed" in output
@@ -173,5 +173,8 @@ def test_pip_installs_an_sdist(sdist, tmp_path):
     check_pip_install(sdist, tmp_path)
 
 
-def test_pip_installs_a_git_url(repository, tmp_path):
-    check_pip_install(f"git+{repository.as_uri()}", tmp_path)
+def test_pip_installs_a_git_url_with_only_a_compiler(repository, tmp_path):
+    (tmp_path / "bin").mkdir()
+    for program in filter(None, map(shutil.which, "cc as ld ar ranlib strip git sh uname ccache".split())):
+        (tmp_path / "bin" / Path(program).name).symlink_to(program)
+    check_pip_install(f"git+{repository.as_uri()}", tmp_path, PATH=tmp_path / "bin", CC="cc")
