@@ -29,7 +29,7 @@ static void dequantizes(UNUSED void **state) {
     assert_json(result, "[-63.5, 35.0]");
     assert_int_equal(rv_dtype_of(result), RV_F32);
     assert_json(rv_dequantize(cx, typed(RV_I32, "[16777217, -2147483648]"), json("1"), json("16777216"), RV_ALL_AXES),
-                "[1.0, -2164260900.0]");
+                "[1.0, -2164260864.0]");
     assert_json(rv_dequantize(cx, json("[[1], [3]]"), json("[1, 10]"), json("[0, 2]"), 0), "[[1.0], [10.0]]");
     assert_fails(rv_dequantize(cx, json("[1]"), json("0"), NULL, RV_ALL_AXES), RV_ERROR_VALUE, "dequantize scale");
 }
@@ -91,11 +91,38 @@ static void threads_give_the_same_bits(UNUSED void **state) {
     rv_ctx_free(threaded);
 }
 
+/* Enough for a grid, and then with enough vast ones that it is given up. At an iou of 0, any overlap suppresses. */
+static void many_boxes_match_a_plain_loop(UNUSED void **state) {
+    enum { COUNT = 12000, FIELD = 3000 };
+    static int32_t boxes[COUNT][4];
+    for (int vast = 0; vast <= 1300; vast += 1300) {
+        for (int i = 0; i < COUNT; i++)
+            for (int axis = 0; axis < 2; axis++) {
+                boxes[i][axis] = i < COUNT - vast ? (int32_t)(random_bits() % FIELD) : 0;
+                boxes[i][axis + 2] = i < COUNT - vast ? boxes[i][axis] + 1 + (int32_t)(random_bits() % 60) : FIELD;
+            }
+        rv_array *scores = rv_zeros(cx, RV_DIMS(COUNT), RV_F32);
+        rv_array *result = rv_nms(cx, rv_wrap(cx, boxes, RV_I32, RV_DIMS(COUNT, 4)), scores, 0, NULL, NULL);
+        const int64_t *kept = rv_data(result);
+        int64_t count = 0;
+        for (int i = 0; i < COUNT; i++) {
+            bool clear = true;
+            for (int64_t k = 0; k < count && clear; k++) {
+                const int32_t *a = boxes[i], *b = boxes[kept[k]];
+                clear = a[0] >= b[2] || b[0] >= a[2] || a[1] >= b[3] || b[1] >= a[3];
+            }
+            if (clear) assert_true(count < rv_length(result) && kept[count++] == i);
+        }
+        assert_int_equal(count, rv_length(result));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(quantizes),
         TEST(dequantizes),
         TEST(suppresses_boxes),
+        TEST(many_boxes_match_a_plain_loop),
         TEST(resizes),
         TEST(converts_camera_frames),
         TEST(threads_give_the_same_bits),

@@ -1,6 +1,6 @@
 /* Greedy non-maximum suppression. Boxes are taken best first, and each is compared, a vector at a time, with those
- * already kept. So that many boxes are not all compared with one another, the kept ones are filed in strips, upright
- * or level, about as wide as a box, and a box meets only the strips that it crosses. */
+ * already kept. So that many boxes are not all compared with one another, the kept ones are filed in a grid, whose
+ * cells are no smaller than the mean box, and a box meets only the cells that it crosses. */
 #include <ravel/model.h>
 #include <ravel/search.h>
 
@@ -13,24 +13,29 @@
 #include <math.h>
 #include <string.h>
 
-/* Fewer boxes than this in a strip are quicker to compare than to file. */
-enum { BOXES_PER_STRIP = 128 };
+/* Fewer boxes than this in a cell are quicker to compare than to file. */
+enum { BOXES_PER_CELL = 128, MOST_CELLS_PER_BOX = 9 };
 
-typedef struct strip {
+typedef struct cell {
     rv_box_group *groups;
     int64_t count; /* of boxes */
-} strip;
+} cell;
 
-typedef struct shelf {
-    strip *strips;
+/* How one axis is cut into strips. */
+typedef struct cuts {
+    double start, length;
     int64_t count;
-    bool horizontal;
-    double start, strips_per_unit;
-} shelf;
+} cuts;
 
-typedef struct span {
-    double start, end;
-} span;
+typedef struct grid {
+    cell *cells;
+    cuts columns, rows;
+} grid;
+
+/* The cells that a box crosses. The ends are included. */
+typedef struct patch {
+    int64_t left, top, right, bottom;
+} patch;
 
 static double least(double a, double b) { return a < b ? a : b; }
 static double greatest(double a, double b) { return a > b ? a : b; }
@@ -50,47 +55,65 @@ static rv_box *read_boxes(rv_ctx *cx, rv_array *corners, rv_array *classes, int6
     return boxes;
 }
 
-/* A box's extent across the strips. */
-static span span_of(const rv_box *box, bool horizontal) {
-    return horizontal ? (span){box->top, box->bottom} : (span){box->left, box->right};
+static int64_t strip_at(const cuts *axis, double x) {
+    if (axis->count == 1) return 0;
+    return rv_lesser((int64_t)((x - axis->start) / axis->length * (double)axis->count), axis->count - 1);
 }
 
-static strip *strip_at(const shelf *kept, double x) {
-    if (kept->count == 1) return kept->strips;
-    return kept->strips + (int64_t)least((x - kept->start) * kept->strips_per_unit, (double)(kept->count - 1));
+static patch patch_of(const grid *kept, const rv_box *box) {
+    return (patch){strip_at(&kept->columns, box->left), strip_at(&kept->rows, box->top),
+                   strip_at(&kept->columns, box->right), strip_at(&kept->rows, box->bottom)};
 }
 
-/* Strips no narrower than the mean box, so that boxes cross three each at most, on average. */
-static shelf plan_strips(const rv_box *boxes, int64_t count, bool horizontal) {
+/* The most strips that are no narrower than the mean box, so that boxes cross three each at most, on average. */
+static cuts finest_cuts(const rv_box *boxes, int64_t count, bool rows) {
     double start = INFINITY, end = -INFINITY, widths = 0;
     for (int64_t i = 0; i < count; i++) {
-        span side = span_of(&boxes[i], horizontal);
-        start = least(start, side.start);
-        end = greatest(end, side.end);
-        widths += side.end - side.start;
+        double low = rows ? boxes[i].top : boxes[i].left, high = rows ? boxes[i].bottom : boxes[i].right;
+        start = least(start, low);
+        end = greatest(end, high);
+        widths += high - low;
     }
-    double room = end > start ? (end - start) / widths * (double)count : 0;
-    double strips = floor(least(room, (double)count / BOXES_PER_STRIP)), strips_per_unit = strips / (end - start);
-    return (shelf){NULL, strips > 1 && isnormal(strips_per_unit) ? (int64_t)strips : 1, horizontal, start,
-                   strips_per_unit};
+    double strips = isnormal(end - start) ? least((end - start) / widths, 1) * (double)count : 1;
+    return (cuts){start, end - start, (int64_t)greatest(strips, 1)};
 }
 
-/* Empty strips, with room for every box. */
-static shelf make_shelf(rv_ctx *cx, const rv_box *boxes, int64_t count) {
-    shelf columns = plan_strips(boxes, count, false), rows = plan_strips(boxes, count, true);
-    shelf kept = rows.count > columns.count ? rows : columns;
-    if (!(kept.strips = rv_scratch(cx, kept.count, sizeof(strip)))) return kept;
-    memset(kept.strips, 0, kept.count * sizeof(strip));
+static grid plan_grid(const rv_box *boxes, int64_t count) {
+    int64_t most = count / BOXES_PER_CELL, filed = 0;
+    if (most < 2) return (grid){.columns.count = 1, .rows.count = 1};
+    grid kept = {NULL, finest_cuts(boxes, count, false), finest_cuts(boxes, count, true)};
+    int64_t columns = rv_lesser(kept.columns.count, most), rows = rv_lesser(kept.rows.count, most);
+    int64_t in_proportion = (int64_t)sqrt((double)most * (double)columns / (double)rows);
+    kept.columns.count = rv_greater(rv_lesser(columns, in_proportion), 1);
+    kept.rows.count = rv_lesser(rows, most / kept.columns.count);
     for (int64_t i = 0; i < count; i++) {
-        span side = span_of(&boxes[i], kept.horizontal);
-        for (strip *each = strip_at(&kept, side.start); each <= strip_at(&kept, side.end); each++) each->count++;
+        patch crossed = patch_of(&kept, &boxes[i]);
+        filed += (crossed.right - crossed.left + 1) * (crossed.bottom - crossed.top + 1);
     }
-    for (strip *each = kept.strips; each < kept.strips + kept.count && !rv_failed(cx); each++)
-        *each = (strip){rv_scratch(cx, rv_divide_up(each->count, RV_BOX_LANES), sizeof(rv_box_group)), 0};
+    if (filed <= MOST_CELLS_PER_BOX * count) return kept;
+    /* Some boxes are vast in both directions, so only one is cut. */
+    kept.columns.count = columns >= rows ? columns : 1;
+    kept.rows.count = columns >= rows ? 1 : rows;
     return kept;
 }
 
-static void file_box(strip *into, const rv_box *box) {
+/* Empty cells, with room for every box. */
+static grid make_grid(rv_ctx *cx, const rv_box *boxes, int64_t count) {
+    grid kept = plan_grid(boxes, count);
+    int64_t cells = kept.rows.count * kept.columns.count;
+    if (!(kept.cells = rv_scratch(cx, cells, sizeof(cell)))) return kept;
+    memset(kept.cells, 0, cells * sizeof(cell));
+    for (int64_t i = 0; i < count; i++) {
+        patch crossed = patch_of(&kept, &boxes[i]);
+        for (int64_t y = crossed.top; y <= crossed.bottom; y++)
+            for (int64_t x = crossed.left; x <= crossed.right; x++) kept.cells[y * kept.columns.count + x].count++;
+    }
+    for (cell *each = kept.cells; each < kept.cells + cells && !rv_failed(cx); each++)
+        *each = (cell){rv_scratch(cx, rv_divide_up(each->count, RV_BOX_LANES), sizeof(rv_box_group)), 0};
+    return kept;
+}
+
+static void file_box(cell *into, const rv_box *box) {
     rv_box_group *group = &into->groups[into->count / RV_BOX_LANES];
     int64_t lane = into->count++ % RV_BOX_LANES;
     if (lane == 0) memset(group, 0, sizeof *group);
@@ -101,18 +124,21 @@ static void file_box(strip *into, const rv_box *box) {
     group->label[lane] = box->label;
 }
 
-static bool keep_unless_overlapped(const rv_model_kernels *kernels, shelf *kept, const rv_box *box, double iou) {
-    span side = span_of(box, kept->horizontal);
-    strip *first = strip_at(kept, side.start), *last = strip_at(kept, side.end);
-    for (strip *each = first; each <= last; each++)
-        if (kernels->overlaps(box, each->groups, rv_divide_up(each->count, RV_BOX_LANES), iou)) return false;
-    for (strip *each = first; each <= last; each++) file_box(each, box);
+static bool keep_unless_overlapped(const rv_model_kernels *kernels, grid *kept, const rv_box *box, double iou) {
+    patch crossed = patch_of(kept, box);
+    for (int64_t y = crossed.top; y <= crossed.bottom; y++)
+        for (int64_t x = crossed.left; x <= crossed.right; x++) {
+            const cell *each = &kept->cells[y * kept->columns.count + x];
+            if (kernels->overlaps(box, each->groups, rv_divide_up(each->count, RV_BOX_LANES), iou)) return false;
+        }
+    for (int64_t y = crossed.top; y <= crossed.bottom; y++)
+        for (int64_t x = crossed.left; x <= crossed.right; x++) file_box(&kept->cells[y * kept->columns.count + x], box);
     return true;
 }
 
 static rv_array *suppress(rv_ctx *cx, const rv_box *boxes, rv_array *scores, double iou, int64_t limit) {
     rv_array *ranked = rv_as(cx, rv_sort_index_desc(cx, scores), RV_I64);
-    shelf kept = make_shelf(cx, boxes, scores->size);
+    grid kept = make_grid(cx, boxes, scores->size);
     int64_t *indices = rv_scratch(cx, scores->size, sizeof *indices), count = 0;
     for (int64_t i = 0; i < scores->size && count < limit && rv_proceed(cx); i++) {
         indices[count] = ((const int64_t *)ranked->data)[i];

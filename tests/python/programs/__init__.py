@@ -12,10 +12,10 @@ import warnings
 
 import numpy as np
 
-from . import arrangement, elementwise, folds
+from . import arrangement, elementwise, folds, searches
 from .program import Program
 
-RULES = [*elementwise.RULES, *arrangement.RULES, *folds.RULES]
+RULES = [*elementwise.RULES, *arrangement.RULES, *folds.RULES, *searches.RULES]
 
 
 def check(seed):

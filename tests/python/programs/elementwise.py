@@ -114,11 +114,10 @@ def apply(program, template, nodes, shape, scope, exact, portable=True):
     return harmless
 
 
-@rule(RULES, 30, in_lambdas=True)
-def arithmetic(program, shape, scope):
-    template = program.rng.choice([*ARITHMETIC, *list(ARITHMETIC)[:4] * 3])
+def computed(program, template, nodes, shape, scope):
+    if template in EXACT:
+        return apply(program, template, nodes, shape, scope, lambda _, *numbers: EXACT[template](*numbers))
     of_floats, of_integers = ARITHMETIC[template]
-    nodes = operands(program, template, shape, scope)
     nodes = nodes if of_floats else [as_integers(program, node) for node in nodes]
 
     def exact(dtype, *numbers):
@@ -127,11 +126,35 @@ def arithmetic(program, shape, scope):
     return apply(program, template, nodes, shape, scope, exact)
 
 
+@rule(RULES, 28, in_lambdas=True)
+def arithmetic(program, shape, scope):
+    template = program.rng.choice([*ARITHMETIC, *list(ARITHMETIC)[:4] * 3])
+    return computed(program, template, operands(program, template, shape, scope), shape, scope)
+
+
+@rule(RULES, 8)
+def run_of_operators(program, shape, scope):
+    """Several operators in one dtype, perhaps on a channel of pixels, which one kernel takes together."""
+    rng, dtype = program.rng, program.rng.choice(["f32", "f32", "f64", "i32", "i32", "i64"])
+    if rng.random() < 0.4:
+        pixels = program.numbers.integers(0, 256, (*shape, rng.choice([1, 3, 4])), "u1")
+        node = program.given(pixels[..., -1], "u8")
+    else:
+        node = program.expression(shape, scope.deeper())
+    node = cast_to(program, node, dtype)
+    for _ in range(rng.choice([2, 2, 3, 4, 6, 9, 40])):
+        other = partner(program, shape, scope._replace(depth=1), WHOLE_LITERALS)
+        nodes = [node, cast_to(program, other, dtype)][:: rng.choice([1, 1, -1])]
+        node = computed(
+            program, rng.choice([*list(ARITHMETIC)[: 3 + (dtype in FLOATS)], *list(EXACT)[:2]]), nodes, shape, scope
+        )
+    return node
+
+
 @rule(RULES, 14, in_lambdas=True)
 def selection(program, shape, scope):
     template = program.rng.choice([*EXACT, *list(EXACT)[:5]])
-    nodes = operands(program, template, shape, scope)
-    return apply(program, template, nodes, shape, scope, lambda _, *numbers: EXACT[template](*numbers))
+    return computed(program, template, operands(program, template, shape, scope), shape, scope)
 
 
 @rule(RULES, 8, in_lambdas=True)

@@ -1,15 +1,16 @@
-"""Rules that combine elements: summaries, folds, scans, products, sorts and searches."""
+"""Rules that combine elements: summaries, folds, scans, and products."""
 
 import math
+import re
 
 import numpy as np
 
 from . import inputs
-from .arrangement import any_axis, inserted, moved, resized, transposed
-from .compare import fits, value_difference
+from .arrangement import any_axis, inserted, resized, transposed
+from .compare import bit_difference, fits, value_difference
 from .elementwise import cast_to, is_weak, lambda_on, stretched
-from .library import FLOATS, WIDE
-from .program import Scope, need, rule
+from .library import DTYPES, FLOATS, WIDE
+from .program import Node, Scope, need, rule
 
 RULES = []
 FOLDS = {"add": np.add, "min": np.minimum, "max": np.maximum, "and": np.logical_and, "or": np.logical_or}
@@ -26,7 +27,14 @@ def may_overflow(program, template, nodes, shape, scope, expect, portable, bound
     result = program.step(template, [node.value for node in nodes], expect, portable)
     if not isinstance(result, str) or fits(bound(), limit).all():
         return program.node(template, nodes, result)
-    program.note_fault(result, scope.whole())
+    return failing(program, template, nodes, shape, scope, result, result)
+
+
+def failing(program, template, nodes, shape, scope, result, fault):
+    """A node for a call that must fail, with zeros for the program to go on with."""
+    operands = {f"{{{i}}}": node.value for i, node in enumerate(nodes)}
+    program.agree(bit_difference(result, fault), "against its steps", template, operands)
+    program.note_fault(fault, scope.whole())
     return program.node(template, nodes, program.run(f"zeros({list(shape)}, 'i64')", []))
 
 
@@ -115,31 +123,50 @@ def fold_or_scan(program, shape, scope):
     )
 
 
-@rule(RULES, 4)
+STEPS = ["s + {}", "{} + s", "s - {}", "max(s, {})", "min({}, s)", "{0} > s ? {0} : s", "s <= {0} ? s : {0}", "s * {}"]
+STEPS += [
+    "s * 0.5 + {}",
+    "isNaN(x) ? s : {}",
+    "x > 0 ? s + {} : s",
+    "max(s + {}, 0)",
+    "s || {}",
+    "(s * 31 + {}) % 1000",
+]
+
+
+@rule(RULES, 8)
 def lambda_fold(program, shape, scope):
-    """A fold or scan by any element-wise lambda, against calling it on one whole item after another."""
-    is_scan = bool(shape) and program.rng.random() < 0.4
-    axis = any_axis(program, shape) if is_scan else program.rng.randint(0, len(shape))
-    source = shape if is_scan else inserted(shape, axis, program.rng.choice([2, 3, 4, 9, 33, 300]))
+    """A fold or scan by an element-wise lambda, against calling it on one whole item after another."""
+    rng, is_scan = program.rng, bool(shape) and program.rng.random() < 0.4
+    axis = any_axis(program, shape) if is_scan else rng.randint(0, len(shape))
+    source = shape if is_scan else inserted(shape, axis, rng.choice([2, 3, 4, 9, 33, 300 if len(shape) < 2 else 5]))
     need(all(source) and 2 <= source[axis] <= 300 and math.prod(source) <= program.largest)
-    node = program.expression(source, scope.whole())
-    need(not is_weak(program, node.value))
+    node = cast_to(program, program.expression(source, scope.whole()), rng.choice([*DTYPES, "f32", "f64", "i32"]))
     items = [program.run(f"{{0}}[{':, ' * axis}{i}:{i + 1}]", [node.value]) for i in range(source[axis])]
-    function = lambda_on(program, items[:2], items[0].shape, Scope(0, may_fail=False)).text
-    need(function.count("(") > 3 and not any(name in function for name in ("<<", ">>", "~", "^", " & ", " | ")))
-    running = items[:1]
-    for item in items[1:]:
-        running.append(program.run(function + "({0}, {1})", [running[-1], item]))
-        need(not isinstance(running[-1], str) and not is_weak(program, running[-1]))
-    need(len({value.dtype for value in running}) == 1 or node.value.dtype in ("u8", "i8", "i16", "u16"))
-    need(len({value.dtype for value in running[1:]}) == 1)
-    running[0] = program.run(f"cast({{0}}, '{running[1].dtype}')", items[:1])
-    exact = np.concatenate([value.wide for value in running], axis) if is_scan else running[-1].wide.squeeze(axis)
-    template = f"{'scanAxis' if is_scan else 'reduceAxis'}({{0}}, {function}, {axis})"
-    result = program.node(template, [node], program.run(template, [node.value]))
-    program.agree(value_difference(result.value, exact), "against item by item", template, {"{0}": node.value})
+    parameters = (Node("s", items[0]), Node("x", items[1]))[rng.random() < 0.6 :]
+    body = program.expression(items[0].shape, Scope(rng.randint(0, 2), may_fail=False, parameters=parameters)).text
+    body = body if len(parameters) == 2 else rng.choice(STEPS).format(body)
+    need(len(re.findall(r"\b[sx]\b|\d|[-(]", body)) > 3)  # a built-in accumulates in its own way
+    function, init = f"((s, x) => {body})", rng.choice(["null", "null", "0", "1"])
+    running = [items.pop(0) if init == "null" else program.literal(init).value]
+    while items and not isinstance(running[-1], str):
+        running.append(program.run(function + "({0}, {1})", [running[-1], items.pop(0)]))
+    template = f"{'scanAxis' if is_scan else 'reduceAxis'}({{0}}, {function}, {axis}, {init})"
+    result = program.run(template, [node.value])
     program.portable = False
-    return result
+    if isinstance(running[-1], str):
+        need("overflow" in running[-1])
+        return failing(program, template, [node], shape, scope, result, running[-1])
+    need(
+        len({(value.dtype, value.shape) for value in running[1:]}) == 1
+        and running[1].shape == parameters[0].value.shape
+    )
+    need(not is_weak(program, running[-1]))
+    running = [program.run(f"cast({{0}}, '{running[1].dtype}')", running[:1]), *running[1:]][init != "null" :]
+    exact = np.concatenate([value.wide for value in running], axis) if is_scan else running[-1].wide.squeeze(axis)
+    made = program.node(template, [node], result)
+    program.agree(value_difference(result, exact), "against item by item", template, {"{0}": node.value})
+    return made
 
 
 @rule(RULES, 6)
@@ -176,60 +203,9 @@ def product(program, shape, scope):
     terms, template = program.run(combine + "({0}, {1})", values), f"inner({{0}}, {{1}}, {fold}, {combine})"
     if isinstance(terms, str):
         result = program.step(template, [node.value for node in nodes])
-        program.agree(
-            not isinstance(result, str) and f"misses {terms}",
-            "a product",
-            template,
-            {"{0}": nodes[0].value, "{1}": nodes[1].value},
-        )
-        program.note_fault(result, scope.whole())
-        return program.node(template, nodes, program.run(f"zeros({list(shape)}, 'i64')", []))
+        return failing(program, template, nodes, shape, scope, result, terms)
     total = FOLDS[fold].reduce(terms.wide, split)
     exact = total, abs(terms.wide).sum(split) * size + size * WIDE(1e-37)
     return may_overflow(
         program, template, nodes, shape, scope, lambda _: exact, False, lambda: np.asarray(total, WIDE), "i32"
     )
-
-
-@rule(RULES, 4)
-def sorted_along(program, shape, scope):
-    axis, form = any_axis(program, shape), program.rng.choice(["sort", "argsort", "topK"])
-    if form != "topK":
-        return moved(
-            program, f"{form}({{0}}, {axis})", shape, scope, lambda x: getattr(np, form)(x, axis, kind="stable")
-        )
-    count = shape[axis]
-    source = resized(shape, axis, count + folded_length(program, resized(shape, axis, 1)) - 1)
-
-    def best(x):
-        return np.argsort(-x, axis, kind="stable").take(range(count), axis)
-
-    return moved(program, f"topK({{0}}, {count}, {axis}).indices", source, scope, best)
-
-
-@rule(RULES, 3)
-def searched(program, shape, scope):
-    name = program.rng.choice(["member", "indexOfArray", "lastIndexOfArray"])
-    nodes = [program.expression(each, scope.whole()) for each in ((folded_length(program, ()),), shape)]
-    need(not any(is_weak(program, node.value) for node in nodes))
-    keys, queries = (node.value.wide for node in nodes)
-    order = np.argsort(keys, kind="stable")
-    places = (
-        np.searchsorted(keys[order], queries, "right") - 1 if "last" in name else np.searchsorted(keys[order], queries)
-    )
-    candidates = order[np.clip(places, 0, len(keys) - 1)]
-    indices = np.where(keys[candidates] == queries, candidates, -1)
-    if name == "member":
-        return program.call("member({1}, {0})", nodes, lambda _: indices >= 0)
-    return program.call(name + "({0}, {1})", nodes, lambda _: indices)
-
-
-@rule(RULES, 1)
-def softmax(program, shape, scope):
-    axis = any_axis(program, shape)
-    need(all(shape))
-    node = cast_to(program, summed(program, shape, scope, fuses=False), program.rng.choice(["f32", "f64"]))
-    below = node.value.wide - node.value.wide.max(axis, keepdims=True)
-    exact = np.exp(below) / np.exp(below).sum(axis, keepdims=True)
-    scale = np.nan_to_num(exact * (8 - below)) + 1e-30
-    return program.call(f"softmax({{0}}, {axis})", [node], lambda _: (exact, scale), portable=False)
