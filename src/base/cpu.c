@@ -8,12 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *rv_isa_name(rv_isa isa) { return (const char *const[]){"baseline", "avx2", "neon"}[isa]; }
+const char *rv_isa_name(rv_isa isa) { return (const char *const[]){"baseline", "avx2", "avx512", "neon"}[isa]; }
 
 bool rv_isa_runs(rv_isa isa) {
 #if defined(__x86_64__)
     if (isa == RV_ISA_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    /* The first CPUs with AVX-512 lack VBMI2, and slow their clocks for wide vectors. */
+    if (isa == RV_ISA_AVX512)
+        return rv_isa_runs(RV_ISA_AVX2) && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+               __builtin_cpu_supports("avx512vbmi2");
 #elif defined(__aarch64__)
     if (isa == RV_ISA_NEON) return true;
 #endif
@@ -21,12 +26,12 @@ bool rv_isa_runs(rv_isa isa) {
 }
 
 rv_isa rv_isa_choose(void) {
-    rv_isa best = rv_isa_runs(RV_ISA_AVX2) ? RV_ISA_AVX2 : rv_isa_runs(RV_ISA_NEON) ? RV_ISA_NEON : RV_ISA_BASELINE;
     const char *cap = getenv("RAVEL_ISA");
-    if (!cap || !*cap || strcmp(cap, "avx512") == 0) return best;
-    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa++)
-        if (strcmp(cap, rv_isa_name(isa)) == 0) return rv_isa_runs(isa) ? isa : RV_ISA_BASELINE;
-    return RV_ISA_COUNT;
+    int isa = RV_ISA_COUNT - 1;
+    while (cap && *cap && strcmp(cap, rv_isa_name(isa)) != 0)
+        if (--isa < 0) return RV_ISA_COUNT;
+    while (!rv_isa_runs(isa)) isa--;
+    return isa;
 }
 
 int rv_machine_threads(void) {

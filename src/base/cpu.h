@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum rv_isa { RV_ISA_BASELINE, RV_ISA_AVX2, RV_ISA_NEON, RV_ISA_COUNT } rv_isa;
+typedef enum rv_isa { RV_ISA_BASELINE, RV_ISA_AVX2, RV_ISA_AVX512, RV_ISA_NEON, RV_ISA_COUNT } rv_isa;
 
 const char *rv_isa_name(rv_isa isa);
 bool rv_isa_runs(rv_isa isa);

@@ -14,18 +14,20 @@
 #define RV_JOIN_NOW(a, b) a##b
 #define RV_JOIN(a, b) RV_JOIN_NOW(a, b)
 
-#if defined(__x86_64__)
-#define RV_VECTOR_ISA avx2
-#elif defined(__aarch64__)
-#define RV_VECTOR_ISA neon
-#else
-#define RV_VECTOR_ISA baseline
-#endif
-
 #define RV_KERNELS(family) RV_JOIN(rv_##family##_, RV_ISA)
 
-#define RV_DECLARE_KERNELS(family)                                                                                     \
-    extern const rv_##family##_kernels rv_##family##_baseline, RV_JOIN(rv_##family##_, RV_VECTOR_ISA);                 \
+#define RV_DECLARE_TABLES(family, vector, wide)                                                                        \
+    extern const rv_##family##_kernels rv_##family##_baseline, rv_##family##_##vector;                                 \
+    extern const rv_##family##_kernels rv_##family##_##wide;                                                           \
     static inline const rv_##family##_kernels *rv_##family##_for(rv_isa isa) {                                         \
-        return isa == RV_ISA_BASELINE ? &rv_##family##_baseline : &RV_JOIN(rv_##family##_, RV_VECTOR_ISA);             \
+        if (isa == RV_ISA_AVX512) return &rv_##family##_##wide;                                                        \
+        return isa == RV_ISA_BASELINE ? &rv_##family##_baseline : &rv_##family##_##vector;                             \
     }
+
+#if defined(__x86_64__)
+#define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, avx2, avx512)
+#elif defined(__aarch64__)
+#define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, neon, neon)
+#else
+#define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, baseline, baseline)
+#endif

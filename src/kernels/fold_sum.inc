@@ -99,17 +99,18 @@ INLINE void TYPED(short_sums_of)(T *out, const T *in, int64_t rows, int64_t leng
 #ifdef HAS_SUMS_OF_FOUR
     /* A row's last vector may run into the rows after it. */
     const int64_t last = (length - 1) / 4 * 4;
-    const vi64 inside = (vi64){0, 1, 2, 3} < length - last;
-    for (; (row + 3) * length + last + 4 <= rows * length; row += 4) {
-        look_ahead(in + row * length, 4 * length * (int64_t)sizeof(T));
+    const vi64 inside = widen_i32_to_i64(LANE_NUMBERS % 4, 0) < length - last;
+    for (; (row + LANES(f64) - 1) * length + last + 4 <= rows * length; row += LANES(f64)) {
+        look_ahead(in + row * length, LANES(f64) * length * (int64_t)sizeof(T));
         look_ahead(out + row, 1);
         vf64 totals[4];
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++) {
-            const T *start = in + (row + k) * length;
-            totals[k] = length % 4 ? SELECT(inside, LOAD(start + last), splat_f64(-0.0)) : LOAD(start + last);
-            if (last == 4) totals[k] += LOAD(start);
-            if (last == 8) totals[k] += LOAD(start) + LOAD(start + 4);
+            const T *start = in + (row + k * LANES(f64) / 4) * length;
+            totals[k] = TYPED(load_fours)(start + last, length);
+            if (length % 4) totals[k] = SELECT(inside, totals[k], splat_f64(-0.0));
+            if (last == 4) totals[k] += TYPED(load_fours)(start, length);
+            if (last == 8) totals[k] += TYPED(load_fours)(start, length) + TYPED(load_fours)(start + 4, length);
         }
         vf64 sums = sums_of_four(totals);
         if (divisor != 1) sums /= divisor;

@@ -17,7 +17,7 @@ enum { LONG_DOT = 256 };
 /* How many short rows are swept at a time, so that they stay in L1. */
 enum { SHORT_ROWS = 64 };
 
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 
 #define PAIRS(X)                                                                                                       \
     X(ADD, MUL)                                                                                                        \

@@ -123,9 +123,8 @@ static T *TYPED(start_row)(const rv_product_block *block, int64_t row, T identit
 }
 
 /* A mask of the lanes from `first` on. */
-INLINE vu8 TYPED(lanes_from)(int64_t first) {
-    static const T lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return (vu8)(*(const V *)lane_numbers >= (T)first);
+INLINE vi32 TYPED(lanes_from)(int64_t first) {
+    return LANE_NUMBERS >= (i32)(first * (int64_t)(sizeof(T) / sizeof(i32)));
 }
 
 #include "kernels/product_channels.inc"

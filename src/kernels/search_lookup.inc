@@ -18,6 +18,9 @@ INLINE void TYPED(hash)(UNSIGNED *buckets, const rv_key_table *table, const T *k
 
 /* Bit i says whether slot i of the bucket holds the key. */
 INLINE u32 TYPED(slots_holding)(const T *bucket, T key) {
+#if defined(RV_ISA_avx512) /* where a bucket of narrow keys is half a vector */
+    if (sizeof(T) == 4) return _mm256_cmpeq_epi32_mask(_mm256_loadu_epi32(bucket), _mm256_set1_epi32((i32)key));
+#endif
     u32 bits = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < RV_BUCKET_KEYS; i += LANES(T)) bits |= LANE_BITS(*(const V *)(bucket + i) == key) << i;

@@ -1,5 +1,5 @@
-/* Masks are packed to bits. Up to eight bits at a time then pick a shuffle from a table, which compresses or expands a
- * group of lanes with no branch on the data. Near the end of a run, where a whole vector would overrun it, the set bits
+/* Masks are packed to bits. A few bits at a time then compress or expand a group of lanes, with no branch on the data.
+ * Near the end of a run, where a whole vector would overrun it, the set bits
  * are visited one by one.
  *
  * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs, and they check each index in the
@@ -21,29 +21,8 @@ enum {
     CACHE_LINE = 64
 };
 
-/* For each group of eight bits, the order of a shuffle, with a byte per lane. */
-#define IS_SET(group, i) ((u64)(group) >> (i)&1)
-#define SET_BELOW(group, i) ((u64)__builtin_popcount((group) % (1 << (i))))
-#define COMPRESS_LANE(group, i) (IS_SET(group, i) * (i) << 8 * SET_BELOW(group, i))
-#define EXPAND_LANE(group, i) ((IS_SET(group, i) ? SET_BELOW(group, i) : KEEP_LANE) << 8 * (i))
-#define ORDER(lane, g)                                                                                                 \
-    (lane(g, 0) | lane(g, 1) | lane(g, 2) | lane(g, 3) | lane(g, 4) | lane(g, 5) | lane(g, 6) | lane(g, 7))
-#define ORDERS_4(lane, g) ORDER(lane, g), ORDER(lane, g + 1), ORDER(lane, g + 2), ORDER(lane, g + 3)
-#define ORDERS_16(lane, g) ORDERS_4(lane, g), ORDERS_4(lane, g + 4), ORDERS_4(lane, g + 8), ORDERS_4(lane, g + 12)
-#define ORDERS_64(lane, g) ORDERS_16(lane, g), ORDERS_16(lane, g + 16), ORDERS_16(lane, g + 32), ORDERS_16(lane, g + 48)
-#define ORDERS(lane) ORDERS_64(lane, 0), ORDERS_64(lane, 64), ORDERS_64(lane, 128), ORDERS_64(lane, 192)
-
-static const u64 compress_orders[256] = {ORDERS(COMPRESS_LANE)};
-static const u64 expand_orders[256] = {ORDERS(EXPAND_LANE)};
-
-/* The set bits among eight. Without an instruction for it, the builtin would be a call. */
-INLINE int64_t count_group(u64 group) {
-#if defined(__POPCNT__)
-    return __builtin_popcountll(group);
-#else
-    return (int64_t)((group * 0x08040201 >> 3 & 0x11111111) * 0x11111111 >> 28 & 15);
-#endif
-}
+/* The bits of a word that go with the group of lanes from `first` on. */
+INLINE u64 group_at(u64 word, int first, int width) { return word >> first & UINT64_MAX >> (64 - GROUP_LANES(width)); }
 
 INLINE u64 load_element(const char *from, int width) {
     u64 element = 0;
@@ -101,9 +80,9 @@ static void locate(int64_t *positions, int64_t trues, const u64 *bits, int64_t f
         }
         vi64 candidates = lanes + first;
 #pragma GCC unroll 8
-        for (int i = 0; i < 64; i += GROUP, word >>= GROUP, candidates += GROUP) {
-            u64 group = word % (1 << GROUP);
-            shuffle_group(positions, &candidates, NULL, (const u8 *)&compress_orders[group], 8, false);
+        for (int i = 0; i < 64; i += GROUP, candidates += GROUP) {
+            u64 group = group_at(word, i, 8);
+            compress_group(positions, &candidates, group, 8);
             positions += count_group(group);
         }
     }
@@ -175,7 +154,7 @@ INLINE void move_cell(char *cell, char *packed, cell_move move) {
 INLINE bool load_offsets(int64_t *offsets, rv_offsets line, int64_t first, int count) {
     if (line.positions.data && count > 1)
         prefetch_ahead((const char *)line.positions.data + first * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int k = 0; k < count; k++) {
         int64_t position = line.positions.data ? integer_at(line.positions, first + k) : first + k;
         if (line.positions.data && __builtin_expect((u64)position > line.greatest, false)) return false;
@@ -244,7 +223,7 @@ INLINE bool stream_line_as(char *out, const char *base, rv_offsets line, int siz
         if (!load_offsets(offsets, line, i, lanes)) return false;
         vu32 narrow = {0};
         vu64 wide = {0};
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (int k = 0; k < lanes; k++) {
             if (size == 4) narrow[k] = (u32)load_element(base + offsets[k], 4);
             if (size == 8) wide[k] = load_element(base + offsets[k], 8);

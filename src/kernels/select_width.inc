@@ -14,9 +14,9 @@ static void TYPED(compress)(void *out, int64_t room, const void *in, const u64 *
         }
         prefetch_ahead(from, 64 * WIDTH);
 #pragma GCC unroll 8
-        for (int i = 0; i < 64; i += GROUP, word >>= GROUP) {
-            u64 group = word % (1 << GROUP);
-            shuffle_group(to, from + i * WIDTH, NULL, (const u8 *)&compress_orders[group], WIDTH, false);
+        for (int i = 0; i < 64; i += GROUP) {
+            u64 group = group_at(word, i, WIDTH);
+            compress_group(to, from + i * WIDTH, group, WIDTH);
             to += count_group(group) * WIDTH;
         }
     }
@@ -25,9 +25,9 @@ static void TYPED(compress)(void *out, int64_t room, const void *in, const u64 *
 /* `step` is 0 if every element of `values` is the same. */
 INLINE void TYPED(expand_word)(char *to, const char *from, u64 word, const char *values, int64_t step, bool stream) {
 #pragma GCC unroll 8
-    for (int i = 0; i < 64; i += GROUP, word >>= GROUP) {
-        u64 group = word % (1 << GROUP);
-        shuffle_group(to + i * WIDTH, values, from + i * WIDTH, (const u8 *)&expand_orders[group], WIDTH, stream);
+    for (int i = 0; i < 64; i += GROUP) {
+        u64 group = group_at(word, i, WIDTH);
+        expand_group(to + i * WIDTH, values, from + i * WIDTH, group, WIDTH, stream);
         values += count_group(group) * step;
     }
 }

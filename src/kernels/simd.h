@@ -14,10 +14,16 @@
 #define V RV_JOIN(v, T)
 #define LANES(type) ((int64_t)(VECTOR_BYTES / sizeof(type)))
 
-#if defined(RV_ISA_avx2)
+/* LANE_NUMBERS counts the 32-bit lanes. */
+#if defined(RV_ISA_avx512)
+#define VECTOR_BYTES 64
+#define LANE_NUMBERS ((vi32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+#elif defined(RV_ISA_avx2)
 #define VECTOR_BYTES 32
-#elif !defined(VECTOR_BYTES)
+#define LANE_NUMBERS ((vi32){0, 1, 2, 3, 4, 5, 6, 7})
+#else
 #define VECTOR_BYTES 16
+#define LANE_NUMBERS ((vi32){0, 1, 2, 3})
 #endif
 
 #define DEFINE_TYPE(name, type)                                                                                        \
@@ -37,7 +43,9 @@ DEFINE_TYPE(f32, float)
 DEFINE_TYPE(f64, double)
 
 /* Each header defines the same names. The portable one says what they do. */
-#if defined(RV_ISA_avx2)
+#if defined(RV_ISA_avx512)
+#include "kernels/isa/avx512.h"
+#elif defined(RV_ISA_avx2)
 #include "kernels/isa/avx2.h"
 #elif defined(RV_ISA_neon)
 #include "kernels/isa/neon.h"
@@ -46,4 +54,10 @@ DEFINE_TYPE(f64, double)
 #endif
 
 /* Lane by lane, `mask ? yes : no`, where `mask` is a comparison's result. */
+#if defined(RV_ISA_avx512)
+/* In the mask's own type, the compiler sees a choice, and makes it with a mask register. */
+#define SELECT(mask, yes, no)                                                                                          \
+    ((__typeof__(yes))((__typeof__(mask))(no) ^ (((__typeof__(mask))(yes) ^ (__typeof__(mask))(no)) & (mask))))
+#else
 #define SELECT(mask, yes, no) ((__typeof__(yes))select_bytes((vu8)(mask), (vu8)(yes), (vu8)(no)))
+#endif

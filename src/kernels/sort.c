@@ -9,23 +9,6 @@
 /* So few keys are ordered by comparing each with all. */
 enum { COUNTED_KEYS = 16 };
 
-/* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
-#define PLACE(mask, lane)                                                                                              \
-    ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
-#define NIBBLE(mask, lane) ((u32)(lane) << 4 * PLACE(mask, lane))
-#define SPLIT(m)                                                                                                       \
-    (NIBBLE(m, 1) | NIBBLE(m, 2) | NIBBLE(m, 3) | NIBBLE(m, 4) | NIBBLE(m, 5) | NIBBLE(m, 6) | NIBBLE(m, 7))
-#define SPLITS_4(m) SPLIT(m), SPLIT((m) + 1), SPLIT((m) + 2), SPLIT((m) + 3)
-#define SPLITS_16(m) SPLITS_4(m), SPLITS_4((m) + 4), SPLITS_4((m) + 8), SPLITS_4((m) + 12)
-#define SPLITS_64(m) SPLITS_16(m), SPLITS_16((m) + 16), SPLITS_16((m) + 32), SPLITS_16((m) + 48)
-static const u32 split_orders[256] = {SPLITS_64(0), SPLITS_64(64), SPLITS_64(128), SPLITS_64(192)};
-
-/* Moves the lanes whose bit is set to the end. A 64-bit key is two lanes. */
-INLINE vi32 split_lanes(vi32 x, u32 bits) {
-    u32 absent_lanes = 0xffu << LANES(i32) & 0xff;
-    return permute_lanes(x, splat_i32((i32)split_orders[bits | absent_lanes]) >> 4 * LANE_NUMBERS);
-}
-
 #define T i64
 #define UNSIGNED u64
 #define KEY_MAX INT64_MAX

@@ -19,7 +19,44 @@ INLINE vu8 second_part(vu8 x, int bytes) {
     return (vu8)moved;
 }
 
-#if defined(RV_ISA_avx2)
+#if defined(RV_ISA_avx512)
+
+INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm512_max_epi8((__m512i)a, (__m512i)b); }
+INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm512_max_epi16((__m512i)a, (__m512i)b); }
+INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b); }
+
+INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm512_movm_epi32(_mm512_cmpunord_ps_mask(a, b)); }
+INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm512_movm_epi64(_mm512_cmpunord_pd_mask(a, b)); }
+
+#define HAS_SUMS_OF_FOUR
+INLINE vf64 load_fours_f32(const f32 *from, int64_t step) {
+    if (__builtin_constant_p(step) && step == 4) return load_f32_as_f64(from);
+    return _mm512_cvtps_pd(_mm256_loadu2_m128(from + step, from));
+}
+
+INLINE vf64 load_fours_f64(const f64 *from, int64_t step) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(from)), _mm256_loadu_pd(from + step), 1);
+}
+
+INLINE vf64 sums_of_pairs(vf64 a, vf64 b) {
+    const vi64 even = {0, 2, 4, 6, 8, 10, 12, 14};
+    return _mm512_permutex2var_pd(a, (__m512i)even, b) + _mm512_permutex2var_pd(a, (__m512i)(even + 1), b);
+}
+
+INLINE vf64 sums_of_four(const vf64 x[4]) {
+    return sums_of_pairs(sums_of_pairs(x[0], x[1]), sums_of_pairs(x[2], x[3]));
+}
+
+/* The second half of each pair, then of each four and then of all eight, takes on the sum of the first. */
+INLINE vf64 running_sums(vf64 x, vf64 *whole) {
+    x = _mm512_mask_add_pd(x, 0xaa, x, _mm512_movedup_pd(x));
+    x = _mm512_mask_add_pd(x, 0xcc, x, _mm512_permutex_pd(x, 0x55));
+    x = _mm512_mask_add_pd(x, 0xf0, x, _mm512_permutexvar_pd(_mm512_set1_epi64(3), x));
+    *whole = _mm512_permutexvar_pd(_mm512_set1_epi64(7), x);
+    return x;
+}
+
+#elif defined(RV_ISA_avx2)
 
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm256_max_epi8((__m256i)a, (__m256i)b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b); }
@@ -29,7 +66,11 @@ INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm256_cmp_ps(a, b, _C
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
 
 #define HAS_SUMS_OF_FOUR
-/* Lane i is the sum of the lanes of x[i], added in pairs. */
+/* Four elements for every four lanes, from places `step` apart. */
+INLINE vf64 load_fours_f32(const f32 *from, __attribute__((unused)) int64_t step) { return load_f32_as_f64(from); }
+INLINE vf64 load_fours_f64(const f64 *from, __attribute__((unused)) int64_t step) { return *(const vf64 *)from; }
+
+/* The sums of every four lanes, added in pairs. */
 INLINE vf64 sums_of_four(const vf64 x[4]) {
     vf64 early = _mm256_unpacklo_pd(x[0], x[1]) + _mm256_unpackhi_pd(x[0], x[1]);
     vf64 late = _mm256_unpacklo_pd(x[2], x[3]) + _mm256_unpackhi_pd(x[2], x[3]);

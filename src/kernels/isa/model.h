@@ -4,7 +4,7 @@
 #include "kernels/model.h"
 #include "kernels/simd.h"
 
-#if defined(RV_ISA_avx2)
+#if defined(RV_ISA_avx2) || defined(RV_ISA_avx512)
 
 INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
     __m256i picks = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)group->picks));

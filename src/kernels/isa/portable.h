@@ -1,4 +1,4 @@
-/* The vector operations in plain C, for any CPU and any VECTOR_BYTES. */
+/* The vector operations in plain C, for any CPU. */
 #pragma once
 
 #define VECTOR_REGISTERS 16

@@ -4,11 +4,11 @@
 
 #include "kernels/simd.h"
 
-#if defined(RV_ISA_avx2)
+#if defined(RV_ISA_avx2) || defined(RV_ISA_avx512)
 
 /* Hides a constant, so that the compiler does not turn the multiply-add back into an add. */
 INLINE vu8 hidden(vu8 constant) {
-    __asm__("" : "+x"(constant));
+    __asm__("" : "+v"(constant));
     return constant;
 }
 

@@ -1,11 +1,47 @@
-/* A shuffle of up to eight lanes in an order chosen at run time, for each instruction set:
+/* Compressing and expanding a group of GROUP_LANES(width) lanes by as many bits, for each instruction set:
  *
- *     out[i] = order[i] == KEEP_LANE ? kept[i] : in[order[i]]      for i < GROUP_LANES(width)
+ *     compress_group  writes the lanes whose bits are set, and then anything up to a whole group
+ *     expand_group    takes the next of `values` where a bit is set, and the lane of `kept` elsewhere
  *
- * A NULL `kept` promises that no lane is kept. `out` may be `kept`. `stream` allows a store around the cache. */
+ * `out` may be `kept`. `stream` allows a store around the cache. */
 #pragma once
 
 #include "kernels/simd.h"
+
+#if defined(RV_ISA_avx512)
+
+#define GROUP_LANES(width) (VECTOR_BYTES / (width))
+
+INLINE int64_t count_group(u64 group) { return __builtin_popcountll(group); }
+
+/* In a register, since compressing straight to memory is very slow on Zen 4. */
+INLINE void compress_group(void *out, const void *in, u64 group, int width) {
+    __m512i x = _mm512_loadu_si512(in);
+    *(vu8 *)out = (vu8)(width == 1   ? _mm512_mask_compress_epi8(x, group, x)
+                        : width == 2 ? _mm512_mask_compress_epi16(x, (__mmask32)group, x)
+                        : width == 4 ? _mm512_mask_compress_epi32(x, (__mmask16)group, x)
+                                     : _mm512_mask_compress_epi64(x, (__mmask8)group, x));
+}
+
+INLINE void expand_group(void *out, const void *values, const void *kept, u64 group, int width, bool stream) {
+    __m512i x = _mm512_loadu_si512(values), old = _mm512_loadu_si512(kept);
+    vu8 lanes = (vu8)(width == 1   ? _mm512_mask_expand_epi8(old, group, x)
+                      : width == 2 ? _mm512_mask_expand_epi16(old, (__mmask32)group, x)
+                      : width == 4 ? _mm512_mask_expand_epi32(old, (__mmask16)group, x)
+                                   : _mm512_mask_expand_epi64(old, (__mmask8)group, x));
+    if (stream)
+        stream_vector(out, lanes);
+    else
+        *(vu8 *)out = lanes;
+}
+
+#else
+
+/* Up to eight bits pick a shuffle from a table:
+ *
+ *     out[i] = order[i] == KEEP_LANE ? kept[i] : in[order[i]]
+ *
+ * A NULL `kept` promises that no lane is kept. */
 
 #define KEEP_LANE 0x80
 #define GROUP_LANES(width) ((width)*8 < VECTOR_BYTES ? 8 : VECTOR_BYTES / (width))
@@ -77,6 +113,40 @@ INLINE void shuffle_group(void *out, const void *in, const void *kept, const u8 
         int keep = kept && order[i] == KEEP_LANE;
         memmove((char *)out + i * width, sources[keep] + (order[i] + keep * (i - KEEP_LANE)) * width, width);
     }
+}
+
+#endif
+
+/* For each group of eight bits, the order of a shuffle, with a byte per lane. */
+#define IS_SET(group, i) ((u64)(group) >> (i)&1)
+#define SET_BELOW(group, i) ((u64)__builtin_popcount((group) % (1 << (i))))
+#define COMPRESS_LANE(group, i) (IS_SET(group, i) * (i) << 8 * SET_BELOW(group, i))
+#define EXPAND_LANE(group, i) ((IS_SET(group, i) ? SET_BELOW(group, i) : KEEP_LANE) << 8 * (i))
+#define ORDER(lane, g)                                                                                                 \
+    (lane(g, 0) | lane(g, 1) | lane(g, 2) | lane(g, 3) | lane(g, 4) | lane(g, 5) | lane(g, 6) | lane(g, 7))
+#define ORDERS_4(lane, g) ORDER(lane, g), ORDER(lane, g + 1), ORDER(lane, g + 2), ORDER(lane, g + 3)
+#define ORDERS_16(lane, g) ORDERS_4(lane, g), ORDERS_4(lane, g + 4), ORDERS_4(lane, g + 8), ORDERS_4(lane, g + 12)
+#define ORDERS_64(lane, g) ORDERS_16(lane, g), ORDERS_16(lane, g + 16), ORDERS_16(lane, g + 32), ORDERS_16(lane, g + 48)
+#define ORDERS(lane) ORDERS_64(lane, 0), ORDERS_64(lane, 64), ORDERS_64(lane, 128), ORDERS_64(lane, 192)
+
+static const u64 compress_orders[256] = {ORDERS(COMPRESS_LANE)};
+static const u64 expand_orders[256] = {ORDERS(EXPAND_LANE)};
+
+/* The set bits of a group. Without an instruction for it, the builtin would be a call. */
+INLINE int64_t count_group(u64 group) {
+#if defined(__POPCNT__)
+    return __builtin_popcountll(group);
+#else
+    return (int64_t)((group * 0x08040201 >> 3 & 0x11111111) * 0x11111111 >> 28 & 15);
+#endif
+}
+
+INLINE void compress_group(void *out, const void *in, u64 group, int width) {
+    shuffle_group(out, in, NULL, (const u8 *)&compress_orders[group], width, false);
+}
+
+INLINE void expand_group(void *out, const void *values, const void *kept, u64 group, int width, bool stream) {
+    shuffle_group(out, values, kept, (const u8 *)&expand_orders[group], width, stream);
 }
 
 #endif

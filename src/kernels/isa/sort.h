@@ -10,9 +10,36 @@
 #define FULLY_UNROLLED _Pragma("GCC unroll 32")
 #endif
 
-#if defined(RV_ISA_avx2)
+#if defined(RV_ISA_avx512)
 
-#define LANE_NUMBERS ((vi32){0, 1, 2, 3, 4, 5, 6, 7})
+INLINE vi32 swap_lanes(vi32 x, int flip) {
+    return flip ? (vi32)_mm512_permutexvar_epi32((__m512i)(LANE_NUMBERS ^ flip), (__m512i)x) : x;
+}
+
+INLINE vi32 split_lanes(vi32 x, u32 bits) {
+    __m512i set = _mm512_mask_compress_epi32((__m512i)x, (__mmask16)bits, (__m512i)x);
+    set = _mm512_permutexvar_epi32((__m512i)(LANE_NUMBERS + __builtin_popcount(bits)), set);
+    return (vi32)_mm512_mask_compress_epi32(set, (__mmask16)~bits, (__m512i)x);
+}
+
+INLINE void zip_i32(vi32 out[2], vi32 a, vi32 b) {
+    const vi32 order = LANE_NUMBERS / 2 + LANE_NUMBERS % 2 * 16;
+    out[0] = (vi32)_mm512_permutex2var_epi32((__m512i)a, (__m512i)order, (__m512i)b);
+    out[1] = (vi32)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(order + 8), (__m512i)b);
+}
+
+INLINE void zip_i64(vi64 out[2], vi64 a, vi64 b) {
+    const vi64 order = {0, 8, 1, 9, 2, 10, 3, 11};
+    out[0] = (vi64)_mm512_permutex2var_epi64((__m512i)a, (__m512i)order, (__m512i)b);
+    out[1] = (vi64)_mm512_permutex2var_epi64((__m512i)a, (__m512i)(order + 4), (__m512i)b);
+}
+
+INLINE vi32 lesser_i32(vi32 a, vi32 b) { return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b); }
+INLINE vi32 greater_i32(vi32 a, vi32 b) { return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b); }
+INLINE vi64 lesser_i64(vi64 a, vi64 b) { return (vi64)_mm512_min_epi64((__m512i)a, (__m512i)b); }
+INLINE vi64 greater_i64(vi64 a, vi64 b) { return (vi64)_mm512_max_epi64((__m512i)a, (__m512i)b); }
+
+#elif defined(RV_ISA_avx2)
 
 INLINE vi32 permute_lanes(vi32 x, vi32 order) { return (vi32)_mm256_permutevar8x32_epi32((__m256i)x, (__m256i)order); }
 
@@ -46,8 +73,6 @@ INLINE vi64 choose_i64(vi64 mask, vi64 yes, vi64 no) {
 }
 
 #else
-
-#define LANE_NUMBERS (*(const vi32 *)(const i32[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
 #if defined(RV_ISA_neon)
 
@@ -91,5 +116,26 @@ INLINE vi64 choose_i64(vi64 mask, vi64 yes, vi64 no) { return SELECT(mask, yes, 
 
 #endif
 
+#if !defined(RV_ISA_avx512)
+
 INLINE vi64 lesser_i64(vi64 a, vi64 b) { return choose_i64(a > b, b, a); }
 INLINE vi64 greater_i64(vi64 a, vi64 b) { return choose_i64(a > b, a, b); }
+
+/* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
+#define PLACE(mask, lane)                                                                                              \
+    ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
+#define NIBBLE(mask, lane) ((u32)(lane) << 4 * PLACE(mask, lane))
+#define SPLIT(m)                                                                                                       \
+    (NIBBLE(m, 1) | NIBBLE(m, 2) | NIBBLE(m, 3) | NIBBLE(m, 4) | NIBBLE(m, 5) | NIBBLE(m, 6) | NIBBLE(m, 7))
+#define SPLITS_4(m) SPLIT(m), SPLIT((m) + 1), SPLIT((m) + 2), SPLIT((m) + 3)
+#define SPLITS_16(m) SPLITS_4(m), SPLITS_4((m) + 4), SPLITS_4((m) + 8), SPLITS_4((m) + 12)
+#define SPLITS_64(m) SPLITS_16(m), SPLITS_16((m) + 16), SPLITS_16((m) + 32), SPLITS_16((m) + 48)
+static const u32 split_orders[256] = {SPLITS_64(0), SPLITS_64(64), SPLITS_64(128), SPLITS_64(192)};
+
+/* Moves the lanes whose bit is set to the end, and keeps the others in order. A 64-bit key is two lanes. */
+INLINE vi32 split_lanes(vi32 x, u32 bits) {
+    u32 absent_lanes = 0xffu << LANES(i32) & 0xff;
+    return permute_lanes(x, splat_i32((i32)split_orders[bits | absent_lanes]) >> 4 * LANE_NUMBERS);
+}
+
+#endif
