@@ -97,6 +97,7 @@ INLINE f64 TYPED(sum_of_short_row)(const T *in, int64_t length) {
 INLINE void TYPED(short_sums_of)(T *out, const T *in, int64_t rows, int64_t length, f64 divisor) {
     int64_t row = 0;
 #ifdef HAS_SUMS_OF_FOUR
+    const int divides = divisor != 1;
     /* A row's last vector may run into the rows after it. */
     const int64_t last = (length - 1) / 4 * 4;
     const vi64 inside = widen_i32_to_i64(LANE_NUMBERS % 4, 0) < length - last;
@@ -113,7 +114,7 @@ INLINE void TYPED(short_sums_of)(T *out, const T *in, int64_t rows, int64_t leng
             if (last == 8) totals[k] += TYPED(load_fours)(start, length) + TYPED(load_fours)(start + 4, length);
         }
         vf64 sums = sums_of_four(totals);
-        if (divisor != 1) sums /= divisor;
+        if (divides) sums /= divisor;
         TYPED(store_f64_as)(out + row, sums);
     }
 #endif

@@ -1,7 +1,7 @@
 /* Long rows are copied one by one, and short ones with fixed-size moves or column by column. A transpose goes through
  * a tile in the cache, so that it reads and writes whole lines however its strides collide. */
 #include "kernels/move.h"
-#include "kernels/simd.h"
+#include "kernels/isa/lanes.h"
 
 #ifdef __clang__
 #define SHUFFLE(type, a, b, lanes) __builtin_shufflevector(a, b, lanes)
@@ -96,6 +96,46 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
     }
 }
 
+/* Where a vector is a whole line, a square of lines is turned in registers. */
+INLINE bool turns_lines(int64_t width) { return VECTOR_BYTES == LINE && width >= 4; }
+
+/* Each round of interleaving moves one bit of an element's position from its row to its column. */
+INLINE void turn_lines(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t width, bool streams) {
+    const int side = LINE / (int)width;
+    vi32 rows[LINE / 4], zipped[LINE / 4];
+    FULLY_UNROLLED
+    for (int i = 0; i < side; i++) rows[i] = *(const vi32 *)(from + i * from_step);
+    FULLY_UNROLLED
+    for (int round = 0; round < __builtin_ctz(side); round++) {
+        FULLY_UNROLLED
+        for (int i = 0; i < side / 2; i++) {
+            if (width == 4) zip_i32(zipped + 2 * i, rows[i], rows[i + side / 2]);
+            if (width == 8) zip_i64((vi64 *)zipped + 2 * i, (vi64)rows[i], (vi64)rows[i + side / 2]);
+        }
+        FULLY_UNROLLED
+        for (int i = 0; i < side; i++) rows[i] = zipped[i];
+    }
+    FULLY_UNROLLED
+    for (int i = 0; i < side; i++) {
+        if (streams)
+            stream_vector(to + i * to_step, (vu8)rows[i]);
+        else
+            *(vi32 *)(to + i * to_step) = rows[i];
+    }
+}
+
+/* Streams the columns that make whole pairs of lines, which memory takes twice as fast as single ones, and returns how
+ * many that is. */
+INLINE int64_t stream_turned_lines(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width) {
+    int64_t side = LINE / width, left = 0;
+    for (; left + 2 * side <= columns; left += 2 * side)
+        for (int64_t row = 0; row < rows; row += side)
+            for (int64_t top = lesser(row, rows - side), column = left; column <= left + side; column += side)
+                turn_lines(to.data + top * to.row_step + column * width, to.row_step,
+                           from.data + column * from.column_step + top * width, from.column_step, width, true);
+    return left;
+}
+
 typedef void tile_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows, int64_t columns);
 
 static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width,
@@ -106,7 +146,11 @@ static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
     bool streams =
         to.row_step % LINE == 0 && (uintptr_t)to.data % LINE == 0 && rows * columns * width >= RV_STREAM_BYTES;
     bool staged = streams || to.row_step % 256 == 0 || rows * columns * width > CACHED_BYTES;
-    for (int64_t column = 0; column < columns; column += across) {
+    int64_t column = 0;
+    if (streams && turns_lines(width) && rows * width >= LINE)
+        column = width == 4 ? stream_turned_lines(to, from, rows, columns, 4)
+                            : stream_turned_lines(to, from, rows, columns, 8);
+    for (; column < columns; column += across) {
         int64_t left = lesser(column, columns - side), wide = lesser(across, columns - left);
         for (int64_t row = 0; row < rows; row += TILE_ROWS) {
             int64_t top = lesser(row, rows - side), high = lesser(TILE_ROWS, rows - top);

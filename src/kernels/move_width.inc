@@ -50,7 +50,7 @@ INLINE void TYPED(interleave)(LOOSE *to, const char *from, int64_t plane_step, i
     }
 }
 
-/* Each round of interleaving moves one bit of an element's position from its row to its column. */
+/* As turn_lines, for a square 16 bytes wide. */
 INLINE void TYPED(transpose_square)(char *to, int64_t to_step, const char *from, int64_t from_step) {
     ROW rows[SIDE], zipped[SIDE];
 #pragma GCC unroll 16
@@ -69,16 +69,29 @@ INLINE void TYPED(transpose_square)(char *to, int64_t to_step, const char *from,
     for (int i = 0; i < SIDE; i++) *(ROW *)(to + i * to_step) = rows[i];
 }
 
-/* Both sides are at least SIDE. The last square of each overlaps the one before it. */
-static void TYPED(transpose_tile)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
-                                  int64_t columns) {
-    for (int64_t column = 0; column < columns; column += SIDE) {
-        int64_t c = lesser(column, columns - SIDE);
-        for (int64_t row = 0; row < rows; row += SIDE) {
-            int64_t r = lesser(row, rows - SIDE);
-            TYPED(transpose_square)(to + r * to_step + c * WIDTH, to_step, from + c * from_step + r * WIDTH, from_step);
+/* The last square in each direction overlaps the one before it. */
+INLINE void TYPED(transpose_squares)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
+                                     int64_t columns, int64_t side) {
+    for (int64_t column = 0; column < columns; column += side) {
+        int64_t c = lesser(column, columns - side);
+        for (int64_t row = 0; row < rows; row += side) {
+            int64_t r = lesser(row, rows - side);
+            char *out = to + r * to_step + c * WIDTH;
+            if (side == SIDE)
+                TYPED(transpose_square)(out, to_step, from + c * from_step + r * WIDTH, from_step);
+            else
+                turn_lines(out, to_step, from + c * from_step + r * WIDTH, from_step, WIDTH, false);
         }
     }
+}
+
+/* Both sides are at least SIDE. */
+static void TYPED(transpose_tile)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
+                                  int64_t columns) {
+    if (turns_lines(WIDTH) && lesser(rows, columns) * WIDTH >= LINE)
+        TYPED(transpose_squares)(to, to_step, from, from_step, rows, columns, LINE / WIDTH);
+    else
+        TYPED(transpose_squares)(to, to_step, from, from_step, rows, columns, SIDE);
 }
 
 static void TYPED(copy)(rv_plane to, rv_plane from, int64_t rows, int64_t columns) {

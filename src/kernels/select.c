@@ -16,9 +16,7 @@ enum {
     FEW_COLUMNS = 8,
     UNROLL = 8,
     MOVED_TOGETHER = 4,
-    SHORT_STORE = 16, /* in bytes, as are the next two */
-    PREFETCH_DISTANCE = 2048,
-    CACHE_LINE = 64
+    SHORT_STORE = 16 /* in bytes */
 };
 
 /* The bits of a word that go with the group of lanes from `first` on. */
@@ -32,13 +30,6 @@ INLINE u64 load_element(const char *from, int width) {
 
 INLINE int64_t integer_at(rv_integer_run run, int64_t i) {
     return run.dtype == RV_I32 ? ((const i32 *)run.data)[i] : ((const i64 *)run.data)[i];
-}
-
-/* A prefetch past the end of the run is harmless: it never faults. */
-INLINE void prefetch_ahead(const void *data, int bytes) {
-#pragma GCC unroll 8
-    for (int i = 0; i < bytes; i += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)data + PREFETCH_DISTANCE + i));
 }
 
 #define T u8
@@ -55,7 +46,7 @@ static int64_t pack(u64 *bits, const u8 *mask, int64_t count) {
     for (; count > 0; count -= 64, mask += 64) {
         u64 word = 0;
         if (count >= 64) {
-            prefetch_ahead(mask, 64);
+            look_ahead(mask, 64);
 #pragma GCC unroll 4
             for (int i = 0; i < 64; i += VECTOR_BYTES) word |= lane_bits_8((vi8)(*(const vu8 *)(mask + i) == 0)) << i;
             word = ~word;
@@ -153,7 +144,7 @@ INLINE void move_cell(char *cell, char *packed, cell_move move) {
 /* The offsets of `count` cells from `first` on. False if any position is not allowed. */
 INLINE bool load_offsets(int64_t *offsets, rv_offsets line, int64_t first, int count) {
     if (line.positions.data && count > 1)
-        prefetch_ahead((const char *)line.positions.data + first * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
+        look_ahead((const char *)line.positions.data + first * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
 #pragma GCC unroll 16
     for (int k = 0; k < count; k++) {
         int64_t position = line.positions.data ? integer_at(line.positions, first + k) : first + k;
@@ -167,7 +158,7 @@ INLINE bool move_line_as(char *base, rv_offsets line, char *packed, int64_t step
     int64_t i = 0, offsets[MOVED_TOGETHER];
     for (; __builtin_constant_p(move.size) && i + MOVED_TOGETHER <= line.positions.count; i += MOVED_TOGETHER) {
         if (!load_offsets(offsets, line, i, MOVED_TOGETHER)) return false;
-        if (line.positions.data) prefetch_ahead(packed, 1);
+        if (line.positions.data) look_ahead(packed, 1);
 #pragma GCC unroll 8
         for (int k = 0; k < MOVED_TOGETHER; k++, packed += step) move_cell(base + offsets[k], packed, move);
     }

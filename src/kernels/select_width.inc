@@ -12,7 +12,7 @@ static void TYPED(compress)(void *out, int64_t room, const void *in, const u64 *
             for (; word; word &= word - 1, to += WIDTH) memcpy(to, from + __builtin_ctzll(word) * WIDTH, WIDTH);
             continue;
         }
-        prefetch_ahead(from, 64 * WIDTH);
+        look_ahead(from, 64 * WIDTH);
 #pragma GCC unroll 8
         for (int i = 0; i < 64; i += GROUP) {
             u64 group = group_at(word, i, WIDTH);
@@ -48,8 +48,8 @@ static void TYPED(expand)(void *out, const void *in, const u64 *bits, int64_t co
             for (; word; word &= word - 1, values += step) memcpy(to + __builtin_ctzll(word) * WIDTH, values, WIDTH);
             continue;
         }
-        prefetch_ahead(from, 64 * WIDTH);
-        prefetch_ahead(values, 32 * WIDTH);
+        look_ahead(from, 64 * WIDTH);
+        look_ahead(values, 32 * WIDTH);
         if (stream)
             TYPED(expand_word)(to, from, word, values, step, true);
         else
@@ -64,8 +64,8 @@ INLINE void TYPED(repeat_by)(char *to, int64_t room, const char *from, rv_intege
     int64_t i = 0;
     if (most * WIDTH <= SHORT_STORE && room >= (counts.count + 1) * most + SHORT_STORE) {
         for (; i + UNROLL <= counts.count; i += UNROLL) {
-            prefetch_ahead(to, 1);
-            prefetch_ahead(from + i * WIDTH, 1);
+            look_ahead(to, 1);
+            look_ahead(from + i * WIDTH, 1);
             int64_t repeats[UNROLL];
             V copies[UNROLL];
 #pragma GCC unroll 8

@@ -12,12 +12,14 @@ typedef struct rv_link {
     rv_op op;     /* RV_ADD, RV_SUB, RV_MUL, RV_DIV (for floats), RV_MIN or RV_MAX */
     bool swapped; /* the running value is the second argument */
     const void *operand;
+    bool far; /* the operand is part of a long run, and so worth prefetching */
 } rv_link;
 
 typedef struct rv_sequence {
     const void *first;
     int pixel_step; /* 1, 3 or 4 if `first` is u8 with that many bytes between elements, for i32 and f32; else 0 */
     int length;
+    bool far; /* as a link's, for `first` */
     rv_link links[RV_SEQUENCE_LINKS];
 } rv_sequence;
 

@@ -52,10 +52,14 @@ static bool TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
         case 1: TYPED(begin)(running, sequence->first, 1, at); break;
         case 3: TYPED(begin)(running, sequence->first, 3, at); break;
         case 4: TYPED(begin)(running, sequence->first, 4, at); break;
-        default: TYPED(begin)(running, sequence->first, 0, at);
+        default:
+            if (sequence->far) look_ahead((const T *)sequence->first + at, VECTORS * VECTOR_BYTES);
+            TYPED(begin)(running, sequence->first, 0, at);
         }
         for (const rv_link *link = sequence->links; link < sequence->links + sequence->length; link++) {
             const V *operand = (const V *)((const T *)link->operand + at);
+            /* These loads serve several runs in turn, which a CPU's own prefetcher cannot follow. */
+            if (link->far) look_ahead(operand, VECTORS * VECTOR_BYTES);
             /* A few well-predicted tests cost less than a jump through a table. */
             if (link->op <= RV_SUB) {
                 link->op == RV_ADD ? TYPED(apply)(running, RV_ADD, false, operand, &faults)

@@ -57,7 +57,14 @@ DEFINE_TYPE(f64, double)
 #if defined(RV_ISA_avx512)
 /* In the mask's own type, the compiler sees a choice, and makes it with a mask register. */
 #define SELECT(mask, yes, no)                                                                                          \
-    ((__typeof__(yes))((__typeof__(mask))(no) ^ (((__typeof__(mask))(yes) ^ (__typeof__(mask))(no)) & (mask))))
+    ((__typeof__(yes))(((__typeof__(mask))(yes) & (mask)) | ((__typeof__(mask))(no) & ~(mask))))
 #else
 #define SELECT(mask, yes, no) ((__typeof__(yes))select_bytes((vu8)(mask), (vu8)(yes), (vu8)(no)))
 #endif
+
+/* Asks for the memory that a loop, now at these bytes, will reach a little later. That never faults. */
+INLINE void look_ahead(const void *at, int64_t bytes) {
+    enum { DISTANCE = VECTOR_BYTES == 64 ? 8192 : 2048, LINE = 64 };
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE + i));
+}

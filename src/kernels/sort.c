@@ -3,7 +3,7 @@
 #include "kernels/sort.h"
 
 #include "base/context.h"
-#include "kernels/isa/sort.h"
+#include "kernels/isa/lanes.h"
 #include "kernels/sort_words.inc"
 
 /* So few keys are ordered by comparing each with all. */

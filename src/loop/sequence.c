@@ -2,6 +2,8 @@
  * next such step uses, and the loading of pixels that feeds it. */
 #include "loop/program.h"
 
+enum { FAR_SIZE = 1 << 17 };
+
 static bool is_link(const rv_reader *program, const rv_step *step) {
     if (step->kind != RV_STEP_MAP || !program->sequences->run[step->dtype]) return false;
     return step->op <= RV_DIV || step->op == RV_MIN || step->op == RV_MAX;
@@ -44,15 +46,24 @@ void rv_program_link(rv_reader *program) {
     }
 }
 
+/* Whether a step's block is read in place, from more memory than the nearer caches hold. */
+static bool is_far(const rv_reader *program, const rv_worker *worker, int step) {
+    return program->size >= FAR_SIZE && program->steps[step].kind == RV_STEP_LOAD &&
+           worker->results[step] != worker->registers[step].memory;
+}
+
 void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_step *step, int64_t start, int64_t count,
                          rv_sequence *sequence) {
     const void **results = worker->results;
     sequence->length = step->links;
     sequence->pixel_step = 0;
     for (; step->links; step = &program->steps[step->in[step->swapped]]) {
-        sequence->links[step->links - 1] = (rv_link){step->op, step->swapped, results[step->in[!step->swapped]]};
+        int operand = step->in[!step->swapped];
+        sequence->links[step->links - 1] =
+            (rv_link){step->op, step->swapped, results[operand], is_far(program, worker, operand)};
         if (program->steps[step->in[step->swapped]].absorbed) continue;
         sequence->first = results[step->in[step->swapped]];
+        sequence->far = is_far(program, worker, step->in[step->swapped]);
         return;
     }
     const rv_step *source = &program->steps[step->in[0]];

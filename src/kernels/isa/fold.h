@@ -3,13 +3,6 @@
 
 #include "kernels/simd.h"
 
-/* Asks for the memory that a loop, now at these bytes, will reach a little later. */
-INLINE void look_ahead(const void *at, int64_t bytes) {
-    enum { DISTANCE = 2048, LINE = 64 };
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const char *)at + DISTANCE + i);
-}
-
 /* Brings the `bytes` after the first `bytes` to the front, where that is a power of two. The rest is unspecified. */
 INLINE vu8 second_part(vu8 x, int bytes) {
     if (bytes < 4) return (vu8)((vu64)x >> 8 * bytes);
@@ -38,13 +31,12 @@ INLINE vf64 load_fours_f64(const f64 *from, int64_t step) {
     return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(from)), _mm256_loadu_pd(from + step), 1);
 }
 
-INLINE vf64 sums_of_pairs(vf64 a, vf64 b) {
-    const vi64 even = {0, 2, 4, 6, 8, 10, 12, 14};
-    return _mm512_permutex2var_pd(a, (__m512i)even, b) + _mm512_permutex2var_pd(a, (__m512i)(even + 1), b);
-}
-
 INLINE vf64 sums_of_four(const vf64 x[4]) {
-    return sums_of_pairs(sums_of_pairs(x[0], x[1]), sums_of_pairs(x[2], x[3]));
+    const vi64 order = {0, 4, 1, 5, 8, 12, 9, 13};
+    vf64 early = _mm512_unpacklo_pd(x[0], x[1]) + _mm512_unpackhi_pd(x[0], x[1]);
+    vf64 late = _mm512_unpacklo_pd(x[2], x[3]) + _mm512_unpackhi_pd(x[2], x[3]);
+    return _mm512_permutex2var_pd(early, (__m512i)order, late) +
+           _mm512_permutex2var_pd(early, (__m512i)(order + 2), late);
 }
 
 /* The second half of each pair, then of each four and then of all eight, takes on the sum of the first. */

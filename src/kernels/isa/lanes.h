@@ -1,4 +1,4 @@
-/* The lane movements that sorting needs. The portable forms say what they do. */
+/* The lane movements that sorting and transposing need. The portable forms say what they do. */
 #pragma once
 
 #include "kernels/simd.h"
