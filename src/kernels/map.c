@@ -1,6 +1,6 @@
 /* Element-wise kernels: plain loops that the compiler vectorises, from a file for each kind of operation. */
 #include "kernels/map.h"
-#include "kernels/exp.h"
+#include "kernels/real.h"
 
 #define KERNEL(name) static bool name(void *out, const void *const *in, int64_t count)
 
@@ -48,12 +48,14 @@
 #undef T
 
 #define T f32
+#define VU vu32
 #define LIBM(name) name##f
 #include "kernels/map_order.inc"
 #include "kernels/map_float.inc"
 #undef T
 
 #define T f64
+#define VU vu64
 #define LIBM(name) name
 #include "kernels/map_order.inc"
 #include "kernels/map_float.inc"
@@ -79,34 +81,6 @@ KERNEL(gt_bool) { return lt_bool(out, (const void *[]){in[1], in[0]}, count); }
 KERNEL(ge_bool) { return le_bool(out, (const void *[]){in[1], in[0]}, count); }
 KERNEL(not_bool) { return unary_u8(out, in, count, opposite); }
 KERNEL(where_bool) { return where_u8(out, in, count) || sign_u8(out, (const void *[]){out}, count); }
-
-/* sin(x + turn * pi), as (-1)^n sin(r) with |r| <= pi/2. In f64 that is exact enough for any f32 below WAVE_LIMIT. */
-enum { WAVE_LIMIT = 1 << 20 };
-INLINE f32 wave(f32 x, f64 turn) {
-    f64 n = (x * M_1_PI + turn + 0x1.8p52) - 0x1.8p52, half = n * 0.5;
-    f64 r = (x - (n - turn) * 0x1.921fb54p1) - (n - turn) * 0x1.10b4611a62633p-29, square = r * r, series = 1;
-#pragma GCC unroll 8
-    for (int k = 13; k >= 3; k -= 2) series = 1 - series * (square * (1. / (k * (k - 1))));
-    return (f32)(r * ((half + 0x1.8p52) - 0x1.8p52 == half ? series : -series));
-}
-
-INLINE bool waves(f32 *out, const f32 *x, int64_t count, f64 turn, f32 (*exact)(f32)) {
-    int large = 0;
-#pragma omp simd reduction(| : large)
-    for (int64_t i = 0; i < count; i++) large |= fabsf(x[i]) >= WAVE_LIMIT;
-    if (large) {
-        for (int64_t i = 0; i < count; i++) out[i] = fabsf(x[i]) >= WAVE_LIMIT ? exact(x[i]) : wave(x[i], turn);
-    } else {
-#pragma omp simd
-        for (int64_t i = 0; i < count; i++) out[i] = wave(x[i], turn);
-    }
-    return false;
-}
-
-KERNEL(sin_f32) { return waves(out, in[0], count, 0, sinf); }
-KERNEL(cos_f32) { return waves(out, in[0], count, 0.5, cosf); }
-KERNEL(sin_f64) { return unary_f64(out, in, count, sin); }
-KERNEL(cos_f64) { return unary_f64(out, in, count, cos); }
 
 KERNEL(order_i64_u64) {
     const i64 *a = in[0];
@@ -142,57 +116,59 @@ KERNEL(order_u64_f64) {
 #define BY_WIDTH(name)                                                                                                 \
     [RV_I8] = name##_u8, name##_u8, name##_u16, name##_u16, name##_u32, name##_u32, name##_u64, name##_u64
 
-const rv_map_kernels RV_KERNELS(map) = {
-    .op =
+const rv_map_kernels
+    RV_KERNELS(map) =
         {
-            [RV_ADD] = {ARITHMETIC(add)},
-            [RV_SUB] = {ARITHMETIC(sub)},
-            [RV_MUL] = {ARITHMETIC(mul)},
-            [RV_DIV] = {FLOATS(div)},
-            [RV_MOD] = {ARITHMETIC(mod)},
-            [RV_POW] = {ARITHMETIC(pow)},
-            [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
-            [RV_NEG] = {ARITHMETIC(neg)},
-            [RV_ABS] = {ARITHMETIC(abs)},
-            [RV_SIGN] = {sign_u8, ORDERED(sign)},
-            [RV_MIN] = {and_bool, ORDERED(min)},
-            [RV_MAX] = {or_bool, ORDERED(max)},
-            [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
-            [RV_EQ] = {eq_bool, ORDERED(eq)},
-            [RV_NE] = {ne_bool, ORDERED(ne)},
-            [RV_LT] = {lt_bool, ORDERED(lt)},
-            [RV_LE] = {le_bool, ORDERED(le)},
-            [RV_GT] = {gt_bool, ORDERED(gt)},
-            [RV_GE] = {ge_bool, ORDERED(ge)},
-            [RV_AND] = {and_bool},
-            [RV_OR] = {or_bool},
-            [RV_XOR] = {ne_bool},
-            [RV_NOT] = {not_bool},
-            [RV_IS_NAN] = {FLOATS(is_nan)},
-            [RV_IS_FINITE] = {FLOATS(is_finite)},
-            [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
-            [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
-            [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
-            [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
-            [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
-            [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
-            [RV_FLOOR] = {FLOATS(floor)},
-            [RV_CEIL] = {FLOATS(ceil)},
-            [RV_TRUNC] = {FLOATS(trunc)},
-            [RV_ROUND] = {FLOATS(round)},
-            [RV_SQRT] = {FLOATS(sqrt)},
-            [RV_EXP] = {FLOATS(exp_run)},
-            [RV_LOG] = {FLOATS(log_run)},
-            [RV_LOG2] = {FLOATS(log2)},
-            [RV_LOG10] = {FLOATS(log10)},
-            [RV_SIN] = {FLOATS(sin)},
-            [RV_COS] = {FLOATS(cos)},
-            [RV_TAN] = {FLOATS(tan)},
-            [RV_ATAN2] = {FLOATS(atan2)},
-            [RV_TANH] = {FLOATS(tanh_run)},
-            [RV_SIGMOID] = {FLOATS(sigmoid_run)},
-        },
-    order_i64_u64,
-    order_i64_f64,
-    order_u64_f64,
+            .op =
+                {
+                    [RV_ADD] = {ARITHMETIC(add)},
+                    [RV_SUB] = {ARITHMETIC(sub)},
+                    [RV_MUL] = {ARITHMETIC(mul)},
+                    [RV_DIV] = {FLOATS(div)},
+                    [RV_MOD] = {ARITHMETIC(mod)},
+                    [RV_POW] = {WIDE_INTEGERS(pow), FLOATS(pow_run)},
+                    [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
+                    [RV_NEG] = {ARITHMETIC(neg)},
+                    [RV_ABS] = {ARITHMETIC(abs)},
+                    [RV_SIGN] = {sign_u8, ORDERED(sign)},
+                    [RV_MIN] = {and_bool, ORDERED(min)},
+                    [RV_MAX] = {or_bool, ORDERED(max)},
+                    [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
+                    [RV_EQ] = {eq_bool, ORDERED(eq)},
+                    [RV_NE] = {ne_bool, ORDERED(ne)},
+                    [RV_LT] = {lt_bool, ORDERED(lt)},
+                    [RV_LE] = {le_bool, ORDERED(le)},
+                    [RV_GT] = {gt_bool, ORDERED(gt)},
+                    [RV_GE] = {ge_bool, ORDERED(ge)},
+                    [RV_AND] = {and_bool},
+                    [RV_OR] = {or_bool},
+                    [RV_XOR] = {ne_bool},
+                    [RV_NOT] = {not_bool},
+                    [RV_IS_NAN] = {FLOATS(is_nan)},
+                    [RV_IS_FINITE] = {FLOATS(is_finite)},
+                    [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
+                    [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
+                    [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
+                    [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
+                    [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
+                    [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
+                    [RV_FLOOR] = {FLOATS(floor)},
+                    [RV_CEIL] = {FLOATS(ceil)},
+                    [RV_TRUNC] = {FLOATS(trunc)},
+                    [RV_ROUND] = {FLOATS(round)},
+                    [RV_SQRT] = {FLOATS(sqrt)},
+                    [RV_EXP] = {FLOATS(exp_run)},
+                    [RV_LOG] = {FLOATS(log_run)},
+                    [RV_LOG2] = {FLOATS(log2_run)},
+                    [RV_LOG10] = {FLOATS(log10_run)},
+                    [RV_SIN] = {FLOATS(sin_run)},
+                    [RV_COS] = {FLOATS(cos_run)},
+                    [RV_TAN] = {FLOATS(tan_run)},
+                    [RV_ATAN2] = {FLOATS(atan2_run)},
+                    [RV_TANH] = {FLOATS(tanh_run)},
+                    [RV_SIGMOID] = {FLOATS(sigmoid_run)},
+                },
+            order_i64_u64,
+            order_i64_f64,
+            order_u64_f64,
 };

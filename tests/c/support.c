@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,4 +102,11 @@ rv_isa next_isa(rv_isa isa) {
     do isa++;
     while (isa < RV_ISA_COUNT && !rv_isa_runs(isa));
     return isa;
+}
+
+double ulps_off(rv_dtype dtype, long double got, long double want) {
+    long double rounded = dtype == RV_F32 ? (float)want : (double)want;
+    if (got == want || (isnan(got) && isnan(want)) || (isinf(got) && got == rounded)) return 0;
+    int exponent = want != 0 ? ilogbl(want) : -2000, least = dtype == RV_F32 ? -126 : -1022;
+    return (double)(fabsl(got - want) / ldexpl(1, (exponent < least ? least : exponent) - (dtype == RV_F32 ? 23 : 52)));
 }

@@ -43,3 +43,5 @@ extern const int64_t run_lengths[];
 
 /* The instruction sets that this CPU runs: for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) */
 rv_isa next_isa(rv_isa isa);
+/* How far `got` is from `want`, in units in the last place of f32 or f64. */
+double ulps_off(rv_dtype dtype, long double got, long double want);

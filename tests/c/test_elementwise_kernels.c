@@ -144,12 +144,6 @@ static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
     return op == RV_MOD ? (crosses ? rest + b : rest) : b == 0 ? a / b : nearbyintl((a - rest) / b) - crosses;
 }
 
-static double ulps_off(rv_dtype dtype, exact got, exact want) {
-    if (same(got, round_to(dtype, want)) && (!isfinite(got) || got == want)) return 0;
-    int exponent = want != 0 ? ilogbl(want) : -2000, least = dtype == RV_F32 ? -126 : -1022;
-    return (double)(fabsl(got - want) / ldexpl(1, (exponent < least ? least : exponent) - (dtype == RV_F32 ? 23 : 52)));
-}
-
 static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool wild) {
     rv_dtype first = op == RV_WHERE ? RV_BOOL : dtype, result = rv_op_rule(op) >= RV_COMPARISON_RULE ? RV_BOOL : dtype;
     const void *in[] = {random_run(first, count, wild), random_run(dtype, count, wild), random_run(dtype, count, wild)};
@@ -179,38 +173,6 @@ static void maps(UNUSED void **state) {
             for (const int64_t *count = run_lengths; *count >= 0; count++)
                 check_map(isa, pair / RV_DTYPES, pair % RV_DTYPES, *count, *count != 17 && *count != 65);
             unmap_guarded();
-        }
-}
-
-/* Prints the figures that the manual quotes. */
-static void real_functions_are_accurate(UNUSED void **state) {
-    enum { COUNT = 30000 };
-    static double wide[COUNT], in[COUNT], other[COUNT], out[COUNT];
-    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
-        for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-            /* Powers of two: up to where exp overflows, the middle of the range, and all of it. */
-            const int least[] = {-1, -21, dtype == RV_F32 ? -149 : -1074},
-                      most[] = {10, 26, dtype == RV_F32 ? 127 : 1023};
-            for (int i = 0; i < COUNT; i++) {
-                int power = least[i % 3] + (int)(random_bits() % (uint64_t)(most[i % 3] - least[i % 3] + 1));
-                wide[i] = ldexp((double)(int64_t)random_bits(), power - 63);
-            }
-            rv_convert_baseline.cast(in, dtype, wide, RV_F64, COUNT);
-            for (int i = 0; i < COUNT; i++) wide[i] = (double)(int64_t)random_bits() * 0x1p-61;
-            rv_convert_baseline.cast(other, dtype, wide, RV_F64, COUNT);
-            print_message("worst ulps, %s %s:", rv_isa_name(isa), rv_dtype_name(dtype));
-            for (rv_op op = RV_POW; op < RV_OP_COUNT; op = op == RV_POW ? RV_SQRT : op + 1) {
-                rv_map_for(isa)->op[op][dtype](out, (const void *[]){in, other}, COUNT);
-                double worst = 0;
-                for (int i = 0; i < COUNT; i++) {
-                    exact want = reference(op, dtype, element(in, dtype, i), element(other, dtype, i), 0);
-                    double off = ulps_off(dtype, element(out, dtype, i), want);
-                    worst = off <= worst ? worst : off;
-                    assert_true(off <= 3);
-                }
-                print_message(" %s %.1f", rv_op_name(op), worst);
-            }
-            print_message("\n");
         }
 }
 
@@ -313,8 +275,7 @@ static void moves(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(casts),     TEST(halves_round_once), TEST(maps), TEST(real_functions_are_accurate),
-        TEST(sequences), TEST(mixed_orders),      TEST(moves)};
+    const struct CMUnitTest tests[] = {TEST(casts),     TEST(halves_round_once), TEST(maps),
+                                       TEST(sequences), TEST(mixed_orders),      TEST(moves)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

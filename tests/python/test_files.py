@@ -248,10 +248,14 @@ def test_json_text_is_pythons():
     assert read("y.json").decode() == json.dumps(document, ensure_ascii=False) + "\n"
 
 
-def test_narrow_floats_print_as_numpy_does():
+def test_narrow_floats_print_whole_or_as_numpy_does():
     for x in np.arange(2**16, dtype="u2").view("f2"), rng.integers(0, 2**32, 30000, "u4").view("f4"):
         np.save("x.npy", x)
-        np.testing.assert_array_equal(loaded("x.npy"), [float(np.format_float_scientific(number)) for number in x])
+        shortest = np.array([float(np.format_float_scientific(number)) for number in x])
+        with np.errstate(invalid="ignore"):
+            exact = x.astype("f8")
+            whole = (abs(exact) < 1e16) & (exact == np.trunc(exact))
+        np.testing.assert_array_equal(loaded("x.npy"), np.where(whole, exact, shortest))
 
 
 def test_large_json():

@@ -14,6 +14,7 @@ INLINE u32 lane_bits_32(vi32 mask) { return (u32)_mm256_movemask_ps((__m256)mask
 INLINE u32 lane_bits_64(vi64 mask) { return (u32)_mm256_movemask_pd((__m256d)mask); }
 INLINE bool any_bit(vu8 x) { return !_mm256_testz_si256((__m256i)x, (__m256i)x); }
 
+#define HAS_FMA
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return _mm256_fmadd_pd(a, b, c); }
 

@@ -10,8 +10,13 @@ INLINE u32 lane_bits_32(vi32 mask) { return _mm512_movepi32_mask((__m512i)mask);
 INLINE u32 lane_bits_64(vi64 mask) { return _mm512_movepi64_mask((__m512i)mask); }
 INLINE bool any_bit(vu8 x) { return _mm512_test_epi32_mask((__m512i)x, (__m512i)x) != 0; }
 
+#define HAS_FMA
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return _mm512_fmadd_pd(a, b, c); }
+
+#define HAS_SCALING
+INLINE vf32 times_power_of_two_f32(vf32 x, vf32 n) { return _mm512_scalef_ps(x, n); }
+INLINE vf64 times_power_of_two_f64(vf64 x, vf64 n) { return _mm512_scalef_pd(x, n); }
 
 INLINE vf32 quick_min_f32(vf32 a, vf32 b) { return _mm512_min_ps(a, b); }
 INLINE vf32 quick_max_f32(vf32 a, vf32 b) { return _mm512_max_ps(a, b); }

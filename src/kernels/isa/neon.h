@@ -16,6 +16,7 @@ INLINE u32 lane_bits_32(vi32 mask) { return vaddvq_u32((vu32)(mask < 0) & (vu32)
 INLINE u32 lane_bits_64(vi64 mask) { return (u32)(mask[0] < 0) | (u32)(mask[1] < 0) << 1; }
 INLINE bool any_bit(vu8 x) { return vmaxvq_u32((vu32)x) != 0; }
 
+#define HAS_FMA
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return vfmaq_f32(c, a, b); }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return vfmaq_f64(c, a, b); }
 

@@ -31,7 +31,7 @@ INLINE bool any_bit(vu8 x) {
     return bits != 0;
 }
 
-/* a * b + c, rounded once where the CPU can. */
+/* a * b + c, rounded once where a header defines HAS_FMA. */
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return a * b + c; }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return a * b + c; }
 

@@ -29,8 +29,6 @@ typedef struct step_walk {
     rv_scalar_fold *scalar; /* tried before the stepper, which knows whether a fault counts */
 } step_walk;
 
-static bool is_weak_integer(const rv_array *x) { return x->weak && x->dtype == RV_I64; }
-
 /* Ones that stand for any array of a dtype, to learn what a function makes of it. */
 static rv_array *sample_of(rv_ctx *cx, const rv_array *like, int64_t length) {
     rv_array *sample = rv_copy(cx, rv_stretched(cx, rv_int(cx, 1), 1, &length), like->dtype);
@@ -45,9 +43,14 @@ static rv_array *apply_to_samples(rv_ctx *cx, const step_walk *walk, const rv_ar
 }
 
 /* A value like the accumulator after one more step. Empty samples cannot fault, and no callback sees them. But an empty
- * weak integer is a bare [], which has no dtype, so for that ones are tried first. */
+ * weak integer is a bare [], which has no dtype. So a trace is tried first, or for weak values, ones. */
 static const rv_array *probe(rv_ctx *cx, const step_walk *walk, const rv_array *total) {
-    if ((is_weak_integer(total) || is_weak_integer(walk->x)) && !rv_block_fn_of(walk->f) && !rv_failed(cx)) {
+    if (!total->weak && !walk->x->weak) {
+        rv_array *parameters[2];
+        const rv_array *next = rv_trace(cx, walk->f, (rv_dtype[]){total->dtype, walk->x->dtype}, 2, parameters);
+        if (next) return next;
+    }
+    if ((total->weak || walk->x->weak) && !rv_block_fn_of(walk->f) && !rv_failed(cx)) {
         const rv_array *next = apply_to_samples(cx, walk, total, 2);
         if (next || cx->status == RV_ERROR_MEMORY || cx->status == RV_ERROR_INTERRUPTED) return next;
         rv_clear(cx);

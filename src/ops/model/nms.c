@@ -132,7 +132,8 @@ static bool keep_unless_overlapped(const rv_model_kernels *kernels, grid *kept, 
             if (kernels->overlaps(box, each->groups, rv_divide_up(each->count, RV_BOX_LANES), iou)) return false;
         }
     for (int64_t y = crossed.top; y <= crossed.bottom; y++)
-        for (int64_t x = crossed.left; x <= crossed.right; x++) file_box(&kept->cells[y * kept->columns.count + x], box);
+        for (int64_t x = crossed.left; x <= crossed.right; x++)
+            file_box(&kept->cells[y * kept->columns.count + x], box);
     return true;
 }
 

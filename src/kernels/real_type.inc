@@ -1,0 +1,57 @@
+/* What the real functions on vectors of T share. VU is the vector of its bits. */
+
+#define SINGLE (sizeof(T) == 4)
+#define SIGN_SHIFT (SINGLE ? 31 : 63)
+#define FRACTION_BITS (SINGLE ? 23 : 52)
+#define BIAS (SINGLE ? 127 : 1023)
+#define LEAST_NORMAL (SINGLE ? FLT_MIN : DBL_MIN)
+#define ALL(x) TYPED(splat)((T)(x))
+#define FMA TYPED(fma)
+/* Adding this rounds to a whole number, and leaves it in the low bits. */
+#define ROUNDER (SINGLE ? 0x1.8p23 : 0x1.8p52)
+/* The first part has so few bits that its multiples are exact. */
+#define LN2_HIGH (SINGLE ? 0x1.62e4p-1 : 0x1.62e42feep-1)
+#define LN2_LOW (SINGLE ? 0x1.7f7d1cf79abcap-20 : 0x1.a39ef35793c76p-33)
+/* What T leaves out of a constant, given what f64 does. */
+#define REST(constant, beyond) ((constant) - (T)(constant) + (beyond))
+
+INLINE V TYPED(magnitude)(V x) { return (V)((VU)x & ~(VU)ALL(-0.0)); }
+INLINE VU TYPED(sign_bit)(V x) { return (VU)x & (VU)ALL(-0.0); }
+
+/* 1/first! + z/(first + step)! + ... to 1/last!, where the step is 1 or 2. */
+INLINE V TYPED(factorial_series)(V z, int first, int step, int last) {
+    V sum = ALL(inverse_factorial[last]);
+#pragma GCC unroll 16
+    for (int k = last - step; k >= first; k -= step) sum = FMA(sum, z, ALL(inverse_factorial[k]));
+    return sum;
+}
+
+/* scale/first + z scale/(first + 2) + ... for twice `pairs` terms, in two sums that do not wait for each other. */
+INLINE V TYPED(odd_series)(V z, f64 scale, int first, int pairs) {
+    int last = first + 4 * (pairs - 1);
+    V square = z * z, even = ALL(scale / last), odd = ALL(scale / (last + 2));
+#pragma GCC unroll 16
+    for (int k = last - 4; k >= first; k -= 4) {
+        even = FMA(even, square, ALL(scale / k));
+        odd = FMA(odd, square, ALL(scale / (k + 2)));
+    }
+    return FMA(odd, z, even);
+}
+
+#include "kernels/real_angle.inc"
+#include "kernels/real_exp.inc"
+#include "kernels/real_log.inc"
+
+#undef SINGLE
+#undef SIGN_SHIFT
+#undef FRACTION_BITS
+#undef BIAS
+#undef LEAST_NORMAL
+#undef ALL
+#undef FMA
+#undef ROUNDER
+#undef LN2_HIGH
+#undef LN2_LOW
+#undef REST
+#undef VU
+#undef T

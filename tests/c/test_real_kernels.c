@@ -1,0 +1,123 @@
+/* The real functions of each instruction set, against the C library's long double ones. */
+#include "support.h"
+
+#include "kernels/convert.h"
+#include "kernels/map.h"
+#include "ops/map/defer.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { COUNT = 40000 };
+static double xs[COUNT], ys[COUNT], results[COUNT];
+
+static long double reference(rv_op op, long double x, long double y) {
+    static long double (*const unary[RV_OP_COUNT])(long double) = {
+        [RV_SQRT] = sqrtl, expl, logl, log2l, log10l, sinl, cosl, tanl, [RV_TANH] = tanhl};
+    if (unary[op]) return unary[op](x);
+    return op == RV_POW ? powl(x, y) : op == RV_ATAN2 ? atan2l(x, y) : 1 / (1 + expl(-x));
+}
+
+/* Rounds xs and ys to the dtype, and fills `results`. */
+static void run(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
+    static double x[COUNT], y[COUNT], out[COUNT];
+    rv_convert_baseline.cast(x, dtype, xs, RV_F64, count);
+    rv_convert_baseline.cast(y, dtype, ys, RV_F64, count);
+    rv_map_for(isa)->op[op][dtype](out, (const void *[]){x, y}, count);
+    rv_convert_baseline.cast(xs, RV_F64, x, dtype, count);
+    rv_convert_baseline.cast(ys, RV_F64, y, dtype, count);
+    rv_convert_baseline.cast(results, RV_F64, out, dtype, count);
+}
+
+static double worst_error(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
+    run(isa, op, dtype, count);
+    double worst = 0;
+    for (int i = 0; i < count; i++) {
+        long double want = reference(op, xs[i], ys[i]);
+        double off = ulps_off(dtype, results[i], want);
+        if (!(off <= 3) || (want == 0 && !signbit(want) != !signbit(results[i])))
+            fail_msg("%s %s %s of %a, %a gave %a, not %La", rv_isa_name(isa), rv_dtype_name(dtype), rv_op_name(op),
+                     xs[i], ys[i], results[i], want);
+        worst = fmax(worst, off);
+    }
+    return worst;
+}
+
+static double random_signed(void) { return (double)(int64_t)random_bits() * 0x1p-63; }
+
+static double random_of_size(int least_power, int most_power) {
+    return ldexp(random_signed(), least_power + (int)(random_bits() % (uint64_t)(most_power - least_power + 1)));
+}
+
+/* A quarter each: up to where exp overflows, the middle of the range, all of it, and the function's hardest cases. */
+static void draw_inputs(rv_op op, rv_dtype dtype) {
+    bool single = dtype == RV_F32;
+    for (int i = 0; i < COUNT; i += 4) {
+        for (int k = 0; k < 4; k++) ys[i + k] = 4 * random_signed();
+        xs[i] = random_of_size(-1, 10);
+        xs[i + 1] = random_of_size(-21, 26);
+        xs[i + 2] = single ? random_of_size(-149, 127) : random_of_size(-1074, 1023);
+        xs[i + 3] = 1 + random_of_size(-8, -1);
+        if (op == RV_POW) ys[i] = rint(8 * ys[i]), ys[i + 3] = (single ? 90 : 712) * random_signed() / log(xs[i + 3]);
+        if (op >= RV_SIN && op <= RV_TAN) xs[i + 3] = (double)(rintl(random_of_size(1, single ? 18 : 42)) * M_PI_2l);
+    }
+}
+
+#define EACH_SETTING(isa, dtype)                                                                                       \
+    for (rv_isa isa = 0; (isa) < RV_ISA_COUNT; (isa) = next_isa(isa))                                                  \
+        for (rv_dtype dtype = RV_F32; (dtype) <= RV_F64; (dtype)++)
+
+static rv_op next_real(rv_op op) { return op == RV_POW ? RV_SQRT : op + 1; }
+
+/* Prints the figures that the manual quotes. */
+static void errors_are_small(UNUSED void **state) {
+    EACH_SETTING(isa, dtype) {
+        print_message("worst ulps, %s %s:", rv_isa_name(isa), rv_dtype_name(dtype));
+        for (rv_op op = RV_POW; op < RV_OP_COUNT; op = next_real(op)) {
+            draw_inputs(op, dtype);
+            print_message(" %s %.1f", rv_op_name(op), worst_error(isa, op, dtype, COUNT));
+        }
+        print_message("\n");
+    }
+}
+
+static void special_values_follow_c(UNUSED void **state) {
+    static const double sizes[] = {0,          DBL_TRUE_MIN, FLT_TRUE_MIN, DBL_MIN, FLT_MIN, 0.5,     1,        2,  3,
+                                   0x1p22 + 1, 0x1p24,       0x1p51 + 1,   0x1p53,  FLT_MAX, DBL_MAX, INFINITY, NAN};
+    const int count = 2 * RV_COUNT(sizes);
+    EACH_SETTING(isa, dtype) {
+        for (rv_op op = RV_POW; op < RV_OP_COUNT; op = next_real(op)) {
+            for (int i = 0; i < count * count; i++) {
+                xs[i] = copysign(sizes[i % count / 2], i % 2 - 0.5);
+                ys[i] = copysign(sizes[i / count / 2], i / count % 2 - 0.5);
+            }
+            worst_error(isa, op, dtype, count * count);
+        }
+    }
+}
+
+static void whole_powers_are_exact(UNUSED void **state) {
+    static double powers[COUNT];
+    EACH_SETTING(isa, dtype) {
+        int count = 0;
+        for (int base = 2; base < 5000; base++) {
+            double power = 1;
+            for (int exponent = 1; power * base < (dtype == RV_F32 ? 0x1p24 : 0x1p53); exponent++, count++)
+                xs[count] = -base, ys[count] = exponent, power *= base, powers[count] = exponent % 2 ? -power : power;
+        }
+        run(isa, RV_POW, dtype, count);
+        assert_memory_equal(results, powers, count * sizeof(double));
+        for (int base = 2; base <= 10; base += 8) {
+            for (count = 0; count <= (base == 2 ? 127 : dtype == RV_F32 ? 10 : 22); count++)
+                xs[count] = count ? xs[count - 1] * base : 1;
+            run(isa, base == 2 ? RV_LOG2 : RV_LOG10, dtype, count);
+            for (int i = 0; i < count; i++) assert_true(results[i] == i);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(errors_are_small), TEST(special_values_follow_c),
+                                       TEST(whole_powers_are_exact)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
