@@ -10,7 +10,8 @@ function(ravel_objects name)
 endfunction()
 
 set(objects)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/loop/*.c src/ops/*.c src/text/*.c src/lang/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/kernels/scalar/*.c src/loop/*.c src/ops/*.c
+                                            src/text/*.c src/lang/*.c)
 ravel_objects(ravel_core ${sources})
 set_source_files_properties(src/base/context.c PROPERTIES COMPILE_DEFINITIONS RV_VERSION="${PROJECT_VERSION}")
 

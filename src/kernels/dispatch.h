@@ -1,4 +1,5 @@
-/* Each .c file in this folder is compiled once per instruction set, and fills its family's table for that set:
+/* Each .c file in this folder is compiled once per instruction set, and fills its family's table for that set (those in
+ * scalar/ need no more than one copy):
  *
  *     fold.h     typedef struct rv_fold_kernels { ... } rv_fold_kernels;  RV_DECLARE_KERNELS(fold)
  *     fold.c     const rv_fold_kernels RV_KERNELS(fold) = { ... };
@@ -31,3 +32,11 @@
 #else
 #define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, baseline, baseline)
 #endif
+
+/* The widest vectors would leave short runs to scalar loops, or go half empty, so those get the next widest. */
+static inline rv_isa rv_isa_unless_short(rv_isa isa, bool is_short) {
+    return isa == RV_ISA_AVX512 && is_short ? RV_ISA_AVX2 : isa;
+}
+
+/* Enough to fill a few of the widest vectors. */
+enum { RV_WIDE_RUN_BYTES = 256 };

@@ -9,7 +9,7 @@
 #define SHUFFLE(type, a, b, lanes) __builtin_shuffle(a, b, (type){lanes})
 #endif
 
-enum { LINE = 64, AHEAD = 4096 };
+enum { LINE = 64, PAGE = 4096, AHEAD = PAGE };
 
 INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -47,12 +47,16 @@ INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t by
     }
 }
 
-/* Rows of at least a line. Stores are aligned, but for the first and the last. On AMD's Zen 3, glibc's memcpy is six
- * times slower when its target lies a few bytes past its source, modulo a page, as happens in shifts and joins. */
+/* Rows of at least a line. Stores are aligned, but for the first and the last. glibc's memcpy is quicker for very long
+ * ones, but on AMD's Zen 3 six times slower when its target lies a little past its source, modulo a page. */
 static void copy_long_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes) {
     for (int64_t row = 0; row < rows; row++) {
         char *out = to.data + row * to.row_step;
         const char *in = from.data + row * from.row_step;
+        if (bytes >= 4 * PAGE && ((uintptr_t)out - (uintptr_t)in) % PAGE >= PAGE / 8) {
+            memcpy(out, in, (size_t)bytes);
+            continue;
+        }
         *(vu8 *)out = *(const vu8 *)in;
         for (int64_t i = (int64_t)(-(uintptr_t)out % VECTOR_BYTES); i < bytes - LINE; i += LINE)
             copy_line(out + i, in + i);

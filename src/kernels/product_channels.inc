@@ -32,8 +32,35 @@ INLINE void TYPED(channel_rows)(bool dots, int channels, const rv_product_block 
     }
 }
 
+/* Rows of a few channels, each mixed into a few more. A row is stored as four, and the next overwrites the excess. */
+INLINE void TYPED(mix_channels)(int channels, const rv_product_block *given) {
+    typedef T four __attribute__((vector_size(RV_MOST_CHANNELS * sizeof(T)), aligned(1), may_alias));
+    const rv_product_block block = *given;
+    four weights[RV_MOST_CHANNELS] = {0};
+    for (int c = 0; c < channels; c++)
+        memcpy(&weights[c], (const T *)block.b + c * block.b_pitch, block.columns * sizeof(T));
+    const T *x = block.a;
+    T *out = block.out;
+    for (int64_t left = block.rows; left > 0; left--, x += block.a_pitch, out += block.out_pitch) {
+        four sum = x[0] * weights[0];
+        UNROLLED for (int c = 1; c < channels; c++) sum += x[c] * weights[c];
+        if (__builtin_expect(left > 1, true))
+            *(four *)out = sum;
+        else
+            memcpy(out, (four[]){sum}, block.columns * sizeof(T));
+    }
+}
+
 /* False if b does not have 2 to 4 channels. */
 INLINE bool TYPED(by_channels)(bool dots, const rv_product_block *block) {
+    if (!dots && !block->resume && block->out_pitch == block->columns && block->columns > 1 &&
+        block->columns <= RV_MOST_CHANNELS) {
+        switch (block->depth) {
+        case 2: TYPED(mix_channels)(2, block); return true;
+        case 3: TYPED(mix_channels)(3, block); return true;
+        case 4: TYPED(mix_channels)(4, block); return true;
+        }
+    }
     switch (dots ? block->depth : block->columns) {
     case 2: TYPED(channel_rows)(dots, 2, block); return true;
     case 3: TYPED(channel_rows)(dots, 3, block); return true;

@@ -6,17 +6,13 @@
 
 #include <math.h>
 
-/* One step, which counts an overflow in `fault`. */
+/* One step, which sets the top bit of `fault` on overflow. */
 
 INLINE i64 step_i64(rv_op op, i64 total, i64 x, u64 *fault) {
-    i64 next;
+    i64 next = (i64)((u64)total + (u64)x);
     switch (op) {
-    case RV_ADD:
-    case RV_MUL:
-        if (__builtin_expect(
-                op == RV_ADD ? __builtin_add_overflow(total, x, &next) : __builtin_mul_overflow(total, x, &next), 0))
-            *fault += 1;
-        return next;
+    case RV_ADD: *fault |= (u64)((next ^ total) & (next ^ x)); return next;
+    case RV_MUL: *fault |= -(u64)__builtin_mul_overflow(total, x, &next); return next;
     case RV_MIN: return x < total ? x : total;
     case RV_MAX: return x > total ? x : total;
     case RV_BIT_AND: return total & x;
@@ -26,14 +22,10 @@ INLINE i64 step_i64(rv_op op, i64 total, i64 x, u64 *fault) {
 }
 
 INLINE u64 step_u64(rv_op op, u64 total, u64 x, u64 *fault) {
-    u64 next;
+    u64 next = total + x;
     switch (op) {
-    case RV_ADD:
-    case RV_MUL:
-        if (__builtin_expect(
-                op == RV_ADD ? __builtin_add_overflow(total, x, &next) : __builtin_mul_overflow(total, x, &next), 0))
-            *fault += 1;
-        return next;
+    case RV_ADD: *fault |= -(u64)(next < x); return next;
+    case RV_MUL: *fault |= -(u64)__builtin_mul_overflow(total, x, &next); return next;
     case RV_MIN: return x < total ? x : total;
     default: return x > total ? x : total;
     }

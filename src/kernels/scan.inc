@@ -16,7 +16,7 @@ INLINE u64 TYPED(scan_column)(rv_op op, T *out, const T *in, TOTAL *total, int64
 
 INLINE u64 TYPED(scan_row)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t columns) {
     u64 fault = 0;
-#pragma omp simd reduction(+ : fault)
+#pragma omp simd reduction(| : fault)
     for (int64_t i = 0; i < columns; i++) {
         totals[i] = STEP(op, totals[i], in[i], &fault);
         out[i] = (T)totals[i];
@@ -36,7 +36,7 @@ INLINE bool TYPED(scan)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t sl
             for (int64_t row = 0; row < rows; row++)
                 fault |= TYPED(scan_row)(op, out + row * columns, in + row * columns, totals, columns);
     }
-    return fault != 0;
+    return fault >> 63;
 }
 
 #undef STEP

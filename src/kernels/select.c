@@ -2,20 +2,15 @@
  * Near the end of a run, where a whole vector would overrun it, the set bits
  * are visited one by one.
  *
- * Gathers and scatters are scalar, since vector gathers are no faster on most CPUs, and they check each index in the
- * same loop, so that fetching the indices overlaps fetching the cells. A cell of up to 64 bytes moves as
- * one or two fixed-size pieces, so that RGB pixels and short rows cost no call to memcpy.
- *
  * Where the address of a store depends on a load, several loads are done before their stores. A CPU that may not
  * speculate past a store, as in many virtual machines, would otherwise run them one after another. */
 #include "kernels/select.h"
 
 #include "kernels/isa/select.h"
+#include "kernels/offsets.h"
 
 enum {
-    FEW_COLUMNS = 8,
     UNROLL = 8,
-    MOVED_TOGETHER = 4,
     SHORT_STORE = 16 /* in bytes */
 };
 
@@ -26,10 +21,6 @@ INLINE u64 load_element(const char *from, int width) {
     u64 element = 0;
     memcpy(&element, from, width);
     return element;
-}
-
-INLINE int64_t integer_at(rv_integer_run run, int64_t i) {
-    return run.dtype == RV_I32 ? ((const i32 *)run.data)[i] : ((const i64 *)run.data)[i];
 }
 
 #define T u8
@@ -129,84 +120,6 @@ static bool resolve(int64_t *positions, rv_integer_run indices, int64_t length) 
     return resolve_as(positions, (rv_integer_run){indices.data, RV_I64, indices.count}, length);
 }
 
-/* How a cell moves: in which direction, and as one piece of `size` bytes or two that may overlap. */
-typedef struct cell_move {
-    bool scatters, twice;
-    int64_t size, bytes;
-} cell_move;
-
-INLINE void move_cell(char *cell, char *packed, cell_move move) {
-    char *to = move.scatters ? cell : packed, *from = move.scatters ? packed : cell;
-    memcpy(to, from, move.size);
-    if (move.twice) memcpy(to + move.bytes - move.size, from + move.bytes - move.size, move.size);
-}
-
-/* The offsets of `count` cells from `first` on. False if any position is not allowed. */
-INLINE bool load_offsets(int64_t *offsets, rv_offsets line, int64_t first, int count) {
-    if (line.positions.data && count > 1)
-        look_ahead((const char *)line.positions.data + first * (line.positions.dtype == RV_I32 ? 4 : 8), 1);
-#pragma GCC unroll 16
-    for (int k = 0; k < count; k++) {
-        int64_t position = line.positions.data ? integer_at(line.positions, first + k) : first + k;
-        if (line.positions.data && __builtin_expect((u64)position > line.greatest, false)) return false;
-        offsets[k] = position * line.step;
-    }
-    return true;
-}
-
-INLINE bool move_line_as(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
-    int64_t i = 0, offsets[MOVED_TOGETHER];
-    for (; __builtin_constant_p(move.size) && i + MOVED_TOGETHER <= line.positions.count; i += MOVED_TOGETHER) {
-        if (!load_offsets(offsets, line, i, MOVED_TOGETHER)) return false;
-        if (line.positions.data) look_ahead(packed, 1);
-#pragma GCC unroll 8
-        for (int k = 0; k < MOVED_TOGETHER; k++, packed += step) move_cell(base + offsets[k], packed, move);
-    }
-    for (; i < line.positions.count; i++, packed += step) {
-        if (!load_offsets(offsets, line, i, 1)) return false;
-        move_cell(base + offsets[0], packed, move);
-    }
-    return true;
-}
-
-/* Each kind of position gets a loop of its own. */
-INLINE bool move_line(char *base, rv_offsets line, char *packed, int64_t step, cell_move move) {
-    if (!line.positions.data) return move_line_as(base, line, packed, step, move);
-    if (line.positions.dtype == RV_I32) return move_line_as(base, line, packed, step, move);
-    line.positions.dtype = RV_I64;
-    return move_line_as(base, line, packed, step, move);
-}
-
-/* A few columns are walked down, not across. That leaves the same duplicate last. */
-INLINE bool move_lines(const rv_places *cells, char *packed, int64_t step, bool scatters, int64_t size, bool twice) {
-    int64_t columns = cells->columns.positions.count;
-    bool down = columns < FEW_COLUMNS && columns < cells->rows.positions.count;
-    rv_offsets outer = down ? cells->columns : cells->rows, inner = down ? cells->rows : cells->columns;
-    cell_move move = {scatters, twice, size, cells->bytes};
-    for (int64_t i = 0; i < outer.positions.count; i++, packed += down ? step : columns * step) {
-        int64_t offset;
-        if (!load_offsets(&offset, outer, i, 1)) return false;
-        if (!move_line(cells->base + offset, inner, packed, down ? columns * step : step, move)) return false;
-    }
-    return true;
-}
-
-INLINE bool move_cells(const rv_places *cells, char *packed, int64_t step, bool scatters) {
-    switch (cells->bytes) {
-    case 1: return move_lines(cells, packed, step, scatters, 1, false);
-    case 2: return move_lines(cells, packed, step, scatters, 2, false);
-    case 3: return move_lines(cells, packed, step, scatters, 2, true);
-    case 4: return move_lines(cells, packed, step, scatters, 4, false);
-    case 5 ... 7: return move_lines(cells, packed, step, scatters, 4, true);
-    case 8: return move_lines(cells, packed, step, scatters, 8, false);
-    case 9 ... 15: return move_lines(cells, packed, step, scatters, 8, true);
-    case 16: return move_lines(cells, packed, step, scatters, 16, false);
-    case 17 ... 32: return move_lines(cells, packed, step, scatters, 16, true);
-    case 33 ... 64: return move_lines(cells, packed, step, scatters, 32, true);
-    default: return move_lines(cells, packed, step, scatters, cells->bytes, false);
-    }
-}
-
 INLINE bool stream_line_as(char *out, const char *base, rv_offsets line, int size) {
     const int lanes = VECTOR_BYTES / size;
     for (int64_t i = 0; i < line.positions.count; i += lanes, out += VECTOR_BYTES) {
@@ -238,19 +151,12 @@ static bool gather_streamed(void *out, const rv_places *from) {
     return stream_line(out, from->base + row, from->columns, 8);
 }
 
-static bool gather(void *out, const rv_places *from) { return move_cells(from, out, from->bytes, false); }
-static bool scatter(const rv_places *to, const void *values, int64_t step) {
-    return move_cells(to, (char *)values, step, true);
-}
-
 #define BY_WIDTH(name)                                                                                                 \
     { name##_u8, name##_u16, name##_u32, name##_u64 }
 
 const rv_select_kernels RV_KERNELS(select) = {
     .resolve = resolve,
-    .gather = gather,
     .gather_streamed = gather_streamed,
-    .scatter = scatter,
     .pack = pack,
     .locate = locate,
     .tally = tally,

@@ -55,16 +55,17 @@ static inline bool rv_streams(int64_t cells, int64_t bytes) {
     return (bytes == 4 || bytes == 8) && cells * bytes >= RV_STREAM_BYTES;
 }
 
+/* These serve every instruction set. They stop, and return false, at a position that is not allowed. */
+bool rv_gather_places(void *out, const rv_places *from);
+/* The last duplicate wins. `step` is the bytes between values. */
+bool rv_scatter_places(const rv_places *to, const void *values, int64_t step);
+
 typedef struct rv_select_kernels {
     /* Counts negative indices from the end. Returns false if any is out of range; those become 0. */
     bool (*resolve)(int64_t *positions, rv_integer_run indices, int64_t length);
-    /* These three stop, and return false, at a position that is not allowed. */
-    bool (*gather)(void *out, const rv_places *from);
-    /* Around the cache, for one row of listed columns of 4 or 8 bytes that fill whole aligned cache lines of `out`. The
-     * caller ends with a fence. */
+    /* rv_gather_places around the cache, for one row of listed columns of 4 or 8 bytes that fill whole aligned cache
+     * lines of `out`. The caller ends with a fence. */
     bool (*gather_streamed)(void *out, const rv_places *from);
-    /* The last duplicate wins. `step` is the bytes between values. */
-    bool (*scatter)(const rv_places *to, const void *values, int64_t step);
 
     /* Packs bools, and returns how many are true. */
     int64_t (*pack)(uint64_t *bits, const uint8_t *mask, int64_t count);

@@ -59,9 +59,9 @@ static i64 TYPED(place_of)(const T *sorted, i64 count, T bound) {
 static void TYPED(copy_within)(T *out, const T *end, const T *bits, T low, T high) {
     for (; end - out >= LANES(T); bits += LANES(T)) {
         V x = *(const V *)bits, magnitude = x & KEY_MAX;
-        u32 outside = lane_bits_32((vi32)((magnitude < low) | (magnitude > high)));
-        *(vi32 *)out = split_lanes((vi32)x, outside);
-        out += LANES(T) - __builtin_popcount(outside) / KEY_LANES;
+        i64 outside;
+        *(V *)out = TYPED(split)(x, (V)((magnitude < low) | (magnitude > high)), &outside);
+        out += LANES(T) - outside / (i64)sizeof(T);
     }
     for (; out < end; bits++) {
         *out = *bits;

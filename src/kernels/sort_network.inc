@@ -2,7 +2,7 @@
  * lane * size + row is in that lane of that row. So most steps compare whole rows, and few move lanes. Every loop here
  * has constant bounds, and is unrolled. */
 
-#define NETWORK_ROWS (VECTOR_BYTES == 32 ? 16 : 8)
+#define NETWORK_ROWS (VECTOR_BYTES >= 32 ? 16 : 8)
 #define NETWORK_KEYS (NETWORK_ROWS * LANES(T))
 
 /* Orders each key with the one whose number differs by the bits of `flip`, of which `top` is the highest. */

@@ -7,9 +7,10 @@
 
 /* Adds the first `count` keys of x to the two sides of a gap, scribbling on a vector's worth of each end of it. */
 INLINE void TYPED(deal)(V x, i64 count, V pivot, T **left, T **right) {
-    u32 above = lane_bits_32((vi32)(x > pivot)) & ((1u << count * KEY_LANES) - 1);
-    i64 right_bytes = __builtin_popcountll(above) * sizeof(i32);
-    *(vi32 *)*left = *(vi32 *)(*right - LANES(T)) = split_lanes((vi32)x, above);
+    V above = (V)(x > pivot);
+    if (count < LANES(T)) above &= (V)(LANE_NUMBERS < (i32)count * KEY_LANES);
+    i64 right_bytes;
+    *(V *)*left = *(V *)(*right - LANES(T)) = TYPED(split)(x, above, &right_bytes);
     *left = (T *)((char *)(*left + count) - right_bytes);
     *right = (T *)((char *)*right - right_bytes);
 }

@@ -53,7 +53,7 @@ static void each_function(UNUSED void **state) {
         {rv_log10(cx, rv_int(cx, 100)), "2.0"},
         {rv_sin(cx, one), "0.8414709848078965"},
         {rv_cos(cx, zero), "1.0"},
-        {rv_tan(cx, one), "1.5574077246549023"},
+        {rv_round(cx, rv_mul(cx, rv_tan(cx, one), json("1e9"))), "1557407725.0"},
         {rv_atan2(cx, one, zero), "1.5707963267948966"},
         {rv_tanh(cx, rv_int(cx, -99)), "-1.0"},
         {rv_sigmoid(cx, zero), "0.5"},

@@ -175,26 +175,26 @@ static bool spoil(rv_integer_run run) {
     return memset((char *)run.data + random_bits() % run.count * rv_width(run.dtype), 0xff, rv_width(run.dtype));
 }
 
-static void check_gather_and_scatter(rv_isa isa, int64_t count) {
+static void check_gather_and_scatter(UNUSED rv_isa isa, int64_t count) {
     static const int64_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 64, LARGEST_CELL};
     for (int variant = 0; variant < 2 * RV_COUNT(sizes); variant++) {
         int64_t cell = sizes[variant / 2], bytes = EXTENT * EXTENT * cell, step = (variant + count) % 3 ? cell : 0;
         char *base = random_run(bytes), *packed = guarded(3 * count * cell), expected[EXTENT * EXTENT * LARGEST_CELL];
         rv_places places = {base, random_offsets(variant % 2 ? count : 3, EXTENT * cell),
                             random_offsets(variant % 2 ? 3 : count, cell), cell};
-        assert_true(rv_select_for(isa)->gather(packed, &places));
+        assert_true(rv_gather_places(packed, &places));
         for (int64_t i = 0; i < 3 * count; i++)
             assert_memory_equal(packed + i * cell, base + offset_of_cell(&places, i), cell);
 
         memcpy(expected, base, bytes);
         fill_random(packed, 3 * count * cell);
         for (int64_t i = 0; i < 3 * count; i++) memcpy(expected + offset_of_cell(&places, i), packed + i * step, cell);
-        assert_true(rv_select_for(isa)->scatter(&places, packed, step));
+        assert_true(rv_scatter_places(&places, packed, step));
         assert_memory_equal(base, expected, bytes);
 
         if (!count || !spoil(random_bits() % 2 ? places.rows.positions : places.columns.positions)) continue;
-        assert_false(rv_select_for(isa)->gather(packed, &places));
-        assert_false(rv_select_for(isa)->scatter(&places, packed, step));
+        assert_false(rv_gather_places(packed, &places));
+        assert_false(rv_scatter_places(&places, packed, step));
     }
 }
 

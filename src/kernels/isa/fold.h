@@ -1,7 +1,10 @@
 /* The vector operations that only folds and scans need. The portable forms say what they do. */
 #pragma once
 
-#include "kernels/simd.h"
+#include "kernels/isa/lanes.h"
+
+INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return greater_i32(a, b); }
+INLINE vi64 quick_max_i64(vi64 a, vi64 b) { return greater_i64(a, b); }
 
 /* Brings the `bytes` after the first `bytes` to the front, where that is a power of two. The rest is unspecified. */
 INLINE vu8 second_part(vu8 x, int bytes) {
@@ -16,7 +19,6 @@ INLINE vu8 second_part(vu8 x, int bytes) {
 
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm512_max_epi8((__m512i)a, (__m512i)b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm512_max_epi16((__m512i)a, (__m512i)b); }
-INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm512_movm_epi32(_mm512_cmpunord_ps_mask(a, b)); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm512_movm_epi64(_mm512_cmpunord_pd_mask(a, b)); }
@@ -52,7 +54,6 @@ INLINE vf64 running_sums(vf64 x, vf64 *whole) {
 
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return (vi8)_mm256_max_epi8((__m256i)a, (__m256i)b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b); }
-INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
@@ -80,11 +81,9 @@ INLINE vf64 running_sums(vf64 x, vf64 *whole) {
 #if defined(RV_ISA_neon)
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return vmaxq_s8(a, b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return vmaxq_s16(a, b); }
-INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return vmaxq_s32(a, b); }
 #else
 INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return SELECT(a > b, a, b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return SELECT(a > b, a, b); }
-INLINE vi32 quick_max_i32(vi32 a, vi32 b) { return SELECT(a > b, a, b); }
 #endif
 
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)((a != a) | (b != b)); }
@@ -99,5 +98,3 @@ INLINE vf64 running_sums(vf64 x, vf64 *whole) {
 }
 
 #endif
-
-INLINE vi64 quick_max_i64(vi64 a, vi64 b) { return SELECT(a > b, a, b); }

@@ -10,16 +10,35 @@
 #define FULLY_UNROLLED _Pragma("GCC unroll 32")
 #endif
 
+/* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
+#define PLACE(mask, lane)                                                                                              \
+    ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
+#define NIBBLE(mask, lane) ((u32)(lane) << 4 * PLACE(mask, lane))
+#define SPLIT(m)                                                                                                       \
+    (NIBBLE(m, 1) | NIBBLE(m, 2) | NIBBLE(m, 3) | NIBBLE(m, 4) | NIBBLE(m, 5) | NIBBLE(m, 6) | NIBBLE(m, 7))
+#define SPLITS_4(m) SPLIT(m), SPLIT((m) + 1), SPLIT((m) + 2), SPLIT((m) + 3)
+#define SPLITS_16(m) SPLITS_4(m), SPLITS_4((m) + 4), SPLITS_4((m) + 8), SPLITS_4((m) + 12)
+#define SPLITS_64(m) SPLITS_16(m), SPLITS_16((m) + 16), SPLITS_16((m) + 32), SPLITS_16((m) + 48)
+static const u32 split_orders[256] = {SPLITS_64(0), SPLITS_64(64), SPLITS_64(128), SPLITS_64(192)};
+
 #if defined(RV_ISA_avx512)
 
 INLINE vi32 swap_lanes(vi32 x, int flip) {
     return flip ? (vi32)_mm512_permutexvar_epi32((__m512i)(LANE_NUMBERS ^ flip), (__m512i)x) : x;
 }
 
-INLINE vi32 split_lanes(vi32 x, u32 bits) {
-    __m512i set = _mm512_mask_compress_epi32((__m512i)x, (__mmask16)bits, (__m512i)x);
-    set = _mm512_permutexvar_epi32((__m512i)(LANE_NUMBERS + __builtin_popcount(bits)), set);
-    return (vi32)_mm512_mask_compress_epi32(set, (__mmask16)~bits, (__m512i)x);
+INLINE vi32 split_i32(vi32 x, vi32 chosen, i64 *bytes) {
+    __mmask16 bits = (__mmask16)lane_bits_32(chosen);
+    *bytes = 4 * (i64)__builtin_popcount(bits);
+    vi32 last = swap_lanes((vi32)_mm512_mask_compress_epi32((__m512i)x, bits, (__m512i)x), 15);
+    return (vi32)_mm512_mask_compress_epi32((__m512i)last, _knot_mask16(bits), (__m512i)x);
+}
+
+INLINE vi64 split_i64(vi64 x, vi64 chosen, i64 *bytes) {
+    u32 bits = lane_bits_64(chosen);
+    *bytes = 8 * (i64)__builtin_popcount(bits);
+    return (vi64)_mm512_permutexvar_epi64((__m512i)(splat_i32((i32)split_orders[bits]) >> 2 * LANE_NUMBERS),
+                                          (__m512i)x);
 }
 
 INLINE void zip_i32(vi32 out[2], vi32 a, vi32 b) {
@@ -121,21 +140,13 @@ INLINE vi64 choose_i64(vi64 mask, vi64 yes, vi64 no) { return SELECT(mask, yes, 
 INLINE vi64 lesser_i64(vi64 a, vi64 b) { return choose_i64(a > b, b, a); }
 INLINE vi64 greater_i64(vi64 a, vi64 b) { return choose_i64(a > b, a, b); }
 
-/* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
-#define PLACE(mask, lane)                                                                                              \
-    ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
-#define NIBBLE(mask, lane) ((u32)(lane) << 4 * PLACE(mask, lane))
-#define SPLIT(m)                                                                                                       \
-    (NIBBLE(m, 1) | NIBBLE(m, 2) | NIBBLE(m, 3) | NIBBLE(m, 4) | NIBBLE(m, 5) | NIBBLE(m, 6) | NIBBLE(m, 7))
-#define SPLITS_4(m) SPLIT(m), SPLIT((m) + 1), SPLIT((m) + 2), SPLIT((m) + 3)
-#define SPLITS_16(m) SPLITS_4(m), SPLITS_4((m) + 4), SPLITS_4((m) + 8), SPLITS_4((m) + 12)
-#define SPLITS_64(m) SPLITS_16(m), SPLITS_16((m) + 16), SPLITS_16((m) + 32), SPLITS_16((m) + 48)
-static const u32 split_orders[256] = {SPLITS_64(0), SPLITS_64(64), SPLITS_64(128), SPLITS_64(192)};
-
-/* Moves the lanes whose bit is set to the end, and keeps the others in order. A 64-bit key is two lanes. */
-INLINE vi32 split_lanes(vi32 x, u32 bits) {
-    u32 absent_lanes = 0xffu << LANES(i32) & 0xff;
+/* Moves the `chosen` lanes to the end, and keeps the others in order. Gives the bytes that it moved. */
+INLINE vi32 split_i32(vi32 x, vi32 chosen, i64 *bytes) {
+    u32 bits = lane_bits_32(chosen), absent_lanes = 0xffu << LANES(i32) & 0xff;
+    *bytes = 4 * (i64)__builtin_popcount(bits);
     return permute_lanes(x, splat_i32((i32)split_orders[bits | absent_lanes]) >> 4 * LANE_NUMBERS);
 }
+
+INLINE vi64 split_i64(vi64 x, vi64 chosen, i64 *bytes) { return (vi64)split_i32((vi32)x, (vi32)chosen, bytes); }
 
 #endif

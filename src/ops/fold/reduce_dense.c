@@ -19,6 +19,7 @@
 
 enum {
     BATCH_BYTES = 2 * RV_FOLD_ROW_BYTES,
+    UNSTAGED_BATCH_BYTES = 8 * BATCH_BYTES, /* for whole rows, whose totals do not depend on each other */
     STAGE_BYTES = RV_FOLD_GROUP * RV_FOLD_ROW_BYTES,
     VECTOR_ROW_BYTES = 32, /* a shorter row does not fill a vector */
     MOST_TOTALS = 2048,    /* in a tile, so that they stay in the nearest cache */
@@ -282,15 +283,16 @@ static void plan_pieces(fold_job *job) {
 static void plan_tiles(fold_job *job, const rv_array *x, rv_op op) {
     rv_lanes lanes = job->lanes;
     int64_t row_elements = RV_FOLD_ROW_BYTES / job->width, size = lanes.length * lanes.inner;
-    bool unstaged_extremes = (op == RV_MIN || op == RV_MAX || job->reducer.extra == RV_POSITION) && x->contiguous &&
-                             x->dtype == job->reducer.input;
+    bool unstaged = x->contiguous && x->dtype == job->reducer.input;
+    bool unstaged_extremes = unstaged && (op == RV_MIN || op == RV_MAX || job->reducer.extra == RV_POSITION);
     job->tile_columns =
         rv_lesser(lanes.inner, unstaged_extremes ? MOST_EXTREMES : rv_lesser(MOST_TOTALS, row_elements));
     job->strips = rv_divide_up(lanes.inner, job->tile_columns);
     job->batched = size == 0 || (size <= row_elements && job->strips == 1);
     job->tile_slabs = job->pieces = job->levels = 1;
     if (job->batched) {
-        int64_t fitting = BATCH_BYTES / job->width / rv_greater(size, lanes.inner);
+        int64_t batch = unstaged && job->by_rows ? UNSTAGED_BATCH_BYTES : BATCH_BYTES;
+        int64_t fitting = batch / job->width / rv_greater(size, lanes.inner);
         job->tile_slabs = rv_greater(1, rv_lesser(rv_lesser(fitting, MOST_TOTALS / lanes.inner), lanes.outer));
     }
     job->tiles = rv_divide_up(lanes.outer, job->tile_slabs) * job->strips;
@@ -347,7 +349,10 @@ rv_array *rv_reduce_dense(rv_ctx *cx, rv_array *x, rv_axis_run axes, const rv_fo
     if (fold->op == RV_XOR && x->dtype != RV_BOOL && !(x = rv_defer_cast(cx, x, RV_BOOL))) return NULL;
     fold_job job = {.lanes = rv_lanes_across(x, axes), .out = result->data};
     job.by_rows = job.lanes.inner == 1 && !has_short_rows(job.lanes, rv_width(dtype));
-    job.reducer = rv_choose_reducer(cx->isa, fold, dtype, job.lanes.length, job.by_rows);
+    bool small_slabs = job.by_rows || (job.lanes.inner > 1 && job.lanes.length < LEAST_PIECE_ROWS);
+    int64_t run_bytes = (job.by_rows ? job.lanes.length : job.lanes.inner) * rv_width(dtype);
+    rv_isa isa = rv_isa_unless_short(cx->isa, small_slabs && run_bytes < RV_WIDE_RUN_BYTES);
+    job.reducer = rv_choose_reducer(isa, fold, dtype, job.lanes.length, job.by_rows);
     job.width = rv_width(job.reducer.input);
     if (x->kind == RV_DEFERRED && rv_node_of(x)->can_fault)
         job.reducer.ends_on_true = job.reducer.ends_on_false = false;

@@ -34,7 +34,8 @@ static void softmax_rows(void *state, int64_t begin, int64_t end, int worker) {
 
 static rv_array *along_rows(rv_ctx *cx, rv_array *x, rv_dtype dtype, rv_lanes lanes) {
     int64_t cost = ELEMENT_COST * lanes.length;
-    softmax_job job = {rv_softmax_for(cx->isa), .result = rv_new(cx, dtype, x->rank, x->shape), .length = lanes.length};
+    rv_isa isa = rv_isa_unless_short(cx->isa, lanes.length * rv_width(dtype) < RV_WIDE_RUN_BYTES);
+    softmax_job job = {rv_softmax_for(isa), .result = rv_new(cx, dtype, x->rank, x->shape), .length = lanes.length};
     if (!job.result) return NULL;
     job.reader = rv_reader_open(cx, x, dtype, rv_workers(cx, lanes.outer, cost));
     if (!job.reader || !rv_parallel(cx, lanes.outer, cost, softmax_rows, &job)) return NULL;

@@ -26,6 +26,7 @@ enum {
     THIN_BLOCK = 1 << 16,     /* the elements that it reads again for each of those rows */
     SYMMETRIC_DEPTH = 32,     /* from which copying half of a result is quicker than computing it */
     REMAINDER = 16,           /* less depth than this, which may not fill a vector, joins the block before it */
+    MIXED_ROWS = 1024,        /* pixels or points at a time */
     LONG_RUN = 32             /* shorter rows are not worth a kernel call each */
 };
 
@@ -44,6 +45,7 @@ typedef struct plan {
     int64_t width; /* of the working type */
 
     int64_t rows, depth, columns; /* of a block */
+    int64_t strip;                /* rows to a call of the kernel */
     int64_t row_blocks, column_blocks;
     int64_t sums_pitch;
     bool stages_a, stages_b;
@@ -120,7 +122,7 @@ static int64_t columns_left_out(const plan *job, int64_t diagonal) {
 static void run_strip(const plan *job, const patch *part, int64_t top, int64_t start, int64_t depth, rv_matrix b) {
     const rv_multiplication *product = &job->product;
     const workspace *space = part->space;
-    int64_t rows = rv_lesser(STRIP, part->rows - top);
+    int64_t rows = rv_lesser(job->strip, part->rows - top);
     rv_matrix out = rv_matrix_at(part->out, top, 0), sums = out;
     bool whole_panels = (part->columns * job->width & (job->kernels->panel_bytes - 1)) == 0;
     bool buffered = !is_ready(job, out, NULL) || (job->form == TILES && !whole_panels);
@@ -157,7 +159,7 @@ static void run_patch(const plan *job, const patch *part) {
         } else {
             b = staged(job, space, space->staged_b, rv_matrix_transposed(b), part->columns, depth);
         }
-        for (int64_t top = 0; top < part->rows; top += STRIP) run_strip(job, part, top, start, depth, b);
+        for (int64_t top = 0; top < part->rows; top += job->strip) run_strip(job, part, top, start, depth, b);
     }
 }
 
@@ -219,11 +221,28 @@ static bool has_channels(const plan *job, rv_matrix matrix, int64_t columns) {
            columns <= RV_MOST_CHANNELS && is_ready(job, matrix, product->b_batch_strides);
 }
 
+/* Many pixels or points times a tiny matrix. */
+static bool mixes_channels(const rv_multiplication *product) {
+    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL && !product->accumulate &&
+           product->rows > FEW_ROWS && rv_lesser(product->depth, product->columns) > 1 &&
+           rv_greater(product->depth, product->columns) <= RV_MOST_CHANNELS &&
+           product->a.plane.column_step == rv_width(product->a.dtype);
+}
+
+static void plan_mixing(plan *job) {
+    job->form = SWEEP;
+    job->stages_b = !is_ready(job, job->product.b, job->product.b_batch_strides);
+    job->rows = job->strip = MIXED_ROWS;
+    job->depth = job->columns = RV_MOST_CHANNELS;
+}
+
 /* Makes `a` the thin side, and walks b along its contiguous axis unless that is too short to fill vectors. */
-static void plan_thin(plan *job) {
+static void plan_thin(const rv_ctx *cx, plan *job) {
     rv_multiplication *product = &job->product;
     if (product->columns < product->rows) rv_transpose_product(product);
     bool along_depth = llabs(product->b.plane.row_step) <= llabs(product->b.plane.column_step);
+    int64_t run_bytes = (along_depth ? product->depth : product->columns) * job->width;
+    job->kernels = rv_product_for(rv_isa_unless_short(cx->isa, run_bytes < RV_WIDE_RUN_BYTES));
     int64_t lanes = job->kernels->vector_bytes / job->width;
     bool dots = product->depth >= lanes && (along_depth || product->columns < lanes);
     if (has_channels(job, product->b, product->columns))
@@ -250,6 +269,7 @@ static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
         is_ready(job, rv_matrix_transposed(wide ? product->b : product->a),
                  wide ? product->b_batch_strides : product->a_batch_strides))
         rv_transpose_product(product);
+    job->kernels = rv_product_for(rv_isa_unless_short(cx->isa, product->columns * job->width <= RV_ALIGNMENT));
     job->symmetric = batches == 1 && product->depth >= SYMMETRIC_DEPTH && is_symmetric(product);
     job->form = TILES;
     job->stages_b = !is_ready(job, product->b, product->b_batch_strides);
@@ -272,7 +292,7 @@ static char *carve(char *memory, int64_t *used, int64_t count, int64_t width) {
 
 static workspace lay_out(const plan *job, char *memory, int64_t *used) {
     const rv_multiplication *product = &job->product;
-    int64_t strip = rv_lesser(job->rows, STRIP), depth = rv_lesser(job->depth + REMAINDER, product->depth);
+    int64_t strip = rv_lesser(job->rows, job->strip), depth = rv_lesser(job->depth + REMAINDER, product->depth);
     int64_t a_size = strip * depth, b_size = (job->form == TILES ? rv_lesser(depth, STRIP) : depth) * job->columns;
     bool casts = product->a.dtype != product->working || product->b.dtype != product->working ||
                  product->out.dtype != product->working;
@@ -296,7 +316,7 @@ static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
     job->columns = rv_lesser(job->columns, product->columns);
     job->row_blocks = rv_divide_up(product->rows, job->rows);
     job->column_blocks = rv_divide_up(product->columns, job->columns);
-    job->sums_pitch = rv_round_up(job->columns, job->kernels->panel_bytes / job->width);
+    job->sums_pitch = rv_round_up(job->columns, job->form == TILES ? job->kernels->panel_bytes / job->width : 1);
 
     int64_t tasks = batches * job->row_blocks * job->column_blocks;
     /* Tiles do several terms in the time of one element of a plain loop. */
@@ -321,13 +341,16 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
                 .kernels = rv_product_for(cx->isa),
                 .move = rv_move_for(cx->isa),
                 .convert = rv_convert_for(cx->isa),
-                .width = rv_width(product->working)};
+                .width = rv_width(product->working),
+                .strip = STRIP};
     int64_t batches = rv_product(product->batch_shape, product->batch_rank);
     bool long_runs =
         product->depth >= 2 * LONG_RUN || (product->rows >= 2 * LONG_RUN && has_runs(rv_matrix_transposed(product->a)));
     bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && long_runs;
-    if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)
-        plan_thin(&job);
+    if (mixes_channels(product))
+        plan_mixing(&job);
+    else if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)
+        plan_thin(cx, &job);
     else
         plan_tiles(cx, &job, batches);
     bool done = run_plan(cx, &job, batches);

@@ -13,9 +13,15 @@ rv_dtype rv_key_type(rv_dtype dtype) {
     return rv_is_float(dtype) ? RV_F32 : RV_I32;
 }
 
-const rv_key_kernels *rv_key_kernels_for(const rv_ctx *cx, rv_dtype key_type) {
-    const rv_sort_kernels *kernels = rv_sort_for(cx->isa);
-    return rv_width(key_type) == 4 ? &kernels->narrow : &kernels->wide;
+static const rv_key_kernels *key_kernels(rv_isa isa, rv_dtype key_type) {
+    return rv_width(key_type) == 4 ? &rv_sort_for(isa)->narrow : &rv_sort_for(isa)->wide;
+}
+
+const rv_key_kernels *rv_key_kernels_for(const rv_ctx *cx, rv_dtype key_type) { return key_kernels(cx->isa, key_type); }
+
+const rv_key_kernels *rv_row_kernels_for(const rv_ctx *cx, const rv_array *rows) {
+    bool is_short = rows->shape[rows->rank - 1] * rv_width(rows->dtype) <= RV_ALIGNMENT;
+    return key_kernels(rv_isa_unless_short(cx->isa, is_short), rows->dtype);
 }
 
 const rv_lookup_kernels *rv_lookup_kernels_for(const rv_ctx *cx, rv_dtype key_type) {

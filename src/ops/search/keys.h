@@ -9,6 +9,8 @@
 rv_dtype rv_key_type(rv_dtype dtype);
 /* The kernels for the keys of a key type. */
 const rv_key_kernels *rv_key_kernels_for(const rv_ctx *cx, rv_dtype key_type);
+/* The same for the rows of an array from rv_rows_of. */
+const rv_key_kernels *rv_row_kernels_for(const rv_ctx *cx, const rv_array *rows);
 const rv_lookup_kernels *rv_lookup_kernels_for(const rv_ctx *cx, rv_dtype key_type);
 
 static inline int64_t rv_key_at(const void *keys, rv_dtype key_type, int64_t index) {

@@ -52,7 +52,7 @@ static rv_array *sort_numbers(rv_ctx *cx, rv_array *x, int axis, bool indices) {
     rv_array *rows = rv_rows_of(cx, x, axis);
     rv_array *out = rows ? rv_new(cx, indices ? RV_I64 : rows->dtype, rows->rank, rows->shape) : NULL;
     if (!out) return NULL;
-    row_sort sort = {rv_key_kernels_for(cx, rows->dtype), rows, out, x->shape[axis]};
+    row_sort sort = {rv_row_kernels_for(cx, rows), rows, out, x->shape[axis]};
     if (indices)
         rv_each_row(cx, rows, (rv_row_work){order_row, &sort, sort.length, false});
     else

@@ -1,5 +1,6 @@
-/* topK. Selection finds the k-th key, one pass collects the keys that beat it, and only those are ordered. Short rows,
- * and rows of which most is wanted, are ordered whole. An `any` array goes by the ranks of its atoms. */
+/* topK. A rough bound, or else selection, finds a key at or a little past the k-th. One pass collects the keys that
+ * beat it, and only those are ordered. Short rows, and rows of which most is wanted, are ordered whole. An `any` array
+ * goes by the ranks of its atoms. */
 #include <ravel/search.h>
 
 #include "array/describe.h"
@@ -12,6 +13,9 @@
 #include <ravel/select.h>
 #include <string.h>
 
+/* For each key that is wanted, among those that beat a rough bound. */
+enum { MOST_CANDIDATES = 4 };
+
 typedef struct top_job {
     const rv_key_kernels *kernels;
     const rv_array *rows;
@@ -20,14 +24,29 @@ typedef struct top_job {
     bool selects;
 } top_job;
 
+/* Orders the keys below `bound`, `below` of them, and enough that equal it to make k. */
+static void order_best(const top_job *top, int64_t *indices, const void *keys, int64_t bound, int64_t below,
+                       int64_t *spare) {
+    int64_t count = rv_greater(below, top->k), *positions = spare, *order = spare + count, *kept = spare + 2 * count;
+    top->kernels->collect(kept, positions, keys, top->length, bound, count - below);
+    top->kernels->order(order, kept, count, kept + count);
+    for (int64_t i = 0; i < top->k; i++) indices[i] = positions[order[i]];
+}
+
 static void select_top(const top_job *top, int64_t *indices, const void *keys, int64_t *spare) {
-    int64_t k = top->k, *positions = spare, *order_spare = spare + k, *kept = spare + 2 * k;
-    memcpy(kept, keys, top->length * rv_width(top->rows->dtype));
-    top->kernels->sort(kept, top->length, k - 1, k);
-    int64_t bound = rv_key_at(kept, top->rows->dtype, k - 1);
-    top->kernels->collect(kept, positions, keys, top->length, bound, k - top->kernels->count_below(kept, k, bound));
-    top->kernels->order(indices, kept, k, order_spare);
-    for (int64_t i = 0; i < k; i++) indices[i] = positions[indices[i]];
+    int64_t k = top->k;
+    if (k <= RV_MOST_BOUNDED && 4 * k <= top->length) {
+        int64_t bound = top->kernels->rough_bound(keys, top->length, k);
+        int64_t below = top->kernels->count_below(keys, top->length, bound);
+        if (below <= MOST_CANDIDATES * k) {
+            order_best(top, indices, keys, bound, below, spare);
+            return;
+        }
+    }
+    memcpy(spare, keys, top->length * rv_width(top->rows->dtype));
+    top->kernels->sort(spare, top->length, k - 1, k);
+    int64_t bound = rv_key_at(spare, top->rows->dtype, k - 1);
+    order_best(top, indices, keys, bound, top->kernels->count_below(spare, k, bound), spare);
 }
 
 static void top_of_row(const void *job, int64_t row, void *keys, int64_t *spare) {
@@ -55,12 +74,13 @@ static void top_numbers(rv_ctx *cx, rv_array *x, int64_t k, int axis, rv_array *
     if (!rows) return;
     rv_dims shape = rv_dims_of(rows);
     shape.sizes[shape.rank - 1] = k;
-    top_job top = {.kernels = rv_key_kernels_for(cx, rows->dtype), .rows = rows, .length = x->shape[axis], .k = k};
+    top_job top = {.kernels = rv_row_kernels_for(cx, rows), .rows = rows, .length = x->shape[axis], .k = k};
     top.values = rv_new(cx, rows->dtype, shape.rank, shape.sizes);
     top.indices = rv_new(cx, RV_I64, shape.rank, shape.sizes);
     if (rv_failed(cx)) return;
-    top.selects = top.length > 32 && k < top.length - top.length / 4;
-    int64_t spare_words = top.length + (top.selects ? 2 * k : top.length);
+    top.selects = top.length > 16 && (top.length > 32 || 4 * k <= top.length) && k < top.length - top.length / 4;
+    int64_t spare_words =
+        top.selects ? rv_greater(top.length, 4 * (k <= RV_MOST_BOUNDED ? MOST_CANDIDATES * k : k)) : 2 * top.length;
     if (k > 0) rv_each_row(cx, rows, (rv_row_work){top_of_row, &top, spare_words, true});
     fields[0] = rv_from_rows(cx, top.values, axis, x->dtype);
     fields[1] = rv_from_rows(cx, top.indices, axis, RV_I64);

@@ -196,9 +196,9 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
 static bool move_tile(const tile_walk *walk, const tile *current) {
     const rv_places *cells = &current->cells;
     char *packed = walk->packed + current->first * walk->packed_step;
-    if (walk->scatters) return walk->kernels->scatter(cells, packed, walk->packed_step);
+    if (walk->scatters) return rv_scatter_places(cells, packed, walk->packed_step);
     bool streams = walk->streams && cells->columns.positions.count == RV_BLOCK && (uintptr_t)packed % RV_ALIGNMENT == 0;
-    return streams ? walk->kernels->gather_streamed(packed, cells) : walk->kernels->gather(packed, cells);
+    return streams ? walk->kernels->gather_streamed(packed, cells) : rv_gather_places(packed, cells);
 }
 
 static void move_tiles(void *state, int64_t begin, int64_t end, int worker) {
@@ -255,7 +255,7 @@ static void gather_tiles_along(void *state, int64_t begin, int64_t end, int work
         }
         cells.rows = rv_known_offsets(NULL, 1, 0);
         cells.columns = rv_known_offsets(offsets, rows * columns, 1);
-        walk->kernels->gather(walk->packed + current.first * walk->packed_step, &cells);
+        rv_gather_places(walk->packed + current.first * walk->packed_step, &cells);
     }
 }
 

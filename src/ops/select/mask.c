@@ -119,7 +119,7 @@ static void compress_blocks(void *state, int64_t begin, int64_t end, int worker)
                                                  block.words, block.length);
         } else if (block.trues) {
             rv_places cells = true_cells(pass, block, positions);
-            kernels->gather(out, &cells);
+            rv_gather_places(out, &cells);
         }
     }
 }
@@ -142,7 +142,7 @@ static void expand_blocks(void *state, int64_t begin, int64_t end, int worker) {
         } else {
             if (in != out) memcpy(out, in, block.length * masked->cell);
             rv_places cells = true_cells(pass, block, positions);
-            kernels->scatter(&cells, values, step);
+            rv_scatter_places(&cells, values, step);
         }
     }
     if (pass->stream) rv_move_for(pass->isa)->fence();
