@@ -4,7 +4,9 @@
  *     bench_limits READ_BYTES WRITTEN_BYTES MULTIPLY_ADDS
  *
  * It is compiled for this very CPU, and tries plain and streaming stores, and one and four runs of memory at a time. */
-#if defined(__AVX2__) && defined(__FMA__)
+#if defined(__AVX512VBMI2__)
+#define RV_ISA_avx512
+#elif defined(__AVX2__) && defined(__FMA__)
 #define RV_ISA_avx2
 #elif defined(__aarch64__)
 #define RV_ISA_neon

@@ -31,7 +31,7 @@ def best_seconds(call: Callable[[], Any], budget: float) -> float:
 
 
 def measure(case: Case) -> tuple[float, float]:
-    """Seconds for Ravel and for NumPy. A near miss is measured again, for longer."""
+    """Seconds for Ravel and for NumPy. A near miss is measured again, in turns."""
     program = ravel.compile(f"({', '.join(case.inputs)}) => {{ return {case.ravel} }}")
     code = compile(case.numpy, case.name, "eval")
     arguments = list(case.inputs.values())
@@ -47,7 +47,8 @@ def measure(case: Case) -> tuple[float, float]:
         raise ValueError("the results differ")
     times = best_seconds(ours, 0.01), best_seconds(theirs, 0.01)
     if times[1] / times[0] < case.floor:
-        times = min(times[0], best_seconds(ours, 0.1)), min(times[1], best_seconds(theirs, 0.1))
+        for _ in range(5):
+            times = min(times[0], best_seconds(ours, 0.03)), min(times[1], best_seconds(theirs, 0.03))
     return times
 
 

@@ -20,7 +20,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
 #endif
 
-enum { HUGE_PAGE = 2 << 20, DEFAULT_POOL_LIMIT = 256 << 20 };
+enum { HUGE_PAGE = 2 << 20, STAGGER = 2048, DEFAULT_POOL_LIMIT = 256 << 20 };
 
 struct rv_heap {
     rv_allocator allocator;
@@ -39,25 +39,25 @@ enum { OVERHEAD = sizeof(label) + RV_ALIGNMENT };
 
 static label *label_of(void *block) { return (label *)block - 1; }
 
-/* Huge pages make a fresh large array about nine times quicker to fill. */
+/* Huge pages make a fresh large array about nine times quicker to fill. It starts half a small page in, because other
+ * people's start near the top of one, and a CPU stalls a load whose low bits match those of a recent store. */
 static void *system_allocate(void *user, size_t bytes) {
     (void)user;
-#ifdef MADV_HUGEPAGE
     if (bytes >= HUGE_PAGE) {
         void *memory = NULL;
-        bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+        bytes = (STAGGER + bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
         if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
         madvise(memory, bytes, MADV_HUGEPAGE);
-        return memory;
-    }
 #endif
+        return (char *)memory + STAGGER;
+    }
     return malloc(bytes);
 }
 
 static void system_free(void *user, void *memory, size_t bytes) {
     (void)user;
-    (void)bytes;
-    free(memory);
+    free((char *)memory - (bytes >= HUGE_PAGE ? STAGGER : 0));
 }
 
 /* Rounds `bytes` up to its class's size. */

@@ -77,7 +77,7 @@ static bool read_descr(parser *literal, rv_npy_header *header) {
         return rv_bad_file(literal->cx, "structured dtypes are not supported; save each field on its own");
     if (!read_string(literal, &descr)) return false;
     /* The closing quote stands in for a missing letter. */
-    const char *kind = descr.text + (memchr("<>=|", *descr.text, 4) != NULL), *end = descr.text + descr.length;
+    const char *kind = descr.text + (*descr.text && strchr("<>=|", *descr.text)), *end = descr.text + descr.length;
     rv_numeral size = {0};
     bool sized = kind + 1 < end && rv_scan_number(kind + 1, end, &size) == end && size.number.type == RV_I64 &&
                  size.number.u <= INT32_MAX;

@@ -16,10 +16,12 @@ INLINE void store_integer(void *out, int width, int64_t index, u64 bits) {
 
 /* Within limits, and 0 for NaN. One comparison serves for both if the lower limit is 0. */
 INLINE vf32 bounded_f32(vf32 x, vf32 low, vf32 high, bool from_zero) {
-    return quick_min_f32(from_zero ? (vf32)((vi32)x & (x > 0)) : quick_max_f32((vf32)((vi32)x & (x == x)), low), high);
+    return quick_min_f32(from_zero ? (vf32)((vi32)x & (x > 0)) : quick_max_f32((vf32)((vi32)x & ~NAN_LANES(x)), low),
+                         high);
 }
 INLINE vf64 bounded_f64(vf64 x, vf64 low, vf64 high, bool from_zero) {
-    return quick_min_f64(from_zero ? (vf64)((vi64)x & (x > 0)) : quick_max_f64((vf64)((vi64)x & (x == x)), low), high);
+    return quick_min_f64(from_zero ? (vf64)((vi64)x & (x > 0)) : quick_max_f64((vf64)((vi64)x & ~NAN_LANES(x)), low),
+                         high);
 }
 
 #define T i8

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define UNUSED __attribute__((unused))
-
 INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 #define NAME(part) RV_JOIN(TYPED(sum), part)

@@ -9,7 +9,7 @@ INLINE V TYPED(extreme)(pair how, bool least, V x, V y) {
     V extreme = least ? TYPED(quick_min)(x, y) : TYPED(quick_max)(x, y);
     if (!how.keeps_nan) return extreme;
     /* All ones is a NaN. */
-    return (V)((vu8)extreme | (vu8)(x != x) | (vu8)(y != y)); // NOLINT(misc-redundant-*)
+    return (V)((vu8)extreme | (vu8)NAN_LANES(x) | (vu8)NAN_LANES(y));
 }
 
 INLINE V TYPED(fold)(pair how, V sum, V term) {

@@ -6,12 +6,14 @@
 
 #include <math.h>
 
-/* One step, which sets the top bit of `fault` on overflow. */
+/* One step, which sets the top bit of `fault` on overflow. A step `alone` can use the CPU's flag, which lanes lack. */
 
-INLINE i64 step_i64(rv_op op, i64 total, i64 x, u64 *fault) {
+INLINE i64 step_i64(rv_op op, bool alone, i64 total, i64 x, u64 *fault) {
     i64 next = (i64)((u64)total + (u64)x);
     switch (op) {
-    case RV_ADD: *fault |= (u64)((next ^ total) & (next ^ x)); return next;
+    case RV_ADD:
+        *fault |= alone ? -(u64)__builtin_add_overflow(total, x, &next) : (u64)((next ^ total) & (next ^ x));
+        return next;
     case RV_MUL: *fault |= -(u64)__builtin_mul_overflow(total, x, &next); return next;
     case RV_MIN: return x < total ? x : total;
     case RV_MAX: return x > total ? x : total;
@@ -21,7 +23,7 @@ INLINE i64 step_i64(rv_op op, i64 total, i64 x, u64 *fault) {
     }
 }
 
-INLINE u64 step_u64(rv_op op, u64 total, u64 x, u64 *fault) {
+INLINE u64 step_u64(rv_op op, UNUSED bool alone, u64 total, u64 x, u64 *fault) {
     u64 next = total + x;
     switch (op) {
     case RV_ADD: *fault |= -(u64)(next < x); return next;
@@ -31,7 +33,7 @@ INLINE u64 step_u64(rv_op op, u64 total, u64 x, u64 *fault) {
     }
 }
 
-INLINE f64 step_f64(rv_op op, f64 total, f64 x, __attribute__((unused)) u64 *fault) {
+INLINE f64 step_f64(rv_op op, UNUSED bool alone, f64 total, f64 x, UNUSED u64 *fault) {
     switch (op) {
     case RV_ADD: return total + x;
     case RV_MUL: return total * x;

@@ -7,7 +7,8 @@ INLINE u64 TYPED(scan_column)(rv_op op, T *out, const T *in, TOTAL *total, int64
     TOTAL running = *total;
 #pragma GCC unroll 4
     for (int64_t i = 0; i < rows * step; i += step) {
-        running = STEP(op, running, in[i], &fault);
+        running = STEP(op, true, running, in[i], &fault);
+        if (__builtin_expect(fault != 0, false)) return fault;
         out[i] = (T)running;
     }
     *total = running;
@@ -18,7 +19,7 @@ INLINE u64 TYPED(scan_row)(rv_op op, T *out, const T *in, TOTAL *totals, int64_t
     u64 fault = 0;
 #pragma omp simd reduction(| : fault)
     for (int64_t i = 0; i < columns; i++) {
-        totals[i] = STEP(op, totals[i], in[i], &fault);
+        totals[i] = STEP(op, false, totals[i], in[i], &fault);
         out[i] = (T)totals[i];
     }
     return fault;

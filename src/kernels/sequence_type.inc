@@ -3,8 +3,8 @@
 #if IS_FLOAT
 INLINE V TYPED(combine)(rv_op op, V a, V b, VU *faults) {
     (void)faults;
-    if (op == RV_MIN) return SELECT(a != a, a, TYPED(quick_min)(a, b));
-    if (op == RV_MAX) return SELECT(a != a, a, TYPED(quick_max)(a, b));
+    if (op == RV_MIN) return SELECT(NAN_LANES(a), a, TYPED(quick_min)(a, b));
+    if (op == RV_MAX) return SELECT(NAN_LANES(a), a, TYPED(quick_max)(a, b));
     return op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
 }
 #else

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNUSED __attribute__((unused))
 #define TYPED(name) RV_JOIN(name##_, T)
 #define V RV_JOIN(v, T)
 #define LANES(type) ((int64_t)(VECTOR_BYTES / sizeof(type)))
@@ -52,6 +53,8 @@ DEFINE_TYPE(f64, double)
 #else
 #include "kernels/isa/portable.h"
 #endif
+
+#define NAN_LANES(x) ((x) != (x)) // NOLINT(misc-redundant-expression)
 
 /* Lane by lane, `mask ? yes : no`, where `mask` is a comparison's result. */
 #if defined(RV_ISA_avx512)

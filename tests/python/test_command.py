@@ -58,7 +58,16 @@ class Terminal:
             assert self.read(), self.unread
         self.unread = self.unread.partition(text.encode())[2]
 
-    def type(self, keys, *replies):
+    def wait_until_reading(self):
+        """The editor shows its prompt a moment before it takes over the terminal, and would miss a control key."""
+        deadline = time.monotonic() + 20
+        while Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2][0] != "S":
+            assert time.monotonic() < deadline
+            time.sleep(0.001)
+
+    def type(self, keys, *replies, while_busy=False):
+        if keys and not while_busy:
+            self.wait_until_reading()
         os.write(self.screen, keys.encode())
         for reply in replies:
             self.expect(reply)
@@ -230,7 +239,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_one_is_not():
     with subprocess.Popen([RAVEL, "arange(10000000)"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.read(4) == b"[0, "
         process.stdout.close()
-        assert process.stderr.read() == b"" and process.wait() == 0
+        assert process.stderr.read() == b"" and process.wait(20) == 0
     assert subprocess.check_output(f"yes 1 | {RAVEL} | head -1", shell=True, timeout=60) == b"1\n"
     with open("/dev/full", "w") as full:
         done = subprocess.run([RAVEL, "1"], stdout=full, stderr=subprocess.PIPE)
@@ -252,7 +261,7 @@ def test_an_interrupted_write(stop):
         while len(os.listdir()) < 3 and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(stop)
-        assert process.wait() == 2 and b"interrupted" in process.stderr.read()
+        assert process.wait(20) == 2 and b"interrupted" in process.stderr.read()
     assert sorted(os.listdir()) == ["x.json", "x.npy"] and Path("x.json").read_text() == "old"
 
 
@@ -270,7 +279,7 @@ def test_a_mapped_file_that_shrinks():
         with open("gate.json", "w") as gate:  # opens once big.npy is mapped
             os.truncate("big.npy", 4096)
             gate.write("1")
-        assert process.wait() == 2 and b"truncated" in process.stderr.read()
+        assert process.wait(20) == 2 and b"truncated" in process.stderr.read()
 
 
 def test_slow_loading_shows_progress():
@@ -299,10 +308,10 @@ def test_prompt():
         terminal.type("\3", "\n> ")
         terminal.type(ENDLESS + "\n", "\n")
         time.sleep(0.1)
-        terminal.type("\3", "interrupted", "> ")
+        terminal.type("\3", "interrupted", "> ", while_busy=True)
         terminal.type("weights.first * 2\n", "230.0", "> ")
         terminal.type("\4")
-        assert terminal.process.wait() == 0
+        assert terminal.process.wait(20) == 0
     with Terminal() as terminal:
         terminal.expect("> ")
         terminal.type("\33[A", "weights.first * 2")

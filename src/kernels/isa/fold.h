@@ -60,8 +60,8 @@ INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _C
 
 #define HAS_SUMS_OF_FOUR
 /* Four elements for every four lanes, from places `step` apart. */
-INLINE vf64 load_fours_f32(const f32 *from, __attribute__((unused)) int64_t step) { return load_f32_as_f64(from); }
-INLINE vf64 load_fours_f64(const f64 *from, __attribute__((unused)) int64_t step) { return *(const vf64 *)from; }
+INLINE vf64 load_fours_f32(const f32 *from, UNUSED int64_t step) { return load_f32_as_f64(from); }
+INLINE vf64 load_fours_f64(const f64 *from, UNUSED int64_t step) { return *(const vf64 *)from; }
 
 /* The sums of every four lanes, added in pairs. */
 INLINE vf64 sums_of_four(const vf64 x[4]) {
@@ -86,8 +86,8 @@ INLINE vi8 quick_max_i8(vi8 a, vi8 b) { return SELECT(a > b, a, b); }
 INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return SELECT(a > b, a, b); }
 #endif
 
-INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)((a != a) | (b != b)); }
-INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)((a != a) | (b != b)); }
+INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)(NAN_LANES(a) | NAN_LANES(b)); }
+INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)(NAN_LANES(a) | NAN_LANES(b)); }
 
 /* Lane i is the sum of lanes 0 to i, and each lane of `whole` is the last of them. Whatever the rounding, the sums
  * never fall unless a lane is negative. */
