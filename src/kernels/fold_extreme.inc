@@ -62,6 +62,8 @@ INLINE T TYPED(greatest_key)(const T *in, int64_t length, BITS flip) {
     }
 #ifdef HAS_NAN
     if (any_bit((vu8)nan)) return NAN;
+#else
+    (void)nan;
 #endif
     return TYPED(greatest_lane)(TYPED(quick_max)(best, other));
 }

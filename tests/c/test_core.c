@@ -199,6 +199,16 @@ static void long_work_can_be_interrupted(UNUSED void **state) {
     rv_ctx_free(other);
 }
 
+static void a_long_message_is_cut_between_characters(UNUSED void **state) {
+    static char text[9001];
+    for (int i = 0; i < 9000; i++) text[i] = "\u20ac"[i % 3];
+    rv_raise(cx, RV_ERROR_VALUE, text);
+    size_t kept = strlen(rv_message(cx));
+    assert_true(kept > 0 && kept < 9000 && kept % 3 == 0);
+    assert_memory_equal(rv_message(cx), text, kept);
+    rv_clear(cx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(first_error_sticks),
@@ -213,6 +223,7 @@ int main(void) {
         TEST(records_keep_order_and_load_lazily),
         TEST(environment_is_checked),
         TEST(threads_survive_fork),
+        TEST(a_long_message_is_cut_between_characters),
         TEST(long_work_can_be_interrupted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

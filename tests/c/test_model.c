@@ -52,6 +52,7 @@ static void suppresses_boxes(UNUSED void **state) {
 
 static void resizes(UNUSED void **state) {
     rv_resize_options corners = {.align = RV_CORNERS}, nearest = {.mode = RV_NEAREST, .axes = (int[]){-1}};
+    assert_fails(rv_resize(cx, json("[0]"), RV_DIMS(4), &(rv_resize_options){.mode = 7}), RV_ERROR_VALUE, "mode 7");
     assert_json(rv_resize(cx, json("[0.0, 4.0]"), RV_DIMS(4), NULL), "[0.0, 1.0, 3.0, 4.0]");
     assert_json(rv_resize(cx, typed(RV_I8, "[0, 1, 2, -1]"), RV_DIMS(7), &corners), "[0, 0, 1, 2, 2, 0, -1]");
     assert_json(rv_resize(cx, json("[1, Infinity]"), RV_DIMS(3), &corners), "[1.0, Infinity, Infinity]");
@@ -93,9 +94,9 @@ static void threads_give_the_same_bits(UNUSED void **state) {
 
 /* Enough for a grid, and then with enough vast ones that it is given up. At an iou of 0, any overlap suppresses. */
 static void many_boxes_match_a_plain_loop(UNUSED void **state) {
-    enum { COUNT = 12000, FIELD = 3000 };
+    enum { COUNT = 24000, FIELD = 3000 };
     static int32_t boxes[COUNT][4];
-    for (int vast = 0; vast <= 1300; vast += 1300) {
+    for (int vast = 0; vast <= 1500; vast += 1500) {
         for (int i = 0; i < COUNT; i++)
             for (int axis = 0; axis < 2; axis++) {
                 boxes[i][axis] = i < COUNT - vast ? (int32_t)(random_bits() % FIELD) : 0;

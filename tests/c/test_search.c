@@ -123,6 +123,7 @@ static void finds_patterns(UNUSED void **state) {
 
 static void searches_sorted_vectors(UNUSED void **state) {
     rv_array *x = json("[-1, 1, 1.5, 300, NaN, 255]"), *v = typed(RV_U8, "[0, 1, 1, 255]");
+    assert_fails(rv_search_sorted(cx, v, x, 7, true), RV_ERROR_VALUE, "side 7");
     assert_json(rv_search_sorted(cx, v, x, RV_LEFT, true), "[0, 1, 3, 4, 4, 3]");
     assert_json(rv_search_sorted(cx, v, x, RV_RIGHT, true), "[0, 3, 3, 4, 4, 4]");
     assert_json(rv_search_sorted(cx, typed(RV_F32, "[0.1, NaN]"), rv_float(cx, 0.1), RV_RIGHT, true), "1");

@@ -1,7 +1,7 @@
 """Random valid programs, each checked four ways.
 
 A program is built from its inputs up, and each call in it is also run alone, on finished operands: that is the unfused
-evaluation. Each such step must agree with NumPy, on the baseline and on the best instruction set, and give the same
+evaluation. Each such step must agree with NumPy, on the baseline and on a vector instruction set, and give the same
 bits on one and on three threads. The whole program, which Ravel fuses, must then give the last step's dtype and bits,
 or fail if any step did.
 

@@ -10,7 +10,7 @@ from . import inputs
 from .compare import bit_difference, value_difference
 from .library import DTYPES, Context, Value, lib
 
-CONTEXTS = [(Context(isa, 1), Context(isa, 3)) for isa in ("baseline", "")]
+CONTEXTS = [(Context(isa, 1), Context(isa, 3)) for isa in ("baseline", "avx2", "")]
 
 
 class Node(NamedTuple):
@@ -47,7 +47,7 @@ class Program:
     def __init__(self, seed, rules):
         self.seed, self.rules = seed, rules
         self.rng, self.numbers = random.Random(seed), np.random.default_rng(seed)
-        self.own, self.other = CONTEXTS[seed % 2], CONTEXTS[1 - seed % 2]
+        self.own, self.other = (CONTEXTS[0], CONTEXTS[1 + seed // 2 % 2])[:: (-1) ** seed]
         self.inputs, self.arrays, self.statements, self.variables = {}, {}, [], []
         self.steps = self.names = self.transposes = 0
         self.fault = None  # the message of a step that failed
