@@ -63,8 +63,9 @@ build() {
     cmake --build "$folder" --parallel "$cores" | { grep -v '^\[' || true; }
 }
 
-# c_tests FOLDER [CMAKE_OPTION...]: builds the C tests, and runs them.
+# c_tests FOLDER [CMAKE_OPTION...]: builds the C tests, and runs all whose names do not match $except.
 c_tests() {
     build "$@" -DRAVEL_TESTS=ON
-    ctest --test-dir "$1" --parallel "$cores" --output-on-failure --no-tests=error | grep -v '^ *Start'
+    ctest --test-dir "$1" --parallel "$cores" --output-on-failure --no-tests=error -E "${except:-^$}" |
+        grep -v '^ *Start'
 }

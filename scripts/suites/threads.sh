@@ -1,3 +1,3 @@
-# The C tests that start threads, under ThreadSanitizer.
+# The C tests under ThreadSanitizer, but for the long ones that start no thread.
 need_packages "${build_packages[@]}" libcmocka-dev
-c_tests build-tsan -DRAVEL_SANITIZE=thread
+except='_kernels|_layouts' c_tests build-tsan -DRAVEL_SANITIZE=thread

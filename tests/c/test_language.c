@@ -229,7 +229,7 @@ static void recursion_stops_within_a_small_stack(UNUSED void **state) {
     thread_job jobs[] = {{eval("f = n => n ? f(n - 1) + 1 : 0"), 999, .repeats = 1},
                          {eval("f = n => reduceAll([n, n], (a, x) => first(map(f, [x])))"), 1, .repeats = 1}};
     run_jobs_on_small_stacks(jobs);
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) /* other builds have larger frames */
+#if defined(__OPTIMIZE__) && !defined(RV_SANITIZED) /* other builds have larger frames */
     assert_int_equal(jobs[0].result, 999);
 #endif
     assert_int_equal(jobs[1].status, RV_ERROR_LIMIT);
