@@ -90,10 +90,10 @@ static bool check_required(rv_match *call) {
 
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
     const rv_row *row = call->row;
-    rv_array *const *named = arguments->values + arguments->count - arguments->named;
     read_parameters(call);
     bool matched = match_positions(call, arguments);
-    for (int i = 0; matched && i < arguments->named; i++) matched = match_name(call, arguments->names[i], named[i]);
+    for (int i = 0; matched && i < arguments->named; i++)
+        matched = match_name(call, arguments->names[i], arguments->values[arguments->count - arguments->named + i]);
     if (!matched || !check_required(call)) return rv_error(call->cx) == RV_ERROR_TYPE && show_usage(call);
 
     for (int i = rv_fused_arguments(row); i < call->parameter_count; i++)

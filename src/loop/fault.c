@@ -1,5 +1,6 @@
 /* Faults in block programs. A kernel only flags its block. Elements that the step's guard leaves out are replaced by
- * ones, which never fault, and the step is tried again; only if it still faults is it run element by element. */
+ * ones (or zeros, to be negated), which never fault, and the step is tried again; only if it still faults is it run
+ * element by element. */
 #include "array/describe.h"
 #include "loop/program.h"
 
@@ -21,8 +22,8 @@ void rv_program_find_fault(const rv_reader *program, rv_worker *worker, int inde
     const rv_step *step = &program->steps[index];
     rv_dtype dtype = program->steps[step->in[0]].dtype;
     int64_t width = rv_width(dtype);
-    uint64_t ones[PIECE], counted[2][PIECE];
-    program->converts->cast(ones, dtype, memset(counted, 1, PIECE), RV_U8, PIECE);
+    uint64_t harmless[PIECE], counted[2][PIECE];
+    program->converts->cast(harmless, dtype, memset(counted, step->op != RV_NEG, PIECE), RV_U8, PIECE);
 
     for (int64_t done = 0; done < count && precedes(index, start + done, &worker->fault); done += PIECE) {
         int64_t part = rv_lesser(PIECE, count - done);
@@ -31,7 +32,7 @@ void rv_program_find_fault(const rv_reader *program, rv_worker *worker, int inde
             in[k] = (const char *)worker->results[step->in[k]] + done * width;
             if (step->guard == RV_NO_STEP) continue;
             const char *guard = (const char *)worker->results[step->guard] + done;
-            program->maps->op[RV_WHERE][dtype](counted[k], (const void *[]){guard, in[k], ones}, part);
+            program->maps->op[RV_WHERE][dtype](counted[k], (const void *[]){guard, in[k], harmless}, part);
             in[k] = (const char *)counted[k];
         }
         if (!faults(program, step, (const void *[]){in[0], in[1]}, part)) continue;

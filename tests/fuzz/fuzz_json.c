@@ -11,7 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (succeeded(cx, value)) {
         if (rv_dtype_of(value) == RV_F64 && rv_dims_of(value).rank == 0) {
             double read = rv_to_float(cx, value);
-            require(cx, read == strtod(terminated, NULL) || strstr(terminated, "NaN"), "a float is rounded correctly");
+            require(cx,
+                    read == strtod(terminated + strspn(terminated, "\xef\xbb\xbf"), NULL) || strstr(terminated, "NaN"),
+                    "a float is rounded correctly");
         }
         const char *text = rv_to_string(cx, rv_to_json(cx, value));
         require(cx, text, "what is read can be printed");

@@ -77,10 +77,11 @@ static bool outgrows_floats(rv_ctx *cx, const rv_array *x, rv_array *mean) {
     return any_true(cx, binary(cx, RV_GT, unary(cx, RV_ABS, mean), rv_float(cx, 0x1p48)));
 }
 
-/* x less a number near its mean, in f64. The last bits of x go apart, so that the rest converts exactly. */
+/* x less a whole number near its mean, in f64. The last bits of x go apart, so that the rest converts exactly. */
 static rv_array *recentred(rv_ctx *cx, rv_array *x, rv_array *mean) {
     rv_array *last_bits = binary(cx, RV_BIT_AND, x, rv_int(cx, 0xfff));
-    return binary(cx, RV_ADD, binary(cx, RV_SUB, binary(cx, RV_BIT_XOR, x, last_bits), mean), last_bits);
+    return binary(cx, RV_ADD, binary(cx, RV_SUB, binary(cx, RV_BIT_XOR, x, last_bits), unary(cx, RV_FLOOR, mean)),
+                  last_bits);
 }
 
 /* The mean or the standard deviation, leaving out the elements where `skipped`, if given, is true. */

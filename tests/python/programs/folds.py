@@ -162,7 +162,9 @@ def lambda_fold(program, shape, scope):
         and running[1].shape == parameters[0].value.shape
     )
     need(not is_weak(program, running[-1]))
-    running = [program.run(f"cast({{0}}, '{running[1].dtype}')", running[:1]), *running[1:]][init != "null" :]
+    first = program.run(f"cast({{0}}, '{running[1].dtype}')", running[:1])
+    need(not is_scan or np.array_equal(first.wide, running[0].wide, equal_nan=True) or first.dtype in FLOATS)
+    running = [first, *running[1:]][init != "null" :]
     exact = np.concatenate([value.wide for value in running], axis) if is_scan else running[-1].wide.squeeze(axis)
     made = program.node(template, [node], result)
     program.agree(value_difference(result, exact), "against item by item", template, {"{0}": node.value})
