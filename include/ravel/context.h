@@ -69,7 +69,7 @@ RV_API void rv_raise(rv_ctx *cx, rv_status status, const char *message);
 RV_API void rv_trim(rv_ctx *cx);
 
 RV_API const char *rv_version(void);
-/* "baseline", "avx2" or "neon": the best that the CPU has, capped by $RAVEL_ISA. */
+/* "baseline", "avx2", "avx512" or "neon": the best that the CPU has, capped by $RAVEL_ISA. */
 RV_API const char *rv_instruction_set(const rv_ctx *cx);
 
 #endif

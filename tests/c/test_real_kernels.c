@@ -11,11 +11,15 @@
 enum { COUNT = 40000 };
 static double xs[COUNT], ys[COUNT], results[COUNT];
 
-static long double reference(rv_op op, long double x, long double y) {
+static long double reference(rv_op op, long double a, long double b) {
     static long double (*const unary[RV_OP_COUNT])(long double) = {
         [RV_SQRT] = sqrtl, expl, logl, log2l, log10l, sinl, cosl, tanl, [RV_TANH] = tanhl};
-    if (unary[op]) return unary[op](x);
-    return op == RV_POW ? powl(x, y) : op == RV_ATAN2 ? atan2l(x, y) : 1 / (1 + expl(-x));
+    if (unary[op]) return unary[op](a);
+    switch (op) {
+    case RV_POW: return powl(a, b);
+    case RV_ATAN2: return atan2l(a, b);
+    default: return 1 / (1 + expl(-a));
+    }
 }
 
 /* Rounds xs and ys to the dtype, and fills `results`. */
