@@ -35,7 +35,8 @@ typedef struct rv_product_block {
 typedef void rv_product_kernel(const rv_product_block *block);
 
 typedef struct rv_product_forms {
-    /* b is packed, and rows of `out` may be written up to a whole panel. A NaN may be lost in a minimum or maximum. */
+    /* b is packed, and rows of `out` may be written up to a whole panel, or half of one in the ordinary product. A NaN
+     * may be lost in a minimum or maximum. */
     rv_product_kernel *tiles;
     /* For an `a` of few rows. b is [depth, columns] for `sweep`, and its transpose for `dots`. NaN propagates. */
     rv_product_kernel *sweep, *dots;

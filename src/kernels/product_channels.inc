@@ -1,5 +1,8 @@
 /* The ordinary product of a vector and a matrix whose rows are short, such as points or pixels, for the float type T.
- * With 2 to 4 channels, scalar loops of a constant width beat shuffling the channels into vectors. */
+ * With 2 to 4 channels, loops that take one row at a time beat shuffling the channels into vectors. */
+
+#define four TYPED(four)
+typedef T four __attribute__((vector_size(RV_MOST_CHANNELS * sizeof(T)), aligned(1), may_alias));
 
 INLINE void TYPED(dot_channels)(int channels, T *out, const T *x, const T *b, int64_t pitch, int64_t count) {
     T factors[RV_MOST_CHANNELS];
@@ -11,14 +14,16 @@ INLINE void TYPED(dot_channels)(int channels, T *out, const T *x, const T *b, in
     }
 }
 
-/* Even and odd rows have sums of their own, which do not wait for each other. */
+/* Packed rows are read as four, into the row after. Several sums advance together, so that none waits for another. */
 INLINE void TYPED(sweep_channels)(int channels, T *out, const T *x, const T *b, int64_t pitch, int64_t count) {
-    T even[RV_MOST_CHANNELS] = {0}, odd[RV_MOST_CHANNELS] = {0};
-    for (int64_t p = 0; p + 1 < count; p += 2, b += 2 * pitch) {
-        UNROLLED for (int c = 0; c < channels; c++) even[c] += x[p] * b[c];
-        UNROLLED for (int c = 0; c < channels; c++) odd[c] += x[p + 1] * b[pitch + c];
-    }
-    UNROLLED for (int c = 0; c < channels; c++) out[c] += even[c] + odd[c] + (count % 2 ? x[count - 1] * b[c] : 0);
+    four sums[2 * STREAMS] = {0};
+    int64_t p = 0;
+    for (; pitch == channels && p + 2 * STREAMS < count; p += 2 * STREAMS)
+        UNROLLED for (int s = 0; s < 2 * STREAMS; s++) sums[s] += x[p + s] * *(const four *)(b + (p + s) * pitch);
+    UNROLLED for (int s = 1; s < 2 * STREAMS; s++) sums[0] += sums[s];
+    T rest[RV_MOST_CHANNELS] = {0};
+    for (; p < count; p++) UNROLLED for (int c = 0; c < channels; c++) rest[c] += x[p] * b[p * pitch + c];
+    UNROLLED for (int c = 0; c < channels; c++) out[c] += sums[0][c] + rest[c];
 }
 
 INLINE void TYPED(channel_rows)(bool dots, int channels, const rv_product_block *block) {
@@ -34,7 +39,6 @@ INLINE void TYPED(channel_rows)(bool dots, int channels, const rv_product_block 
 
 /* Rows of a few channels, each mixed into a few more. A row is stored as four, and the next overwrites the excess. */
 INLINE void TYPED(mix_channels)(int channels, const rv_product_block *given) {
-    typedef T four __attribute__((vector_size(RV_MOST_CHANNELS * sizeof(T)), aligned(1), may_alias));
     const rv_product_block block = *given;
     four weights[RV_MOST_CHANNELS] = {0};
     for (int c = 0; c < channels; c++)
@@ -86,3 +90,5 @@ static void TYPED(sweep_short_rows)(T *out, const T *x, const T *b, int64_t pitc
         *(V *)(out + start) += SELECT(TYPED(lanes_from)(j - start), sums[0], (V){0});
     }
 }
+
+#undef four

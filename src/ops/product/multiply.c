@@ -117,6 +117,16 @@ static int64_t columns_left_out(const plan *job, int64_t diagonal) {
     return rv_greater(diagonal, 0) & -(job->kernels->panel_bytes / job->width);
 }
 
+static bool multiplies(const rv_multiplication *product) {
+    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL;
+}
+
+/* Those at the right of a patch that only partly fill a tile, which would write past them. */
+static int64_t ragged_columns(const plan *job, const patch *part) {
+    int64_t tile = job->kernels->panel_bytes / job->width / (multiplies(&job->product) ? 2 : 1);
+    return job->form == TILES ? part->columns & (tile - 1) : 0;
+}
+
 /* Runs the kernel on a strip of the patch's rows, for the depths from `start`. The sums build up in the result itself
  * if the kernel can write there, and otherwise in a buffer that is copied out after the last block. */
 static void run_strip(const plan *job, const patch *part, int64_t top, int64_t start, int64_t depth, rv_matrix b) {
@@ -124,8 +134,7 @@ static void run_strip(const plan *job, const patch *part, int64_t top, int64_t s
     const workspace *space = part->space;
     int64_t rows = rv_lesser(job->strip, part->rows - top);
     rv_matrix out = rv_matrix_at(part->out, top, 0), sums = out;
-    bool whole_panels = (part->columns * job->width & (job->kernels->panel_bytes - 1)) == 0;
-    bool buffered = !is_ready(job, out, NULL) || (job->form == TILES && !whole_panels);
+    bool buffered = !is_ready(job, out, NULL) || ragged_columns(job, part) > 0;
     if (buffered) {
         sums = rv_matrix_at(rv_row_major(space->sums, product->working, job->sums_pitch),
                             depth < product->depth ? top : 0, 0);
@@ -163,6 +172,19 @@ static void run_patch(const plan *job, const patch *part) {
     }
 }
 
+/* Ragged columns go through a buffer on their own, so that the others need not. */
+static void run_split_patch(const plan *job, patch part) {
+    int64_t ragged = ragged_columns(job, &part), whole = part.columns - ragged;
+    if (ragged && whole > 2 * ragged && !job->stages_a && !job->symmetric && is_ready(job, part.out, NULL)) {
+        part.columns = whole;
+        run_patch(job, &part);
+        part.out = rv_matrix_at(part.out, 0, whole);
+        part.b = rv_matrix_at(part.b, 0, whole);
+        part.columns = ragged;
+    }
+    run_patch(job, &part);
+}
+
 static void run_patches(void *state, int64_t begin, int64_t end, int worker) {
     const plan *job = state;
     const rv_multiplication *product = &job->product;
@@ -180,7 +202,7 @@ static void run_patches(void *state, int64_t begin, int64_t end, int worker) {
         if (job->symmetric) part.rows = rv_lesser(part.rows, part.columns - part.diagonal);
         if (part.rows <= 0) continue;
         rv_move_to_batch(product, index, &part.out, &part.a, &part.b);
-        run_patch(job, &part);
+        run_split_patch(job, part);
     }
 }
 
@@ -217,14 +239,14 @@ void rv_transpose_product(rv_multiplication *product) {
 /* Whether the kernel has a loop for short rows like these, as they lie. */
 static bool has_channels(const plan *job, rv_matrix matrix, int64_t columns) {
     const rv_multiplication *product = &job->product;
-    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL && columns > 1 &&
-           columns <= RV_MOST_CHANNELS && is_ready(job, matrix, product->b_batch_strides);
+    return multiplies(product) && columns > 1 && columns <= RV_MOST_CHANNELS &&
+           is_ready(job, matrix, product->b_batch_strides);
 }
 
 /* Many pixels or points times a tiny matrix. */
 static bool mixes_channels(const rv_multiplication *product) {
-    return product->fold == RV_TERMS_ADD && product->term == RV_TERM_MUL && !product->accumulate &&
-           product->rows > FEW_ROWS && rv_lesser(product->depth, product->columns) > 1 &&
+    return multiplies(product) && !product->accumulate && product->rows > FEW_ROWS &&
+           rv_lesser(product->depth, product->columns) > 1 &&
            rv_greater(product->depth, product->columns) <= RV_MOST_CHANNELS &&
            product->a.plane.column_step == rv_width(product->a.dtype);
 }
