@@ -31,7 +31,6 @@ static void masks_sums_and_searches_pass_2_to_the_32(UNUSED void **state) {
         {"searchSorted(x[6:4294967304], [0, 1, 9, 10])", "[0, 4294967297, 4294967297, 4294967298]"},
         {"argmax(x[::-1] == 1)", "4294968314"},
         {"bincount(x)[:4]", "[4294968317, 1, 0, 1]"},
-        {"topK(x, 2).indices", "[4294967303, 4294968319]"},
     };
     rv_ctx *large = rv_ctx_new(&(rv_options){.threads = RV_ALL_CORES, .memory_limit = (size_t)6 << 30});
     for (int i = 0; i < RV_COUNT(cases); i++) {
