@@ -3,7 +3,8 @@
  *
  *     bench_limits READ_BYTES WRITTEN_BYTES MULTIPLY_ADDS
  *
- * It is compiled for this very CPU, and tries plain and streaming stores, and one and four runs of memory at a time. */
+ * It is compiled for this very CPU, and tries plain and streaming stores, one and four runs of memory at a time, and
+ * prefetching. */
 #if defined(__AVX512VBMI2__)
 #define RV_ISA_avx512
 #elif defined(__AVX2__) && defined(__FMA__)
@@ -18,7 +19,7 @@
 #include <ravel/ravel.h>
 #include <stdio.h>
 
-enum { REPEATS = 21, SUMS = 12, PIECE_VECTORS = 32, RUNS = 4 };
+enum { REPEATS = 21, SUMS = 12, PIECE_VECTORS = 512 / VECTOR_BYTES, RUNS = 4 };
 
 typedef struct traffic {
     vf32 *from, *to;
@@ -27,11 +28,12 @@ typedef struct traffic {
 
 static volatile f32 sink;
 
-INLINE void move(const traffic *job, int runs, bool streams) {
+INLINE void move(const traffic *job, int runs, bool streams, bool prefetches) {
     const traffic t = *job;
     vu8 seen = {0};
     for (int64_t piece = 0; piece < t.pieces; piece++) {
         int64_t at = piece % runs * (t.pieces / runs) + piece / runs;
+        if (prefetches) look_ahead(t.from + at * t.reads, t.reads * VECTOR_BYTES);
 #pragma GCC unroll 4
         for (int64_t i = 0; i < t.reads; i++) seen |= (vu8)t.from[at * t.reads + i];
         for (vf32 *to = t.to + piece * t.writes; to < t.to + (piece + 1) * t.writes; to++) {
@@ -47,10 +49,10 @@ static double memory_ms(const traffic *job, int way) {
     double times[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         double start = now_ms();
-        if (way == 0) move(job, 1, false);
-        if (way == 1) move(job, 1, true);
-        if (way == 2) move(job, RUNS, false);
-        if (way == 3) move(job, RUNS, true);
+        if (way & 1)
+            move(job, way & 2 ? RUNS : 1, true, way & 4);
+        else
+            move(job, way & 2 ? RUNS : 1, false, way & 4);
         times[i] = now_ms() - start;
     }
     return percentile(times, REPEATS, 50);
@@ -87,7 +89,7 @@ int main(int argc, char **argv) {
     traffic job = {touched(cx, read), touched(cx, written), vectors / scale / RUNS * RUNS,
                    read * scale / vectors / 64 * 64 / VECTOR_BYTES, written * scale / vectors / 64 * 64 / VECTOR_BYTES};
     double memory = INFINITY;
-    for (int way = 0; way < 4; way++) memory = fmin(memory, memory_ms(&job, way));
+    for (int way = 0; way < 8; way++) memory = fmin(memory, memory_ms(&job, way));
     printf("{\"median_ms\": %f}\n", fmax(memory, arithmetic_ms(atoll(argv[3]))));
     return 0;
 }

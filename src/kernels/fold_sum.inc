@@ -103,7 +103,7 @@ INLINE void TYPED(short_sums_of)(T *out, const T *in, int64_t rows, int64_t leng
     const vi64 inside = widen_i32_to_i64(LANE_NUMBERS % 4, 0) < length - last;
     for (; (row + LANES(f64) - 1) * length + last + 4 <= rows * length; row += LANES(f64)) {
         look_ahead(in + row * length, LANES(f64) * length * (int64_t)sizeof(T));
-        look_ahead(out + row, 1);
+        if (VECTOR_BYTES < 64) look_ahead(out + row, 1);
         vf64 totals[4];
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++) {

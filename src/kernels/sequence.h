@@ -12,7 +12,8 @@ typedef struct rv_link {
     rv_op op;     /* RV_ADD, RV_SUB, RV_MUL, RV_DIV (for floats), RV_MIN or RV_MAX */
     bool swapped; /* the running value is the second argument */
     const void *operand;
-    bool far; /* the operand is part of a long run, and so worth prefetching */
+    bool far;     /* the operand is part of a long run, and so worth prefetching */
+    bool uniform; /* its elements are all the same, so only the first few are read */
 } rv_link;
 
 typedef struct rv_sequence {

@@ -57,7 +57,7 @@ static bool TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
             TYPED(begin)(running, sequence->first, 0, at);
         }
         for (const rv_link *link = sequence->links; link < sequence->links + sequence->length; link++) {
-            const V *operand = (const V *)((const T *)link->operand + at);
+            const V *operand = (const V *)((const T *)link->operand + (link->uniform ? 0 : at));
             /* These loads serve several runs in turn, which a CPU's own prefetcher cannot follow. */
             if (link->far) look_ahead(operand, VECTORS * VECTOR_BYTES);
             /* A few well-predicted tests cost less than a jump through a table. */

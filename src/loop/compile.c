@@ -171,6 +171,7 @@ static int64_t choose_block(const rv_reader *program) {
     int64_t bytes = 0, block = LONGEST_BLOCK;
     for (int i = 0; i < program->step_count; i++)
         if (!program->steps[i].absorbed) bytes += rv_width(program->steps[i].dtype);
+    if (rv_program_is_one_pass(program)) bytes = 0;
     while (block > RV_BLOCK && (block * bytes > FIRST_CACHE_BYTES || block * 8 > program->size)) block /= 2;
     return rv_lesser(block, program->size);
 }

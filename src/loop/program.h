@@ -84,5 +84,7 @@ int64_t rv_program_block(const rv_reader *program, int64_t start, int64_t end);
 void rv_program_link(rv_reader *program);
 void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_step *step, int64_t start, int64_t count,
                          rv_sequence *sequence);
+/* Whether it is one sequence on long runs and scalars, so that no block waits in the cache for a later step. */
+bool rv_program_is_one_pass(const rv_reader *program);
 /* Called when a step has flagged a block, to note any fault that counts. */
 void rv_program_find_fault(const rv_reader *program, rv_worker *worker, int step, int64_t start, int64_t count);

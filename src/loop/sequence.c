@@ -46,6 +46,25 @@ void rv_program_link(rv_reader *program) {
     }
 }
 
+static bool is_scalar(const rv_step *step) { return step->kind == RV_STEP_REPEAT && step->span == 1; }
+
+/* Whether a step's block is one element repeated. A load's register says so. */
+static bool is_uniform(const rv_reader *program, const rv_worker *worker, int step) {
+    const rv_register *own = &worker->registers[step];
+    return is_scalar(&program->steps[step]) ||
+           (program->steps[step].kind == RV_STEP_LOAD && worker->results[step] == own->memory && own->holds != -1);
+}
+
+bool rv_program_is_one_pass(const rv_reader *program) {
+    const rv_step *last = program->steps + program->step_count - 1;
+    for (const rv_step *step = program->steps; step < last; step++) {
+        bool unstaged = step->kind == RV_STEP_LOAD && rv_row_length(step->stream) >= FAR_SIZE &&
+                        (rv_rows_are_runs(step->stream) || rv_row_stride(step->stream) == 0);
+        if (!step->absorbed && !unstaged && !is_scalar(step)) return false;
+    }
+    return last->ends_sequence && program->steps[last->in[last->swapped]].absorbed;
+}
+
 /* Whether a step's block is read in place, from more memory than the nearer caches hold. */
 static bool is_far(const rv_reader *program, const rv_worker *worker, int step) {
     return program->size >= FAR_SIZE && program->steps[step].kind == RV_STEP_LOAD &&
@@ -60,7 +79,8 @@ void rv_program_sequence(const rv_reader *program, rv_worker *worker, const rv_s
     for (; step->links; step = &program->steps[step->in[step->swapped]]) {
         int operand = step->in[!step->swapped];
         sequence->links[step->links - 1] =
-            (rv_link){step->op, step->swapped, results[operand], is_far(program, worker, operand)};
+            (rv_link){step->op, step->swapped, results[operand], is_far(program, worker, operand),
+                      is_uniform(program, worker, operand)};
         if (program->steps[step->in[step->swapped]].absorbed) continue;
         sequence->first = results[step->in[step->swapped]];
         sequence->far = is_far(program, worker, step->in[step->swapped]);

@@ -183,8 +183,8 @@ static void check_sequence(rv_isa isa, rv_dtype dtype, int pixel_step, int64_t c
     sequence.first =
         pixel_step ? random_run(RV_U8, (count - 1) * pixel_step + 1, true) : random_run(dtype, count, wild);
     for (int k = 0; k < sequence.length; k++)
-        sequence.links[k] =
-            (rv_link){ops[random_bits() % (5 + is_float)], random_bits() % 2, random_run(dtype, count, wild), wild};
+        sequence.links[k] = (rv_link){ops[random_bits() % (5 + is_float)], random_bits() % 2,
+                                      random_run(dtype, count, wild), wild, false};
     void *out = guarded((size_t)(count * rv_width(dtype)));
     bool flagged = rv_sequence_for(isa)->run[dtype](out, &sequence, count, random_bits() % 2);
     rv_move_for(isa)->fence();
