@@ -62,8 +62,9 @@ def large_calls(command: str) -> Iterator[tuple[str, bool]]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "x.npy"
         np.save(file, np.random.default_rng(0).random((1024, 1024), dtype=np.float32))
+        x = ravel.eval("x + 0", x=np.load(file))  # aligned, as the command's copy is
         for program in LARGE_PROGRAMS:
-            timer = timeit.Timer("f(x=x)", globals={"f": ravel.compile(program), "x": np.load(file)})
+            timer = timeit.Timer("f(x=x)", globals={"f": ravel.compile(program), "x": x})
             rounds = [
                 (statistics.median(timer.repeat(25, 1)) * 1e3, milliseconds_in_c(command, program, file, 25))
                 for _ in range(9)

@@ -120,6 +120,19 @@ static inline const char *skip_unquoted(const rv_rows *rows, const char *at) {
     return at;
 }
 
+/* Reads a cell that is only a few digits, up to `stop`, into a column of i64. Any other is left for the scanner. */
+static inline bool take_count(table *sheet, int64_t index, const char **cell, char stop) {
+    enum { LONGEST = 18 };
+    const char *first = *cell, *at = first;
+    if (sheet->columns[index].dtype != RV_I64 || sheet->rows.end - first <= LONGEST) return false;
+    uint64_t count = 0;
+    for (; at < first + LONGEST && rv_is_digit(*at); at++) count = count * 10 + (uint64_t)(*at - '0');
+    if (*at != stop || at == first || (*first == '0' && at > first + 1)) return false;
+    slot_at(sheet, sheet->height, index)->u = count;
+    *cell = at + 1;
+    return true;
+}
+
 /* Most rows have only simple cells, and need not be split first. This reads the next row if it is one of those, with a
  * number in it. If not, it has stored only what read_numbers will store again. */
 static bool read_plain_row(table *sheet) {
@@ -128,6 +141,10 @@ static bool read_plain_row(table *sheet) {
     bool has_number = false;
     if (at == end || *at == '#') return false;
     for (int64_t i = 0, last = sheet->layout.width - 1; i <= last; i++) {
+        if (take_count(sheet, i, &at, i == last ? rows->newline : rows->separator)) {
+            has_number = true;
+            continue;
+        }
         const column *cells = &sheet->columns[i];
         while (at < end && *at == ' ') at++;
         bool quoted = at < end && *at == '"';

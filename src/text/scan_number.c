@@ -29,16 +29,19 @@ static inline const char *read_digits(const char *at, const char *end, uint64_t 
     return at;
 }
 
-/* The same, eight at a time, which pays for fractions since they tend to be long. */
+/* The same, up to eight at a time and with no branch on how many, which pays for fractions since they vary. */
 static inline const char *read_many_digits(const char *at, const char *end, uint64_t *value) {
+    static const uint32_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     const uint64_t each = 0x0101010101010101;
     for (uint64_t word; end - at >= 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__; at += 8) {
         memcpy(&word, at, 8);
-        if (((word + 0x46 * each) | (word - '0' * each)) & 0x80 * each) break;
-        word -= '0' * each;
+        uint64_t others = ((word + 0x46 * each) | (word - '0' * each)) & 0x80 * each;
+        int count = others ? __builtin_ctzll(others) / 8 : 8;
+        word = (word - '0' * each) << (32 - 4 * count) << (32 - 4 * count);
         word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
         word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        *value = *value * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+        *value = *value * scales[count] + (uint32_t)(word * 10000 + (word >> 32));
+        if (others) return at + count;
     }
     return read_digits(at, end, value);
 }
