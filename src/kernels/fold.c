@@ -2,11 +2,10 @@
  * total is touched, so memory is read in order and the totals cost little. */
 #include "kernels/fold.h"
 
+#include "base/context.h"
 #include "kernels/isa/fold.h"
 
 #include <math.h>
-
-INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 #define NAME(part) RV_JOIN(TYPED(sum), part)
 #define OPERATOR +
@@ -108,7 +107,7 @@ INLINE int64_t first_match(const u8 *in, int64_t length, i8 unwanted) {
         return i;
     }
     while (i < length) {
-        i = lesser(i, last);
+        i = rv_lesser(i, last);
         u64 found = lane_bits_8((*(const vu8 *)(in + i) != 0) ^ unwanted);
         if (found) return i + __builtin_ctzll(found);
         for (i += LANES(u8); i + 3 * LANES(u8) <= last; i += 4 * LANES(u8)) {

@@ -80,7 +80,7 @@ static void TYPED(extreme_rows)(rv_totals totals, const rv_patch *patch) {
 /* Takes four rows into the totals. They need not differ. */
 INLINE void TYPED(extreme_of_rows)(T *total, const T *const rows[4], int64_t columns, BITS flip) {
     for (int64_t start = 0; start < columns; start += WIDTH) {
-        int64_t i = lesser(start, columns - WIDTH);
+        int64_t i = rv_lesser(start, columns - WIDTH);
         V a = TYPED(load_keys)(rows[0] + i, flip), b = TYPED(load_keys)(rows[1] + i, flip);
         V c = TYPED(load_keys)(rows[2] + i, flip), d = TYPED(load_keys)(rows[3] + i, flip);
         V best = TYPED(load_keys)(total + i, flip);
@@ -106,7 +106,7 @@ static void TYPED(extreme_columns)(rv_totals totals, const rv_patch *patch) {
     }
     for (int64_t row = 0; row <= last; row += 4) {
         const T *rows[4];
-        for (int k = 0; k < 4; k++) rows[k] = in + lesser(row + k, last) * step;
+        for (int k = 0; k < 4; k++) rows[k] = in + rv_lesser(row + k, last) * step;
         TYPED(extreme_of_rows)(total, rows, columns, flip);
     }
 }

@@ -9,7 +9,7 @@ static void NAME(_rows)(rv_totals totals, const rv_patch *patch) {
         TOTAL running[4];
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++) {
-            int64_t row = lesser(top + k, patch->rows - 1);
+            int64_t row = rv_lesser(top + k, patch->rows - 1);
             in[k] = (const T *)patch->data + row * patch->row_step;
             running[k] = total[row];
         }
@@ -18,7 +18,7 @@ static void NAME(_rows)(rv_totals totals, const rv_patch *patch) {
             for (int k = 0; k < 4; k++) running[k] = running[k] OPERATOR in[k][i];
         }
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; k++) total[lesser(top + k, patch->rows - 1)] = running[k];
+        for (int k = 0; k < 4; k++) total[rv_lesser(top + k, patch->rows - 1)] = running[k];
     }
 }
 

@@ -3,7 +3,7 @@
 /* The first position of `key`, or of a NaN, in a run of at least one vector. */
 INLINE int64_t TYPED(position_of)(const T *in, int64_t length, T key, BITS flip) {
     for (int64_t start = 0; start < length; start += WIDTH) {
-        int64_t i = lesser(start, length - WIDTH);
+        int64_t i = rv_lesser(start, length - WIDTH);
         V keys = TYPED(load_keys)(in + i, flip);
         u64 found = lane_bits_8((vi8)((VBITS)(keys == key) | EITHER_NAN(keys, keys)));
         if (found) return i + __builtin_ctzll(found) / (int)sizeof(T);
@@ -27,7 +27,7 @@ INLINE V TYPED(knockout)(const T *in, int64_t step, BITS flip, VBITS *row, VBITS
 INLINE int64_t TYPED(position_among_few)(const T *in, int64_t length, T key, BITS flip) {
     u64 found = (u64)1 << (length - 1); /* the owner of borrowed memory may have changed it meanwhile */
     for (int64_t start = 0; start < length; start += WIDTH) {
-        int64_t i = lesser(start, length - WIDTH);
+        int64_t i = rv_lesser(start, length - WIDTH);
         VBITS equal = (VBITS)(TYPED(load_keys)(in + i, flip) == key);
         found |= (u64)(sizeof(T) == 4 ? lane_bits_32((vi32)equal) : lane_bits_64((vi64)equal)) << i;
     }
@@ -51,11 +51,12 @@ INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip
             for (int k = 0; k < 4; k++) keys[k] = TYPED(load_keys)(in + i + k * WIDTH, flip);
         } else {
 #pragma GCC unroll 4
-            for (int k = 0; k < 4; k++) keys[k] = TYPED(load_keys)(in + lesser(i + k * WIDTH, last), flip);
+            for (int k = 0; k < 4; k++) keys[k] = TYPED(load_keys)(in + rv_lesser(i + k * WIDTH, last), flip);
         }
 #ifdef HAS_NAN
         if (lane_bits_8((vi8)(EITHER_NAN(keys[0], keys[1]) | EITHER_NAN(keys[2], keys[3]))))
-            return lesser(i, last) + TYPED(position_of)(in + lesser(i, last), length - lesser(i, last), NAN, flip);
+            return rv_lesser(i, last) +
+                   TYPED(position_of)(in + rv_lesser(i, last), length - rv_lesser(i, last), NAN, flip);
 #endif
         V champion = TYPED(quick_max)(TYPED(quick_max)(keys[0], keys[1]), TYPED(quick_max)(keys[2], keys[3]));
         leader = SELECT(champion > best, start, leader);
@@ -63,8 +64,8 @@ INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip
     }
     T key = TYPED(greatest_lane)(best);
     /* Among the lanes that tie, the least start has the greatest complement. */
-    int64_t first = lesser(~RV_JOIN(greatest_lane_, BITS)(~SELECT(best == key, leader, start)), last);
-    return first + TYPED(position_among_few)(in + first, lesser(4 * WIDTH, length - first), key, flip);
+    int64_t first = rv_lesser(~RV_JOIN(greatest_lane_, BITS)(~SELECT(best == key, leader, start)), last);
+    return first + TYPED(position_among_few)(in + first, rv_lesser(4 * WIDTH, length - first), key, flip);
 }
 
 #else
@@ -174,10 +175,10 @@ static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch
     memset(leaders, 0, (size_t)columns * sizeof(BITS));
     for (int64_t row = 0; row < rows; row += 8) {
         const T *in = (const T *)patch->data + row * step;
-        const int64_t count = lesser(rows - row, 8);
+        const int64_t count = rv_lesser(rows - row, 8);
         const VBITS number = RV_JOIN(splat_, BITS)((BITS)(row + 1));
         for (int64_t start = 0; start < columns; start += WIDTH) {
-            int64_t i = lesser(start, columns - WIDTH);
+            int64_t i = rv_lesser(start, columns - WIDTH);
             if (count == 8 && TYPED(challenge)(total + i, leaders + i, in + i, step, number, flip)) continue;
             TYPED(challenge_with_care)(total + i, leaders + i, in + i, step, count, number, flip);
         }

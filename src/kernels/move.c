@@ -1,6 +1,7 @@
 /* Long rows are copied one by one, and short ones with fixed-size moves or column by column. A transpose goes through
  * a tile in the cache, so that it reads and writes whole lines however its strides collide. */
 #include "kernels/move.h"
+#include "base/context.h"
 #include "kernels/isa/lanes.h"
 
 #ifdef __clang__
@@ -11,13 +12,11 @@
 
 enum { LINE = 64, PAGE = 4096, AHEAD = PAGE };
 
-INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
-
 static void stream(void *target, const void *source, int64_t bytes) {
     char *to = target;
     const char *from = source;
     /* Streaming part of a line is slow, so the ends are written as usual. */
-    int64_t done = lesser(bytes, (int64_t)(-(uintptr_t)to % LINE));
+    int64_t done = rv_lesser(bytes, (int64_t)(-(uintptr_t)to % LINE));
     if (done) memcpy(to, from, (size_t)done);
     for (; done + LINE <= bytes; done += LINE) {
         if (bytes - done > AHEAD) __builtin_prefetch(from + done + AHEAD);
@@ -88,7 +87,7 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             for (int64_t column = 0; column < columns; column++)
                 copy_row(to.data + row * to.row_step + column * to.column_step, to.row_step,
                          from.data + row * from.row_step + column * from.column_step, from.row_step,
-                         lesser(STRIP, rows - row));
+                         rv_lesser(STRIP, rows - row));
     } else {
         /* Rows that share their source's lines, like the channels of pixels, take turns while those are cached. */
         int64_t strip = from.row_step == width ? 16 * STRIP : columns;
@@ -96,7 +95,7 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             for (int64_t row = 0; row < rows; row++)
                 copy_row(to.data + row * to.row_step + column * to.column_step, to.column_step,
                          from.data + row * from.row_step + column * from.column_step, from.column_step,
-                         lesser(strip, columns - column));
+                         rv_lesser(strip, columns - column));
     }
 }
 
@@ -134,7 +133,7 @@ INLINE int64_t stream_turned_lines(rv_plane to, rv_plane from, int64_t rows, int
     int64_t side = LINE / width, left = 0;
     for (; left + 2 * side <= columns; left += 2 * side)
         for (int64_t row = 0; row < rows; row += side)
-            for (int64_t top = lesser(row, rows - side), column = left; column <= left + side; column += side)
+            for (int64_t top = rv_lesser(row, rows - side), column = left; column <= left + side; column += side)
                 turn_lines(to.data + top * to.row_step + column * width, to.row_step,
                            from.data + column * from.column_step + top * width, from.column_step, width, true);
     return left;
@@ -155,9 +154,9 @@ static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
         column = width == 4 ? stream_turned_lines(to, from, rows, columns, 4)
                             : stream_turned_lines(to, from, rows, columns, 8);
     for (; column < columns; column += across) {
-        int64_t left = lesser(column, columns - side), wide = lesser(across, columns - left);
+        int64_t left = rv_lesser(column, columns - side), wide = rv_lesser(across, columns - left);
         for (int64_t row = 0; row < rows; row += TILE_ROWS) {
-            int64_t top = lesser(row, rows - side), high = lesser(TILE_ROWS, rows - top);
+            int64_t top = rv_lesser(row, rows - side), high = rv_lesser(TILE_ROWS, rows - top);
             const char *corner = from.data + left * from.column_step + top * width;
             if (!staged) {
                 copy_tile(to.data + top * to.row_step + left * width, to.row_step, corner, from.column_step, high,

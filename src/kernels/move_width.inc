@@ -73,9 +73,9 @@ INLINE void TYPED(transpose_square)(char *to, int64_t to_step, const char *from,
 INLINE void TYPED(transpose_squares)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
                                      int64_t columns, int64_t side) {
     for (int64_t column = 0; column < columns; column += side) {
-        int64_t c = lesser(column, columns - side);
+        int64_t c = rv_lesser(column, columns - side);
         for (int64_t row = 0; row < rows; row += side) {
-            int64_t r = lesser(row, rows - side);
+            int64_t r = rv_lesser(row, rows - side);
             char *out = to + r * to_step + c * WIDTH;
             if (side == SIDE)
                 TYPED(transpose_square)(out, to_step, from + c * from_step + r * WIDTH, from_step);
@@ -88,7 +88,7 @@ INLINE void TYPED(transpose_squares)(char *to, int64_t to_step, const char *from
 /* Both sides are at least SIDE. */
 static void TYPED(transpose_tile)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
                                   int64_t columns) {
-    if (turns_lines(WIDTH) && lesser(rows, columns) * WIDTH >= LINE)
+    if (turns_lines(WIDTH) && rv_lesser(rows, columns) * WIDTH >= LINE)
         TYPED(transpose_squares)(to, to_step, from, from_step, rows, columns, LINE / WIDTH);
     else
         TYPED(transpose_squares)(to, to_step, from, from_step, rows, columns, SIDE);

@@ -1,6 +1,5 @@
 /* Masks are packed to bits. A few bits at a time then compress or expand a group of lanes, with no branch on the data.
- * Near the end of a run, where a whole vector would overrun it, the set bits
- * are visited one by one.
+ * Near the end of a run, where a whole vector would overrun it, the set bits are visited one by one.
  *
  * Where the address of a store depends on a load, several loads are done before their stores. A CPU that may not
  * speculate past a store, as in many virtual machines, would otherwise run them one after another. */

@@ -175,7 +175,7 @@ static bool spoil(rv_integer_run run) {
     return memset((char *)run.data + random_bits() % run.count * rv_width(run.dtype), 0xff, rv_width(run.dtype));
 }
 
-static void check_gather_and_scatter(UNUSED rv_isa isa, int64_t count) {
+static void check_gather_and_scatter(int64_t count) {
     static const int64_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 64, LARGEST_CELL};
     for (int variant = 0; variant < 2 * RV_COUNT(sizes); variant++) {
         int64_t cell = sizes[variant / 2], bytes = EXTENT * EXTENT * cell, step = (variant + count) % 3 ? cell : 0;
@@ -217,7 +217,9 @@ static void compress_keeps_the_masked(UNUSED void **state) { check_every_run(che
 static void expand_replaces_the_masked(UNUSED void **state) { check_every_run(check_expand); }
 static void counts_are_totalled_and_repeated(UNUSED void **state) { check_every_run(check_repeats); }
 static void indices_are_wrapped_and_checked(UNUSED void **state) { check_every_run(check_resolve); }
-static void cells_of_any_size_move(UNUSED void **state) { check_every_run(check_gather_and_scatter); }
+static void cells_of_any_size_move(UNUSED void **state) {
+    for (const int64_t *count = run_lengths; *count >= 0; count++) check_gather_and_scatter(*count);
+}
 static void gathers_go_around_the_cache(UNUSED void **state) { check_every_run(check_streamed_gather); }
 
 int main(void) {
