@@ -30,6 +30,10 @@ static PyObject *get_strides(PyObject *self, void *Py_UNUSED(closure)) {
 
 static PyObject *get_weak(PyObject *self, void *Py_UNUSED(closure)) { return PyBool_FromLong(value_of(self)->weak); }
 
+static PyObject *get_untyped(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(rv_is_untyped(value_of(self)));
+}
+
 static PyObject *apply(rv_array *(*function)(rv_ctx *, rv_array *), PyObject *self) {
     session *s = open_session();
     if (!s) return NULL;
@@ -156,6 +160,7 @@ static PyGetSetDef attributes[] = {
     {"shape", get_shape, NULL, "The size of each axis; for ragged data, of the leading axes that have one.", NULL},
     {"_strides", get_strides, NULL, NULL, NULL},
     {"_weak", get_weak, NULL, NULL, NULL},
+    {"_untyped", get_untyped, NULL, NULL, NULL},
     {0}};
 
 static PyMethodDef methods[] = {

@@ -2,8 +2,9 @@
  * the dtype that the accumulator settles on. A fold of nothing gives `init`, else the identity of add, mul, a logical
  * or a bit operation, else an error. An atom is returned as it is by the three reductions.
  *
- * Along an axis, an element-wise f works on whole items, so `init` broadcasts against them. Any other f takes one lane
- * at a time, and each lane starts from the whole of `init`, as each list does in rv_reduce_deep. */
+ * Along an axis, an f that applies only element-wise functions to its arguments works on whole items, so `init` and any
+ * array that it reads broadcast against them. Any other f takes one lane at a time, and each lane starts from the whole
+ * of `init`, as each list does in rv_reduce_deep. */
 #ifndef RAVEL_FOLD_H
 #define RAVEL_FOLD_H
 
@@ -11,6 +12,9 @@
 
 /* With `pad`, ragged lists are accepted and filled with it. */
 RV_API rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad);
+/* The same over the axes above `depth`, whose elements f gets whole. */
+RV_API rv_array *rv_reduce_axis_at(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad,
+                                   int depth);
 /* Folds each list whose items are at `depth`; with RV_ATOMS, each innermost list. */
 RV_API rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init);
 RV_API rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init);

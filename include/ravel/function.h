@@ -74,7 +74,7 @@ typedef struct rv_block_fn {
     /* Returns NULL, or a message to fail with. It must not use the context. */
     const char *(*call)(void *out, const void *const *in, size_t count, void *user);
     int arity;      /* 1 to 8 */
-    rv_dtype input; /* arguments are converted to this; a value that an integer type cannot hold is an error */
+    rv_dtype input; /* arguments are converted to this; a value that it cannot hold is an error */
     rv_dtype output;
     void *user;
     void (*release)(void *user);

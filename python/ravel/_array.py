@@ -94,6 +94,8 @@ class Array(_core.Array, DLPackExporter):
     def __reduce__(self) -> tuple[Any, ...]:
         if self.dtype == "any":
             return _core.asarray, (list(self),)
+        if self._untyped and 0 not in self.shape[:-1]:
+            return _core.asarray, (self.tolist(),)
         return _core.restore, (self.tobytes(), self.dtype, self.shape, self._weak)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -24,6 +24,18 @@ static inline int64_t rv_least(rv_dtype dtype) { return rv_is_signed(dtype) ? -(
 /* Whether `to` holds every value of `from` exactly. */
 bool rv_holds(rv_dtype to, rv_dtype from);
 
+/* The least magnitude that a float dtype rounds to infinity. */
+static inline double rv_float_limit(rv_dtype dtype) {
+    return dtype == RV_F16 ? 65520 : dtype == RV_BF16 ? 0x1.ffp127 : dtype == RV_F32 ? 0x1.ffffffp127 : __builtin_inf();
+}
+
+/* Whether `to` may refuse a value of `from`. An integer type or bool refuses what it cannot hold exactly, and a float
+ * type a finite number that it would round to infinity. */
+static inline bool rv_may_refuse(rv_dtype to, rv_dtype from) {
+    if (!rv_is_float(to)) return !rv_holds(to, from);
+    return rv_is_float(from) ? to < from : to == RV_F16 && from >= RV_U16;
+}
+
 /* One number, held exactly. */
 typedef struct rv_number {
     rv_dtype type; /* RV_I64 (also for bools), RV_U64 (only past the greatest i64) or RV_F64 */

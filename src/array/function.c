@@ -15,7 +15,7 @@ bool rv_check_function(rv_ctx *cx, const rv_array *f) {
 }
 
 rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count) {
-    if (!rv_check_function(cx, f) || !rv_class_of(f)->traits) return (rv_fn_traits){RV_OPAQUE, RV_OP_COUNT};
+    if (!rv_check_function(cx, f) || !rv_class_of(f)->traits) return (rv_fn_traits){RV_OPAQUE, .op = RV_OP_COUNT};
     return rv_class_of(f)->traits(cx, f, count);
 }
 

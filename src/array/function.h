@@ -16,6 +16,9 @@ typedef enum rv_fn_style {
 typedef struct rv_fn_traits {
     rv_fn_style style;
     rv_op op;
+    /* Of two arguments: it is opaque, but applies only element-wise functions to them. Its other operands may be
+     * arrays, which would broadcast against the wrong axes of anything but one item at a time. */
+    bool broadcasts;
 } rv_fn_traits;
 
 typedef struct rv_fn_class {

@@ -25,7 +25,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     value->rank = rank;
     value->nesting = 0;
     value->below = 0;
-    value->weak = value->borrowed = value->contiguous = value->pending = value->lazy = false;
+    value->weak = value->bare = value->borrowed = value->contiguous = value->pending = value->lazy = false;
     value->size = 1;
     value->shape = shape;
     value->strides = shape + rank;
@@ -96,6 +96,12 @@ rv_array *rv_new(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape) {
 
 rv_array *rv_new_vector(rv_ctx *cx, rv_dtype dtype, int64_t length) { return rv_new(cx, dtype, 1, &length); }
 
+rv_array *rv_new_untyped(rv_ctx *cx, int rank, const int64_t *shape) {
+    rv_array *empty = rv_new(cx, RV_I64, rank, shape);
+    if (empty) empty->weak = empty->bare = true;
+    return empty;
+}
+
 rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtype, int rank, const int64_t *shape,
                        const int64_t *strides) {
     int64_t size = rv_checked_size(cx, rank, shape);
@@ -111,7 +117,7 @@ rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtyp
 rv_array *rv_new_view(rv_ctx *cx, rv_array *of, const void *data, int rank, const int64_t *shape,
                       const int64_t *strides) {
     rv_array *view = of ? rv_new_alias(cx, of, data, of->dtype, rank, shape, strides) : NULL;
-    if (view) view->weak = of->weak;
+    if (view) view->weak = of->weak, view->bare = rv_is_untyped(of);
     return view;
 }
 

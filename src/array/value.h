@@ -25,6 +25,7 @@ struct rv_array {
     int rank;
     uint16_t nesting; /* how many lists and records deep it goes */
     bool weak;        /* it takes the dtype of what it meets */
+    bool bare;        /* it is empty, and nothing has given it a dtype: see rv_is_untyped */
     bool borrowed;    /* it, or something in it, shows foreign memory or a buffer */
     bool contiguous;  /* row-major, with aligned elements */
     bool pending;     /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
@@ -48,6 +49,8 @@ int64_t rv_checked_size(rv_ctx *cx, int rank, const int64_t *shape);
 /* Row-major and uninitialised, 64-byte aligned, with 64 spare bytes after it. Checks the rank and the sizes. */
 rv_array *rv_new(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape);
 rv_array *rv_new_vector(rv_ctx *cx, rv_dtype dtype, int64_t length);
+/* A bare [] in an empty shape. It also stands for the results of a function that was never called. */
+rv_array *rv_new_untyped(rv_ctx *cx, int rank, const int64_t *shape);
 /* A view of the memory of `of`, as weak and as borrowed. NULL strides are row-major. */
 rv_array *rv_new_view(rv_ctx *cx, rv_array *of, const void *data, int rank, const int64_t *shape,
                       const int64_t *strides);
@@ -81,10 +84,8 @@ static inline bool rv_is_dense(const rv_array *value) { return value->kind == RV
 static inline bool rv_is_atom(const rv_array *value) { return value->rank == 0; }
 /* An optional argument that is left out. */
 static inline bool rv_is_absent(const rv_array *value) { return !value || value->kind == RV_NULL; }
-/* A bare [], which takes the type of whatever it meets. */
-static inline bool rv_is_untyped(const rv_array *value) {
-    return value->weak && value->size == 0 && value->dtype == RV_I64;
-}
+/* A bare [], which takes the type of whatever it meets. An empty result that is merely weak has a kind of its own. */
+static inline bool rv_is_untyped(const rv_array *value) { return value->bare && value->weak; }
 
 static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
     return record->cells[record->size + index];

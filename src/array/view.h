@@ -38,3 +38,7 @@ rv_array *rv_expanded(rv_ctx *cx, rv_array *x, int axis, int count);
 rv_array *rv_stretched(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape);
 /* The same elements with the weak flag set or cleared. Any other kind of value is returned as it is. */
 rv_array *rv_with_weakness(rv_ctx *cx, rv_array *x, bool weak);
+/* A result as a strong value, unless it is a bare [], which still has no dtype to insist on. */
+static inline rv_array *rv_made_strong(rv_ctx *cx, rv_array *x) {
+    return x && rv_is_untyped(x) ? x : rv_with_weakness(cx, x, false);
+}

@@ -6,7 +6,7 @@
 typedef struct rv_convert_kernels {
     /* By the rules of rv_cast. The runs must not overlap. */
     void (*cast)(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count);
-    /* Whether an integer or bool dtype holds every value exactly. */
+    /* Whether `to` refuses none of the values: see rv_may_refuse. */
     bool (*fits)(rv_dtype to, const void *in, rv_dtype from, int64_t count);
 } rv_convert_kernels;
 RV_DECLARE_KERNELS(convert)

@@ -126,7 +126,19 @@ static void TYPED(cast)(void *out, rv_dtype to, const void *in, int64_t count) {
     }
 }
 
+static bool TYPED(stays_finite)(rv_dtype to, const T *in, int64_t count) {
+    f64 limit = rv_float_limit(to);
+    int misfit = 0;
+#pragma omp simd reduction(| : misfit)
+    for (int64_t i = 0; i < count; i++) {
+        f64 size = fabs((f64)in[i]);
+        misfit |= (size >= limit) & (size != INFINITY);
+    }
+    return !misfit;
+}
+
 static bool TYPED(fits)(rv_dtype to, const void *run, int64_t count) {
+    if (rv_is_float(to)) return TYPED(stays_finite)(to, run, count);
     const T *in = run;
     T low = TYPED(low)(to), high = TYPED(high)(to);
     f64 beyond = (f64)rv_greatest(to) + 1;

@@ -75,7 +75,7 @@ rv_array *rv_call_program(rv_ctx *cx, rv_fn *program, const rv_arguments *argume
 
 /* Those of the function that it ends in. A script must be given its inputs first, so it is opaque. */
 static rv_fn_traits program_traits(rv_ctx *cx, rv_fn *self, int count) {
-    rv_fn_traits traits = {RV_OPAQUE, RV_OP_COUNT};
+    rv_fn_traits traits = {RV_OPAQUE, .op = RV_OP_COUNT};
     const rv_body *body = rv_bodies(self);
     for (int slot = 0; slot < body->variable_count; slot++) {
         const rv_variable *variable = &rv_variables(self, body)[slot];

@@ -82,7 +82,7 @@ static rv_array *call_function(rv_ctx *cx, rv_fn *self, rv_array *const *args, i
 static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
     (void)cx;
     const rv_row *row = rv_row_of(self);
-    return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, row->op};
+    return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, .op = row->op};
 }
 
 static const rv_fn_class row_class = {call_function, function_traits, .takes_pending = true};

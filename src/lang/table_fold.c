@@ -2,7 +2,8 @@
 #include "lang/table.h"
 
 static rv_array *reduce_axis(rv_match *call) {
-    return rv_reduce_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3], call->args[4]);
+    return rv_reduce_axis_at(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3], call->args[4],
+                             rv_arg_depth(call, 5));
 }
 
 static rv_array *reduce_deep(rv_match *call) {
@@ -77,8 +78,9 @@ static rv_array *uniform(rv_match *call) {
 #define MAKE "Making arrays"
 
 static const rv_row rows[] = {
-    {{"reduceAxis", FOLDS, "a, f, axis=0, init=null, pad=null",
-      "Folds f(accum, x) along an axis, from init or else the first item. With pad, ragged lists are filled with it.",
+    {{"reduceAxis", FOLDS, "a, f, axis=0, init=null, pad=null, depth=null",
+      "Folds f(accum, x) along an axis, from init or else the first item. With pad, ragged lists are filled with it. "
+      "With depth, f gets the sub-arrays at that depth whole.",
       "reduceAxis([[1, 2], [3, 4]], add, 1)", "[3, 7]"},
      .adapter = reduce_axis,
      .fuses = true},

@@ -121,6 +121,85 @@ static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
     return is_so;
 }
 
+/* Whether all that a body can call gives the same result each time. Its variables include those of lambdas inside. */
+static bool is_repeatable(const rv_run *run, int forwards) {
+    for (int slot = run->body->parameter_count; slot < run->body->variable_count; slot++) {
+        const rv_variable *variable = &rv_variables(run->program, run->body)[slot];
+        rv_array *value = variable->is_free ? rv_variable_value(run, slot) : NULL;
+        const rv_row *row = value ? rv_row_of(value) : variable->is_free ? variable->row : NULL;
+        if (row && strcmp(row->info.name, "random") == 0) return false;
+        if (row || rv_kind_of(value) != RV_FUNCTION) continue;
+        if (!rv_is_lambda(value) && rv_traits(run->cx, value, 0).op != NOT_BUILTIN) continue;
+        if (!rv_is_lambda(value) || forwards == MAX_FORWARDS) return false;
+        rv_run forwarded = rv_lambda_run(run->cx, value);
+        if (forwarded.body != run->body && !is_repeatable(&forwarded, forwards + 1)) return false;
+    }
+    return true;
+}
+
+/* How a value depends on the arguments of the lambda that is being judged, from least to most. */
+typedef enum dependence { INDEPENDENT, BY_ELEMENT, ANYHOW } dependence;
+
+static dependence most_of(const dependence *inputs, int count) {
+    dependence most = INDEPENDENT;
+    for (int i = 0; i < count; i++) most = inputs[i] > most ? inputs[i] : most;
+    return most;
+}
+
+static dependence dependence_of_result(const rv_run *run, const dependence *arguments, int count, int forwards);
+
+/* Of a step that works on an input that depends on the arguments. */
+static dependence dependence_of_step(const rv_run *run, const rv_stack_step *step, const dependence *inputs,
+                                     int forwards) {
+    if (step->opcode == RV_DO_CHOOSE || builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step))
+        return BY_ELEMENT;
+    if (!rv_calls_variable(step->opcode) || step->is_local || step->named || forwards == MAX_FORWARDS) return ANYHOW;
+    const rv_array *callee = rv_variable_value(run, step->operand);
+    if (!callee || !rv_is_lambda(callee)) return ANYHOW;
+    rv_run forwarded = rv_lambda_run(run->cx, callee);
+    int count = argument_count(run, step);
+    return dependence_of_result(&forwarded, inputs + step->inputs - count, count, forwards + 1);
+}
+
+/* Runs the steps on dependences in place of values. What is independent, like `w[0]` or `sum(w)`, may be anything. */
+static dependence dependence_of_result(const rv_run *run, const dependence *arguments, int count, int forwards) {
+    const rv_body *body = run->body;
+    dependence *slots = rv_scratch(run->cx, body->variable_count + body->stack_size, sizeof *slots);
+    if (!slots) return ANYHOW;
+    for (int slot = 0; slot < body->variable_count; slot++)
+        slots[slot] = slot < count && slot < body->parameter_count ? arguments[slot] : INDEPENDENT;
+    dependence *top = slots + body->variable_count;
+    const rv_stack_step *step = rv_steps(run->program, body), *end = step + body->step_count;
+    for (; step < end; step++) {
+        if (rv_is_skip(step->opcode)) continue;
+        top -= step->inputs;
+        dependence made = most_of(top, step->inputs);
+        bool uses_variable = rv_calls_variable(step->opcode) || step->opcode == RV_DO_UPDATE;
+        if (uses_variable && slots[step->operand]) return ANYHOW;
+        if (step->opcode == RV_DO_LOAD || step->opcode == RV_DO_LOAD_A) {
+            made = slots[step->operand];
+        } else if (step->opcode == RV_DO_STORE) {
+            if (made && rv_variables(run->program, body)[step->operand].is_captured) return ANYHOW;
+            slots[step->operand] = made;
+        } else if (step->opcode == RV_DO_DUPLICATE) {
+            made = top[-1];
+        } else if (step->opcode == RV_DO_LAMBDA) {
+            for (int slot = 0; slot < body->variable_count; slot++)
+                if (slots[slot] && rv_variables(run->program, body)[slot].is_captured) return ANYHOW;
+        } else if (made) {
+            made = dependence_of_step(run, step, top, forwards);
+        }
+        if (made == ANYHOW) return ANYHOW;
+        if (rv_leaves_value(step->opcode)) *top++ = made;
+    }
+    return slots[body->variable_count];
+}
+
+static bool lambda_broadcasts(const rv_run *run) {
+    return dependence_of_result(run, (dependence[]){BY_ELEMENT, BY_ELEMENT}, 2, 0) == BY_ELEMENT &&
+           is_repeatable(run, 0);
+}
+
 rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_run run = rv_lambda_run(cx, lambda);
@@ -128,6 +207,7 @@ rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count) {
     rv_fn_style style = op != NOT_BUILTIN                       ? RV_BUILTIN
                         : lambda_is_elementwise(&run, count, 0) ? RV_ELEMENTWISE
                                                                 : RV_OPAQUE;
+    bool broadcasts = style == RV_OPAQUE && count == 2 && lambda_broadcasts(&run);
     rv_leave(cx, frame, NULL);
-    return (rv_fn_traits){style, op};
+    return (rv_fn_traits){style, op, broadcasts};
 }

@@ -50,7 +50,7 @@ static void report(rv_ctx *cx, const rv_step *step, rv_dtype dtype, const rv_fau
     rv_op op = step->node->op;
     const char *name = step->node->op_name, *type = rv_dtype_name(step->dtype);
     if (step->kind == RV_STEP_FIT) {
-        rv_fail(cx, rv_is_float(dtype) ? RV_ERROR_VALUE : RV_ERROR_OVERFLOW,
+        rv_fail(cx, rv_is_float(dtype) && !rv_is_float(step->dtype) ? RV_ERROR_VALUE : RV_ERROR_OVERFLOW,
                 "%s cannot hold the %s value %s; use cast to say how to convert it", type, rv_dtype_name(dtype),
                 a.text);
     } else if ((op == RV_MOD || op == RV_FLOOR_DIV) && second.i == 0) {

@@ -11,7 +11,7 @@ typedef enum rv_node_kind {
     RV_NODE_BOTH,      /* cells[0] && cells[1], likewise */
     RV_NODE_EITHER,    /* cells[0] || cells[1], likewise */
     RV_NODE_CAST,      /* cells[0] in this value's dtype */
-    RV_NODE_FIT,       /* the same, but a value that an integer or bool dtype cannot hold exactly is a fault */
+    RV_NODE_FIT,       /* the same, but a value that the dtype refuses (see rv_may_refuse) is a fault */
     RV_NODE_PARAMETER, /* argument number `axis` of a function that is being traced */
     RV_NODE_ROTATE     /* the numeric cells[0], rotated left by `shift` along `axis` */
 } rv_node_kind;

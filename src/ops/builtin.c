@@ -74,7 +74,7 @@ static rv_array *call(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count)
 static rv_fn_traits traits(rv_ctx *cx, rv_fn *self, int count) {
     (void)cx;
     rv_op op = ((builtin *)self->data)->op;
-    return (rv_fn_traits){count == rv_op_arity(op) ? RV_BUILTIN : RV_OPAQUE, op};
+    return (rv_fn_traits){count == rv_op_arity(op) ? RV_BUILTIN : RV_OPAQUE, .op = op};
 }
 
 rv_fn *rv_builtin(rv_ctx *cx, rv_op op) {

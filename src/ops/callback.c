@@ -68,7 +68,8 @@ static rv_array *call_per_block(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
 
 static rv_fn_traits block_traits(rv_ctx *cx, rv_fn *self, int count) {
     (void)cx;
-    return (rv_fn_traits){count == ((callback *)self->data)->per_block.arity ? RV_ELEMENTWISE : RV_OPAQUE, RV_OP_COUNT};
+    return (rv_fn_traits){count == ((callback *)self->data)->per_block.arity ? RV_ELEMENTWISE : RV_OPAQUE,
+                          .op = RV_OP_COUNT};
 }
 
 rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *f) {

@@ -52,7 +52,7 @@ static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list, rv_dtype dtype) {
     if (rv_is_dense(list)) return list;
     if (list->kind != RV_LIST)
         return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(list).text);
-    if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
+    if (!list->size) return rv_new_untyped(cx, list->rank, list->shape);
     rv_array *parts = rv_new_list(cx, list->size);
     for (int64_t i = 0; i < list->size; i++)
         if (!rv_put(cx, parts, i, rv_with_weakness(cx, list_as_numbers(cx, list->cells[i], dtype), false))) return NULL;
@@ -98,6 +98,14 @@ rv_array *rv_defer_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
 
 rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     return rv_as(cx, rv_defer_fit(cx, value, dtype), dtype);
+}
+
+rv_array *rv_defer_meeting(rv_ctx *cx, rv_array *x, const rv_array *other) {
+    if (!rv_rounds_to_compare(x, other)) return rv_with_weakness(cx, x, false);
+    rv_array *rounded = rv_defer_cast(cx, x, other->dtype);
+    if (rv_is_within_range(other->dtype, x)) return rounded;
+    rv_array *in_range = rv_defer(cx, RV_AND, (rv_array *[]){rv_defer(cx, RV_IS_FINITE, &rounded, 1), rounded}, 2);
+    return rv_defer(cx, RV_WHERE, (rv_array *[]){in_range, rounded, rv_defer_cast(cx, x, RV_F64)}, 3);
 }
 
 /* The first element that is no i64, as a view. */

@@ -12,10 +12,13 @@ rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
 rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
 /* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);
-/* The same, but a value that an integer or bool dtype cannot hold exactly is an error that suggests cast. */
+/* The same, but a value that the dtype refuses (see rv_may_refuse) is an error that suggests cast. */
 rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
 /* rv_fit as a step of a chain, so that rv_store converts and writes in one pass. The result may be deferred. */
 rv_array *rv_defer_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* A numeric or deferred x as it is compared with `other`: strong, and rounded if rv_rounds_to_compare says so. A number
+ * that would round to zero or infinity keeps its true value. The result may be deferred. */
+rv_array *rv_defer_meeting(rv_ctx *cx, rv_array *x, const rv_array *other);
 /* Contiguous i64, from integers, bools or whole floats. `what` names the argument in the error. */
 rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what);
 

@@ -120,6 +120,29 @@ static const rv_array *first_filled(const rv_array *value) {
     return found;
 }
 
+bool rv_is_all_weak(const rv_array *value) {
+    if (!value || !has_cells(value)) return value && value->weak;
+    for (int64_t i = 0; i < value->size; i++)
+        if (!rv_is_all_weak(value->cells[i])) return false;
+    return true;
+}
+
+static bool holds_only_strings(const rv_array *value) {
+    if (!has_cells(value)) return value->kind == RV_STRING || (value->rank && !value->size);
+    for (int64_t i = 0; i < value->size; i++)
+        if (!holds_only_strings(value->cells[i])) return false;
+    return true;
+}
+
+bool rv_check_comparable(rv_ctx *cx, const rv_array *a, const rv_array *b) {
+    if (!a || !b) return false;
+    const rv_array *text = a->kind == RV_LIST ? a : b, *numbers = text == a ? b : a;
+    if (text->kind != RV_LIST || numbers->dtype == RV_ANY || numbers->size == 0) return true;
+    const rv_array *first = holds_only_strings(text) ? first_filled(text) : NULL;
+    return !first || rv_fail(cx, RV_ERROR_TYPE, "cannot compare %s with an array of nothing but strings, such as %s",
+                             rv_describe(numbers).text, rv_describe(first).text);
+}
+
 rv_array *rv_zero_of(rv_ctx *cx, rv_array *value) {
     if (!rv_given(cx, value)) return NULL;
     const rv_array *like = value->kind == RV_LIST ? first_filled(value) : value;

@@ -7,7 +7,7 @@
 rv_array *rv_pack(rv_ctx *cx, rv_array *list);
 
 /* The packed list of item(0), item(1), ..., each made in a frame of its own, in order. While items agree in dtype and
- * shape they go straight into a dense array. No items give a strong i64 [0]. */
+ * shape they go straight into a dense array. No items give a bare []. */
 typedef rv_array *rv_item_maker(rv_ctx *cx, void *state, int64_t index);
 rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *item, void *state);
 
@@ -24,6 +24,12 @@ rv_array *rv_to_handles(rv_ctx *cx, rv_array *value, int depth);
 /* One handle, to the whole of `value`. */
 static inline rv_array *rv_to_handle(rv_ctx *cx, rv_array *value) { return rv_to_handles(cx, value, 0); }
 rv_array *rv_from_handles(rv_ctx *cx, rv_array *handles);
+
+/* Whether all of its atoms are weak numbers, which makes a summary of it weak. False for NULL. */
+bool rv_is_all_weak(const rv_array *value);
+/* Fails if one is an array of nothing but strings and the other is numeric. They could never be equal, so the strings
+ * are most likely numbers that were read as text. Takes NULL. */
+bool rv_check_comparable(rv_ctx *cx, const rv_array *a, const rv_array *b);
 
 /* The default pad: zero in the dtype of the first atom, or "" if that is a string. */
 rv_array *rv_zero_of(rv_ctx *cx, rv_array *value);

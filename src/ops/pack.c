@@ -65,11 +65,12 @@ static void place(rv_ctx *cx, rv_array *stack, int64_t index, rv_array *item) {
 rv_array *rv_pack(rv_ctx *cx, rv_array *list) {
     if (!rv_given(cx, list)) return NULL;
     if (list->kind != RV_LIST) return list;
-    if (!list->size) return rv_with_weakness(cx, rv_new(cx, RV_I64, list->rank, list->shape), true);
-    bool weak = true;
+    if (!list->size) return rv_new_untyped(cx, list->rank, list->shape);
+    bool weak = true, bare = true;
     for (int64_t i = 0; i < list->size; i++) {
         if (!rv_is_dense(list->cells[i]) || !rv_same_shape(list->cells[i], list->cells[0])) return list;
         weak &= list->cells[i]->weak;
+        bare &= rv_is_untyped(list->cells[i]);
     }
     rv_dtype dtype = packed_type(cx, list->cells, list->size);
     if (dtype == RV_ANY) return rv_failed(cx) ? NULL : list;
@@ -77,6 +78,7 @@ rv_array *rv_pack(rv_ctx *cx, rv_array *list) {
     if (!stack) return NULL;
     for (int64_t i = 0; i < list->size; i++) place(cx, stack, i, list->cells[i]);
     stack->weak = weak;
+    stack->bare = bare;
     return rv_failed(cx) ? NULL : stack;
 }
 
@@ -88,7 +90,7 @@ rv_array *rv_list(rv_ctx *cx, rv_array *const *items, int64_t count) {
 }
 
 static bool is_next_item(const rv_array *stack, const rv_array *item) {
-    return rv_is_dense(item) && item->rank == stack->rank - 1 &&
+    return rv_is_dense(item) && !rv_is_untyped(item) && item->rank == stack->rank - 1 &&
            memcmp(item->shape, stack->shape + 1, (size_t)item->rank * sizeof(int64_t)) == 0;
 }
 
@@ -113,7 +115,7 @@ static rv_array *as_list(rv_ctx *cx, rv_array *stack, const origin *origins, int
 static rv_array *make_room(rv_ctx *cx, rv_array *stack, const origin *origins, int64_t filled, int64_t count,
                            rv_array *item) {
     if (!stack) {
-        if (!rv_is_dense(item) || item->rank == RV_MAX_RANK) return rv_new_list(cx, count);
+        if (!rv_is_dense(item) || rv_is_untyped(item) || item->rank == RV_MAX_RANK) return rv_new_list(cx, count);
         return new_stack(cx, item->dtype, item->size <= 4 ? count : 1, item);
     }
     if (!is_next_item(stack, item)) return as_list(cx, stack, origins, filled, count);
@@ -142,7 +144,7 @@ static void project(rv_ctx *cx, int64_t *usual_bytes, const rv_array *item, int6
 }
 
 rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *make, void *state) {
-    if (count == 0) return rv_new_vector(cx, RV_I64, 0);
+    if (count == 0) return rv_new_untyped(cx, 1, &count);
     rv_frame whole = rv_enter(cx, NULL);
     origin *origins = rv_scratch(cx, count, sizeof(origin));
     rv_frame frame = rv_enter(cx, NULL);

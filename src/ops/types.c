@@ -3,6 +3,8 @@
 #include "ops/builtin.h"
 #include "ops/map/defer.h"
 
+#include <math.h>
+
 static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
 
 rv_dtype rv_promote(rv_dtype a, rv_dtype b) {
@@ -43,8 +45,17 @@ static rv_dtype meet(rv_array *const *values, int64_t count, bool widen) {
 
 rv_dtype rv_common_type(rv_array *const *values, int64_t count) { return meet(values, count, false); }
 
+bool rv_is_within_range(rv_dtype dtype, const rv_array *x) {
+    double limit = rv_float_limit(dtype), tiny = dtype == RV_F16 ? 0x1p-25 : dtype == RV_BF16 ? 0x1p-134 : 0x1p-150;
+    for (int64_t i = 0; x->contiguous && i < x->size; i++) {
+        double size = fabs(((const double *)x->data)[i]);
+        if ((size >= limit && size != INFINITY) || (size <= tiny && size != 0)) return false;
+    }
+    return x->contiguous;
+}
+
 static bool is_exact_in(rv_dtype dtype, const rv_array *x) {
-    if (rv_holds(dtype, x->dtype) || (x->weak && rv_is_float(x->dtype) && rv_is_float(dtype))) return true;
+    if (rv_holds(dtype, x->dtype)) return true;
     if (x->size != 1 || !x->contiguous) return x->size == 0;
     uint64_t converted = 0;
     rv_convert_baseline.cast(&converted, dtype, x->data, x->dtype, 1);
@@ -53,6 +64,9 @@ static bool is_exact_in(rv_dtype dtype, const rv_array *x) {
 
 /* Any dtype that holds both sides gives the same answer, so a single number may go by its value. */
 static rv_dtype comparison_type(rv_array *const *args) {
+    for (int i = 0; i < 2; i++)
+        if (rv_rounds_to_compare(args[i], args[!i]))
+            return rv_is_within_range(args[!i]->dtype, args[i]) ? args[!i]->dtype : RV_ANY;
     rv_dtype candidates[] = {rv_common_type(args, 2), rv_promote(args[0]->dtype, args[1]->dtype), args[0]->dtype,
                              args[1]->dtype};
     for (int i = 0; i < RV_COUNT(candidates); i++)

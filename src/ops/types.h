@@ -17,6 +17,13 @@ rv_dtype rv_common_type(rv_array *const *values, int64_t count);
 /* The dtype that a built-in gives for numeric or deferred arguments. */
 rv_dtype rv_result_type(rv_op op, rv_array *const *args);
 
+/* Whether x is a weak float that a comparison rounds to the narrower float type of `other`. */
+static inline bool rv_rounds_to_compare(const rv_array *x, const rv_array *other) {
+    return x->weak && x->dtype == RV_F64 && !other->weak && rv_is_float(other->dtype) && other->dtype != RV_F64;
+}
+/* Whether an f64 x is seen, with no work run, to hold no number that a float `dtype` rounds to zero or infinity. */
+bool rv_is_within_range(rv_dtype dtype, const rv_array *x);
+
 /* How a built-in runs on numeric or deferred arguments. */
 typedef struct rv_plan {
     rv_dtype common;  /* weak operands are rounded to this first */

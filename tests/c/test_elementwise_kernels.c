@@ -47,14 +47,18 @@ static void check_cast(rv_isa isa, rv_dtype to, rv_dtype from, int64_t count, bo
     const void *in = random_run(from, count, wild);
     void *out = guarded((size_t)(count * rv_width(to)));
     rv_convert_for(isa)->cast(out, to, in, from, count);
-    bool unchanged = true;
+    bool accepted = true;
     for (int64_t i = 0; i < count; i++) {
         if (!same(element(out, to, i), round_to(to, element(in, from, i))))
             fail_msg("%s %Lg to %s gave %Lg", rv_dtype_name(from), element(in, from, i), rv_dtype_name(to),
                      element(out, to, i));
-        unchanged &= element(out, to, i) == element(in, from, i);
+        if (rv_is_float(to))
+            accepted &= !isinf(element(out, to, i)) || isinf(element(in, from, i));
+        else
+            accepted &= element(out, to, i) == element(in, from, i);
     }
-    if (!rv_is_float(to)) assert_int_equal(rv_convert_for(isa)->fits(to, in, from, count), unchanged);
+    assert_int_equal(rv_convert_for(isa)->fits(to, in, from, count), accepted);
+    assert_true(accepted || rv_may_refuse(to, from));
 }
 
 static void casts(UNUSED void **state) {

@@ -12,7 +12,7 @@ rv_array *rv_array_argument(rv_ctx *cx, rv_array *value) {
 }
 
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    return rv_leave(cx, frame, result ? rv_with_weakness(cx, result, false) : NULL);
+    return rv_leave(cx, frame, rv_made_strong(cx, result));
 }
 
 bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named) {

@@ -6,7 +6,7 @@
 
 /* An array argument, with pending work done and a table of numeric columns read as a matrix. NULL after an error. */
 rv_array *rv_array_argument(rv_ctx *cx, rv_array *value);
-/* rv_leave for a result that is strong, whatever it was made from. */
+/* rv_leave with rv_made_strong. */
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result);
 
 /* rv_check_axis, which also refuses an axis whose bit is in `named`, and then sets that bit. */

@@ -143,7 +143,7 @@ static rv_array *generate(rv_ctx *cx, rv_fn *g, const rv_dims *shape) {
 
 rv_array *rv_generate(rv_ctx *cx, rv_fn *g, rv_dims shape) {
     rv_frame frame = rv_enter(cx, "generate");
-    return rv_leave(cx, frame, rv_check_function(cx, g) ? rv_with_weakness(cx, generate(cx, g, &shape), false) : NULL);
+    return rv_leave(cx, frame, rv_check_function(cx, g) ? rv_made_strong(cx, generate(cx, g, &shape)) : NULL);
 }
 
 typedef struct iteration {

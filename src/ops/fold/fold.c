@@ -1,16 +1,20 @@
-/* reduceAxis, reduceDeep, reduceAll and the scans. Numbers and an element-wise function go to rv_fold_elementwise. All
- * else is turned so that the folded axis is the deepest, and goes list by list, dropping back to the dense path for
- * each list that allows it. There `init` starts every list whole, and only the latest accumulator is kept. */
+/* reduceAxis, reduceDeep, reduceAll and the scans. Numbers and an element-wise function go to rv_fold_elementwise. One
+ * that broadcasts against arrays, its own or an `init`, takes whole items in turn. All else is turned so that the
+ * folded axis is the deepest, and goes list by list, dropping back to the dense path for each list that allows it.
+ * There `init` starts every list whole, and only the latest accumulator is kept. */
 #include <ravel/arrange.h>
+#include <ravel/elementwise.h>
 #include <ravel/fold.h>
 
 #include "array/describe.h"
 #include "array/scope.h"
 #include "ops/arrange/cells.h"
 #include "ops/convert.h"
+#include "ops/fold/fold.h"
 #include "ops/fold/fold_dense.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
+#include "ops/types.h"
 
 typedef struct fold_request {
     rv_fn *f;
@@ -25,6 +29,7 @@ typedef struct list_walk {
     rv_array *list;
     rv_array *holder; /* its one cell keeps the accumulator from one item's frame to the next */
     int depth;
+    const rv_array *settled; /* NULL, or what every result must be like */
 } list_walk;
 
 static bool takes_dense_path(const fold_request *request, const rv_array *a) {
@@ -57,6 +62,48 @@ static rv_array *take_item(rv_ctx *cx, void *state, int64_t step) {
     return item && rv_put(cx, walk->holder, 0, item) ? item : NULL;
 }
 
+/* Ones that stand for any array like this one. */
+static rv_array *sample_of(rv_ctx *cx, const rv_array *like, int rank, const int64_t *shape) {
+    rv_array *one = rv_with_weakness(cx, rv_copy(cx, rv_int(cx, 1), like->dtype), like->weak);
+    return rv_stretched(cx, one, rank, shape);
+}
+
+/* A value with the dtype and shape that the accumulator settles on, for a function that broadcasts over a numeric list.
+ * NULL with no error if samples cannot tell; the real items will meet any fault that is real. */
+static const rv_array *settled_accumulator(rv_ctx *cx, const fold_request *request, rv_array *list) {
+    rv_array *item = sample_of(cx, list, list->rank - 1, list->shape + 1);
+    rv_array *total = request->init ? request->init : item;
+    for (int step = 0; step < RV_MOST_UNSETTLED_STEPS && total && rv_is_numeric(total); step++) {
+        rv_array *pair[] = {sample_of(cx, total, total->rank, total->shape), item};
+        rv_array *next = rv_apply_deferred(cx, request->f, pair, 2);
+        if (next && next->dtype == total->dtype && next->weak == total->weak && rv_same_shape(next, total)) return next;
+        total = next;
+    }
+    if (cx->status != RV_ERROR_MEMORY && cx->status != RV_ERROR_INTERRUPTED) rv_clear(cx);
+    return NULL;
+}
+
+/* Early accumulators, such as the first item, are converted and stretched to be like the later ones. */
+static rv_array *as_settled(rv_ctx *cx, const list_walk *walk, rv_array *total) {
+    const rv_array *like = walk->settled;
+    if (!like || !total || !rv_is_dense(total) || (total->dtype == like->dtype && rv_same_shape(total, like)))
+        return total;
+    rv_dims shape = rv_dims_of(total);
+    if (!rv_broadcast_shape(cx, &shape, like)) return NULL;
+    /* A single condition picks one branch's dtype, so the samples may have shown too narrow a one. */
+    rv_dtype dtype = rv_common_type((rv_array *[]){total, (rv_array *)like}, 2);
+    return rv_stretched(cx, rv_fit(cx, total, dtype), shape.rank, shape.sizes);
+}
+
+static rv_array *scan_item(rv_ctx *cx, void *state, int64_t step) {
+    return as_settled(cx, state, take_item(cx, state, step));
+}
+
+static rv_array *scan_of_nothing(rv_ctx *cx, const rv_array *settled) {
+    rv_array *one = rv_expanded(cx, sample_of(cx, settled, settled->rank, settled->shape), 0, 1);
+    return one ? rv_sliced(cx, one, 0, 0, 0, 1) : NULL;
+}
+
 static rv_array *fold_of_nothing(rv_ctx *cx, const fold_request *request, rv_array *list) {
     if (request->init) return request->init;
     if (request->traits.style != RV_BUILTIN) return rv_fail_empty_fold(cx, list);
@@ -77,11 +124,14 @@ static bool totals_mixed_numbers(const fold_request *request, const rv_array *li
 static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *list) {
     if (totals_mixed_numbers(request, list) && !(list = rv_numbers(cx, list))) return NULL;
     if (takes_dense_path(request, list)) return fold_dense(cx, request, list, 0);
-    list_walk walk = {request, list, rv_new_list(cx, 1), 0};
-    if (!walk.holder || (request->init && !rv_put(cx, walk.holder, 0, request->init))) return NULL;
+    list_walk walk = {request, list, .holder = rv_new_list(cx, 1)};
+    if (walk.holder && request->traits.broadcasts && rv_is_dense(list))
+        walk.settled = settled_accumulator(cx, request, list);
+    if (rv_failed(cx) || (request->init && !rv_put(cx, walk.holder, 0, request->init))) return NULL;
     int64_t length = rv_length(list);
     if (request->running) {
-        rv_array *results = rv_tabulate(cx, length, take_item, &walk);
+        if (length == 0 && walk.settled) return scan_of_nothing(cx, walk.settled);
+        rv_array *results = rv_tabulate(cx, length, scan_item, &walk);
         return request->backward ? rv_reverse_deep(cx, results, 0) : results;
     }
     for (int64_t step = 0; step < length && !rv_failed(cx); step++) {
@@ -90,7 +140,7 @@ static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *li
         rv_leave(cx, frame, NULL);
     }
     if (rv_failed(cx)) return NULL;
-    return length ? rv_own(cx, walk.holder->cells[0]) : fold_of_nothing(cx, request, list);
+    return as_settled(cx, &walk, length ? rv_own(cx, walk.holder->cells[0]) : fold_of_nothing(cx, request, list));
 }
 
 static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a, int depth);
@@ -119,9 +169,9 @@ static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a,
         return fold_dense(cx, request, a, axis);
     if (!(a = rv_force(cx, a))) return NULL;
     if (rv_product(a->shape, axis + request->running) == 0)
-        return rv_new(cx, RV_I64, axis + request->running, a->shape);
+        return rv_new_untyped(cx, axis + request->running, a->shape);
     if (depth > 1 && holds_lists(cx, a))
-        return rv_tabulate(cx, a->shape[0], fold_item, &(list_walk){request, a, NULL, depth - 1});
+        return rv_tabulate(cx, a->shape[0], fold_item, &(list_walk){request, a, .depth = depth - 1});
     return rv_failed(cx) ? NULL : fold_list(cx, request, a);
 }
 
@@ -140,10 +190,37 @@ __attribute__((noinline)) static int rank_above(rv_ctx *cx, const rv_array *a, i
     return rv_check_rectangular(cx, a, depth, &shape) ? shape.rank : 0;
 }
 
+/* Whether f must see whole items, since lanes would meet its arrays, or `init`, in the wrong places. */
+static bool needs_whole_items(const fold_request *request) {
+    const rv_array *init = request->init;
+    if (init && init->kind == RV_RECORD) return false;
+    return request->traits.broadcasts || (request->traits.style != RV_OPAQUE && init && !rv_is_atom(init));
+}
+
+/* `init` broadcast against the items of a list, if those have one shape. */
+__attribute__((noinline)) static rv_array *stretched_init(rv_ctx *cx, rv_array *init, const rv_array *list) {
+    rv_dims shape, own;
+    if (!init || !rv_measure(list, RV_ATOMS, &shape) || shape.rank == 1 || !rv_measure(init, RV_ATOMS, &own))
+        return init;
+    return rv_where(cx, rv_stretched(cx, rv_bool(cx, true), shape.rank - 1, shape.sizes + 1), init, init);
+}
+
+/* New leading axes of the items go in front, unless the folded axis is there. */
+static rv_array *fold_whole_items(rv_ctx *cx, fold_request request, rv_array *a, int rank, int axis) {
+    if (!(a = move_axis(cx, rv_force(cx, a), rank, axis, 0))) return NULL;
+    request.init = stretched_init(cx, request.init, a);
+    rv_array *result = rv_failed(cx) ? NULL : fold_list(cx, &request, a);
+    if (!result || !request.running || axis == 0) return result;
+    int added = rv_deepest(result) - rv_deepest(a), depth = rank_above(cx, result, axis + added + 1);
+    return rv_failed(cx) || added < 0 ? result
+                                      : move_axis(cx, result, depth, 0, (int)rv_lesser(axis + added, depth - 1));
+}
+
 static rv_array *fold_axis(rv_ctx *cx, const fold_request *request, rv_array *a, int axis, int depth) {
     int rank = rank_above(cx, a, depth);
     if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank)) return NULL;
     if (takes_dense_path(request, a)) return fold_dense(cx, request, a, axis);
+    if (needs_whole_items(request)) return fold_whole_items(cx, *request, a, rank, axis);
     if (!(a = move_axis(cx, rv_force(cx, a), rank, axis, rank - 1))) return NULL;
     rv_array *result = fold_deep(cx, request, a, rank);
     return request->running ? move_axis(cx, result, rank, rank - 1, axis) : result;
@@ -159,9 +236,10 @@ static void measure_longest(const rv_array *value, int depth, rv_dims *longest) 
     for (int64_t i = 0; i < value->size; i++) measure_longest(value->cells[i], depth + 1, longest);
 }
 
-__attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_array *pad) {
+__attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_array *pad, int depth) {
     rv_dims longest = {0};
     measure_longest(a, 0, &longest);
+    longest.rank = (int)rv_lesser(longest.rank, depth);
     return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), rv_force(cx, pad));
 }
 
@@ -175,12 +253,16 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_array_argument(cx, a);
 }
 
-rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad) {
+rv_array *rv_reduce_axis_at(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad, int depth) {
     rv_frame frame = rv_enter(cx, "reduceAxis");
     fold_request request = {.f = f, .init = init};
-    a = prepare(cx, &request, a, RV_ATOMS);
-    if (a && a->kind == RV_LIST && !rv_is_absent(pad)) a = padded(cx, a, pad);
-    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, RV_ATOMS) : a);
+    a = prepare(cx, &request, a, depth);
+    if (a && a->kind == RV_LIST && !rv_is_absent(pad)) a = padded(cx, a, pad, depth);
+    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, depth) : a);
+}
+
+rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad) {
+    return rv_reduce_axis_at(cx, a, f, axis, init, pad, RV_ATOMS);
 }
 
 rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init) {

@@ -87,7 +87,7 @@ static rv_array *fold_terms(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_arra
     rv_op op = split.graph ? rv_split_op(&split, &by_choice) : RV_OP_COUNT;
     bool adds = op == RV_ADD || op == RV_SUB;
     if (op == RV_OP_COUNT || op == RV_MUL) return NULL;
-    if (!adds && !has_kernels((rv_fn_traits){RV_BUILTIN, op}, split.term, start)) return NULL;
+    if (!adds && !has_kernels((rv_fn_traits){RV_BUILTIN, .op = op}, split.term, start)) return NULL;
     /* The first item is no term: it is the start. */
     if (!start && (adds || split.term != split.item || split.graph->dtype != x->dtype)) {
         if (running || axis == RV_ALL_AXES || !rv_is_dense(x) || x->shape[axis] < 2) return NULL;

@@ -7,12 +7,10 @@
 #include "loop/stepper.h"
 #include "loop/store.h"
 #include "ops/convert.h"
+#include "ops/fold/fold.h"
 #include "ops/fold/fold_scalar.h"
 #include "ops/fold/fold_split.h"
 #include "ops/map/defer.h"
-
-/* No chain of promotions is longer. */
-enum { MOST_UNSETTLED_STEPS = 8 };
 
 typedef struct step_walk {
     rv_fn *f;
@@ -29,38 +27,29 @@ typedef struct step_walk {
     rv_scalar_fold *scalar; /* tried before the stepper, which knows whether a fault counts */
 } step_walk;
 
-/* Ones that stand for any array of a dtype, to learn what a function makes of it. */
-static rv_array *sample_of(rv_ctx *cx, const rv_array *like, int64_t length) {
-    rv_array *sample = rv_copy(cx, rv_stretched(cx, rv_int(cx, 1), 1, &length), like->dtype);
+/* Stands for any array of a dtype, to learn what a function makes of it. Being empty, it cannot fault, and no callback
+ * sees it. */
+static rv_array *sample_of(rv_ctx *cx, const rv_array *like) {
+    rv_array *sample = rv_new_vector(cx, like->dtype, 0);
     if (sample) sample->weak = like->weak;
     return sample;
 }
 
-static rv_array *apply_to_samples(rv_ctx *cx, const step_walk *walk, const rv_array *total, int64_t length) {
-    rv_array *samples[] = {sample_of(cx, total, length), sample_of(cx, walk->x, length)};
-    rv_array *next = rv_all_given(cx, samples, 2) ? rv_apply_deferred(cx, walk->f, samples, 2) : NULL;
-    return next && next->dtype == RV_ANY ? rv_numbers(cx, next) : next;
-}
-
-/* A value like the accumulator after one more step. Empty samples cannot fault, and no callback sees them. But an empty
- * weak integer is a bare [], which has no dtype. So a trace is tried first, or for weak values, ones. */
+/* A value like the accumulator after one more step. */
 static const rv_array *probe(rv_ctx *cx, const step_walk *walk, const rv_array *total) {
     if (!total->weak && !walk->x->weak) {
         rv_array *parameters[2];
         const rv_array *next = rv_trace(cx, walk->f, (rv_dtype[]){total->dtype, walk->x->dtype}, 2, parameters);
         if (next) return next;
     }
-    if ((total->weak || walk->x->weak) && !rv_block_fn_of(walk->f) && !rv_failed(cx)) {
-        const rv_array *next = apply_to_samples(cx, walk, total, 2);
-        if (next || cx->status == RV_ERROR_MEMORY || cx->status == RV_ERROR_INTERRUPTED) return next;
-        rv_clear(cx);
-    }
-    return apply_to_samples(cx, walk, total, 0);
+    rv_array *samples[] = {sample_of(cx, total), sample_of(cx, walk->x)};
+    rv_array *next = rv_all_given(cx, samples, 2) ? rv_apply_deferred(cx, walk->f, samples, 2) : NULL;
+    return next && next->dtype == RV_ANY ? rv_numbers(cx, next) : next;
 }
 
 /* The dtype that the accumulator settles on, and after how many steps. */
 static rv_dtype settle(rv_ctx *cx, const step_walk *walk, const rv_array *total, int *steps) {
-    for (*steps = 0; *steps < MOST_UNSETTLED_STEPS; ++*steps) {
+    for (*steps = 0; *steps < RV_MOST_UNSETTLED_STEPS; ++*steps) {
         const rv_array *next = probe(cx, walk, total);
         if (!next || (next->dtype == total->dtype && next->weak == total->weak)) break;
         total = next;

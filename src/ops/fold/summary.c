@@ -7,6 +7,7 @@
 #include "array/scope.h"
 #include "ops/convert.h"
 #include "ops/fold/fold_dense.h"
+#include "ops/list.h"
 #include "ops/map/defer.h"
 #include "ops/search/ordering.h"
 #include "ops/types.h"
@@ -183,7 +184,8 @@ rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_sum
     bool known = (unsigned)summary < (unsigned)RV_COUNT(summaries);
     rv_frame frame = rv_enter(cx, known ? summaries[summary].name : "summarise");
     if (!known && !rv_failed(cx)) rv_fail(cx, RV_ERROR_VALUE, "there is no summary %d", (int)summary);
-    return rv_leave(cx, frame, rv_given(cx, x) ? summarise(cx, summary, x, options ? options : &defaults) : NULL);
+    rv_array *result = rv_given(cx, x) ? summarise(cx, summary, x, options ? options : &defaults) : NULL;
+    return rv_leave(cx, frame, rv_with_weakness(cx, result, rv_is_all_weak(x)));
 }
 
 static rv_array *along(rv_ctx *cx, rv_summary summary, rv_array *x, int axis) {
@@ -213,5 +215,5 @@ static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
 
 rv_array *rv_cumsum(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter(cx, "cumsum");
-    return rv_leave(cx, frame, rv_given(cx, x) ? cumsum(cx, x, axis) : NULL);
+    return rv_leave(cx, frame, rv_given(cx, x) ? rv_with_weakness(cx, cumsum(cx, x, axis), rv_is_all_weak(x)) : NULL);
 }

@@ -1,5 +1,4 @@
 /* An element-wise call on numbers. A small one goes straight to its kernel; any other becomes a node of a chain. */
-#include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
 #include "kernels/convert.h"
@@ -29,7 +28,10 @@ static rv_array *settle_operand(rv_ctx *cx, rv_array *x, int64_t size) {
 /* Weak and broadcast operands are converted now, once. The block program converts the others as it goes. */
 static rv_array *convert_operand(rv_ctx *cx, rv_array *x, rv_dtype dtype, int64_t size) {
     if (!x || x->dtype == dtype || dtype == RV_ANY) return x;
-    if (rv_must_fit(dtype, x->dtype)) return x->weak && !x->pending ? rv_fit(cx, x, dtype) : x;
+    if (rv_must_fit(dtype, x->dtype)) {
+        if (x->weak && !x->pending) return rv_fit(cx, x, dtype);
+        return rv_is_float(dtype) ? rv_defer_fit(cx, x, dtype) : x;
+    }
     if (!x->weak && x->size > size / REPEATS) return x;
     x = rv_defer_cast(cx, x, dtype);
     return x ? settle_operand(cx, x, size) : NULL;
@@ -62,7 +64,7 @@ static rv_array *chain_operation(rv_ctx *cx, const rv_call_site *call, rv_plan p
 
 static rv_array *chain_cast(rv_ctx *cx, rv_node_kind kind, rv_array *x, rv_dtype dtype) {
     if (x->dtype == dtype && !x->borrowed && rv_is_dense(x)) return rv_with_weakness(cx, x, false);
-    if (kind == RV_NODE_FIT && (rv_is_float(dtype) || rv_holds(dtype, x->dtype))) kind = RV_NODE_CAST;
+    if (kind == RV_NODE_FIT && !rv_may_refuse(dtype, x->dtype)) kind = RV_NODE_CAST;
     if (x->contiguous && x->size <= RV_SMALL &&
         (kind == RV_NODE_CAST || rv_convert_for(cx->isa)->fits(dtype, x->data, x->dtype, x->size)))
         return rv_copy(cx, x, dtype);
@@ -91,29 +93,18 @@ static rv_array *whole_bound(rv_ctx *cx, rv_op op, const rv_array *x, const rv_a
     return whole;
 }
 
-/* Of the floats, only f16 is too small for some integers. A weak one must not turn into an infinity there. */
-static bool check_f16_range(rv_ctx *cx, rv_array *x) {
-    enum { ROUNDS_TO_INFINITY = 65520 };
-    if (!x->weak || !rv_is_dense(x) || !rv_is_integer(x->dtype)) return true;
-    rv_array *flat = rv_as(cx, x, x->dtype);
-    for (int64_t i = 0; flat && i < x->size; i++) {
-        const char *element = flat->data + i * rv_width(x->dtype);
-        if (fabs(rv_number_to_float(rv_load_number(element, x->dtype))) >= ROUNDS_TO_INFINITY)
-            return rv_fail(cx, RV_ERROR_OVERFLOW, "f16 cannot hold the %s value %s; use cast to say how to convert it",
-                           rv_dtype_name(x->dtype), rv_describe_element(element, x->dtype).text);
-    }
-    return flat;
-}
-
 rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
-    if (call->kind == RV_NODE_FIT && call->dtype == RV_F16 && !check_f16_range(cx, args[0])) return NULL;
     if (call->kind == RV_NODE_CAST || call->kind == RV_NODE_FIT)
         return chain_cast(cx, call->kind, args[0], call->dtype);
     rv_array *bound = whole_bound(cx, call->op, args[0], args[call->count - 1]);
     if (bound) return rv_defer_numeric(cx, call, (rv_array *[]){args[0], bound});
     rv_plan plan = rv_plan_op(call->op, args);
-    for (int i = call->op == RV_WHERE; plan.common == RV_F16 && i < call->count; i++)
-        if (!check_f16_range(cx, args[i])) return NULL;
+    for (int i = 0; plan.working == RV_ANY && i < 2; i++) {
+        if (!rv_rounds_to_compare(args[i], args[!i])) continue;
+        rv_array *met[] = {args[0], args[1]};
+        met[i] = rv_defer_meeting(cx, args[i], args[!i]);
+        return met[i] ? rv_defer_numeric(cx, call, met) : NULL;
+    }
     if (rv_op_rule(call->op) == RV_ROUNDING_RULE && !rv_is_float(plan.working))
         return args[0]->borrowed ? chain_cast(cx, RV_NODE_CAST, args[0], plan.result) : args[0];
     if (call->op != RV_CLIP && plan.working != RV_ANY && !rv_map_for(cx->isa)->op[call->op][plan.working])

@@ -151,6 +151,7 @@ rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const
         if (rv_is_traced(top.args[i])) return rv_fail(cx, RV_ERROR_TYPE, "only numbers can be traced");
         rectangular &= rv_measure(top.args[i], RV_ATOMS, &own[i]);
     }
+    if (is_comparison(call) && !rv_check_comparable(cx, top.args[0], top.args[1])) return NULL;
     for (int i = 0; i < call->count; i++) {
         if (rectangular && !rv_broadcast_dims(cx, &shape, own[i].rank, own[i].sizes)) return NULL;
         top.ranks[i] = rectangular ? own[i].rank : !rv_is_atom(top.args[i]);

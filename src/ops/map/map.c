@@ -58,7 +58,7 @@ static rv_array *apply_dense(rv_ctx *cx, rv_fn *f, rv_array *const *args, int co
     rv_array *result = rv_apply_whole(cx, f, args, count, lead);
     if (result) return rv_with_weakness(cx, rv_force(cx, result), false);
     if (rv_failed(cx) || rv_product(lead->sizes, lead->rank) > 0) return NULL;
-    return rv_new(cx, RV_I64, lead->rank, lead->sizes);
+    return rv_new_untyped(cx, lead->rank, lead->sizes);
 }
 
 static bool check_depth(rv_ctx *cx, int depth) {
@@ -183,7 +183,7 @@ OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
     if (!dense && rv_product(a->shape, a_rank) > 0) return NULL;
     rv_dims lead;
     if (!rv_join_shapes(cx, &lead, a->shape, a_rank, b->shape, b_rank)) return NULL;
-    if (!dense) return rv_new(cx, RV_I64, lead.rank, lead.sizes);
+    if (!dense) return rv_new_untyped(cx, lead.rank, lead.sizes);
     rv_array *args[] = {rv_is_atom(a) ? a : rv_expanded(cx, a, a_rank, b_rank),
                         rv_is_atom(b) ? b : rv_expanded(cx, b, 0, a_rank)};
     return apply_dense(cx, walk->f, args, 2, &lead);
@@ -234,7 +234,7 @@ OUT_OF_LINE static rv_array *nested(rv_ctx *cx, rv_array *items, const rv_dims *
 rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *item, void *state) {
     int64_t count = rv_checked_size(cx, shape->rank, shape->sizes);
     if (count < 0) return NULL;
-    if (count == 0) return rv_new(cx, RV_I64, shape->rank, shape->sizes);
+    if (count == 0) return rv_new_untyped(cx, shape->rank, shape->sizes);
     if (shape->rank == 0) return item(cx, state, 0);
 
     rv_array *items = rv_tabulate(cx, count, item, state);

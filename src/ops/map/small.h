@@ -20,4 +20,4 @@ rv_array *rv_compute_small(rv_ctx *cx, rv_op op, rv_plan plan, rv_array *const *
 rv_array *rv_try_operator(rv_ctx *cx, rv_op op, rv_array **args);
 
 /* Whether converting an operand needs a check. */
-static inline bool rv_must_fit(rv_dtype to, rv_dtype from) { return rv_is_integer(to) && !rv_holds(to, from); }
+static inline bool rv_must_fit(rv_dtype to, rv_dtype from) { return to != RV_BOOL && rv_may_refuse(to, from); }

@@ -5,6 +5,7 @@
 #include "array/view.h"
 #include "base/threads.h"
 #include "ops/convert.h"
+#include "ops/map/defer.h"
 
 #include <ravel/elementwise.h>
 
@@ -39,9 +40,7 @@ const void *rv_keys_of(rv_ctx *cx, rv_array *x, rv_dtype key_type, bool descendi
 }
 
 rv_array *rv_meeting(rv_ctx *cx, rv_array *x, const rv_array *other) {
-    if (!x || !other) return NULL;
-    bool rounds = x->weak && rv_is_float(x->dtype) && !other->weak && rv_is_float(other->dtype);
-    return rv_with_weakness(cx, rounds ? rv_cast(cx, x, other->dtype) : x, false);
+    return x && other ? rv_force(cx, rv_defer_meeting(cx, x, other)) : NULL;
 }
 
 rv_array *rv_rows_of(rv_ctx *cx, rv_array *x, int axis) {

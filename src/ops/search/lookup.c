@@ -204,7 +204,7 @@ static rv_array *nested(rv_ctx *cx, nesting nest) {
 }
 
 rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer) {
-    if (!known || !queries) return NULL;
+    if (!rv_check_comparable(cx, known, queries)) return NULL;
     if (rv_is_dense(known) && rv_is_dense(queries)) return rv_look_up_numbers(cx, known, queries, answer);
     const grouped_atoms *table = group_atoms(cx, known), *asked = group_atoms(cx, queries);
     rv_array *flat = rv_failed(cx) ? NULL : rv_new_vector(cx, RV_I64, asked->count);

@@ -104,7 +104,7 @@ static rv_array *quantile(rv_ctx *cx, rv_array *x, rv_array *q, int axis, bool s
                         .skipnan = skipnan,
                         .out = (double *)out->data};
     rv_each_row(cx, rows, (rv_row_work){.task = quantiles_of_row, .job = &job});
-    return rv_as(cx, out, dtype);
+    return rv_with_weakness(cx, rv_as(cx, out, dtype), x->weak && q->weak);
 }
 
 rv_array *rv_quantile(rv_ctx *cx, rv_array *x, rv_array *q, int axis, bool skipnan) {

@@ -146,7 +146,7 @@ static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given) {
     if (x->kind == RV_RECORD) return index_record(cx, x, given);
     rv_subscripts subscripts = given;
     rv_array *result = from_brackets(cx, x, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
-    return result && result->weak && !are_weak(given) ? rv_with_weakness(cx, result, false) : result;
+    return result && result->weak && !are_weak(given) ? rv_made_strong(cx, result) : result;
 }
 
 static rv_array *with_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value) {

@@ -150,7 +150,7 @@ static rv_array *copy_selection(rv_ctx *cx, rv_array *x, binding *bound) {
 
 rv_array *rv_select_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (!x) return NULL;
-    bool weak = x->weak;
+    bool weak = x->weak, bare = x->bare;
     for (int i = 0; i < subscripts.count; i++)
         if (rv_axes_used(&subscripts.items[i]) > 1) x = rv_contiguous(cx, x);
     binding bound;
@@ -158,7 +158,7 @@ rv_array *rv_select_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (!bound.picked && bound.shape.rank > 0) return view_of(cx, x, &bound);
     /* One element is copied, since a view of it would keep x from being updated in place. */
     rv_array *out = bound.picked ? copy_selection(cx, x, &bound) : rv_scalar(cx, x->dtype, bound.selection.data);
-    if (out) out->weak = weak;
+    if (out) out->weak = weak, out->bare = bare;
     return out;
 }
 

@@ -164,7 +164,8 @@ def comparison(program, shape, scope):
     numbers = [node.value.wide for node in nodes]
     for i, (mine, other) in enumerate([nodes, nodes[::-1]]):
         if mine.value.dtype == "f64" and other.value.dtype in FLOATS and is_weak(program, mine.value):
-            numbers[i] = rounded(numbers[i], other.value.dtype)
+            near = rounded(numbers[i], other.value.dtype)
+            numbers[i] = np.where(np.isinf(near) | (near == 0), numbers[i], near)
     return program.call(f"({{0}} {sign} {{1}})", nodes, lambda _: COMPARISONS[sign](*numbers))
 
 
