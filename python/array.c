@@ -66,8 +66,16 @@ static PyObject *to_bytes(PyObject *self, PyObject *Py_UNUSED(none)) {
 
 static PyObject *to_dlpack(PyObject *self, PyObject *args) { return export_dlpack(value_of(self), false, args); }
 
+static rv_array *copy_numbers(rv_ctx *cx, rv_array *x) { return x ? rv_copy(cx, x, x->dtype) : NULL; }
+
 static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
-    return export_memory(self, value_of(self), false, view, flags);
+    rv_array *x = value_of(self);
+    if (!rv_is_dense(x) || !rv_is_constant(x)) return export_memory(self, x, false, view, flags);
+    view->obj = NULL;
+    PyObject *copy = apply(copy_numbers, self);
+    int status = copy ? export_memory(self, value_of(copy), false, view, flags) : -1;
+    Py_XDECREF(copy);
+    return status;
 }
 
 /* Operators */

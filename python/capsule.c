@@ -37,8 +37,18 @@ static rv_array *import_capsule(rv_ctx *cx, PyObject *capsule) {
     return rv_fail(cx, RV_ERROR_TYPE, "expected a DLPack capsule that has not been used");
 }
 
+/* PyTorch negates some tensors lazily, with a bit that its capsules leave out. Resolving any other gives itself. */
+static PyObject *capsule_of(PyObject *object) {
+    if (PyCapsule_CheckExact(object)) return Py_NewRef(object);
+    if (!PyObject_HasAttrString(object, "resolve_neg")) return request_capsule(object);
+    PyObject *resolved = PyObject_CallMethod(object, "resolve_neg", NULL);
+    PyObject *capsule = resolved ? request_capsule(resolved) : NULL;
+    Py_XDECREF(resolved);
+    return capsule;
+}
+
 rv_array *import_dlpack(session *s, PyObject *object) {
-    PyObject *capsule = PyCapsule_CheckExact(object) ? Py_NewRef(object) : request_capsule(object);
+    PyObject *capsule = capsule_of(object);
     if (!capsule) return fail_from_python(s);
     rv_array *array = import_capsule(s->cx, capsule);
     Py_DECREF(capsule);
@@ -83,5 +93,7 @@ PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args) {
     int versioned = 0;
     PyObject *copy = NULL;
     session *s = PyArg_ParseTuple(args, "pO", &versioned, &copy) ? open_session() : NULL;
-    return s ? close_session_with(s, make_capsule(s->cx, rv_own(s->cx, x), writable, versioned, copy)) : NULL;
+    /* A Buffer may let go of its memory meanwhile. An Array cannot, and a second hold would look like a function's. */
+    return s ? close_session_with(s, make_capsule(s->cx, x->borrowed ? rv_own(s->cx, x) : x, writable, versioned, copy))
+             : NULL;
 }

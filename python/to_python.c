@@ -38,6 +38,14 @@ static PyObject *nested_numbers(const rv_array *x, int axis, const char *first) 
     return list;
 }
 
+/* The caller's floating-point mode could flush a subnormal f32 on its way to a double. */
+static PyObject *numbers(const rv_array *x) {
+    rv_float_mode callers = rv_use_default_float_mode();
+    PyObject *result = nested_numbers(x, 0, x->data);
+    rv_restore_float_mode(callers);
+    return result;
+}
+
 static PyObject *nested_items(session *s, rv_array *value) {
     if (value->size == 0) return nested_numbers(value, 0, "");
     PyObject *list = PyList_New(value->size);
@@ -62,7 +70,7 @@ PyObject *to_python(session *s, rv_array *value, python_form form) {
     if (!value || rv_failed(s->cx)) return NULL;
     switch (value->kind) {
     case RV_NUMERIC:
-        if (form == AS_LISTS || (form == AS_ARGUMENT && value->rank == 0)) return nested_numbers(value, 0, value->data);
+        if (form == AS_LISTS || (form == AS_ARGUMENT && value->rank == 0)) return numbers(value);
         return wrap(package.array_class, value);
     case RV_LIST: return form == AS_LISTS ? nested_items(s, value) : wrap(package.array_class, value);
     case RV_STRING: return PyUnicode_DecodeUTF8(value->data, value->size, NULL);

@@ -15,15 +15,18 @@ typedef struct onnx_model {
     OrtSession *session;
 } onnx_model;
 
+/* NULL if the library is older than its header. */
 static const OrtApi *onnx_api(void) { return OrtGetApiBase()->GetApi(ORT_API_VERSION); }
 
 static void onnx_check(rv_ctx *cx, OrtStatus *status) {
-    if (status) rv_raise(cx, RV_ERROR_CALLBACK, onnx_api()->GetErrorMessage(status));
+    if (!status) return;
+    rv_raise(cx, RV_ERROR_CALLBACK, onnx_api()->GetErrorMessage(status));
     onnx_api()->ReleaseStatus(status);
 }
 
 static onnx_model onnx_open(rv_ctx *cx, const char *path) {
     onnx_model model = {0};
+    if (!onnx_api()) rv_raise(cx, RV_ERROR_CALLBACK, "the ONNX Runtime library is older than the header used to build");
     ORT(cx, CreateEnv(ORT_LOGGING_LEVEL_ERROR, "ravel", &model.environment));
     ORT(cx, CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &model.memory));
     ORT(cx, CreateSession(model.environment, path, NULL, &model.session));
@@ -31,6 +34,7 @@ static onnx_model onnx_open(rv_ctx *cx, const char *path) {
 }
 
 static void onnx_close(onnx_model *model) {
+    if (!model->environment) return;
     onnx_api()->ReleaseSession(model->session);
     onnx_api()->ReleaseMemoryInfo(model->memory);
     onnx_api()->ReleaseEnv(model->environment);
@@ -49,7 +53,9 @@ static OrtValue *onnx_borrow(rv_ctx *cx, const onnx_model *model, const rv_buffe
     return value;
 }
 
-static void onnx_release(void *value) { onnx_api()->ReleaseValue(value); }
+static void onnx_release(void *value) {
+    if (value) onnx_api()->ReleaseValue(value);
+}
 
 /* Runs the model, and gives an f32 output with no copy. The runtime gets its memory back when the last view is gone. */
 static rv_array *onnx_run(rv_ctx *cx, const onnx_model *model, const char *const *names, OrtValue *const *inputs,
@@ -67,7 +73,7 @@ static rv_array *onnx_run(rv_ctx *cx, const onnx_model *model, const char *const
     ORT(cx, GetDimensionsCount(info, &rank));
     ORT(cx, GetDimensions(info, sizes, RV_MAX_RANK));
     ORT(cx, GetTensorMutableData(output, &data));
-    onnx_api()->ReleaseTensorTypeAndShapeInfo(info);
+    if (info) onnx_api()->ReleaseTensorTypeAndShapeInfo(info);
     if (type != ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) rv_raise(cx, RV_ERROR_TYPE, "the model's output is not f32");
     rv_wrap_options owner = {.release = onnx_release, .user = output};
     return rv_wrap_with(cx, data, RV_F32, rv_dims_from(sizes, (int)rank), &owner);

@@ -13,7 +13,8 @@ RV_API rv_array *rv_from_dlpack(rv_ctx *cx, struct DLManagedTensorVersioned *ten
 RV_API rv_array *rv_from_dlpack_legacy(rv_ctx *cx, struct DLManagedTensor *tensor);
 
 /* Exports are read-only, and live until their deleter is called, from any thread. Unaligned memory is copied, since
- * DLPack cannot describe it. So is a read-only import that leaves in the legacy struct, which has no flag to say so. */
+ * DLPack cannot describe it. So is a read-only import that leaves in the legacy struct, which has no flag to say so,
+ * and a function's constant, since some consumers ignore that flag. */
 RV_API struct DLManagedTensorVersioned *rv_to_dlpack(rv_ctx *cx, rv_array *x);
 RV_API struct DLManagedTensor *rv_to_dlpack_legacy(rv_ctx *cx, rv_array *x);
 

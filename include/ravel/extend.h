@@ -7,7 +7,8 @@
 /* A row-major array, 64-byte aligned and not yet touched. Fill in *elements before any other call sees it. */
 RV_API rv_array *rv_blank(rv_ctx *cx, rv_dtype dtype, rv_dims shape, void **elements);
 
-/* Runs `work`, then frees all that it made but its result. If `name` is given, errors raised inside start with it. */
+/* Runs `work` in the default floating-point mode, then frees all that it made but its result. If `name` is given,
+ * errors raised inside start with it. */
 RV_API rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, void *user), void *user);
 
 /* False once there is an error or the user has interrupted. Long loops ask now and then. */

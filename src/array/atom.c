@@ -57,7 +57,7 @@ static rv_number number_in(rv_ctx *cx, const rv_array *atom) {
     return (rv_number){.type = RV_I64};
 }
 
-int64_t rv_to_int(rv_ctx *cx, rv_array *atom) {
+static int64_t whole_number_in(rv_ctx *cx, const rv_array *atom) {
     rv_number number = number_in(cx, atom);
     if (number.type == RV_I64) return number.i;
     double value = rv_number_to_float(number);
@@ -69,8 +69,23 @@ int64_t rv_to_int(rv_ctx *cx, rv_array *atom) {
     return rv_failed(cx) ? 0 : (int64_t)value;
 }
 
-double rv_to_float(rv_ctx *cx, rv_array *atom) { return rv_number_to_float(number_in(cx, atom)); }
-bool rv_to_bool(rv_ctx *cx, rv_array *atom) { return rv_to_float(cx, atom) != 0; }
+int64_t rv_to_int(rv_ctx *cx, rv_array *atom) {
+    if (!atom || !rv_is_float(atom->dtype)) return whole_number_in(cx, atom);
+    rv_frame frame = rv_enter(cx, NULL);
+    int64_t value = whole_number_in(cx, atom);
+    rv_leave(cx, frame, NULL);
+    return value;
+}
+
+double rv_to_float(rv_ctx *cx, rv_array *atom) {
+    rv_frame frame = rv_enter(cx, NULL);
+    double value = rv_number_to_float(number_in(cx, atom));
+    rv_leave(cx, frame, NULL);
+    return value;
+}
+
+/* By its bits, since the caller's mode may compare a subnormal as zero. */
+bool rv_to_bool(rv_ctx *cx, rv_array *atom) { return (rv_number){.f = rv_to_float(cx, atom)}.u << 1 != 0; }
 
 const char *rv_to_string(rv_ctx *cx, rv_array *atom) {
     if (!rv_given(cx, atom)) return NULL;

@@ -1,6 +1,6 @@
 #include "array/describe.h"
-#include "array/number_text.h"
 
+#include <ravel/text.h>
 #include <stdio.h>
 
 rv_phrase rv_describe_dims(int rank, const int64_t *shape) {
@@ -15,16 +15,7 @@ rv_phrase rv_describe_dims(int rank, const int64_t *shape) {
 
 rv_phrase rv_describe_element(const void *element, rv_dtype dtype) {
     rv_phrase phrase;
-    rv_number number = rv_load_number(element, dtype);
-    if (dtype == RV_BOOL) {
-        snprintf(phrase.text, sizeof phrase.text, "%s", number.i ? "true" : "false");
-    } else if (number.type == RV_I64) {
-        snprintf(phrase.text, sizeof phrase.text, "%lld", (long long)number.i);
-    } else if (number.type == RV_U64) {
-        snprintf(phrase.text, sizeof phrase.text, "%llu", (unsigned long long)number.u);
-    } else {
-        rv_format_float(phrase.text, number.f, dtype);
-    }
+    rv_format_element(phrase.text, element, dtype);
     return phrase;
 }
 

@@ -15,7 +15,10 @@ rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, 
     if (!rv_given(cx, work ? cx : NULL)) return NULL;
     rv_frame frame = rv_enter(cx, NULL);
     if (name) cx->function = name;
-    return rv_leave(cx, frame, work(cx, user));
+    rv_call_out(cx);
+    rv_array *result = work(cx, user);
+    rv_call_returned(cx);
+    return rv_leave(cx, frame, result);
 }
 
 bool rv_may_continue(rv_ctx *cx) { return rv_proceed(cx); }

@@ -4,6 +4,7 @@
 #include "array/number_text.h"
 
 #include "array/dtype.h"
+#include "base/float_mode.h"
 #include "base/powers.h"
 
 #include <math.h>
@@ -87,8 +88,13 @@ int rv_format_float(char text[RV_NUMBER_TEXT_BYTES], double value, rv_dtype dtyp
 }
 
 int rv_format_element(char text[RV_ELEMENT_TEXT_BYTES], const void *element, rv_dtype dtype) {
+    if (rv_is_float(dtype)) {
+        rv_float_mode callers = rv_use_default_float_mode(); /* there is no context, and so no frame */
+        int length = rv_format_float(text, rv_load_number(element, dtype).f, dtype);
+        rv_restore_float_mode(callers);
+        return length;
+    }
     rv_number number = rv_load_number(element, dtype);
-    if (number.type == RV_F64) return rv_format_float(text, number.f, dtype);
     if (dtype == RV_BOOL) return (int)(stpcpy(text, number.i ? "true" : "false") - text);
     bool negative = number.type == RV_I64 && number.i < 0;
     *text = '-';

@@ -45,6 +45,7 @@ void rv_release(rv_array *value) { rv_recycle(NULL, value); }
 
 static bool grow(rv_ctx *cx) {
     size_t capacity = cx->owned_capacity ? 2 * cx->owned_capacity : 64;
+    if (capacity > UINT32_MAX) return rv_fail(cx, RV_ERROR_LIMIT, "the scopes hold more than 2^31 values");
     rv_owned *owned = rv_allocate(cx, capacity * sizeof(rv_owned));
     if (!owned) return false;
     if (cx->owned) {
@@ -81,7 +82,7 @@ rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result) {
         rv_share(result);
     }
     while (cx->owned_count > frame.mark) pop(cx);
-    cx->function = frame.function;
+    rv_step_out(cx, frame);
     return result;
 }
 
@@ -94,7 +95,7 @@ rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
     if (rv_failed(cx) || cx->owned_count != frame.mark + (result != NULL) ||
         (result && cx->owned[frame.mark].value != result))
         return leave_slowly(cx, frame, result);
-    cx->function = frame.function;
+    rv_step_out(cx, frame);
     return result;
 }
 
@@ -109,6 +110,7 @@ rv_status rv_end(rv_ctx *cx) {
         return cx->status;
     }
     while (cx->owned_count && cx->owned[cx->owned_count - 1].scope == cx->scope) pop(cx);
+    rv_pool_tick(&cx->pool);
     rv_status status = cx->status;
     if (cx->error_scope >= cx->scope) cx->status = RV_OK;
     cx->scope--;

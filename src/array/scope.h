@@ -10,17 +10,34 @@
 
 #include "array/value.h"
 
+/* It fits two registers. */
 typedef struct rv_frame {
-    size_t mark;
+    uint32_t mark;
+    rv_float_mode callers_mode; /* or RV_INNER_FRAME */
     const char *function;
 } rv_frame;
 
-/* Errors start with the name of the outermost named frame, which is the function that the user called. */
+#define RV_INNER_FRAME UINT32_MAX
+
+/* Errors start with the name of the outermost named frame, which is the function that the user called. The outermost
+ * frame also sets the default floating-point mode, and leaving it gives the caller's back. */
 static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
     if (!cx) return (rv_frame){0};
-    rv_frame frame = {cx->owned_count, cx->function};
+    rv_frame frame = {(uint32_t)cx->owned_count, RV_INNER_FRAME, cx->function};
+    if (!cx->computing) {
+        frame.callers_mode = rv_use_default_float_mode();
+        cx->computing = true;
+    }
     if (!cx->function) cx->function = function;
     return frame;
+}
+
+/* Leaves a frame and frees nothing: for one that holds just its result. `cx` is not NULL. */
+static inline void rv_step_out(rv_ctx *cx, rv_frame frame) {
+    cx->function = frame.function;
+    if (frame.callers_mode == RV_INNER_FRAME) return;
+    cx->computing = false;
+    rv_restore_float_mode(frame.callers_mode);
 }
 
 /* Frees all that was made since rv_enter but `result`, which passes to the frame outside. NULL after any error. */

@@ -20,6 +20,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     if (!value) return NULL;
     int64_t *shape = (int64_t *)(value + 1);
     atomic_init(&value->references, 1);
+    atomic_init(&value->enclosed, false);
     value->kind = kind;
     value->dtype = RV_ANY;
     value->rank = rank;
@@ -138,6 +139,27 @@ rv_array *rv_new_list(rv_ctx *cx, int64_t length) {
     return list;
 }
 
+static bool is_enclosed(const rv_array *value) { return atomic_load_explicit(&value->enclosed, memory_order_relaxed); }
+
+/* A function's own cells were marked as they were put, so this goes no deeper than data nests. */
+static void enclose(rv_array *value) {
+    if (!value || value->kind == RV_FUNCTION || is_enclosed(value)) return;
+    atomic_store_explicit(&value->enclosed, true, memory_order_relaxed);
+    for (int64_t i = 0; i < value->cell_count; i++) enclose(value->cells[i]);
+}
+
+static bool has_one_holder(const rv_array *x) {
+    return atomic_load_explicit(&x->references, memory_order_acquire) == 1;
+}
+
+bool rv_is_constant(rv_array *x) {
+    rv_array *owner = x->cell_count ? x->cells[0] : x;
+    if (x->borrowed || !is_enclosed(owner)) return false;
+    if (!has_one_holder(x) || !has_one_holder(owner)) return true;
+    atomic_store_explicit(&owner->enclosed, false, memory_order_relaxed); /* the function has gone */
+    return false;
+}
+
 bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
     if (!holder || !value) return false;
     if (holder->kind == RV_LIST || holder->kind == RV_RECORD) {
@@ -150,6 +172,7 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
         holder->pending |= value->pending && holder->kind == RV_LIST;
     }
+    if (holder->kind == RV_FUNCTION || is_enclosed(holder)) enclose(value);
     holder->borrowed |= value->borrowed;
     rv_array *old = holder->cells[index];
     holder->cells[index] = rv_share(value);

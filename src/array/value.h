@@ -23,15 +23,16 @@ struct rv_array {
     rv_kind kind;
     rv_dtype dtype;
     int rank;
-    uint16_t nesting; /* how many lists and records deep it goes */
-    bool weak;        /* it takes the dtype of what it meets */
-    bool bare;        /* it is empty, and nothing has given it a dtype: see rv_is_untyped */
-    bool borrowed;    /* it, or something in it, shows foreign memory or a buffer */
-    bool contiguous;  /* row-major, with aligned elements */
-    bool pending;     /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
-    bool lazy;        /* a function in a record that stands for its result, like an archive's unread member */
-    uint32_t below;   /* the items in the lists and records inside it, counted as often as they are shared */
-    int64_t size;     /* the product of the shape; bytes of a string; fields of a record */
+    uint16_t nesting;     /* how many lists and records deep it goes */
+    bool weak;            /* it takes the dtype of what it meets */
+    bool bare;            /* it is empty, and nothing has given it a dtype: see rv_is_untyped */
+    bool borrowed;        /* it, or something in it, shows foreign memory or a buffer */
+    bool contiguous;      /* row-major, with aligned elements */
+    bool pending;         /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
+    bool lazy;            /* a function in a record that stands for its result, like an archive's unread member */
+    atomic_bool enclosed; /* a function has held it: see rv_is_constant */
+    uint32_t below;       /* the items in the lists and records inside it, counted as often as they are shared */
+    int64_t size;         /* the product of the shape; bytes of a string; fields of a record */
     int64_t *shape;
     int64_t *strides; /* in bytes */
     char *data;
@@ -74,6 +75,10 @@ void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes);
 
 /* Whether `value` may be overwritten by the holder of its only reference: it is not borrowed, and has no views. */
 bool rv_is_exclusive(const rv_array *value);
+
+/* Whether a function may still depend on the memory of a numeric x. Exports copy such memory, since other libraries
+ * write to what they are told is read-only. */
+bool rv_is_constant(rv_array *x);
 
 /* How many items a walk over a list or record meets. A few shared lists can make that vast, so it has a limit. */
 static inline int64_t rv_nested_items(const rv_array *value) {

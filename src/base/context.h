@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpu.h"
+#include "base/float_mode.h"
 #include "base/pool.h"
 
 #include <ravel/array.h>
@@ -26,6 +27,7 @@ struct rv_ctx {
     size_t owned_count, owned_capacity;
     int scope, error_scope;
 
+    bool computing; /* a frame has set the default floating-point mode, and no code of the user's is running */
     int call_depth;
     int threads;
     struct rv_crew *crew; /* the worker threads, once started */
@@ -46,6 +48,14 @@ __attribute__((format(printf, 2, 3), cold)) void rv_explain(rv_ctx *cx, const ch
 /* False once there is an error, the user has interrupted or the stack is nearly used up. Long loops outside rv_parallel
  * ask now and then, and recursions at each level. */
 bool rv_proceed(rv_ctx *cx);
+
+/* Ends a call of the user's code, which may have changed the floating-point mode. If that code can use the context,
+ * start the call with rv_call_out, so that its own calls check the mode again. */
+static inline void rv_call_returned(rv_ctx *cx) {
+    rv_use_default_float_mode();
+    cx->computing = true;
+}
+static inline void rv_call_out(rv_ctx *cx) { cx->computing = false; }
 
 /* Memory from the pool, 64-byte aligned; NULL with an error. Values and rv_scratch are built on it. */
 void *rv_allocate(rv_ctx *cx, size_t bytes);

@@ -1,9 +1,9 @@
 #include "base/cpu.h"
+#include "base/cgroup.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,13 +12,16 @@ const char *rv_isa_name(rv_isa isa) { return (const char *const[]){"baseline", "
 
 bool rv_isa_runs(rv_isa isa) {
 #if defined(__x86_64__)
+    /* Each -m flag that cmake/core.cmake gives the kernels is checked here. */
+    __builtin_cpu_init(); /* a program's constructors may run before the compiler's own */
     if (isa == RV_ISA_AVX2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+               __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
     /* The first CPUs with AVX-512 lack VBMI2, and slow their clocks for wide vectors. */
     if (isa == RV_ISA_AVX512)
-        return rv_isa_runs(RV_ISA_AVX2) && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-               __builtin_cpu_supports("avx512vbmi2");
+        return rv_isa_runs(RV_ISA_AVX2) && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
 #elif defined(__aarch64__)
     if (isa == RV_ISA_NEON) return true;
 #endif
@@ -34,13 +37,7 @@ rv_isa rv_isa_choose(void) {
     return isa;
 }
 
-int rv_machine_threads(void) {
-    const char *asked = getenv("RAVEL_THREADS");
-    if (asked && *asked) {
-        char *end = NULL;
-        long count = strtol(asked, &end, 10);
-        return *end || count < 1 || count > INT32_MAX ? 0 : (int)count;
-    }
+static int allowed_cores(void) {
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
@@ -49,30 +46,21 @@ int rv_machine_threads(void) {
     return online > 1 ? (int)online : 1;
 }
 
-/* A control group is bound by its own limit and by that of each group above it. */
-static uint64_t group_limit(const char *root, char *group, const char *setting, uint64_t limit) {
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        char text[1024];
-        snprintf(text, sizeof text, "%s%s/%s", root, group, setting);
-        FILE *file = fopen(text, "re");
-        if (!file) continue;
-        uint64_t bytes = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0; /* "max" reads as 0 */
-        fclose(file);
-        if (bytes && bytes < limit) limit = bytes;
+int rv_machine_threads(void) {
+    const char *asked = getenv("RAVEL_THREADS");
+    if (asked && *asked) {
+        char *end = NULL;
+        long count = strtol(asked, &end, 10);
+        return *end || count < 1 || count > INT32_MAX ? 0 : (int)count;
     }
-    return limit;
+    int cores = allowed_cores();
+    uint64_t quota = rv_cgroup_cores("");
+    return quota < (uint64_t)cores ? (int)quota : cores;
 }
 
 size_t rv_machine_memory(void) {
-    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    for (char line[512]; groups && fgets(line, sizeof line, groups);) {
-        char *version1 = strstr(line, ":memory:");
-        if (version1) limit = group_limit("/sys/fs/cgroup/memory", version1 + 8, "memory.limit_in_bytes", limit);
-        if (strncmp(line, "0::", 3) == 0) limit = group_limit("/sys/fs/cgroup", line + 3, "memory.max", limit);
-    }
-    if (groups) fclose(groups);
+    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), quota = rv_cgroup_memory("");
+    if (quota < limit) limit = quota;
     return limit < SIZE_MAX ? (size_t)limit : SIZE_MAX;
 }
 

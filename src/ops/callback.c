@@ -29,7 +29,10 @@ static rv_fn *new_callback(rv_ctx *cx, const rv_fn_class *class_of, rv_value_cal
 }
 
 static rv_array *call_per_value(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
-    return ((callback *)self->data)->per_value(cx, args, count, self->user);
+    rv_call_out(cx);
+    rv_array *result = ((callback *)self->data)->per_value(cx, args, count, self->user);
+    rv_call_returned(cx);
+    return result;
 }
 
 rv_fn *rv_callback(rv_ctx *cx, rv_value_callback *call, void *user, void (*release)(void *user)) {
@@ -61,6 +64,7 @@ static rv_array *call_per_block(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
             if (!rv_reader_close(cx, readers[i])) return NULL;
         }
         const char *failure = f->call(result->data + start * rv_width(f->output), in, (size_t)length, f->user);
+        rv_call_returned(cx);
         if (failure) rv_raise(cx, RV_ERROR_CALLBACK, failure);
     }
     return result;

@@ -16,6 +16,28 @@ rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return rv_store(cx, copy, x) ? copy : NULL;
 }
 
+static rv_array *with_unborrowed_items(rv_ctx *cx, rv_array *list) {
+    rv_array *copy = NULL;
+    for (int64_t i = 0; i < list->size && rv_proceed(cx); i++) {
+        rv_array *item = rv_unborrowed(cx, list->cells[i]);
+        if (!copy && item != list->cells[i]) {
+            copy = rv_new_list(cx, list->size);
+            for (int64_t k = 0; k < i; k++) rv_put(cx, copy, k, list->cells[k]);
+        }
+        rv_put(cx, copy, i, item);
+    }
+    return rv_failed(cx) ? NULL : copy ? copy : list;
+}
+
+rv_array *rv_unborrowed(rv_ctx *cx, rv_array *value) {
+    if (!value || !value->borrowed) return value;
+    if (value->kind == RV_LIST) return with_unborrowed_items(cx, value);
+    if (!rv_is_dense(value)) return value;
+    rv_array *copy = rv_copy(cx, value, value->dtype);
+    if (copy) copy->weak = value->weak;
+    return copy;
+}
+
 /* Numeric parts of one shape, side by side on a new axis, in `dtype`. RV_ANY stands for their common type. */
 static rv_array *stack_parts(rv_ctx *cx, rv_array *parts, int axis, rv_dtype dtype) {
     rv_array *first = parts->cells[0];

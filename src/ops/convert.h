@@ -24,6 +24,8 @@ rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what);
 
 /* A fresh, strong, contiguous copy of a numeric or deferred value, which the caller may write. */
 rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype);
+/* `value`, with a copy in place of borrowed numbers, in lists too. Records and functions hold what they were given. */
+rv_array *rv_unborrowed(rv_ctx *cx, rv_array *value);
 /* The row-major elements of a numeric x in a shape of the same size: a view if x is contiguous. */
 rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape);
 /* A strong scalar. */

@@ -1,6 +1,6 @@
 /* DLPack. An import wraps the tensor's memory, with its deleter as the release callback. An export lives in the data
  * of a shared value whose cell holds the array, so its deleter is rv_release. Only a layout that DLPack cannot
- * describe is copied. */
+ * describe is copied, and memory that must be safe from writes. */
 #include "ops/dlpack.h"
 
 #include "array/scope.h"
@@ -118,7 +118,7 @@ static rv_dl_tensor describe(const rv_array *x, int64_t *strides) {
 
 static exported *export(rv_ctx *cx, rv_array *value, bool legacy) {
     rv_array *x = rv_given(cx, value) ? rv_numbers(cx, value) : NULL;
-    if (x && (!is_aligned(x) || (legacy && came_read_only(x)))) x = rv_copy(cx, x, x->dtype);
+    if (x && (!is_aligned(x) || rv_is_constant(x) || (legacy && came_read_only(x)))) x = rv_copy(cx, x, x->dtype);
     rv_array *holder = x ? rv_new_value(cx, RV_NULL, 0, 1, sizeof(exported) + x->rank * sizeof(int64_t)) : NULL;
     if (!holder || !rv_put(cx, holder, 0, x)) return NULL;
 

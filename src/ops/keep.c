@@ -25,10 +25,7 @@ static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
 
 static rv_array *owned_form(rv_ctx *cx, rv_array *value) {
     if (!value->borrowed) return value;
-    if (!rv_is_dense(value)) return with_owned_cells(cx, value);
-    rv_array *copy = rv_copy(cx, value, value->dtype);
-    if (copy) copy->weak = value->weak;
-    return copy;
+    return rv_is_dense(value) ? rv_unborrowed(cx, value) : with_owned_cells(cx, value);
 }
 
 rv_array *rv_keep(rv_ctx *cx, rv_array *value) {

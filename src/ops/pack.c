@@ -86,7 +86,7 @@ rv_array *rv_list(rv_ctx *cx, rv_array *const *items, int64_t count) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *list = rv_all_given(cx, items, count) ? rv_new_list(cx, count) : NULL;
     for (int64_t i = 0; list && i < count; i++) rv_put(cx, list, i, items[i]);
-    return rv_leave(cx, frame, rv_pack(cx, list));
+    return rv_leave(cx, frame, rv_unborrowed(cx, rv_pack(cx, list)));
 }
 
 static bool is_next_item(const rv_array *stack, const rv_array *item) {
@@ -164,5 +164,5 @@ rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *make, void *stat
         }
         items = rv_leave(cx, frame, items);
     }
-    return rv_leave(cx, whole, rv_pack(cx, items));
+    return rv_leave(cx, whole, rv_unborrowed(cx, rv_pack(cx, items)));
 }

@@ -54,7 +54,10 @@ static bool expected(reader *json, const char *what) {
 }
 
 static bool report(reader *json, const char *at) {
-    if (json->reached) json->reached(json->user, (size_t)(at - json->text));
+    if (json->reached) {
+        json->reached(json->user, (size_t)(at - json->text));
+        rv_call_returned(json->cx);
+    }
     json->next_report = at + rv_lesser(REPORT_BYTES, json->end - at);
     return rv_proceed(json->cx);
 }

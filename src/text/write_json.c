@@ -28,7 +28,10 @@ static bool flush(writer *json) {
     size_t bytes = json->used;
     json->used = 0;
     if (!rv_proceed(json->cx)) return false;
-    return json->write(json->user, json->buffer, bytes) || rv_fail(json->cx, RV_ERROR_FILE, "cannot write the text");
+    rv_call_out(json->cx);
+    bool written = json->write(json->user, json->buffer, bytes);
+    rv_call_returned(json->cx);
+    return written || rv_fail(json->cx, RV_ERROR_FILE, "cannot write the text");
 }
 
 /* `bytes` is small. */

@@ -60,12 +60,13 @@ static void wrapped_memory_is_released_once(UNUSED void **state) {
 
 static void keep_copies_inside_lists_and_records(UNUSED void **state) {
     uint8_t memory[] = {1, 2};
-    rv_array *list = rv_list(cx, (rv_array *[]){rv_wrap(cx, memory, RV_U8, RV_DIMS(2)), rv_string(cx, "a")}, 2);
+    rv_array *view = rv_wrap(cx, memory, RV_U8, RV_DIMS(2)), *inner = rv_record(cx, (const char *[]){"v"}, &view, 1);
+    rv_array *list = rv_list(cx, (rv_array *[]){inner, rv_string(cx, "a")}, 2);
     rv_array *kept = rv_keep(cx, rv_record(cx, (const char *[]){"x"}, &list, 1));
     memory[0] = 7;
-    assert_json(kept, "{\"x\": [[1, 2], \"a\"]}");
-    assert_json(rv_field(cx, kept, "x"), "[[1, 2], \"a\"]");
-    assert_json(list, "[[7, 2], \"a\"]");
+    assert_json(kept, "{\"x\": [{\"v\": [1, 2]}, \"a\"]}");
+    assert_json(rv_field(cx, kept, "x"), "[{\"v\": [1, 2]}, \"a\"]");
+    assert_json(list, "[{\"v\": [7, 2]}, \"a\"]");
     rv_release(kept);
 }
 

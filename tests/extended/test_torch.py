@@ -87,6 +87,28 @@ def test_an_update_leaves_the_tensor_as_it_was():
     assert torch.equal(tensor, torch.arange(10_000))
 
 
+def test_pytorch_cannot_write_a_functions_constants():
+    function = ravel.compile("w = arange(3); () => w")
+    torch.from_dlpack(function()).zero_()
+    assert function().tolist() == [0, 1, 2]
+
+
+def test_a_lazily_negated_tensor_is_read_by_its_values():
+    tensor = torch.tensor([1 + 2j, 3 - 4j]).conj().imag
+    assert tensor.is_neg()
+    assert ravel.asarray(tensor).tolist() == tensor.tolist() == [-2, 4]
+
+
+def test_flushing_to_zero_is_pytorchs_own_affair():
+    tiny = torch.full([1_000_000], 2.0**-140)
+    torch.set_flush_denormal(True)
+    try:
+        doubled, flushed = ravel.mul(tiny, 2).tolist(), tiny[:1] * 2
+    finally:
+        torch.set_flush_denormal(False)
+    assert (set(doubled), flushed.item()) == ({2.0**-139}, 0)
+
+
 def test_pytorch_writes_a_buffer():
     buffer = ravel.Buffer("bf16", [2])
     torch.from_dlpack(buffer).fill_(1.5)

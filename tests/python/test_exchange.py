@@ -108,6 +108,21 @@ def test_inputs_never_change(offer):
     assert x.tolist() == list(range(10_000))
 
 
+@pytest.mark.parametrize("export", [np.asarray, np.from_dlpack])
+@pytest.mark.parametrize(
+    "source", ["() => [1, 2, 3]", "w = arange(1, 4); () => w", "w = {a: [arange(5), 0]}; () => w.a[0][1:4]"]
+)
+def test_no_export_reaches_a_functions_constants(source, export):
+    function = ravel.compile(source)
+    ctypes.memset(export(function()).ctypes.data, 0, 24)  # as a consumer that ignores the read-only flag does
+    assert function().tolist() == [1, 2, 3]
+
+
+def test_a_constant_whose_function_has_gone_is_not_copied():
+    result = ravel.compile("() => [1, 2, 3]")()
+    assert np.shares_memory(np.from_dlpack(result), np.asarray(result))
+
+
 def test_a_view_shows_later_writes_unless_it_is_kept():
     x = np.zeros(2)
     view, kept = ravel.T(x), ravel.T(x).keep()

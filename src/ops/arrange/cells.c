@@ -12,6 +12,10 @@ rv_array *rv_array_argument(rv_ctx *cx, rv_array *value) {
 }
 
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    return rv_leave_view(cx, frame, rv_unborrowed(cx, result));
+}
+
+rv_array *rv_leave_view(rv_ctx *cx, rv_frame frame, rv_array *result) {
     return rv_leave(cx, frame, rv_made_strong(cx, result));
 }
 

@@ -6,8 +6,11 @@
 
 /* An array argument, with pending work done and a table of numeric columns read as a matrix. NULL after an error. */
 rv_array *rv_array_argument(rv_ctx *cx, rv_array *value);
-/* rv_leave with rv_made_strong. */
+/* rv_leave for a result that is strong and shows no borrowed memory, whatever it was made from. So an operation may
+ * return its argument, or a view of it, where that happens to be the answer. */
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result);
+/* The same for the functions that the manual lists as giving views. */
+rv_array *rv_leave_view(rv_ctx *cx, rv_frame frame, rv_array *result);
 
 /* rv_check_axis, which also refuses an axis whose bit is in `named`, and then sets that bit. */
 bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named);

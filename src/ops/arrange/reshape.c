@@ -80,7 +80,7 @@ static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
 rv_array *rv_vectorize(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter(cx, "vectorize");
     a = rv_array_argument(cx, a);
-    return rv_leave_strong(cx, frame, a ? vectorize(cx, a, depth) : NULL);
+    return rv_leave_view(cx, frame, a ? vectorize(cx, a, depth) : NULL);
 }
 
 static rv_cells atoms_of(rv_ctx *cx, rv_array *a) {
@@ -105,7 +105,7 @@ static rv_array *view(rv_ctx *cx, rv_array *x, const rv_dims *given) {
 rv_array *rv_view(rv_ctx *cx, rv_array *x, rv_dims shape) {
     rv_frame frame = rv_enter(cx, "view");
     rv_cells atoms = atoms_of(cx, x);
-    return rv_leave_strong(cx, frame, atoms.array ? rv_from_cells(cx, atoms, view(cx, atoms.array, &shape)) : NULL);
+    return rv_leave_view(cx, frame, atoms.array ? rv_from_cells(cx, atoms, view(cx, atoms.array, &shape)) : NULL);
 }
 
 /* The first `size` atoms of a, as a vector. Only the items that hold them are read. */
@@ -159,7 +159,7 @@ static rv_array *squeeze(rv_ctx *cx, rv_array *x, int axis) {
 rv_array *rv_squeeze(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter(cx, "squeeze");
     rv_cells cells = rv_cells_of(cx, rv_array_argument(cx, x));
-    return rv_leave_strong(cx, frame, cells.array ? rv_from_cells(cx, cells, squeeze(cx, cells.array, axis)) : NULL);
+    return rv_leave_view(cx, frame, cells.array ? rv_from_cells(cx, cells, squeeze(cx, cells.array, axis)) : NULL);
 }
 
 static rv_array *windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, int axis) {
@@ -183,5 +183,5 @@ rv_array *rv_windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, int ax
     rv_frame frame = rv_enter(cx, "windows");
     rv_cells cells = rv_cells_of(cx, rv_array_argument(cx, x));
     rv_array *moved = cells.array ? windows(cx, cells.array, size, step, axis) : NULL;
-    return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, moved));
+    return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }

@@ -115,12 +115,12 @@ static rv_array *slice(rv_ctx *cx, slicing job) {
 
 rv_array *rv_slice_deep(rv_ctx *cx, rv_array *a, rv_array *starts) {
     rv_frame frame = rv_enter(cx, "sliceDeep");
-    return rv_leave_strong(cx, frame, slice(cx, read_slicing(cx, a, starts, read_slice)));
+    return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, starts, read_slice)));
 }
 
 rv_array *rv_drop(rv_ctx *cx, rv_array *a, rv_array *counts) {
     rv_frame frame = rv_enter(cx, "drop");
-    return rv_leave_strong(cx, frame, slice(cx, read_slicing(cx, a, counts, read_drop)));
+    return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, counts, read_drop)));
 }
 
 static rv_array *pad_cells(rv_ctx *cx, slicing job) {

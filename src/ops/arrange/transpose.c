@@ -22,7 +22,7 @@ static rv_array *reverse_order(rv_ctx *cx, rv_array *a) {
 rv_array *rv_t(rv_ctx *cx, rv_array *a) {
     rv_frame frame = rv_enter(cx, "T");
     rv_cells cells = transposable(cx, a);
-    return rv_leave_strong(cx, frame, cells.array ? rv_from_cells(cx, cells, reverse_order(cx, cells.array)) : NULL);
+    return rv_leave_view(cx, frame, cells.array ? rv_from_cells(cx, cells, reverse_order(cx, cells.array)) : NULL);
 }
 
 /* Source axis i goes to axes[i]. Stepping along a diagonal is stepping along each of the axes that meet in it. */
@@ -60,7 +60,7 @@ rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {
     rv_frame frame = rv_enter(cx, "transpose");
     rv_cells cells = transposable(cx, a);
     rv_array *moved = cells.array ? transpose(cx, cells.array, axes, count) : NULL;
-    return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, moved));
+    return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }
 
 static rv_array *reversed(rv_ctx *cx, rv_array *a, int axis) {
@@ -84,7 +84,7 @@ rv_array *rv_reverse_axis(rv_ctx *cx, rv_array *a, const int *axes, int count) {
     rv_frame frame = rv_enter(cx, "reverseAxis");
     rv_cells cells = rv_rectangular_cells(cx, rv_array_argument(cx, a));
     rv_array *moved = cells.array ? reverse_axes(cx, cells.array, axes, count) : NULL;
-    return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, moved));
+    return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }
 
 typedef struct reversal {
@@ -113,5 +113,5 @@ static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
 rv_array *rv_reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter(cx, "reverseDeep");
     a = rv_array_argument(cx, a);
-    return rv_leave_strong(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
+    return rv_leave_view(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
 }

@@ -90,6 +90,7 @@ static bool step(rv_ctx *cx, const step_walk *walk, void *out, const void *total
     const void *in[] = {totals, items};
     if (walk->stepper) return rv_stepper_run(walk->stepper, 0, out, in, count) || rv_reader_close(cx, walk->stepper);
     const char *failure = walk->callback->call(out, in, (size_t)count, walk->callback->user);
+    rv_call_returned(cx);
     if (failure) rv_raise(cx, RV_ERROR_CALLBACK, failure);
     return !failure;
 }

@@ -159,5 +159,5 @@ rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const
     if (!rv_check_room(cx, rv_checked_size(cx, shape.rank, shape.sizes), 1)) return NULL;
     top.shape = rectangular ? shape.sizes : NULL;
     top.rank = rectangular ? shape.rank : 1;
-    return descend(cx, &top);
+    return rv_unborrowed(cx, descend(cx, &top));
 }

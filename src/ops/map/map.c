@@ -235,7 +235,7 @@ rv_array *rv_tabulate_shape(rv_ctx *cx, const rv_dims *shape, rv_item_maker *ite
     int64_t count = rv_checked_size(cx, shape->rank, shape->sizes);
     if (count < 0) return NULL;
     if (count == 0) return rv_new_untyped(cx, shape->rank, shape->sizes);
-    if (shape->rank == 0) return item(cx, state, 0);
+    if (shape->rank == 0) return rv_unborrowed(cx, item(cx, state, 0));
 
     rv_array *items = rv_tabulate(cx, count, item, state);
     if (!items || shape->rank == 1) return items;

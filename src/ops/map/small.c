@@ -27,7 +27,7 @@ rv_array *rv_combine_alike(rv_ctx *cx, rv_op op, const rv_array *a, const rv_arr
     rv_array *result = rv_new(cx, compares(op) ? RV_BOOL : a->dtype, a->rank, a->shape);
     if (!result || kernel(result->data, (const void *[]){a->data, b->data}, a->size)) return rv_leave(cx, frame, NULL);
     result->weak = a->weak && b->weak;
-    cx->function = frame.function; /* the result is all that the frame holds */
+    rv_step_out(cx, frame);
     return result;
 }
 
