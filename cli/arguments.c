@@ -51,6 +51,14 @@ static long repeats_value(option *given) {
     return value;
 }
 
+static size_t lines_value(option *given) {
+    const char *text = text_value(given);
+    char *end;
+    long value = strtol(text, &end, 10);
+    if (end == text || *end || value < 0) complain(given->cx, "--skip needs a number of lines, not '%s'", text);
+    return (size_t)value;
+}
+
 static rv_choice decimal_value(option *given) {
     const char *text = text_value(given);
     if (strcmp(text, "comma") == 0) return RV_YES;
@@ -80,6 +88,10 @@ static void read_option(option *given, command *line) {
     else if (is(given, "--no-header")) files->header = RV_NO;
     else if (is(given, "--keep-empty-rows")) files->keep_empty_rows = RV_YES;
     else if (is(given, "--skip-empty-rows")) files->keep_empty_rows = RV_NO;
+    else if (is(given, "--keep-totals")) files->keep_totals = RV_YES;
+    else if (is(given, "--skip-totals")) files->keep_totals = RV_NO;
+    else if (is(given, "--skip")) files->skip_lines = lines_value(given);
+    else if (is(given, "--row-names")) files->row_names = true;
     else if (is(given, "--decimal")) files->decimal_comma = decimal_value(given);
     else if (is(given, "--separator")) files->separator = separator_value(given);
     else if (is(given, "--encoding")) files->encoding = text_value(given);

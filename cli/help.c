@@ -19,7 +19,8 @@ static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json]
                             "\n"
                             "Files:  .npy .npz .safetensors .csv .tsv .json .png .jpg .bin, or - for stdin\n"
                             "Tables: --header, --no-header, --separator C, --decimal comma|point,\n"
-                            "        --keep-empty-rows, --skip-empty-rows, --encoding NAME\n"
+                            "        --skip N, --row-names, --keep-empty-rows, --skip-empty-rows,\n"
+                            "        --keep-totals, --skip-totals, --encoding NAME\n"
                             "\n"
                             "Example: ravel 'mean(x[x > 0])' x=scores.npy\n";
 

@@ -20,7 +20,8 @@ typedef enum rv_format {
     RV_FORMAT_JSON,
     RV_FORMAT_PNG,
     RV_FORMAT_JPEG,
-    RV_FORMAT_RAW
+    RV_FORMAT_RAW,
+    RV_FORMAT_TXT /* as CSV, but one column of text is a list of lines */
 } rv_format;
 
 /* RV_DETECT goes by the file, and fails if the file could be read either way. */
@@ -40,6 +41,9 @@ typedef struct rv_io_options {
      * read. `total` is 0 if unknown, and a file may be gone through more than once. */
     void (*progress)(void *user, const char *task, size_t done, size_t total);
     void *progress_user;
+    size_t skip_lines;     /* above a table */
+    bool row_names;        /* a table's header has no cell for the first column, as R writes it */
+    rv_choice keep_totals; /* whether a table's last row is data, if it starts with a word like Total */
 } rv_io_options;
 
 /* The path "-" is standard input. An archive loads as a record, whose members are read, and fail, only when used. */

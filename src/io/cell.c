@@ -12,7 +12,7 @@ static bool scan_whole(const char *text, size_t length, char mark, rv_number *nu
     if (rv_scan_decimal(text, text + length, mark, &numeral) != text + length) return false;
     number->type = numeral.number.type;
     number->u = numeral.number.u;
-    return !(numeral.leading_zero | numeral.too_large);
+    return !(numeral.leading_zero | numeral.too_large | numeral.like_code);
 }
 
 static bool take_prefix(rv_cell *cell, const char *prefix) {
@@ -49,15 +49,30 @@ static bool take_whole_part(rv_cell *cell, char mark, char **out) {
     }
 }
 
-static bool is_word(rv_cell cell, const char *word) {
+bool rv_cell_is(rv_cell cell, const char *word) {
     return cell.length == strlen(word) && strncasecmp(cell.text, word, cell.length) == 0;
 }
 
-static bool is_missing(rv_cell cell) {
-    static const char *const words[] = {"", "NA", "n/a", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "+nan"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (cell.length == strlen(words[i]) && memcmp(cell.text, words[i], cell.length) == 0) return true;
+static bool is_among(rv_cell cell, const char *const *words) {
+    for (; *words; words++)
+        if (**words == *cell.text && cell.length == strlen(*words) && memcmp(cell.text, *words, cell.length) == 0)
+            return true;
     return false;
+}
+
+static bool is_missing(rv_cell cell) {
+    static const char *const words[] = {"NA", "n/a", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "+nan", NULL};
+    return cell.length == 0 || is_among(cell, words);
+}
+
+/* A spreadsheet's errors are in its user's language: #DIV/0!, #NAME?, #WERT!, #N/D. LibreOffice also has Err:502. */
+static bool is_stand_in(rv_cell cell) {
+    static const char *const words[] = {"-", "\u2013", "\u2014", "?", "NULL", "null", "None", "#NV", NULL};
+    if (is_among(cell, words)) return true;
+    if (take_prefix(&cell, "Err:")) return cell.length == 3 && count_digits(cell) == 3;
+    if (cell.length < 3 || *cell.text != '#') return false;
+    char last = cell.text[cell.length - 1];
+    return last == '!' || last == '?' || last == '#' || take_prefix(&cell, "#N/");
 }
 
 static __attribute__((noinline)) rv_cell_kind read_rewritten(rv_cell cell, char mark, rv_number *number) {
@@ -65,12 +80,13 @@ static __attribute__((noinline)) rv_cell_kind read_rewritten(rv_cell cell, char 
     while (take_suffix(&cell, " ") || take_suffix(&cell, "\u00a0")) continue;
     *number = (rv_number){RV_F64, .f = NAN};
     if (is_missing(cell)) return RV_CELL_MISSING;
+    if (is_stand_in(cell)) return RV_CELL_STAND_IN;
     if (cell.length >= LONGEST_REWRITTEN) return RV_CELL_TEXT;
 
     char plain[LONGEST_REWRITTEN + 1], *out = plain;
     *out++ = take_prefix(&cell, "-") || take_prefix(&cell, "\u2212") ? '-' : '+';
     if (*plain == '+') take_prefix(&cell, "+");
-    if (is_word(cell, "inf") || is_word(cell, "infinity")) {
+    if (rv_cell_is(cell, "inf") || rv_cell_is(cell, "infinity")) {
         number->f = *plain == '-' ? -INFINITY : INFINITY;
         return RV_CELL_NUMBER;
     }
@@ -94,8 +110,19 @@ rv_spelling rv_spelling_of(rv_cell cell) {
     return by_point ? RV_SPELT_POINT : by_comma && has_comma ? RV_SPELT_COMMA : RV_SPELLINGS;
 }
 
-rv_cell_kind rv_kind_of_cell(rv_cell cell) {
-    rv_number number;
-    rv_cell_kind kind = rv_read_cell(cell, '.', &number);
-    return kind == RV_CELL_TEXT && memchr(cell.text, ',', cell.length) ? rv_read_cell(cell, ',', &number) : kind;
+rv_cell_kind rv_read_any_cell(rv_cell cell, rv_number *number) {
+    rv_cell_kind kind = rv_read_cell(cell, '.', number);
+    return kind == RV_CELL_TEXT && memchr(cell.text, ',', cell.length) ? rv_read_cell(cell, ',', number) : kind;
+}
+
+bool rv_is_total(rv_cell cell) {
+    take_suffix(&cell, ":");
+    return rv_cell_is(cell, "total") || rv_cell_is(cell, "totals") || rv_cell_is(cell, "grand total") ||
+           rv_cell_is(cell, "sum");
+}
+
+bool rv_is_formula(rv_cell cell) {
+    while (take_prefix(&cell, "'")) continue;
+    while (take_prefix(&cell, " ") || take_prefix(&cell, "\n")) continue;
+    return cell.length > 0 && strchr("=+-@\t\r", *cell.text);
 }

@@ -45,17 +45,18 @@ static const struct {
     [RV_FORMAT_NPY] = {{".npy"}, rv_read_npy, rv_write_npy},
     [RV_FORMAT_NPZ] = {{".npz"}, rv_read_npz, rv_write_npz},
     [RV_FORMAT_SAFETENSORS] = {{".safetensors"}, rv_read_safetensors, rv_write_safetensors},
-    [RV_FORMAT_CSV] = {{".csv", ".txt"}, rv_read_table, rv_write_table},
+    [RV_FORMAT_CSV] = {{".csv"}, rv_read_table, rv_write_table},
     [RV_FORMAT_TSV] = {{".tsv", ".tab"}, rv_read_table, rv_write_table},
     [RV_FORMAT_JSON] = {{".json"}, read_json, write_json},
     [RV_FORMAT_PNG] = {{".png"}, read_image, rv_write_png},
     [RV_FORMAT_JPEG] = {{".jpg", ".jpeg"}, read_image, rv_write_jpeg},
     [RV_FORMAT_RAW] = {{".bin", ".raw"}, read_raw, write_raw},
+    [RV_FORMAT_TXT] = {{".txt"}, rv_read_table, rv_write_table},
 };
 
 rv_format rv_format_of(const char *path) {
     const char *extension = path ? strrchr(path, '.') : NULL;
-    for (rv_format format = RV_FORMAT_NPY; extension && format <= RV_FORMAT_RAW; format++)
+    for (rv_format format = RV_FORMAT_NPY; extension && format <= RV_FORMAT_TXT; format++)
         for (int i = 0; i < 2 && formats[format].extensions[i]; i++)
             if (strcasecmp(extension, formats[format].extensions[i]) == 0) return format;
     return RV_FORMAT_AUTO;
@@ -154,7 +155,7 @@ static rv_array *serve(rv_ctx *cx, request *call, bool complete, const rv_io_opt
     const char *verb = saving ? "save" : "load";
     if (!complete) return rv_framed(cx, verb, refuse, "a required argument is NULL");
     if (options) call->options = *options;
-    if ((unsigned)call->options.format > RV_FORMAT_RAW) return rv_framed(cx, verb, refuse, "there is no such format");
+    if ((unsigned)call->options.format > RV_FORMAT_TXT) return rv_framed(cx, verb, refuse, "there is no such format");
     if (call->options.format == RV_FORMAT_AUTO) call->options.format = rv_format_of(call->path);
     const char *shown = !call->path ? "memory" : strcmp(call->path, "-") == 0 ? "standard input" : call->path;
     snprintf(call->name, sizeof call->name, "%s: %s", verb, shown);

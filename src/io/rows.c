@@ -6,7 +6,7 @@
 
 static inline bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
-/* Every kind of line end is passed to libcsv as \n. */
+/* A line's last byte is passed to libcsv as \n. The \r before it is padding, unless it is in quotes. */
 static int ends_row(unsigned char c) { return c == '\n'; }
 static int is_padding(unsigned char c) { return is_space((char)c); }
 
@@ -62,6 +62,7 @@ static bool split_at_spaces(rv_rows *rows, const char *at, const char *end) {
         while (at < end && !is_space(*at)) at++;
         if (!(close ? add_cell(rows, first + 1, close) : add_cell(rows, first, at))) return false;
         if (close) at = close + 1;
+        rows->bad_quote |= close && at < end && !is_space(*at);
     }
 }
 
@@ -101,15 +102,15 @@ static bool has_quoted_cell(const rv_rows *rows, const char *end) {
 
 /* A row with a bad quote is left as one line, cut plainly, since the separator may only be on trial. */
 static bool split_quoted(rv_rows *rows, const char *line_end) {
-    csv_set_delim(&rows->quoted, (unsigned char)rows->separator);
+    bool one_line = rows->separator == '\n';
+    csv_set_delim(&rows->quoted, one_line ? '\0' : (unsigned char)rows->separator);
     rows->unquoted_bytes = 0;
     rows->bad_quote = true;
     const char *at = rows->start;
     while (rows->bad_quote && at < rows->end) {
         const char *line = at, *stop = find(line, rows->end, rows->newline);
         at = stop + (stop < rows->end);
-        if (stop > line && stop[-1] == '\r') stop--;
-        if (!feed(rows, line, (size_t)(stop - line)) || !feed(rows, "\n", 1)) break;
+        if (!feed(rows, line, (size_t)(stop - line)) || !feed(rows, "\n", 1) || one_line) break;
     }
     csv_fini(&rows->quoted, NULL, NULL, NULL);
     if (rv_error(rows->input->cx) != RV_OK) return false;
@@ -137,6 +138,18 @@ bool rv_next_row(rv_rows *rows) {
     if (rows->separator == ' ') return split_at_spaces(rows, line, stop);
     bool remark = stop - line > 1 && line[0] == '#' && line[1] == ' '; /* whose quotes need not balance */
     return !remark && has_quoted_cell(rows, stop) ? split_quoted(rows, stop) : split_at_separators(rows, line, stop);
+}
+
+bool rv_was_quoted(const rv_rows *rows, int64_t index, const char **cursor) {
+    rv_cell cell = rows->cells[index];
+    if (rows->separator == ' ') return cell.text > rows->start && cell.text[-1] == '"';
+    const char *at = *cursor;
+    while (at < rows->at && *at != rows->separator && is_space(*at)) at++;
+    bool quoted = at < rows->at && *at == '"' && !rows->bad_quote;
+    for (size_t i = 0; quoted && i < cell.length && at < rows->at - 1; i++) at += 1 + (cell.text[i] == '"');
+    at = find(at + (quoted && at < rows->at), rows->at, rows->separator);
+    *cursor = at + (at < rows->at);
+    return quoted;
 }
 
 int64_t rv_filled_cells(const rv_rows *rows) {

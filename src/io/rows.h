@@ -14,7 +14,7 @@ typedef struct rv_cell {
 typedef struct rv_rows {
     rv_input *input;
     const char *at, *end; /* what is left to read; `at` may be set to the start of any row */
-    char separator;       /* ' ' is any run of spaces and tabs */
+    char separator;       /* ' ' is any run of spaces and tabs, and with '\n' each line is one cell */
     char newline;
 
     /* The latest row. */
@@ -34,6 +34,8 @@ void rv_rows_open(rv_rows *rows, rv_input *input);
 void rv_rows_close(rv_rows *rows);
 /* Reads a row. False at the end, or after an error. */
 bool rv_next_row(rv_rows *rows);
+/* Whether a cell of the latest row was in quotes. Ask of each cell in turn, with a cursor that begins at `start`. */
+bool rv_was_quoted(const rv_rows *rows, int64_t index, const char **cursor);
 /* The number of cells up to the last that is not empty. */
 int64_t rv_filled_cells(const rv_rows *rows);
 /* The most rows that are left. */

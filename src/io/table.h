@@ -10,8 +10,8 @@ typedef union slot {
 } slot;
 
 typedef struct column {
-    rv_dtype dtype; /* i64, u64 or f64, or RV_ANY for text */
-    bool has_negative, has_gaps;
+    rv_dtype dtype; /* i64, u64, f64 or bool, or RV_ANY for text */
+    bool has_negative, has_gaps, has_stand_ins;
     const char *spelt[RV_SPELLINGS]; /* the first row with each spelling */
     rv_array **strings;
 } column;
@@ -26,7 +26,9 @@ typedef struct table {
     int64_t capacity, height, row_stride, column_stride;
     char mark;
     bool mark_is_known;
-    const char *empty_row; /* the first between two others */
+    bool tries_commas;     /* it may stop the first pass, and start again with decimal commas */
+    bool *literal;         /* by column: quotes under a bare name make text of a word like NA or true */
+    const char *empty_row; /* the first above a full one */
     rv_array **recent;     /* strings, by hash */
 } table;
 
@@ -43,5 +45,11 @@ static inline bool to_float(slot integer, rv_dtype dtype, double *value) {
 
 /* Turns a column of integers into floats, unless one would be rounded. */
 bool rv_make_floats(table *sheet, int64_t index);
+/* The header's names, made distinct. It also sets `literal` by the header and the row below it. */
+const char **rv_table_names(table *sheet);
+/* Ends the rows above a last one that starts with a word like Total. */
+void rv_drop_totals(table *sheet);
+/* Fails if the last row that was read is plainly one of totals. */
+bool rv_check_totals(table *sheet);
 /* A record if there are names, and otherwise a vector or a matrix. */
 rv_array *rv_table_value(table *sheet, const char **names);

@@ -47,6 +47,7 @@ static void read_numbers(table *sheet, const rv_cell *row) {
         rv_cell_kind kind = rv_read_cell(cell, sheet->mark, &number);
         if (!sheet->mark_is_known) kind = note_spelling(sheet, cells, cell, kind);
         cells->has_gaps |= kind == RV_CELL_MISSING;
+        cells->has_stand_ins |= kind == RV_CELL_STAND_IN;
         if (kind == RV_CELL_TEXT)
             cells->dtype = RV_ANY;
         else
@@ -67,7 +68,7 @@ static rv_array *string_of(const table *sheet, rv_cell cell) {
 static void read_strings(table *sheet, const rv_cell *row) {
     for (int64_t i = 0; i < sheet->layout.width; i++) {
         rv_cell cell = row ? row[i] : (rv_cell){"", 0};
-        if (sheet->columns[i].strings) sheet->columns[i].strings[sheet->height] = string_of(sheet, cell);
+        if (sheet->columns[i].strings) sheet->columns[i].strings[sheet->height] = string_of(sheet, rv_unguarded(cell));
     }
 }
 
@@ -75,12 +76,10 @@ static bool check_row(const table *sheet) {
     const rv_rows *rows = &sheet->rows;
     long long width = sheet->layout.width, count = rows->count;
     if (rows->bad_quote) return RV_BAD_LINE(rows, rows->start, ": %s", "a quote is never closed, or is not doubled");
-    if (count == width || (count > width && rv_filled_cells(rows) <= width)) return true;
-    bool is_header = rows->start == sheet->layout.header;
-    const char *advice =
-        is_header && count == 1 ? "; start a title with '# ', or for one column give --separator tab" : "";
-    if (rows->separator == ',' && count + width == 3 && (width == 1 || is_header))
-        advice = "; for one column with decimal commas, give --decimal comma";
+    if (rv_row_fits(rows, width)) return true;
+    const char *advice = count == 1 ? "; start a remark with '# '" : "";
+    if (width == 1 && rows->separator != '\t')
+        advice = "; for one column give --separator tab, or --decimal comma if it holds numbers";
     return RV_BAD_LINE(rows, rows->start, " has %lld cell%s, but line %lld has %lld%s", count, count == 1 ? "" : "s",
                        rv_input_line(rows->input, sheet->layout.model), width, advice);
 }
@@ -151,7 +150,7 @@ static bool read_plain_row(table *sheet) {
         rv_numeral numeral;
         const char *after = NULL;
         if (cells->dtype != RV_ANY && (after = rv_scan_decimal(at + quoted, end, sheet->mark, &numeral))) {
-            if (numeral.leading_zero || numeral.too_large) return false;
+            if (numeral.leading_zero || numeral.too_large || numeral.like_code) return false;
             if (numeral.number.type == RV_F64 && !is_familiar(sheet, cells, at + quoted, after)) return false;
             if (quoted && (after == end || *after++ != '"')) return false;
             at = after;
@@ -178,12 +177,24 @@ static void read_plain_rows(table *sheet) {
         sheet->height++;
 }
 
+static bool is_spelt(const table *sheet, rv_spelling way) {
+    for (int64_t i = 0; i < sheet->layout.width; i++)
+        if (sheet->columns[i].dtype != RV_ANY && sheet->columns[i].spelt[way]) return true;
+    return false;
+}
+
 /* Whether the first pass has seen enough to stop, and start again with decimal commas. */
 static bool shows_decimal_commas(const table *sheet) {
-    if (sheet->mark_is_known || sheet->height < ROWS_TO_SETTLE_MARK || sheet->rows.separator == ',') return false;
-    for (int64_t i = 0; i < sheet->layout.width; i++)
-        if (sheet->columns[i].dtype != RV_ANY && sheet->columns[i].spelt[RV_SPELT_COMMA]) return true;
-    return false;
+    return sheet->tries_commas && sheet->height >= ROWS_TO_SETTLE_MARK && is_spelt(sheet, RV_SPELT_COMMA) &&
+           !is_spelt(sheet, RV_SPELT_POINT);
+}
+
+/* Whether the latest row, whose cells are all empty, is surely a row of the table. */
+static bool is_kept(const table *sheet) {
+    const rv_rows *rows = &sheet->rows;
+    rv_choice keep = rows->input->options.keep_empty_rows;
+    if (keep != RV_DETECT) return keep == RV_YES;
+    return rows->count == 1 || (*rows->start == '"' && sheet->layout.header && *sheet->layout.header != '"');
 }
 
 static bool read_body(table *sheet, row_reader *read) {
@@ -199,10 +210,12 @@ static bool read_body(table *sheet, row_reader *read) {
             continue;
         }
         if (rows->blank) {
-            blanks += single && sheet->height > 0 && keep != RV_NO;
+            bool under_name = single && sheet->height == 0 && sheet->layout.header;
+            if (under_name && !empty_row) empty_row = rows->start;
+            blanks += under_name ? keep == RV_YES : single && sheet->height > 0 && keep != RV_NO;
             continue;
         }
-        if (rv_filled_cells(rows) == 0 && keep != RV_YES && (rows->count > 1 || keep == RV_NO)) {
+        if (rv_filled_cells(rows) == 0 && !is_kept(sheet)) {
             if (!empty_row) empty_row = rows->start;
             continue;
         }
@@ -245,54 +258,91 @@ static char choose_mark(const table *sheet) {
     return '\0';
 }
 
-/* A spreadsheet saves a blank row as bare separators, and pandas saves a row of NaN the same way. The second is likely
- * only in a table of floats that has other gaps. */
+/* A spreadsheet saves a blank row as bare separators, and pandas saves a row of NaN the same way. Only integers tell
+ * them apart: in a column with a NaN, they would have been written as floats. */
 static bool check_empty_rows(const table *sheet) {
-    bool gaps = false, floats = true;
-    for (int64_t i = 0; i < sheet->layout.width; i++) {
-        gaps |= sheet->columns[i].has_gaps;
-        floats &= sheet->columns[i].dtype == RV_F64;
-    }
-    if (!sheet->empty_row || !gaps || !floats) return true;
+    if (!sheet->empty_row) return true;
+    for (int64_t i = 0; i < sheet->layout.width && sheet->layout.width > 1; i++)
+        if (sheet->columns[i].dtype == RV_I64 || sheet->columns[i].dtype == RV_U64) return true;
     return RV_BAD_LINE(
         &sheet->rows, sheet->empty_row, " is ambiguous: %s",
         "its cells are all empty, as a blank row or as missing values; give --skip-empty-rows or --keep-empty-rows");
 }
 
-static bool read_cells(table *sheet) {
+static bool read_with_mark(table *sheet, char mark) {
+    sheet->mark = mark;
+    sheet->mark_is_known = true;
+    sheet->tries_commas = false;
+    return read_all_numbers(sheet);
+}
+
+static bool read_finding_mark(table *sheet) {
+    sheet->tries_commas = sheet->rows.separator != ',';
     if (!read_all_numbers(sheet)) return false;
-    if (!sheet->mark_is_known) {
-        sheet->mark = choose_mark(sheet);
-        sheet->mark_is_known = true;
-        if (!sheet->mark || (sheet->mark == ',' && !read_all_numbers(sheet))) return false;
+    if (shows_decimal_commas(sheet)) {
+        int64_t witness = 0;
+        while (sheet->columns[witness].dtype == RV_ANY || !sheet->columns[witness].spelt[RV_SPELT_COMMA]) witness++;
+        if (!read_with_mark(sheet, ',')) return false;
+        if (sheet->columns[witness].dtype != RV_ANY) return true;
+        /* That column has text further down, so its commas showed nothing. */
+        sheet->mark = '.';
+        sheet->mark_is_known = false;
+        if (!read_all_numbers(sheet)) return false;
     }
+    char mark = choose_mark(sheet);
+    sheet->tries_commas = false;
+    return mark == ',' ? read_with_mark(sheet, mark) : mark != '\0';
+}
+
+static bool is_literal(const table *sheet, int64_t index) { return sheet->literal && sheet->literal[index]; }
+
+static bool is_text(const table *sheet, int64_t index) {
+    const column *cells = &sheet->columns[index];
+    if (cells->dtype != RV_F64) return cells->dtype == RV_ANY;
+    for (int64_t row = 0; row < sheet->height; row++)
+        if (!isnan(slot_at(sheet, row, index)->f)) return false;
+    return cells->has_stand_ins || is_literal(sheet, index);
+}
+
+/* Makes bools of a column of strings, if each is true or false. */
+static void find_truths(table *sheet, int64_t index) {
+    column *cells = &sheet->columns[index];
+    for (int64_t row = 0; row < sheet->height; row++) {
+        rv_cell cell = {rv_to_string(sheet->cx, cells->strings[row]), (size_t)rv_length(cells->strings[row])};
+        if (!rv_is_truth(cell)) return;
+        slot_at(sheet, row, index)->i = cell.length == strlen("true");
+    }
+    *cells = (column){.dtype = RV_BOOL};
+}
+
+static bool read_text(table *sheet) {
     bool has_text = false;
     for (int64_t i = 0; i < sheet->layout.width; i++) {
-        if (sheet->columns[i].dtype != RV_ANY) continue;
+        if (!is_text(sheet, i)) continue;
+        sheet->columns[i].dtype = RV_ANY;
         sheet->columns[i].strings = rv_io_scratch(sheet->cx, sheet->capacity, sizeof(rv_array *));
         has_text = true;
     }
-    if (!check_empty_rows(sheet)) return false;
     if (!has_text) return true;
     if (!(sheet->recent = rv_io_scratch(sheet->cx, RECENT_STRINGS, sizeof(rv_array *)))) return false;
     memset(sheet->recent, 0, RECENT_STRINGS * sizeof(rv_array *));
-    return read_body(sheet, read_strings);
+    if (!read_body(sheet, read_strings)) return false;
+    for (int64_t i = 0; i < sheet->layout.width; i++)
+        if (sheet->columns[i].strings && !is_literal(sheet, i)) find_truths(sheet, i);
+    return true;
 }
 
-/* A column with no name gets the one that pandas gives it. */
-static const char **read_names(table *sheet) {
+/* Every line counts, since a label's number is its line's, but for blank ones at the end. */
+static rv_array *read_lines(table *sheet) {
     rv_rows *rows = &sheet->rows;
-    rows->at = sheet->layout.header;
-    const char **names =
-        rv_next_row(rows) && check_row(sheet) ? rv_io_scratch(sheet->cx, sheet->layout.width, sizeof *names) : NULL;
-    for (int64_t i = 0; names && i < sheet->layout.width; i++) {
-        char unnamed[32];
-        rv_cell name = rows->cells[i];
-        if (name.length == 0)
-            name = (rv_cell){unnamed, (size_t)snprintf(unnamed, sizeof unnamed, "Unnamed: %lld", (long long)i)};
-        names[i] = rv_to_string(sheet->cx, rv_string_sized(sheet->cx, name.text, name.length));
+    rows->at = sheet->layout.body;
+    int64_t most = rv_count_lines(rows), count = 0;
+    rv_array **lines = rv_io_scratch(sheet->cx, most, sizeof *lines);
+    for (int64_t i = 0; lines && i < most && rv_next_row(rows); i++) {
+        lines[i] = rv_string_sized(sheet->cx, rows->cells[0].text, rows->cells[0].length);
+        if (!rows->blank) count = i + 1;
     }
-    return names;
+    return rv_list(sheet->cx, lines, count);
 }
 
 static bool make_room(table *sheet) {
@@ -311,8 +361,12 @@ static bool make_room(table *sheet) {
 
 static rv_array *read_table(table *sheet) {
     if (!rv_find_layout(&sheet->rows, &sheet->layout)) return NULL;
-    const char **names = sheet->layout.header ? read_names(sheet) : NULL;
-    if (!make_room(sheet) || !read_cells(sheet)) return NULL;
+    if (sheet->layout.lines) return read_lines(sheet);
+    rv_choice totals = sheet->rows.input->options.keep_totals;
+    if (totals == RV_NO) rv_drop_totals(sheet);
+    const char **names = sheet->layout.header ? rv_table_names(sheet) : NULL;
+    if (!make_room(sheet) || !(sheet->mark_is_known ? read_all_numbers(sheet) : read_finding_mark(sheet))) return NULL;
+    if (!check_empty_rows(sheet) || !read_text(sheet) || (totals == RV_DETECT && !rv_check_totals(sheet))) return NULL;
     return rv_table_value(sheet, names);
 }
 

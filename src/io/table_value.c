@@ -11,10 +11,16 @@ bool rv_make_floats(table *sheet, int64_t index) {
     return true;
 }
 
+/* Bools lie in their slots as integers. */
+static rv_array *view_of(const table *sheet, const slot *first, rv_dtype dtype, const rv_dims *shape) {
+    rv_array *view = rv_io_view(sheet->cx, sheet->numbers, first, dtype == RV_BOOL ? RV_I64 : dtype, shape, NULL);
+    return dtype == RV_BOOL ? rv_cast(sheet->cx, view, RV_BOOL) : view;
+}
+
 static rv_array *column_of(const table *sheet, int64_t index) {
     const column *cells = &sheet->columns[index];
     if (cells->strings) return rv_list(sheet->cx, cells->strings, sheet->height);
-    return rv_io_view(sheet->cx, sheet->numbers, slot_at(sheet, 0, index), cells->dtype, &RV_DIMS(sheet->height), NULL);
+    return view_of(sheet, slot_at(sheet, 0, index), cells->dtype, &RV_DIMS(sheet->height));
 }
 
 static rv_array *as_record(table *sheet, const char **names) {
@@ -31,8 +37,10 @@ static rv_array *as_rows(const table *sheet) {
     for (int64_t row = 0; row < sheet->height && rv_may_continue(cx); row++) {
         for (int64_t i = 0; i < sheet->layout.width; i++) {
             const column *source = &sheet->columns[i];
-            cells[i] = source->strings ? source->strings[row]
-                                       : rv_from(cx, slot_at(sheet, row, i), source->dtype, (rv_dims){0});
+            const slot *number = slot_at(sheet, row, i);
+            cells[i] = source->strings            ? source->strings[row]
+                       : source->dtype == RV_BOOL ? rv_bool(cx, number->i)
+                                                  : rv_from(cx, number, source->dtype, (rv_dims){0});
         }
         rows[row] = rv_list(cx, cells, sheet->layout.width);
     }
@@ -40,17 +48,17 @@ static rv_array *as_rows(const table *sheet) {
 }
 
 static rv_array *as_matrix(table *sheet) {
-    rv_dtype dtype = RV_I64;
+    rv_dtype dtype = sheet->columns[0].dtype;
     bool has_negative = false;
     for (int64_t i = 0; i < sheet->layout.width; i++) {
+        if ((sheet->columns[i].dtype == RV_BOOL) != (dtype == RV_BOOL)) return as_rows(sheet);
         if (sheet->columns[i].dtype > dtype) dtype = sheet->columns[i].dtype;
         has_negative |= sheet->columns[i].has_negative;
     }
     if (dtype == RV_ANY || (dtype == RV_U64 && has_negative)) return as_rows(sheet);
     for (int64_t i = 0; dtype == RV_F64 && i < sheet->layout.width; i++)
         if (sheet->columns[i].dtype != RV_F64 && !rv_make_floats(sheet, i)) return as_rows(sheet);
-    return rv_io_view(sheet->cx, sheet->numbers, sheet->slots, dtype, &RV_DIMS(sheet->height, sheet->layout.width),
-                      NULL);
+    return view_of(sheet, sheet->slots, dtype, &RV_DIMS(sheet->height, sheet->layout.width));
 }
 
 rv_array *rv_table_value(table *sheet, const char **names) {

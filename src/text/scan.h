@@ -8,6 +8,7 @@ typedef struct rv_numeral {
     rv_number number;  /* an integer unless the text has a point or an exponent, or is `too_large` */
     bool too_large;    /* an integer below the least i64 or above the greatest u64; `number` is the nearest f64 */
     bool leading_zero; /* as in 007 */
+    bool like_code;    /* its exponent takes it past f64, or it is spelt like the part number 12E34 */
     bool loose;        /* a form that JSON lacks: +1, .5 or 5. */
 } rv_numeral;
 

@@ -133,7 +133,7 @@ const char *rv_scan_decimal(const char *text, const char *end, char mark, rv_num
     const char *after = read_exponent(last, end, &exponent);
     numeral->leading_zero = (point - first > 1) & (*first == '0');
     numeral->loose = (*text == '+') | (point == first) | (last == point + 1);
-    numeral->too_large = false;
+    numeral->too_large = numeral->like_code = false;
 
     if (after == point) {
         if (count < SAFE_DIGITS || (fits_u64(first, last) && (!negative || digits <= (uint64_t)INT64_MAX + 1))) {
@@ -145,6 +145,8 @@ const char *rv_scan_decimal(const char *text, const char *end, char mark, rv_num
     }
     double value = count <= SAFE_DIGITS ? estimate(digits, exponent) : NAN;
     if (isnan(value)) value = convert_slowly((digit_run){first, last, exponent});
+    if (after != last)
+        numeral->like_code = isinf(value) || (last == point && count > 1 && *last == 'E' && rv_is_digit(last[1]));
     numeral->number.type = RV_F64;
     numeral->number.f = value;
     numeral->number.u |= (uint64_t)negative << 63; /* a branch on the sign would be a coin toss */

@@ -118,8 +118,7 @@ static void any_text_is_a_table_or_an_error(UNUSED void **state) {
         size_t bytes = random_bits() % 41;
         for (size_t i = 40 - bytes; i < 40; i++) room[i] = alphabet[random_bits() % (sizeof alphabet - 1)];
         rv_status status = use("a.csv", room + 40 - bytes, bytes);
-        if (status != RV_OK && !strstr(rv_message(cx), "line") && !strstr(rv_message(cx), "empty") &&
-            !strstr(rv_message(cx), "repeated"))
+        if (status != RV_OK && !strstr(rv_message(cx), "line") && !strstr(rv_message(cx), "empty"))
             fail_msg("%.*s: %s", (int)bytes, room + 40 - bytes, rv_message(cx));
     }
 }

@@ -29,16 +29,19 @@ static void require_same_from_windows(rv_ctx *cx, const char *text, size_t size,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size-- == 0) return 0;
     int choice = *data++;
-    rv_io_options options = {.format = choice % 2 ? RV_FORMAT_TSV : RV_FORMAT_CSV,
+    rv_io_options options = {.format = choice % 2        ? RV_FORMAT_TSV
+                                       : choice / 54 % 2 ? RV_FORMAT_TXT
+                                                         : RV_FORMAT_CSV,
                              .header = choice / 2 % 3,
                              .decimal_comma = choice / 6 % 3,
-                             .keep_empty_rows = choice / 18 % 3};
+                             .keep_empty_rows = choice / 18 % 3,
+                             .keep_totals = choice / 108};
     rv_ctx *cx = small_context();
     rv_array *table = rv_load_memory(cx, data, size, &options);
     if (succeeded(cx, table)) {
         if (!memchr(data, '\r', size) && !memchr(data, '"', size))
             require_same_from_windows(cx, (const char *)data, size, &options, table);
-        rv_io_options written = {.format = options.format, .header = rv_kind_of(table) == RV_RECORD ? RV_YES : RV_NO};
+        rv_io_options written = {.format = options.format};
         if (is_all_numbers(cx, table)) require_round_trip(cx, table, rv_write_table, &written);
     }
     finish(cx);

@@ -59,7 +59,12 @@ def assert_exactly(got, want):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_clean_values(form, saved):
     assert_exactly(loaded(saved(FORMS[form](CLEAN))), RECORD)
-    assert_exactly(loaded(saved(FORMS[form](BARE))), MATRIX)
+    bare = saved(FORMS[form](BARE))
+    if form in ("title", "title and decimal commas"):  # Only a header below it shows that a line is a title.
+        assert_fails(["x", f"x={bare}"], "line 1", "--skip 1")
+        assert_exactly(loaded(bare, "--skip", 1), MATRIX)
+    else:
+        assert_exactly(loaded(bare), MATRIX)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -94,15 +99,43 @@ def test_every_form_of_a_long_table(form, saved):
         ("9007199254740993,0.5\n1,2.5\n", [[2**53 + 1, 0.5], [1.0, 2.5]]),
         ("zip,day\n123,2024-01-02\n007,31.01.2024\n", {"zip": ["123", "007"], "day": ["2024-01-02", "31.01.2024"]}),
         ("2024-01-02,1\n2024-01-03,2\n", [["2024-01-02", 1], ["2024-01-03", 2]]),
-        ("al,\nbo,2\ncy,3\n", {"al": ["bo", "cy"], "Unnamed: 1": [2, 3]}),
-        ('a,b\n"x, ""y""\r\nz",1\n', {"a": ['x, "y"\nz'], "b": [1]}),
+        ('a,b\n"x, ""y""\r\nz",1\n', {"a": ['x, "y"\r\nz'], "b": [1]}),
         ("a,b\n5'2\",1\n", {"a": ["5'2\""], "b": [1]}),
         ("id,tags\n1,a;b\n2,c;d\n", {"id": [1, 2], "tags": ["a;b", "c;d"]}),
         ("city\nNew York\nRoom 101\n", {"city": ["New York", "Room 101"]}),
         ("#,colour\n1,#fff\n", {"#": [1], "colour": ["#fff"]}),
         ("colour,n\n#fff,1\n#000,2\n", {"colour": ["#fff", "#000"], "n": [1, 2]}),
-        ("a,b,\nc,d,e\n", {"a": ["c"], "b": ["d"], "Unnamed: 2": ["e"]}),
-        ("Sales, by year\n\nk,v\na,1\n", {"k": ["a"], "v": [1]}),
+        ("a,b,\n1,d,e\n", {"a": [1], "b": ["d"], "Unnamed: 2": ["e"]}),
+        ("Sales, by year\n\nk,v,w\na,1,2\n", {"k": ["a"], "v": [1], "w": [2]}),
+        ("name,city\nAnn,Oslo\nBo,Lima\n", {"name": ["Ann", "Bo"], "city": ["Oslo", "Lima"]}),
+        ("File,Label\na1.jpg,cat\na2.jpg,dog\n", {"File": ["a1.jpg", "a2.jpg"], "Label": ["cat", "dog"]}),
+        ("Day\n2024-01-02\n2024-01-03\n", {"Day": ["2024-01-02", "2024-01-03"]}),
+        ("word,n\nthe,5\nword,3\n", {"word": ["the", "word"], "n": [5, 3]}),
+        ("v\n1\n2\nabout 3\n", {"v": ["1", "2", "about 3"]}),
+        ("Land,2001,2002,2003,2004,2005\nPeru,1,2,,4,5\n", {"Land": ["Peru"], "2001": [1], "2002": [2], "2003": [nan], "2004": [4], "2005": [5]}),
+        (",Name\n0,Ann\n1,Bo\n", {"Unnamed: 0": [0, 1], "Name": ["Ann", "Bo"]}),
+        ("#one\n#two\n1\n2\n", [1, 2]),
+        ("a1.jpg,0\na2.jpg,1\n", [["a1.jpg", 0], ["a2.jpg", 1]]),
+        ("5.1,3.5,cat\n4.9,3,dog\n", [[5.1, 3.5, "cat"], [4.9, 3.0, "dog"]]),
+        ("0,0,0\n0.5,1.5,2.5\n", [[0.0, 0.0, 0.0], [0.5, 1.5, 2.5]]),
+        ("0,1,2\n3,4,5\n", [[0, 1, 2], [3, 4, 5]]),
+        ("02134\n10001\n", ["02134", "10001"]),
+        ("#f00,1\n#0f0,2\n", [["#f00", 1], ["#0f0", 2]]),
+        ("#chrom\tstart\nx\t5\n", {"#chrom": ["x"], "start": [5]}),
+        ('"400","500"\n1,2\n', {"400": [1], "500": [2]}),
+        ('""\n1.5\n', [nan, 1.5]),
+        ("v\n1\n-\n?\nNULL\nnull\nNone\n#DIV/0!\n#NAME?\n#WERT!\nErr:502\n", {"v": [1.0] + [nan] * 9}),
+        ("n,a,b\n1,None,-\n2,Some,?\n", {"n": [1, 2], "a": ["None", "Some"], "b": ["-", "?"]}),
+        ("ok,maybe\nTrue,true\nFALSE,\n", {"ok": [True, False], "maybe": ["true", ""]}),
+        ("true,false\nfalse,false\n", [[True, False], [False, False]]),
+        ("1,true\n2,false\n", [[1, True], [2, False]]),
+        ("a,b,c\n73E590003,2310009E13,1E5\n1e999,1,2E-3\n", {"a": ["73E590003", "1e999"], "b": ["2310009E13", "1"], "c": [1e5, 2e-3]}),
+        ("n,id\n" + "1,1.5\n" * 50 + "1,12E34\n1,2\n", {"n": [1] * 52, "id": ["1.5"] * 50 + ["12E34", "2"]}),
+        ('"a" "b"\n"x" 1 "p q"\n"y" 2 "r"\n', {"Unnamed: 0": ["x", "y"], "a": [1, 2], "b": ["p q", "r"]}),
+        ('"v"\n"1",0.5\n"2",1.5\n', {"Unnamed: 0": [1, 2], "v": [0.5, 1.5]}),
+        ("a\tb\nx\t1\t2\ny\t3\t4\n", {"Unnamed: 0": ["x", "y"], "a": [1, 3], "b": [2, 4]}),
+        ("k,v\nmean,1\nmax,2\nsum,7\n", {"k": ["mean", "max", "sum"], "v": [1, 2, 7]}),
+        ("a\tb\n" + "1,5\t1.234\n" * 1200 + "x\t1.234\n", {"a": ["1,5"] * 1200 + ["x"], "b": [1.234] * 1201}),
         ("Depths\n\nv\n1\n2\n", {"v": [1, 2]}),
         (",0,1\n0,0.5,1.5\n", {"Unnamed: 0": [0], "0": [0.5], "1": [1.5]}),
         ('a,b\n"1,234.5","1,200"\n', {"a": [1234.5], "b": [1200]}),
@@ -125,6 +158,25 @@ def test_columns_and_headers(text, want, saved):
         ("2019,2020\n0.5,2\n", 1, {"--header": {"2019": [0.5], "2020": [2]}}),
         ("tags\na;b\nc;d\n", 1, {"--separator=tab": {"tags": ["a;b", "c;d"]}}),
         ("v\n1 500\n2 100\n", 1, {"--separator=tab": {"v": ["1 500", "2 100"]}}),
+        ("0,1,2,label\n0.5,0.25,0.75,cat\n1.5,0.5,0.25,dog\n", 1, {"--header": {"0": [0.5, 1.5], "1": [0.25, 0.5], "2": [0.75, 0.25], "label": ["cat", "dog"]}}),
+        ("site,2020\nOslo,1.5\n", 1, {"--header": {"site": ["Oslo"], "2020": [1.5]}}),
+        ("Gene,0,6,12\nFos,5,1,9\n", 1, {"--header": {"Gene": ["Fos"], "0": [5], "6": [1], "12": [9]}}),
+        ("0,1,2\n7,3,8\n", 1, {"--header": {"0": [7], "1": [3], "2": [8]}}),
+        ("400.5,401.5\n0.1,0.2\n", 1, {"--header": {"400.5": [0.1], "401.5": [0.2]}}),
+        ("cat\ndog\n", 1, {"--header": {"cat": ["dog"]}, "--no-header": ["cat", "dog"]}),
+        ("a1.jpg,cat\na2.jpg,dog\n", 1, {"--no-header": [["a1.jpg", "cat"], ["a2.jpg", "dog"]]}),
+        ("cat,NA\ndog,3\n", 1, {"--no-header": [["cat", nan], ["dog", 3]]}),
+        ("al,\nbo,2\n", 1, {"--header": {"al": ["bo"], "Unnamed: 1": [2]}, "--no-header": [["al", nan], ["bo", 2]]}),
+        ("Temp (C)\n21,5\n22,25\n", 1, {"--decimal=comma": {"Temp (C)": [21.5, 22.25]}, "--skip=1": [[21, 5], [22, 25]]}),
+        ("full name\nLee, Cy\nWu, Al\n", 1, {"--separator=tab": {"full name": ["Lee, Cy", "Wu, Al"]}}),
+        ("a,b\nr,1,2\ns,3,4\n", 1, {"--row-names": {"Unnamed: 0": ["r", "s"], "a": [1, 3], "b": [2, 4]}}),
+        ("Sales, by year\n\nk,v\na,1\nb,2\n", 3, {"--skip=2": {"k": ["a", "b"], "v": [1, 2]}}),
+        ("room no\nRoom 1\nRoom 2\n", 1, {"--separator=tab": {"room no": ["Room 1", "Room 2"]}}),
+        ("a,b\n1.5,2.5\n,\n3.5,4.5\n", 3, {"--keep-empty-rows": {"a": [1.5, nan, 3.5], "b": [2.5, nan, 4.5]}}),
+        (",\n1.5,2.5\n", 1, {"--keep-empty-rows": [[nan, nan], [1.5, 2.5]], "--skip-empty-rows": [[1.5, 2.5]]}),
+        ("v\n\n1\n", 2, {"--keep-empty-rows": {"v": [nan, 1]}, "--skip-empty-rows": {"v": [1]}}),
+        ("k,v\n1,2\n2,3\nTotal,5\n,\n", 4, {"--skip-totals": {"k": [1, 2], "v": [2, 3]}, "--keep-totals": {"k": ["1", "2", "Total"], "v": [2, 3, 5]}}),
+        ("a,b\n-,-\n1,2\n", 2, {"--header": {"a": [nan, 1], "b": [nan, 2]}}),
         ("oops,7\n1,2\n", 1, {"--no-header": [["oops", 7], ["1", 2]]}),
         ("a,b\nm,s\n1,2\n3,4\n", 2, {"--header": {"a": ["m", "1", "3"], "b": ["s", "2", "4"]}}),
         ('a\n"1,234"\n', 2, {"--decimal=comma": {"a": [1.234]}, "--decimal=point": {"a": [1234]}}),
@@ -154,7 +206,8 @@ def test_an_ambiguous_table_names_the_line_and_the_way_out(text, line, readings,
         ("1,2,3\n4,5\n", ["line 1 has 3", "line 2 has 2"]),
         ("k,n\na,1\n# of cats,2\n", ["line 3", "#", "quote"]),
         ("k,n\n# of cats,2\na,1\n", ["line 2", "#", "quote"]),
-        ("a,a\n1,2\n", ['"a"', "repeated"]),
+        ("k,v\nal,1\nbo,2\n\na,b,c\n1,2,3\n4,5,6\n7,8,9\n", ["line 1", "--skip 4"]),
+        ("a,b\n1,2\na,b\n3,4\n", ["line 1", "--header"]),
         ("\n\n", ["empty"]),
     ],
 )
@@ -162,9 +215,40 @@ def test_a_malformed_table(text, words, saved):
     assert_fails(["x", f"x={saved(text)}"], "t.csv", *words)
 
 
+@pytest.mark.parametrize("header", ["v,v,v", "a,a,a.1", ",Unnamed: 0,v", "a.1,a,a"])
+def test_repeated_names_are_numbered_as_by_pandas(header, saved):
+    path = saved(header + "\n1,2,3\n")
+    assert_exactly(loaded(path), pd.read_csv(path).to_dict("list"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["tench", "goldfish", "shark"],
+        ["background"],
+        ["person", "traffic light", "", "N/A", "None", "class 5"],
+        ["tench, Tinca tinca", "goldfish, Carassius auratus", "cock", "shark, man-eater, white shark"],
+        ["0 person", "1 traffic light", "2 car"],
+        ["# a", "#", "##ing", '"', ",", ";", "'-", "7", "x", '"', "1,000"],
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_txt_file_of_words_is_its_lines(lines, newline, saved):
+    assert loaded(saved(newline.join([*lines, "", ""]), "labels.txt")) == lines
+
+
+def test_a_txt_file_may_be_a_table(saved):
+    assert loaded(saved("v\n1\n2\n", "t.txt")) == {"v": [1, 2]}
+    assert loaded(saved("a.jpg 3\nb.jpg 1\n", "t.txt")) == [["a.jpg", 3], ["b.jpg", 1]]
+    assert loaded(saved("Report\nk v w\na 1 2\nb 3 4\n", "t.txt")) == {"k": ["a", "b"], "v": [1, 3], "w": [2, 4]}
+    assert loaded(saved("name\ncat\n", "t.txt"), "--header") == {"name": ["cat"]}
+    for separator in ",;\t":
+        assert loaded(saved(CLEAN.replace(",", separator), "t.txt")) == RECORD
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_line_end_is_no_declared_separator(newline, saved):
-    assert loaded(saved(newline.join(["sep=", "", "1", "2"]))) == {"sep=": [1, 2]}
+    assert loaded(saved(newline.join(["sep=", "", "1", "2"])), "--skip-empty-rows") == {"sep=": [1, 2]}
 
 
 def test_a_tsv_file_with_other_separators(saved):
