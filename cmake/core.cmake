@@ -6,6 +6,7 @@ function(ravel_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE include src)
   target_compile_options(${name} PRIVATE -fno-math-errno -fno-semantic-interposition)
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections) # a program links only what it names
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 

@@ -4,8 +4,7 @@
 
 #include "base/context.h"
 #include "kernels/isa/fold.h"
-
-#include <math.h>
+#include "kernels/rules/elements.h"
 
 #define NAME(part) RV_JOIN(TYPED(sum), part)
 #define OPERATOR +

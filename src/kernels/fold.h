@@ -54,11 +54,12 @@ typedef struct rv_fold_kernels {
     /* By rv_width_index. */
     const rv_folder *bit_and[4], *bit_or[4], *bit_xor[4];
     /* By dtype, for signed integers, f32 and f64: the element whose bits, XORed with `flip`, make the greatest number,
-     * or else a NaN. So they also give minimums, and serve unsigned integers. */
+     * or else a NaN. 0 is greater than -0. So they also give minimums, and serve unsigned integers. */
     const rv_folder *extreme[RV_DTYPES];
     /* For f32 and f64: as `extreme`, but passing over NaN. */
     const rv_folder *extreme_number[RV_DTYPES];
-    /* As `extreme`, with the position of the first such element as the extra. Those under 32 bits have no `columns`. */
+    /* As `extreme`, but with the zeros equal, and the position of the first such element as the extra. Those under 32
+     * bits have no `columns`. */
     const rv_folder *first_extreme[RV_DTYPES];
     /* The same for rows of bools, with the `flip` of u8. It stops at the first one that decides a row. */
     const rv_folder *first_truth;

@@ -1,6 +1,6 @@
 /* Extremes of T, and their first positions. An element's key is its bits XORed with `flip`, and the greatest key wins.
  * BITS is the signed integer as wide as T. Seeing an element twice does no harm, so the last vector of a run overlaps
- * the one before it. NaN is only watched for in the main loops, and dealt with apart. */
+ * the one before it. NaN and the order of the zeros are left out of the main loops, and dealt with apart. */
 
 #define VBITS RV_JOIN(v, BITS)
 #define WIDTH LANES(T)
@@ -29,6 +29,27 @@ INLINE void TYPED(store_keys)(T *to, V keys, BITS flip) { *(VBITS *)to = (VBITS)
 /* Whether a later key takes the place of an earlier one. */
 INLINE bool TYPED(beats)(T later, T earlier) { return later > earlier || (IS_NAN(later) && !IS_NAN(earlier)); }
 INLINE T TYPED(winner)(T later, T earlier) { return later > earlier || IS_NAN(later) ? later : earlier; }
+
+/* The element for a key. Every NaN becomes the plain one. */
+INLINE T TYPED(element_of)(T key, BITS flip) {
+    return IS_NAN(key) ? TYPED(rule_max)(key, key) : TYPED(flipped)(key, flip);
+}
+
+INLINE bool TYPED(is_minus_zero)(T key) { return key == 0 && TYPED(to_bits)(key) != 0; }
+
+/* A run's greatest key, given one that equals it. That may be -0 where the run also has 0. */
+INLINE T TYPED(settle_zero)(T key, UNUSED const T *in, UNUSED int64_t length, UNUSED BITS flip) {
+#ifdef HAS_NAN
+    if (__builtin_expect(!TYPED(is_minus_zero)(key), true)) return key;
+    VBITS found = {0};
+    for (int64_t i = 0; length >= WIDTH && i < length; i += WIDTH)
+        found |= (VBITS)(*(const VBITS *)(in + rv_lesser(i, length - WIDTH)) == flip);
+    for (int64_t i = 0; length < WIDTH && i < length; i++)
+        if (TYPED(to_bits)(in[i]) == (U)flip) return 0;
+    if (any_bit((vu8)found)) return 0;
+#endif
+    return key;
+}
 
 INLINE T TYPED(greatest_lane)(V keys) {
 #pragma GCC unroll 6
@@ -72,8 +93,9 @@ static void TYPED(extreme_rows)(rv_totals totals, const rv_patch *patch) {
     T *total = totals.values;
     const BITS flip = (BITS)patch->flip;
     for (int64_t row = 0; row < patch->rows; row++) {
-        T key = TYPED(greatest_key)((const T *)patch->data + row * patch->row_step, patch->columns, flip);
-        total[row] = TYPED(flipped)(TYPED(winner)(key, TYPED(flipped)(total[row], flip)), flip);
+        const T *in = (const T *)patch->data + row * patch->row_step;
+        T key = TYPED(settle_zero)(TYPED(greatest_key)(in, patch->columns, flip), in, patch->columns, flip);
+        total[row] = TYPED(element_of)(TYPED(rule_max)(key, TYPED(flipped)(total[row], flip)), flip);
     }
 }
 
@@ -83,10 +105,16 @@ INLINE void TYPED(extreme_of_rows)(T *total, const T *const rows[4], int64_t col
         int64_t i = rv_lesser(start, columns - WIDTH);
         V a = TYPED(load_keys)(rows[0] + i, flip), b = TYPED(load_keys)(rows[1] + i, flip);
         V c = TYPED(load_keys)(rows[2] + i, flip), d = TYPED(load_keys)(rows[3] + i, flip);
-        V best = TYPED(load_keys)(total + i, flip);
-        VBITS nan = EITHER_NAN(a, b) | EITHER_NAN(c, d) | EITHER_NAN(best, best);
-        best = TYPED(quick_max)(best, TYPED(quick_max)(TYPED(quick_max)(a, b), TYPED(quick_max)(c, d)));
-        TYPED(store_keys)(total + i, (V)((VBITS)best | nan), flip); /* all ones is a NaN */
+        V old = TYPED(load_keys)(total + i, flip);
+        VBITS best = (VBITS)TYPED(quick_max)(old, TYPED(quick_max)(TYPED(quick_max)(a, b), TYPED(quick_max)(c, d)));
+#ifdef HAS_NAN
+        /* The greatest has a minus sign only if they all do. */
+        best &= ((VBITS)a & (VBITS)b & (VBITS)c & (VBITS)d & (VBITS)old) | ~(VBITS)TYPED(splat)((T)-0.0);
+        VBITS nan = EITHER_NAN(a, b) | EITHER_NAN(c, d) | EITHER_NAN(old, old);
+        *(VBITS *)(total + i) = SELECT(nan, (VBITS)TYPED(splat)(NAN), best ^ flip);
+#else
+        *(VBITS *)(total + i) = best ^ flip;
+#endif
     }
 }
 
@@ -100,7 +128,9 @@ static void TYPED(extreme_columns)(rv_totals totals, const rv_patch *patch) {
             T best = TYPED(flipped)(total[i], flip);
             for (int64_t row = 0; row <= last; row++)
                 best = TYPED(winner)(TYPED(flipped)(in[row * step + i], flip), best);
-            total[i] = TYPED(flipped)(best, flip);
+            for (int64_t row = 0; row <= last && TYPED(is_minus_zero)(best); row++)
+                best = TYPED(rule_max)(TYPED(flipped)(in[row * step + i], flip), best);
+            total[i] = TYPED(element_of)(best, flip);
         }
         return;
     }
@@ -136,6 +166,7 @@ static void TYPED(extreme_number_rows)(rv_totals totals, const rv_patch *patch) 
         }
         T key = TYPED(greatest_lane)(TYPED(quick_max)(best, other));
         for (; i < length; i++) key = TYPED(flipped)(in[i], flip) > key ? TYPED(flipped)(in[i], flip) : key;
+        key = TYPED(rule_max)(TYPED(settle_zero)(key, in, length, flip), TYPED(flipped)(total[row], flip));
         total[row] = TYPED(flipped)(key, flip);
     }
 }
@@ -149,10 +180,13 @@ static void TYPED(extreme_number_columns)(rv_totals totals, const rv_patch *patc
         int64_t i = 0;
         for (; i + WIDTH <= columns; i += WIDTH) {
             V keys = TYPED(load_keys)(in + i, flip), best = TYPED(load_keys)(total + i, flip);
-            TYPED(store_keys)(total + i, TYPED(greater_number)(keys, best), flip);
+            V tied = (V)((VBITS)keys & (VBITS)best);
+            TYPED(store_keys)(total + i, SELECT(keys == best, tied, TYPED(greater_number)(keys, best)), flip);
         }
-        for (; i < columns; i++)
-            if (TYPED(flipped)(in[i], flip) > TYPED(flipped)(total[i], flip)) total[i] = in[i];
+        for (; i < columns; i++) {
+            T key = TYPED(flipped)(in[i], flip), best = TYPED(flipped)(total[i], flip);
+            if (key >= best) total[i] = TYPED(flipped)(TYPED(rule_max)(key, best), flip);
+        }
     }
 }
 

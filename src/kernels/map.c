@@ -1,174 +1,88 @@
-/* Element-wise kernels: plain loops that the compiler vectorises, from a file for each kind of operation. */
-#include "kernels/map.h"
-#include "kernels/real.h"
+/* A kernel for each rule and dtype in the list. All are one loop, which makes a vector of results at a time. */
+#include "kernels/lift.h"
+#include "kernels/rule.h"
+#include "kernels/rules/dtypes.h"
 
-#define KERNEL(name) static bool name(void *out, const void *const *in, int64_t count)
+enum { MOST_OPERANDS = 3, WIDEST = 8 };
 
-/* clang-format off */
-#define T i8
-#include "kernels/map_order.inc"
-#undef T
+/* Widths are in bytes. The first operand may be bools, and so may the result. */
+typedef struct layout {
+    u8 arity, width, first_width, result_width;
+} layout;
 
-#define T u8
-#include "kernels/map_order.inc"
-#include "kernels/map_bits.inc"
-#undef T
-
-#define T i16
-#include "kernels/map_order.inc"
-#undef T
-
-#define T u16
-#include "kernels/map_order.inc"
-#include "kernels/map_bits.inc"
-#undef T
-
-#define T i32
-#define VU vu32
-#include "kernels/map_order.inc"
-#include "kernels/map_integer.inc"
-#undef T
-
-#define T u32
-#include "kernels/map_order.inc"
-#include "kernels/map_bits.inc"
-#undef T
-
-#define T i64
-#define VU vu64
-#include "kernels/map_order.inc"
-#include "kernels/map_integer.inc"
-#undef T
-
-#define T u64
-#define VU vu64
-#include "kernels/map_order.inc"
-#include "kernels/map_bits.inc"
-#include "kernels/map_integer.inc"
-#undef T
-
-#define T f32
-#define VU vu32
-#define LIBM(name) name##f
-#include "kernels/map_order.inc"
-#include "kernels/map_float.inc"
-#undef T
-
-#define T f64
-#define VU vu64
-#define LIBM(name) name
-#include "kernels/map_order.inc"
-#include "kernels/map_float.inc"
-#undef T
-
-/* clang-format on */
-
-INLINE u8 both(u8 a, u8 b) { return (a != 0) & (b != 0); }
-INLINE u8 either(u8 a, u8 b) { return (a | b) != 0; }
-INLINE u8 differ(u8 a, u8 b) { return (a != 0) ^ (b != 0); }
-INLINE u8 agree(u8 a, u8 b) { return (a == 0) ^ (b != 0); }
-INLINE u8 only_second(u8 a, u8 b) { return (a == 0) & (b != 0); }
-INLINE u8 implies(u8 a, u8 b) { return (a == 0) | (b != 0); }
-INLINE u8 opposite(u8 x) { return x == 0; }
-
-KERNEL(and_bool) { return binary_u8(out, in, count, both); }
-KERNEL(or_bool) { return binary_u8(out, in, count, either); }
-KERNEL(ne_bool) { return binary_u8(out, in, count, differ); }
-KERNEL(eq_bool) { return binary_u8(out, in, count, agree); }
-KERNEL(lt_bool) { return binary_u8(out, in, count, only_second); }
-KERNEL(le_bool) { return binary_u8(out, in, count, implies); }
-KERNEL(gt_bool) { return lt_bool(out, (const void *[]){in[1], in[0]}, count); }
-KERNEL(ge_bool) { return le_bool(out, (const void *[]){in[1], in[0]}, count); }
-KERNEL(not_bool) { return unary_u8(out, in, count, opposite); }
-KERNEL(where_bool) { return where_u8(out, in, count) || sign_u8(out, (const void *[]){out}, count); }
-
-KERNEL(order_i64_u64) {
-    const i64 *a = in[0];
-    const u64 *b = in[1];
-    for (int64_t i = 0; i < count; i++)
-        ((f64 *)out)[i] = ((a[i] >= 0) & ((u64)a[i] >= b[i])) * (1 + ((u64)a[i] > b[i])) - 1;
-    return false;
+INLINE layout layout_of(rv_typing typing, int arity, int width) {
+    return (layout){arity, width, typing == RV_SELECTION_TYPING ? 1 : width, rv_gives_bools(typing) ? 1 : width};
 }
 
-/* Rounding keeps the order, so only an integer that rounds to its partner needs a second look. */
-KERNEL(order_i64_f64) {
-    const i64 *a = in[0];
-    const f64 *b = in[1];
-    for (int64_t i = 0; i < count; i++)
-        ((f64 *)out)[i] = (f64)a[i] != b[i] ? (f64)a[i] - b[i] : b[i] >= 0x1p63 ? -1 : (f64)(a[i] - (i64)b[i]);
-    return false;
+INLINE vu8 load_bools(const u8 *from, int width) {
+    return width == 2 ? (vu8)load_u8_as_i16(from) : width == 4 ? (vu8)load_u8_as_i32(from) : (vu8)load_u8_as_i64(from);
 }
 
-KERNEL(order_u64_f64) {
-    const u64 *a = in[0];
-    const f64 *b = in[1];
-    for (int64_t i = 0; i < count; i++)
-        ((f64 *)out)[i] = (f64)a[i] != b[i] ? (f64)a[i] - b[i] : b[i] >= 0x1p64 ? -1 : (f64)(i64)(a[i] - (u64)b[i]);
-    return false;
+/* From as many vectors as each lane has bytes. */
+INLINE vu8 pack_bools(const vu8 *wide, int width) {
+    if (width == 2) return narrow_i16_to_u8((vi16)wide[0], (vi16)wide[1]);
+    vi32 words[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++)
+        words[k] = width == 4 ? (vi32)wide[k] : narrow_i64_to_i32((vi64)wide[2 * k], (vi64)wide[2 * k + 1]);
+    return narrow_i32_to_u8(words);
 }
 
-#define FLOATS(name) [RV_F32] = name##_f32, [RV_F64] = name##_f64
-#define WIDE_INTEGERS(name) [RV_I32] = name##_i32, [RV_I64] = name##_i64, [RV_U64] = name##_u64
-#define ARITHMETIC(name) WIDE_INTEGERS(name), FLOATS(name)
-#define ORDERED(name)                                                                                                  \
-    [RV_I8] = name##_i8, [RV_U8] = name##_u8, [RV_I16] = name##_i16, [RV_U16] = name##_u16, [RV_U32] = name##_u32,     \
-    ARITHMETIC(name)
-#define BY_WIDTH(name)                                                                                                 \
-    [RV_I8] = name##_u8, name##_u8, name##_u16, name##_u16, name##_u32, name##_u32, name##_u64, name##_u64
+INLINE vu8 results_at(vu8 (*rule)(lanes), layout form, const u8 *const *in, int64_t at, vu8 *faults) {
+    const int vectors = form.width / form.result_width;
+    vu8 results[WIDEST];
+#pragma GCC unroll 8
+    for (int k = 0; k < WIDEST; k++) {
+        if (k >= vectors) break;
+        int64_t offset = at * form.width + k * VECTOR_BYTES;
+        vu8 first = form.first_width < form.width ? load_bools(in[0] + at, form.width) : *(const vu8 *)(in[0] + offset);
+        results[k] = rule((lanes){first, form.arity > 1 ? *(const vu8 *)(in[1] + offset) : first,
+                                  form.arity > 2 ? *(const vu8 *)(in[2] + offset) : first, faults});
+    }
+    return vectors == 1 ? results[0] : pack_bools(results, form.width);
+}
 
-const rv_map_kernels
-    RV_KERNELS(map) =
-        {
-            .op =
-                {
-                    [RV_ADD] = {ARITHMETIC(add)},
-                    [RV_SUB] = {ARITHMETIC(sub)},
-                    [RV_MUL] = {ARITHMETIC(mul)},
-                    [RV_DIV] = {FLOATS(div)},
-                    [RV_MOD] = {ARITHMETIC(mod)},
-                    [RV_POW] = {WIDE_INTEGERS(pow), FLOATS(pow_run)},
-                    [RV_FLOOR_DIV] = {ARITHMETIC(floor_div)},
-                    [RV_NEG] = {ARITHMETIC(neg)},
-                    [RV_ABS] = {ARITHMETIC(abs)},
-                    [RV_SIGN] = {sign_u8, ORDERED(sign)},
-                    [RV_MIN] = {and_bool, ORDERED(min)},
-                    [RV_MAX] = {or_bool, ORDERED(max)},
-                    [RV_WHERE] = {where_bool, BY_WIDTH(where), where_u16, where_u16, where_u32, where_u64},
-                    [RV_EQ] = {eq_bool, ORDERED(eq)},
-                    [RV_NE] = {ne_bool, ORDERED(ne)},
-                    [RV_LT] = {lt_bool, ORDERED(lt)},
-                    [RV_LE] = {le_bool, ORDERED(le)},
-                    [RV_GT] = {gt_bool, ORDERED(gt)},
-                    [RV_GE] = {ge_bool, ORDERED(ge)},
-                    [RV_AND] = {and_bool},
-                    [RV_OR] = {or_bool},
-                    [RV_XOR] = {ne_bool},
-                    [RV_NOT] = {not_bool},
-                    [RV_IS_NAN] = {FLOATS(is_nan)},
-                    [RV_IS_FINITE] = {FLOATS(is_finite)},
-                    [RV_BIT_AND] = {and_bool, BY_WIDTH(bit_and)},
-                    [RV_BIT_OR] = {or_bool, BY_WIDTH(bit_or)},
-                    [RV_BIT_XOR] = {ne_bool, BY_WIDTH(bit_xor)},
-                    [RV_BIT_NOT] = {not_bool, BY_WIDTH(bit_not)},
-                    [RV_SHIFT_LEFT] = {WIDE_INTEGERS(shift_left)},
-                    [RV_SHIFT_RIGHT] = {WIDE_INTEGERS(shift_right)},
-                    [RV_FLOOR] = {FLOATS(floor)},
-                    [RV_CEIL] = {FLOATS(ceil)},
-                    [RV_TRUNC] = {FLOATS(trunc)},
-                    [RV_ROUND] = {FLOATS(round)},
-                    [RV_SQRT] = {FLOATS(sqrt)},
-                    [RV_EXP] = {FLOATS(exp_run)},
-                    [RV_LOG] = {FLOATS(log_run)},
-                    [RV_LOG2] = {FLOATS(log2_run)},
-                    [RV_LOG10] = {FLOATS(log10_run)},
-                    [RV_SIN] = {FLOATS(sin_run)},
-                    [RV_COS] = {FLOATS(cos_run)},
-                    [RV_TAN] = {FLOATS(tan_run)},
-                    [RV_ATAN2] = {FLOATS(atan2_run)},
-                    [RV_TANH] = {FLOATS(tanh_run)},
-                    [RV_SIGMOID] = {FLOATS(sigmoid_run)},
-                },
-            order_i64_u64,
-            order_i64_f64,
-            order_u64_f64,
-};
+/* Less than a vector of results goes through the same code, so that a value's bits do not depend on its place. The
+ * padding repeats the first element, and so adds no fault. */
+__attribute__((noinline)) static bool pad_and_run(void *out, const void *const *in, int64_t count,
+                                                  rv_map_kernel *kernel, layout form) {
+    if (count == 0) return false;
+    const int64_t whole = VECTOR_BYTES >> __builtin_ctz(form.result_width);
+    vu8 padded[MOST_OPERANDS][WIDEST], results;
+    for (int k = 0; k < form.arity; k++) {
+        const int width = k ? form.width : form.first_width;
+        const vu8 padding = splat_element(in[k], width);
+        for (int64_t at = 0; at < whole * width; at += VECTOR_BYTES)
+            padded[k][at / VECTOR_BYTES] =
+                at < count * width ? load_first((const u8 *)in[k] + at, count * width - at, padding) : padding;
+    }
+    bool faulted = kernel(&results, (const void *[]){padded[0], padded[1], padded[2]}, whole);
+    store_first(out, count * form.result_width, results);
+    return faulted;
+}
+
+/* The last vector overlaps the one before it. Since `out` may be an input, it is computed first and stored last. */
+INLINE bool map(rv_map_kernel *self, vu8 (*rule)(lanes), layout form, u8 *out, const void *const *in, int64_t count) {
+    const int64_t step = VECTOR_BYTES / form.result_width, last = count - step;
+    if (last < 0) return pad_and_run(out, in, count, self, form);
+    const u8 *const runs[MOST_OPERANDS] = {in[0], in[form.arity > 1], in[form.arity - 1]};
+    vu8 faults = {0}, end = results_at(rule, form, runs, last, &faults);
+    for (int64_t at = 0; at < last; at += step)
+        *(vu8 *)(out + at * form.result_width) = results_at(rule, form, runs, at, &faults);
+    *(vu8 *)(out + last * form.result_width) = end;
+    return any_top_bit(faults, form.width);
+}
+
+#define DEFINE_KERNEL(dtype, type, name, typing, arity)                                                                \
+    INLINE vu8 lifted_##name##_##type(lanes in) { return LIFT(rule_##name##_##type, type, in); }                       \
+    static bool map_##name##_##type(void *out, const void *const *in, int64_t count) {                                 \
+        return map(map_##name##_##type, lifted_##name##_##type, layout_of(typing, arity, sizeof(type)), out, in,       \
+                   count);                                                                                             \
+    }
+#define NO_KERNEL(...)
+#define NAME_KERNEL(dtype, type, name) [dtype] = map_##name##_##type,
+
+#define RULE(name, op, text, typing, arity, commutes, cost, dtypes)                                                    \
+    dtypes(DEFINE_KERNEL, NO_KERNEL, name, RV_##typing##_TYPING, arity)                                                \
+        rv_map_kernel *const RV_KERNELS(name##_kernels)[] = {dtypes(NAME_KERNEL, NAME_KERNEL, name)[RV_ANY] = NULL};
+#include "kernels/rules/list.h"

@@ -3,8 +3,7 @@
 #include "kernels/scan.h"
 
 #include "kernels/isa/fold.h"
-
-#include <math.h>
+#include "kernels/rules/elements.h"
 
 /* One step, which sets the top bit of `fault` on overflow. A step `alone` can use the CPU's flag, which lanes lack. */
 
@@ -33,12 +32,13 @@ INLINE u64 step_u64(rv_op op, UNUSED bool alone, u64 total, u64 x, u64 *fault) {
     }
 }
 
-INLINE f64 step_f64(rv_op op, UNUSED bool alone, f64 total, f64 x, UNUSED u64 *fault) {
+INLINE f64 step_f64(rv_op op, bool alone, f64 total, f64 x, UNUSED u64 *fault) {
     switch (op) {
     case RV_ADD: return total + x;
     case RV_MUL: return total * x;
-    case RV_MIN: return isnan(x) ? x : (x < total ? x : total);
-    default: return isnan(x) ? x : (x > total ? x : total);
+    /* Alone, a step that mostly keeps the total is quicker as a branch. */
+    case RV_MIN: return alone && __builtin_expect(x > total, true) ? total : rule_min_f64(total, x);
+    default: return alone && __builtin_expect(x < total, true) ? total : rule_max_f64(total, x);
     }
 }
 

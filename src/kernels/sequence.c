@@ -1,23 +1,19 @@
 /* A group of vectors goes through all the links before the next is loaded, which spreads the cost of choosing each. */
 #include "kernels/sequence.h"
-#include "kernels/simd.h"
+#include "kernels/lift.h"
 
 enum { VECTORS = 4 };
 
 #define T i32
-#define VU vu32
 #define IS_FLOAT 0
 #include "kernels/sequence_type.inc"
 #define T i64
-#define VU vu64
 #define IS_FLOAT 0
 #include "kernels/sequence_type.inc"
 #define T f32
-#define VU vu32
 #define IS_FLOAT 1
 #include "kernels/sequence_type.inc"
 #define T f64
-#define VU vu64
 #define IS_FLOAT 1
 #include "kernels/sequence_type.inc"
 

@@ -1,22 +1,16 @@
 /* Sequences on T, whose unsigned vector is VU. */
 
-#if IS_FLOAT
-INLINE V TYPED(combine)(rv_op op, V a, V b, VU *faults) {
-    (void)faults;
-    if (op == RV_MIN) return SELECT(NAN_LANES(a), a, TYPED(quick_min)(a, b));
-    if (op == RV_MAX) return SELECT(NAN_LANES(a), a, TYPED(quick_max)(a, b));
-    return op == RV_ADD ? a + b : op == RV_SUB ? a - b : op == RV_MUL ? a * b : a / b;
-}
-#else
-#include "kernels/checked.inc"
+#define APPLY_AS(rule, type) (V) LIFT(rule, type, ((lanes){(vu8)a, (vu8)b, (vu8)b, (vu8 *)faults}))
+#define APPLY(rule) APPLY_AS(TYPED(rule), T)
 
 INLINE V TYPED(combine)(rv_op op, V a, V b, VU *faults) {
-    if (op == RV_MIN) return SELECT(a < b, a, b);
-    if (op == RV_MAX) return SELECT(a > b, a, b);
-    if (op == RV_ADD) return TYPED(sum_of)(a, b, faults);
-    return op == RV_SUB ? TYPED(difference_of)(a, b, faults) : TYPED(product_of)(a, b, faults);
+    if (op == RV_MIN) return APPLY(rule_min);
+    if (op == RV_MAX) return APPLY(rule_max);
+    if (op == RV_ADD) return APPLY(rule_add);
+    if (op == RV_SUB) return APPLY(rule_sub);
+    if (op == RV_MUL) return APPLY(rule_mul);
+    return a / b;
 }
-#endif
 
 INLINE void TYPED(apply)(V *running, rv_op op, bool swapped, const V *operand, VU *faults) {
     if (swapped) {
@@ -85,5 +79,4 @@ static bool TYPED(run)(void *out, const rv_sequence *sequence, int64_t count, bo
 }
 
 #undef T
-#undef VU
 #undef IS_FLOAT

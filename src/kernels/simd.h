@@ -2,17 +2,14 @@
  * cannot say, from a thin header per set. Vectors may be loaded from any address: `*(const vf32 *)p`.
  *
  * A kernel is written once in a .inc file, which its .c file includes after `#define T f32` and so on. There V is the
- * vector of T, and TYPED(sum) is sum_f32. */
+ * vector of T, VU that of its bits, and TYPED(sum) is sum_f32. */
 #pragma once
 
-#include "kernels/dispatch.h"
+#include "kernels/rules/types.h"
 
-#include <string.h>
-
-#define INLINE static inline __attribute__((always_inline))
 #define UNUSED __attribute__((unused))
-#define TYPED(name) RV_JOIN(name##_, T)
-#define V RV_JOIN(v, T)
+#define V JOIN(v, T)
+#define VU TYPED(vector_bits_for)
 #define LANES(type) ((int64_t)(VECTOR_BYTES / sizeof(type)))
 
 /* LANE_NUMBERS counts the 32-bit lanes. */
@@ -27,21 +24,22 @@
 #define LANE_NUMBERS ((vi32){0, 1, 2, 3})
 #endif
 
-#define DEFINE_TYPE(name, type)                                                                                        \
-    typedef type name;                                                                                                 \
-    typedef type v##name __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));                            \
-    INLINE v##name splat_##name(name x) { return x - (v##name){0}; }
+#define DEFINE_TYPE(type)                                                                                              \
+    typedef type v##type __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));                            \
+    typedef bits_for_##type vector_bits_for_##type __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));  \
+    INLINE v##type splat_##type(type x) { return x - (v##type){0}; }
 
-DEFINE_TYPE(i8, int8_t)
-DEFINE_TYPE(u8, uint8_t)
-DEFINE_TYPE(i16, int16_t)
-DEFINE_TYPE(u16, uint16_t)
-DEFINE_TYPE(i32, int32_t)
-DEFINE_TYPE(u32, uint32_t)
-DEFINE_TYPE(i64, int64_t)
-DEFINE_TYPE(u64, uint64_t)
-DEFINE_TYPE(f32, float)
-DEFINE_TYPE(f64, double)
+DEFINE_TYPE(b8)
+DEFINE_TYPE(i8)
+DEFINE_TYPE(u8)
+DEFINE_TYPE(i16)
+DEFINE_TYPE(u16)
+DEFINE_TYPE(i32)
+DEFINE_TYPE(u32)
+DEFINE_TYPE(i64)
+DEFINE_TYPE(u64)
+DEFINE_TYPE(f32)
+DEFINE_TYPE(f64)
 
 /* Each header defines the same names. The portable one says what they do. */
 #if defined(RV_ISA_avx512)
@@ -53,6 +51,56 @@ DEFINE_TYPE(f64, double)
 #else
 #include "kernels/isa/portable.h"
 #endif
+
+#ifndef HAS_MASKS
+/* Under a vector's bytes, as two moves that may overlap. */
+INLINE void copy_few(void *to, const void *from, int64_t bytes) {
+    char *out = (char *)to;
+    const char *in = (const char *)from;
+    if (VECTOR_BYTES > 16 && bytes >= 16)
+        memcpy(out, in, 16), memcpy(out + bytes - 16, in + bytes - 16, 16);
+    else if (bytes >= 8)
+        memcpy(out, in, 8), memcpy(out + bytes - 8, in + bytes - 8, 8);
+    else if (bytes >= 4)
+        memcpy(out, in, 4), memcpy(out + bytes - 4, in + bytes - 4, 4);
+    else if (bytes >= 1)
+        out[0] = in[0], out[bytes / 2] = in[bytes / 2], out[bytes - 1] = in[bytes - 1];
+}
+
+/* The first `bytes` of a vector, or all of it if there are more, without touching memory past them. */
+INLINE vu8 load_first(const void *from, int64_t bytes, vu8 rest) {
+    if (bytes >= VECTOR_BYTES) return *(const vu8 *)from;
+#ifdef HAS_WORD_MASKS
+    if (bytes % 4 == 0) return load_first_words(from, (i32)bytes / 4, rest);
+#endif
+    copy_few(&rest, from, bytes);
+    return rest;
+}
+
+INLINE void store_first(void *to, int64_t bytes, vu8 x) {
+    if (bytes >= VECTOR_BYTES)
+        *(vu8 *)to = x;
+    else
+        copy_few(to, &x, bytes);
+}
+#endif
+
+/* One element, of any width and alignment, in every lane. */
+INLINE vu8 splat_element(const void *element, int width) {
+    u16 two;
+    u32 four;
+    u64 eight;
+    if (width == 4) return memcpy(&four, element, 4), (vu8)splat_u32(four);
+    if (width == 8) return memcpy(&eight, element, 8), (vu8)splat_u64(eight);
+    if (width == 2) return memcpy(&two, element, 2), (vu8)splat_u16(two);
+    return splat_u8(*(const u8 *)element);
+}
+
+/* Whether any lane of 4 or 8 bytes has its top bit set, as a fault does. */
+INLINE bool any_top_bit(vu8 x, int width) {
+    if (width < 4) return false;
+    return (width == 4 ? lane_bits_32((vi32)x) : lane_bits_64((vi64)x)) != 0;
+}
 
 #define NAN_LANES(x) ((x) != (x)) // NOLINT(misc-redundant-expression)
 

@@ -2,7 +2,7 @@
  * scaling. Rows too short to fill vectors share one pass of exponentials. */
 #include "kernels/softmax.h"
 
-#include "kernels/real.h"
+#include "kernels/rules/vectors.h"
 
 #include <math.h>
 

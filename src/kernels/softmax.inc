@@ -33,13 +33,13 @@ INLINE void TYPED(long_row)(T *out, const T *in, int64_t length) {
     const T peak = TYPED(greatest_of_vectors)(in, length);
     const int64_t body = (length - 1) / WIDTH * WIDTH;
     T last[WIDTH], lanes[WIDTH];
-    AT(last) = TYPED(exp)(AT(in + length - WIDTH) - peak);
+    AT(last) = TYPED(rule_exp)(AT(in + length - WIDTH) - peak);
     f64 total = TYPED(total)(last + WIDTH - (length - body), length - body);
     for (int64_t i = 0; i < body;) {
         const int64_t end = body - i < VECTORS_PER_PARTIAL * WIDTH ? body : i + VECTORS_PER_PARTIAL * WIDTH;
         V partial = {0};
         for (; i < end; i += WIDTH) {
-            V power = TYPED(exp)(AT(in + i) - peak);
+            V power = TYPED(rule_exp)(AT(in + i) - peak);
             AT(out + i) = power;
             partial += power;
         }
@@ -57,10 +57,10 @@ static void TYPED(short_rows)(T *out, const T *in, int64_t rows, int64_t length)
         T peak = TYPED(greatest)(in + start, length);
         for (int64_t i = start; i < start + length; i++) out[i] = in[i] - peak;
     }
-    for (int64_t i = 0; i < body; i += WIDTH) AT(out + i) = TYPED(exp)(AT(out + i));
+    for (int64_t i = 0; i < body; i += WIDTH) AT(out + i) = TYPED(rule_exp)(AT(out + i));
     V rest = {0};
     memcpy(&rest, out + body, (size_t)(size - body) * sizeof(T));
-    rest = TYPED(exp)(rest);
+    rest = TYPED(rule_exp)(rest);
     memcpy(out + body, &rest, (size_t)(size - body) * sizeof(T));
     for (int64_t start = 0; start < size; start += length) {
         T scale = (T)(1 / TYPED(total)(out + start, length));

@@ -26,7 +26,7 @@ static int emit(compiler *c, rv_step step) {
 
 /* For operations that cannot fault. */
 static int emit_map(compiler *c, rv_op op, rv_dtype dtype, int a, int b) {
-    rv_map_kernel *kernel = c->program->maps->op[op][c->program->steps[a].dtype];
+    rv_map_kernel *kernel = rv_kernel_of(rv_rule_of(op), c->program->isa, c->program->steps[a].dtype);
     return emit(c, (rv_step){RV_STEP_MAP, dtype, {a, b, b}, 2, RV_NO_STEP, op, kernel, .node = NULL});
 }
 
@@ -91,7 +91,6 @@ static int compile_branch(compiler *c, const rv_array *x, int index, int conditi
 
 /* Compares the exact sign of the operands' difference with zero. */
 static int compile_exact_comparison(compiler *c, const rv_array *x, int guard) {
-    const rv_map_kernels *maps = c->program->maps;
     rv_dtype wide[2];
     int in[2];
     for (int i = 0; i < 2; i++) {
@@ -100,9 +99,10 @@ static int compile_exact_comparison(compiler *c, const rv_array *x, int guard) {
         in[i] = compile_operand(c, x, i, wide[i], guard);
     }
     int first = wide[0] > wide[1], second = !first, sides[2];
-    rv_map_kernel *order = wide[first] == RV_U64    ? maps->order_u64_f64
-                           : wide[second] == RV_U64 ? maps->order_i64_u64
-                                                    : maps->order_i64_f64;
+    const rv_rule *rule = wide[first] == RV_U64    ? &rv_order_u64_f64_rule
+                          : wide[second] == RV_U64 ? &rv_order_i64_u64_rule
+                                                   : &rv_order_i64_f64_rule;
+    rv_map_kernel *order = rv_kernel_of(rule, c->program->isa, wide[first]);
     sides[first] =
         emit(c, (rv_step){RV_STEP_MAP, RV_F64, {in[first], in[second]}, 2, RV_NO_STEP, RV_OP_COUNT, .kernel = order});
     sides[second] = emit_load(c, rv_float(c->cx, 0), 0, 0);
@@ -129,7 +129,7 @@ static int compile_operation(compiler *c, const rv_array *x, int guard) {
                                  arity,
                                  guard,
                                  node->op,
-                                 .kernel = c->program->maps->op[node->op][node->working],
+                                 .kernel = rv_kernel_of(rv_rule_of(node->op), c->program->isa, node->working),
                                  .node = node});
     return emit_conversion(c, step, x->dtype, NULL, guard);
 }
@@ -218,7 +218,7 @@ rv_reader *rv_program_compile(rv_ctx *cx, rv_array *x, rv_dtype dtype, int rank,
                            .size = size,
                            .row = size,
                            .converts = rv_convert_for(cx->isa),
-                           .maps = rv_map_for(cx->isa),
+                           .isa = cx->isa,
                            .moves = rv_move_for(cx->isa),
                            .sequences = rv_sequence_for(cx->isa),
                            .steps = (rv_step *)(program + 1)};

@@ -32,7 +32,8 @@ void rv_program_find_fault(const rv_reader *program, rv_worker *worker, int inde
             in[k] = (const char *)worker->results[step->in[k]] + done * width;
             if (step->guard == RV_NO_STEP) continue;
             const char *guard = (const char *)worker->results[step->guard] + done;
-            program->maps->op[RV_WHERE][dtype](counted[k], (const void *[]){guard, in[k], harmless}, part);
+            rv_kernel_of(&rv_where_rule, program->isa, dtype)(counted[k], (const void *[]){guard, in[k], harmless},
+                                                              part);
             in[k] = (const char *)counted[k];
         }
         if (!faults(program, step, (const void *[]){in[0], in[1]}, part)) continue;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/convert.h"
-#include "kernels/map.h"
+#include "kernels/rule.h"
 #include "kernels/sequence.h"
 #include "loop/node.h"
 #include "loop/reader.h"
@@ -66,7 +66,7 @@ struct rv_reader {
     int64_t block; /* the most elements that a register holds */
     bool streams;  /* rv_read_into writes around the cache */
     const rv_convert_kernels *converts;
-    const rv_map_kernels *maps;
+    rv_isa isa;
     const rv_move_kernels *moves;
     const rv_sequence_kernels *sequences;
     rv_step *steps;

@@ -1,6 +1,6 @@
 #include "ops/types.h"
 #include "kernels/convert.h"
-#include "ops/builtin.h"
+#include "kernels/rule.h"
 #include "ops/map/defer.h"
 
 #include <math.h>
@@ -77,20 +77,20 @@ static rv_dtype comparison_type(rv_array *const *args) {
 }
 
 rv_plan rv_plan_op(rv_op op, rv_array *const *args) {
-    rv_rule rule = rv_op_rule(op);
+    rv_typing rule = rv_rule_of(op)->typing;
     int count = rv_op_arity(op);
-    if (rule == RV_SELECTION_RULE) args++, count--;
+    if (rule == RV_SELECTION_TYPING) args++, count--;
     rv_dtype common = RV_BOOL;
     switch (rule) {
-    case RV_ARITHMETIC_RULE: common = meet(args, count, true); break;
-    case RV_REAL_RULE: common = rv_real_type(rv_common_type(args, count)); break;
-    case RV_COMPARISON_RULE: common = comparison_type(args); break;
-    case RV_TEST_RULE: common = args[0]->dtype == RV_F64 ? RV_F64 : RV_F32; break;
-    case RV_LOGIC_RULE: break;
+    case RV_ARITHMETIC_TYPING: common = meet(args, count, true); break;
+    case RV_REAL_TYPING: common = rv_real_type(rv_common_type(args, count)); break;
+    case RV_COMPARISON_TYPING: common = comparison_type(args); break;
+    case RV_TEST_TYPING: common = args[0]->dtype == RV_F64 ? RV_F64 : RV_F32; break;
+    case RV_LOGIC_TYPING: break;
     default: common = rv_common_type(args, count);
     }
-    rv_plan plan = {common, is_half(common) && rule != RV_SELECTION_RULE ? RV_F32 : common,
-                    rule >= RV_COMPARISON_RULE ? RV_BOOL : common, true};
+    rv_plan plan = {common, is_half(common) && rule != RV_SELECTION_TYPING ? RV_F32 : common,
+                    rule >= RV_COMPARISON_TYPING ? RV_BOOL : common, true};
     for (int i = 0; i < count; i++) plan.weak &= args[i]->weak;
     return plan;
 }

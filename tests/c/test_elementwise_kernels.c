@@ -3,10 +3,9 @@
 
 #include "array/half.h"
 #include "kernels/convert.h"
-#include "kernels/map.h"
 #include "kernels/move.h"
+#include "kernels/rule.h"
 #include "kernels/sequence.h"
-#include "ops/builtin.h"
 #include "ops/map/defer.h"
 
 #include <math.h>
@@ -149,10 +148,11 @@ static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
 }
 
 static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool wild) {
-    rv_dtype first = op == RV_WHERE ? RV_BOOL : dtype, result = rv_op_rule(op) >= RV_COMPARISON_RULE ? RV_BOOL : dtype;
+    rv_dtype first = op == RV_WHERE ? RV_BOOL : dtype,
+             result = rv_rule_of(op)->typing >= RV_COMPARISON_TYPING ? RV_BOOL : dtype;
     const void *in[] = {random_run(first, count, wild), random_run(dtype, count, wild), random_run(dtype, count, wild)};
     void *out = guarded((size_t)(count * rv_width(result)));
-    rv_map_kernel *kernel = rv_map_for(isa)->op[op][dtype];
+    rv_map_kernel *kernel = rv_kernel_of(rv_rule_of(op), isa, dtype);
     bool flagged = kernel(out, in, count), any_fault = false;
     for (int64_t i = 0; i < count; i++) {
         exact a = element(in[0], first, i), b = element(in[1], dtype, i), got = element(out, result, i);
@@ -173,11 +173,67 @@ static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool 
 static void maps(UNUSED void **state) {
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
         for (int pair = 0; pair < RV_OP_COUNT * RV_DTYPES; pair++) {
-            if (!rv_map_for(isa)->op[pair / RV_DTYPES][pair % RV_DTYPES]) continue;
+            if (!rv_kernel_of(rv_rule_of(pair / RV_DTYPES), isa, pair % RV_DTYPES)) continue;
             for (const int64_t *count = run_lengths; *count >= 0; count++)
                 check_map(isa, pair / RV_DTYPES, pair % RV_DTYPES, *count, *count != 17 && *count != 65);
             unmap_guarded();
         }
+}
+
+/* What an internal rule gives, before it is wrapped to the dtype. */
+static __int128 internal_result(const rv_rule *rule, int bits, __int128 a, __int128 b, bool *fault) {
+    int by = b < 0 || b > bits ? bits : (int)b;
+    if (rule == &rv_unchecked_add_rule) return a + b;
+    if (rule == &rv_unchecked_sub_rule) return a - b;
+    if (rule == &rv_unchecked_mul_rule) return (uint64_t)a * (uint64_t)b;
+    if (rule == &rv_unchecked_neg_rule) return -a;
+    if (rule == &rv_unchecked_abs_rule) return a < 0 ? -a : a;
+    if (rule == &rv_unchecked_shift_left_rule) return (__int128)((unsigned __int128)a << by);
+    if (rule == &rv_unchecked_shift_right_rule) return a >> by;
+    if (rule == &rv_mul_high_rule) return a * b >> bits;
+    if (a >= -b && a < b) return a < 0 ? a + b : a;
+    *fault = true;
+    return 0;
+}
+
+static void check_internal(rv_isa isa, const rv_rule *rule, rv_dtype dtype, int64_t count, bool wild) {
+    const int64_t width = rv_width(dtype);
+    char *a = random_run(dtype, count, wild), *b = random_run(dtype, count, wild);
+    for (int64_t i = 0; rule == &rv_index_rule && i < count; i++) {
+        rv_convert_baseline.cast(b + i * width, dtype, &(double){(double)(random_bits() % 9) + (wild ? 0 : 7)}, RV_F64,
+                                 1);
+        if (!wild)
+            rv_convert_baseline.cast(a + i * width, dtype, &(double){(double)(random_bits() % 14) - 7}, RV_F64, 1);
+    }
+    char *out = guarded((size_t)(count * width));
+    bool flagged = rv_kernel_of(rule, isa, dtype)(out, (const void *[]){a, b}, count), fault = false;
+    for (int64_t i = 0; i < count; i++) {
+        __int128 want = internal_result(rule, 8 * (int)width, (__int128)element(a, dtype, i),
+                                        (__int128)element(b, dtype, i), &fault);
+        if (memcmp(out + i * width, &want, (size_t)width) != 0)
+            fail_msg("%s %s of %Lg, %Lg", rule->name, rv_dtype_name(dtype), element(a, dtype, i), element(b, dtype, i));
+    }
+    assert_int_equal(flagged, fault);
+}
+
+static void internal_rules(UNUSED void **state) {
+    const rv_rule *rules[] = {&rv_unchecked_add_rule,         &rv_unchecked_sub_rule, &rv_unchecked_mul_rule,
+                              &rv_unchecked_neg_rule,         &rv_unchecked_abs_rule, &rv_unchecked_shift_left_rule,
+                              &rv_unchecked_shift_right_rule, &rv_mul_high_rule,      &rv_index_rule};
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (int k = 0; k < RV_COUNT(rules); k++)
+            for (rv_dtype dtype = RV_I16; dtype <= RV_U64; dtype++) {
+                if (rules[k] == &rv_mul_high_rule && dtype != RV_U16 && dtype != RV_U32) continue;
+                if (rules[k] == &rv_index_rule && dtype != RV_I32 && dtype != RV_I64) continue;
+                for (const int64_t *count = run_lengths; *count >= 0; count++)
+                    check_internal(isa, rules[k], dtype, *count, *count % 2 == 0 || *count > 200);
+                unmap_guarded();
+            }
+}
+
+static void every_op_has_its_rule(UNUSED void **state) {
+    for (rv_op op = 0; op < RV_OP_COUNT; op++) assert_int_equal(rv_rule_of(op)->op, op);
+    assert_null(rv_kernel_of(&rv_clip_rule, RV_ISA_BASELINE, RV_F32));
 }
 
 static void check_sequence(rv_isa isa, rv_dtype dtype, int pixel_step, int64_t count) {
@@ -221,15 +277,14 @@ static void sequences(UNUSED void **state) {
 static void mixed_orders(UNUSED void **state) {
     enum { COUNT = 999 };
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
-        const rv_map_kernels *kernels = rv_map_for(isa);
-        rv_map_kernel *orders[] = {kernels->order_i64_u64, kernels->order_i64_f64, kernels->order_u64_f64};
+        const rv_rule *orders[] = {&rv_order_i64_u64_rule, &rv_order_i64_f64_rule, &rv_order_u64_f64_rule};
         for (int k = 0; k < 3; k++) {
             rv_dtype left = k < 2 ? RV_I64 : RV_U64, right = k ? RV_F64 : RV_U64;
             void *a = random_run(left, COUNT, true), *b = random_run(right, COUNT, true);
             *(uint64_t *)a = rv_greatest(left);
             rv_convert_baseline.cast(b, right, a, left, COUNT / 2); /* near misses */
             double *order = guarded(COUNT * sizeof(double));
-            orders[k](order, (const void *[]){a, b}, COUNT);
+            rv_kernel_of(orders[k], isa, left)(order, (const void *[]){a, b}, COUNT);
             for (int i = 0; i < COUNT; i++) {
                 assert_int_equal(order[i] < 0, element(a, left, i) < element(b, right, i));
                 assert_int_equal(order[i] > 0, element(a, left, i) > element(b, right, i));
@@ -279,7 +334,8 @@ static void moves(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(casts),     TEST(halves_round_once), TEST(maps),
-                                       TEST(sequences), TEST(mixed_orders),      TEST(moves)};
+    const struct CMUnitTest tests[] = {TEST(casts),          TEST(halves_round_once),    TEST(maps),
+                                       TEST(sequences),      TEST(mixed_orders),         TEST(moves),
+                                       TEST(internal_rules), TEST(every_op_has_its_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "kernels/convert.h"
-#include "kernels/map.h"
+#include "kernels/rule.h"
 #include "ops/map/defer.h"
 
 #include <float.h>
@@ -27,7 +27,7 @@ static void run(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
     static double x[COUNT], y[COUNT], out[COUNT];
     rv_convert_baseline.cast(x, dtype, xs, RV_F64, count);
     rv_convert_baseline.cast(y, dtype, ys, RV_F64, count);
-    rv_map_for(isa)->op[op][dtype](out, (const void *[]){x, y}, count);
+    rv_kernel_of(rv_rule_of(op), isa, dtype)(out, (const void *[]){x, y}, count);
     rv_convert_baseline.cast(xs, RV_F64, x, dtype, count);
     rv_convert_baseline.cast(ys, RV_F64, y, dtype, count);
     rv_convert_baseline.cast(results, RV_F64, out, dtype, count);

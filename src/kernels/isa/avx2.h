@@ -25,6 +25,10 @@ INLINE vf64 quick_max_f64(vf64 a, vf64 b) { return _mm256_max_pd(a, b); }
 
 INLINE vf64 load_f32_as_f64(const f32 *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 INLINE vi32 load_u8_as_i32(const u8 *from) { return (vi32)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }
+INLINE vi16 load_u8_as_i16(const u8 *from) {
+    return (vi16)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)from));
+}
+INLINE vi64 load_u8_as_i64(const u8 *from) { return (vi64)_mm256_cvtepu8_epi64(_mm_loadu_si32(from)); }
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) { _mm_storeu_ps(to, _mm256_cvtpd_ps(wide)); }
 
 INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
@@ -65,5 +69,15 @@ INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-INLINE void stream_vector(void *to, vu8 x) { _mm256_stream_si256(to, (__m256i)x); }
+INLINE vu8 narrow_i16_to_u8(vi16 a, vi16 b) {
+    return (vu8)_mm256_permute4x64_epi64(_mm256_packus_epi16((__m256i)a, (__m256i)b), 0xd8);
+}
+
+#define HAS_WORD_MASKS
+INLINE vu8 load_first_words(const void *from, i32 words, vu8 rest) {
+    vi32 wanted = LANE_NUMBERS < words;
+    return (vu8)((vi32)_mm256_maskload_epi32((const int *)from, (__m256i)wanted) | ((vi32)rest & ~wanted));
+}
+
+INLINE void stream_vector(void *to, vu8 x) { _mm256_stream_si256((__m256i *)to, (__m256i)x); }
 INLINE void stream_fence(void) { _mm_sfence(); }

@@ -24,7 +24,13 @@ INLINE vf64 quick_min_f64(vf64 a, vf64 b) { return _mm512_min_pd(a, b); }
 INLINE vf64 quick_max_f64(vf64 a, vf64 b) { return _mm512_max_pd(a, b); }
 
 INLINE vf64 load_f32_as_f64(const f32 *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
-INLINE vi32 load_u8_as_i32(const u8 *from) { return (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
+INLINE vi32 load_u8_as_i32(const u8 *from) {
+    return (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+INLINE vi16 load_u8_as_i16(const u8 *from) {
+    return (vi16)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)from));
+}
+INLINE vi64 load_u8_as_i64(const u8 *from) { return (vi64)_mm512_cvtepu8_epi64(_mm_loadu_si64(from)); }
 INLINE void store_f64_as_f32(f32 *to, vf64 wide) { _mm256_storeu_ps(to, _mm512_cvtpd_ps(wide)); }
 
 INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
@@ -62,5 +68,19 @@ INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     return (vu8)_mm512_permutexvar_epi32((__m512i)(LANE_NUMBERS % 4 * 4 + LANE_NUMBERS / 4), bytes);
 }
 
-INLINE void stream_vector(void *to, vu8 x) { _mm512_stream_si512(to, (__m512i)x); }
+INLINE vu8 narrow_i16_to_u8(vi16 a, vi16 b) {
+    const vi64 order = {0, 2, 4, 6, 1, 3, 5, 7};
+    return (vu8)_mm512_permutexvar_epi64((__m512i)order, _mm512_packus_epi16((__m512i)a, (__m512i)b));
+}
+
+#define HAS_MASKS
+INLINE u64 first_bits(int64_t count) { return count < 64 ? _bzhi_u64(~(u64)0, (unsigned)count) : ~(u64)0; }
+
+INLINE vu8 load_first(const void *from, int64_t bytes, vu8 rest) {
+    return (vu8)_mm512_mask_loadu_epi8((__m512i)rest, first_bits(bytes), from);
+}
+
+INLINE void store_first(void *to, int64_t bytes, vu8 x) { _mm512_mask_storeu_epi8(to, first_bits(bytes), (__m512i)x); }
+
+INLINE void stream_vector(void *to, vu8 x) { _mm512_stream_si512((__m512i *)to, (__m512i)x); }
 INLINE void stream_fence(void) { _mm_sfence(); }

@@ -33,6 +33,9 @@ INLINE vi32 load_u8_as_i32(const u8 *from) {
     return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
 }
 
+INLINE vi16 load_u8_as_i16(const u8 *from) { return (vi16)vmovl_u8(vld1_u8(from)); }
+INLINE vi64 load_u8_as_i64(const u8 *from) { return (vi64){from[0], from[1]}; }
+
 INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
     if (step == 1) return load_u8_as_i32(from);
     /* The second half ends at the last element, so that nothing past it is read. */
@@ -54,6 +57,8 @@ INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     int16x8_t high = vqmovn_high_s32(vqmovn_s32(wide[2]), wide[3]);
     return vqmovun_high_s16(vqmovun_s16(low), high);
 }
+
+INLINE vu8 narrow_i16_to_u8(vi16 a, vi16 b) { return vqmovun_high_s16(vqmovun_s16(a), b); }
 
 /* Arm cores notice a run of whole-line writes, and stream it themselves. */
 INLINE void stream_vector(void *to, vu8 x) { *(vu8 *)to = x; }

@@ -48,11 +48,23 @@ INLINE vf64 load_f32_as_f64(const f32 *from) {
     return wide;
 }
 
-INLINE vi32 load_u8_as_i32(const u8 *from) {
-    vi32 wide = {0};
-    for (int i = 0; i < LANES(i32); i++) wide[i] = from[i];
-    return wide;
+INLINE vi16 load_u8_as_i16(const u8 *from) {
+    typedef u8 narrow __attribute__((vector_size(LANES(i16)), aligned(1), may_alias));
+    return __builtin_convertvector(*(const narrow *)from, vi16);
 }
+
+INLINE vi32 load_u8_as_i32(const u8 *from) {
+    typedef u16 narrow __attribute__((vector_size(2 * LANES(i32))));
+    u32 four;
+    memcpy(&four, from, sizeof four);
+    vu32 bytes = {four};
+    vi16 halves = load_u8_as_i16((const u8 *)&bytes);
+    narrow first;
+    memcpy(&first, &halves, sizeof first);
+    return __builtin_convertvector(first, vi32);
+}
+
+INLINE vi64 load_u8_as_i64(const u8 *from) { return (vi64){from[0], from[1]}; }
 
 /* From every `step`th byte, which is 1, 3 or 4. */
 INLINE vi32 load_spaced_u8_as_i32(const u8 *from, int step) {
@@ -111,6 +123,18 @@ INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
         bytes[i] = (u8)(x < 0 ? 0 : x > 255 ? 255 : x);
     }
     return bytes;
+}
+
+/* The same from two vectors. */
+INLINE vu8 narrow_i16_to_u8(vi16 a, vi16 b) {
+    i16 wide[LANES(u8)];
+    u8 bytes[LANES(u8)];
+    *(vi16 *)wide = a, *(vi16 *)(wide + LANES(i16)) = b;
+    for (int i = 0; i < LANES(u8); i++) {
+        i16 above = wide[i] < 0 ? 0 : wide[i];
+        bytes[i] = (u8)(above > 255 ? 255 : above);
+    }
+    return *(vu8 *)bytes;
 }
 
 /* A store that bypasses the cache, to an address aligned to the vector. End a run of them with stream_fence. */

@@ -4,7 +4,7 @@
 #include "ops/fold/fold_scalar.h"
 
 #include "kernels/convert.h"
-#include "kernels/map.h"
+#include "kernels/rule.h"
 #include "loop/node.h"
 #include "loop/reader.h"
 
@@ -122,7 +122,8 @@ static int emit_operation(rv_scalar_fold *fold, rv_op op, rv_dtype working, cons
                                               [RV_IS_NAN] = UNORDERED};
     if (outcomes[op]) return emit_comparison(fold, working, outcomes[op], in[0], in[1]);
     if (op == RV_NOT) return emit_comparison(fold, working, EQUAL, in[0], new_register(fold, (cell){0}));
-    instruction next = {opcode_of(op, rv_is_float(working)), .kernel = rv_map_for(fold->isa)->op[op][held_as(working)]};
+    instruction next = {opcode_of(op, rv_is_float(working)),
+                        .kernel = rv_kernel_of(rv_rule_of(op), fold->isa, held_as(working))};
     next.narrow = working == RV_I32 || (working == RV_F32 && next.code != CALL_KERNEL);
     bool exact_when_wider = working == held_as(working) || working == RV_I32 || op == RV_NEG || op == RV_CLIP;
     if (next.code == CALL_KERNEL && (!exact_when_wider || !next.kernel || op == RV_IS_FINITE)) return UNSUPPORTED;

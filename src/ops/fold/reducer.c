@@ -4,8 +4,8 @@
 #include "ops/fold/reducer.h"
 
 #include "kernels/convert.h"
-#include "kernels/map.h"
 #include "kernels/move.h"
+#include "kernels/rule.h"
 
 #include <math.h>
 #include <string.h>
@@ -179,7 +179,8 @@ static void divide_totals(const rv_reducer *reducer, rv_totals totals, int64_t c
         }
     }
     fill(reducer->isa, totals.extras, RV_F64, (rv_element){.f64 = reducer->divisor}, count);
-    rv_map_for(reducer->isa)->op[RV_DIV][RV_F64](totals.values, (const void *[]){totals.values, totals.extras}, count);
+    rv_kernel_of(&rv_div_rule, reducer->isa, RV_F64)(totals.values, (const void *[]){totals.values, totals.extras},
+                                                     count);
 }
 
 bool rv_finish_totals(const rv_reducer *reducer, void *out, rv_totals totals, int64_t count) {

@@ -2,8 +2,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "kernels/convert.h"
-#include "kernels/map.h"
-#include "ops/builtin.h"
+#include "kernels/rule.h"
 #include "ops/convert.h"
 #include "ops/map/chain.h"
 #include "ops/map/small.h"
@@ -46,7 +45,7 @@ static rv_array *chain_operation(rv_ctx *cx, const rv_call_site *call, rv_plan p
     if (size < 0) return NULL;
 
     rv_node node = {.kind = call->kind, .op = call->op, .working = plan.working};
-    node.can_fault = rv_op_rule(call->op) == RV_ARITHMETIC_RULE && rv_is_integer(plan.working);
+    node.can_fault = rv_rule_of(call->op)->typing == RV_ARITHMETIC_TYPING && rv_is_integer(plan.working);
     rv_array *operands[3];
     for (int i = 0; i < call->count; i++) {
         /* Where nothing is selected, a branch is not even run. */
@@ -105,9 +104,9 @@ rv_array *rv_defer_numeric(rv_ctx *cx, const rv_call_site *call, rv_array *const
         met[i] = rv_defer_meeting(cx, args[i], args[!i]);
         return met[i] ? rv_defer_numeric(cx, call, met) : NULL;
     }
-    if (rv_op_rule(call->op) == RV_ROUNDING_RULE && !rv_is_float(plan.working))
+    if (rv_rule_of(call->op)->typing == RV_ROUNDING_TYPING && !rv_is_float(plan.working))
         return args[0]->borrowed ? chain_cast(cx, RV_NODE_CAST, args[0], plan.result) : args[0];
-    if (call->op != RV_CLIP && plan.working != RV_ANY && !rv_map_for(cx->isa)->op[call->op][plan.working])
+    if (call->op != RV_CLIP && plan.working != RV_ANY && !rv_kernel_of(rv_rule_of(call->op), cx->isa, plan.working))
         return rv_fail(cx, RV_ERROR_TYPE, "takes integers, but got %s", rv_dtype_name(plan.common));
 
     rv_op op = call->op == RV_POW ? simpler_power(plan, args[1]) : call->op;

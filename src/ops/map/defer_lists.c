@@ -3,7 +3,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
-#include "ops/builtin.h"
+#include "kernels/rule.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 static bool is_comparison(const rv_call_site *call) {
-    return call->kind == RV_NODE_OP && rv_op_rule(call->op) == RV_COMPARISON_RULE;
+    return call->kind == RV_NODE_OP && rv_rule_of(call->op)->typing == RV_COMPARISON_TYPING;
 }
 
 static bool gives_an_argument(const rv_call_site *call) {
@@ -113,8 +113,8 @@ static rv_array *ragged_leader(rv_ctx *cx, const descent *level, bool numeric) {
 
 static rv_array *empty_result(rv_ctx *cx, const rv_call_site *call, int rank, const int64_t *shape) {
     if (call->kind == RV_NODE_CAST) return rv_new(cx, call->dtype, rank, shape);
-    return rv_op_rule(call->op) >= RV_COMPARISON_RULE ? rv_new(cx, RV_BOOL, rank, shape)
-                                                      : rv_new_empty_list(cx, rank, shape);
+    return rv_rule_of(call->op)->typing >= RV_COMPARISON_TYPING ? rv_new(cx, RV_BOOL, rank, shape)
+                                                                : rv_new_empty_list(cx, rank, shape);
 }
 
 static rv_array *descend(rv_ctx *cx, const descent *level) {

@@ -2,7 +2,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "kernels/convert.h"
-#include "kernels/map.h"
+#include "kernels/rule.h"
 #include "ops/map/defer.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@ static bool compares(rv_op op) { return op >= RV_EQ && op <= RV_GE; }
 /* NULL unless the operands have one dtype, in which the operation is done. */
 static inline rv_map_kernel *kernel_if_alike(rv_isa isa, rv_op op, const rv_array *a, const rv_array *b) {
     bool computes = op <= RV_MOD || op == RV_MIN || op == RV_MAX;
-    return (compares(op) || computes) && a->dtype == b->dtype ? rv_map_for(isa)->op[op][a->dtype] : NULL;
+    return (compares(op) || computes) && a->dtype == b->dtype ? rv_kernel_of(rv_rule_of(op), isa, a->dtype) : NULL;
 }
 
 rv_array *rv_combine_alike(rv_ctx *cx, rv_op op, const rv_array *a, const rv_array *b) {
@@ -66,7 +66,7 @@ static inline bool run_kernel(rv_isa isa, rv_op op, rv_plan plan, rv_array *cons
         in[i] = is_ready ? args[i]->data : converted(isa, args[i], dtype, size, spare[i]);
         if (!in[i]) return false;
     }
-    rv_map_kernel *kernel = rv_map_for(isa)->op[op][plan.working];
+    rv_map_kernel *kernel = rv_kernel_of(rv_rule_of(op), isa, plan.working);
     return kernel && !kernel(out, in, size);
 }
 

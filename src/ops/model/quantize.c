@@ -5,8 +5,8 @@
 #include "array/describe.h"
 #include "array/view.h"
 #include "kernels/convert.h"
-#include "kernels/map.h"
 #include "kernels/model.h"
+#include "kernels/rule.h"
 #include "loop/reader.h"
 #include "ops/arrange/cells.h"
 #include "ops/convert.h"
@@ -80,7 +80,7 @@ static void add_in_f64(rv_isa isa, void *out, rv_dtype dtype, const float *steps
                        int64_t count) {
     double sums[RV_BLOCK];
     rv_convert_for(isa)->cast(sums, RV_F64, steps, RV_F32, count);
-    rv_map_for(isa)->op[RV_ADD][RV_F64](sums, (const void *[]){sums, zero_points}, count);
+    rv_kernel_of(&rv_add_rule, isa, RV_F64)(sums, (const void *[]){sums, zero_points}, count);
     rv_convert_for(isa)->cast(out, dtype, sums, RV_F64, count);
 }
 

@@ -5,7 +5,7 @@
 
 #include "array/describe.h"
 #include "array/view.h"
-#include "kernels/map.h"
+#include "kernels/rule.h"
 #include "loop/reader.h"
 #include "ops/arrange/cells.h"
 #include "ops/convert.h"
@@ -26,7 +26,7 @@ static int64_t sorted_numbers(rv_ctx *cx, rv_array *v) {
     const rv_key_kernels *kernels = rv_key_kernels_for(cx, key_type);
     rv_reader *reader = rv_reader_open(cx, v, key_type, 1);
     void *keys = rv_scratch(cx, RV_BLOCK, rv_width(key_type));
-    rv_map_kernel *at_most = rv_map_for(cx->isa)->op[RV_LE][key_type];
+    rv_map_kernel *at_most = rv_kernel_of(&rv_le_rule, cx->isa, key_type);
     /* Blocks overlap by one. Keys are needed only to place a NaN or a descent. */
     for (int64_t start = 0; start < v->size - 1 && rv_proceed(cx); start += RV_BLOCK - 1) {
         int64_t count = rv_lesser(RV_BLOCK, v->size - start);

@@ -10,7 +10,7 @@ INLINE V TYPED(exp_parts)(V x, V *rounded) {
     return FMA(TYPED(exp_series)(r), r * r, r);
 }
 
-INLINE V TYPED(exp)(V x) {
+INLINE V TYPED(rule_exp)(V x) {
     /* In this order, a NaN comes through. */
     V rounded, bounded = TYPED(quick_min)(ALL(SINGLE ? 89 : 710), TYPED(quick_max)(ALL(SINGLE ? -105 : -747), x));
     V mantissa = TYPED(exp_parts)(bounded, &rounded) + 1;
@@ -31,13 +31,13 @@ INLINE V TYPED(exp_of_sum)(V x, V x_low) {
     return (V)((VU)mantissa + ((VU)rounded << FRACTION_BITS));
 }
 
-INLINE V TYPED(tanh)(V x) {
+INLINE V TYPED(rule_tanh)(V x) {
     V rounded, part = TYPED(exp_parts)(2 * TYPED(quick_min)(ALL(20), TYPED(magnitude)(x)), &rounded);
     V scale = (V)(((VU)rounded + BIAS) << FRACTION_BITS), growth = FMA(scale, part, scale - 1);
     return (V)((VU)(growth / (growth + 2)) | TYPED(sign_bit)(x));
 }
 
-INLINE V TYPED(sigmoid)(V x) {
-    V decay = TYPED(exp)(-TYPED(magnitude)(x));
+INLINE V TYPED(rule_sigmoid)(V x) {
+    V decay = TYPED(rule_exp)(-TYPED(magnitude)(x));
     return SELECT(x < 0, decay, ALL(1)) / (decay + 1);
 }

@@ -18,27 +18,30 @@ INLINE VU TYPED(quarter_turns)(V x, bool precise, V *sine, V *cosine, VU *rare) 
     return (VU)rounded;
 }
 
-INLINE V TYPED(sin)(V x, VU *rare) {
+INLINE V TYPED(rule_sin)(V x) {
     V sine, cosine;
-    VU n = TYPED(quarter_turns)(x, false, &sine, &cosine, rare);
-    return (V)((VU)SELECT((n & 1) == 0, sine, cosine) ^ TYPED(sign_bit)((V)((VU)x ^ n << (SIGN_SHIFT - 1))));
+    VU rare, n = TYPED(quarter_turns)(x, false, &sine, &cosine, &rare);
+    V result = (V)((VU)SELECT((n & 1) == 0, sine, cosine) ^ TYPED(sign_bit)((V)((VU)x ^ n << (SIGN_SHIFT - 1))));
+    return TYPED(or_else)(result, rare, x, x, LIBM(sin), NULL);
 }
 
-INLINE V TYPED(cos)(V x, VU *rare) {
+INLINE V TYPED(rule_cos)(V x) {
     V sine, cosine;
-    VU n = TYPED(quarter_turns)(x, false, &sine, &cosine, rare);
-    return (V)((VU)SELECT((n & 1) == 0, cosine, sine) ^ TYPED(sign_bit)((V)((n + 1) << (SIGN_SHIFT - 1))));
+    VU rare, n = TYPED(quarter_turns)(x, false, &sine, &cosine, &rare);
+    V result = (V)((VU)SELECT((n & 1) == 0, cosine, sine) ^ TYPED(sign_bit)((V)((n + 1) << (SIGN_SHIFT - 1))));
+    return TYPED(or_else)(result, rare, x, x, LIBM(cos), NULL);
 }
 
-INLINE V TYPED(tan)(V x, VU *rare) {
+INLINE V TYPED(rule_tan)(V x) {
     V sine, cosine;
-    VU n = TYPED(quarter_turns)(x, true, &sine, &cosine, rare);
+    VU rare, n = TYPED(quarter_turns)(x, true, &sine, &cosine, &rare);
     V ratio = SELECT((n & 1) == 0, sine, cosine) / SELECT((n & 1) == 0, cosine, sine);
-    return (V)((VU)ratio ^ TYPED(sign_bit)(x) ^ n << SIGN_SHIFT);
+    V result = (V)((VU)ratio ^ TYPED(sign_bit)(x) ^ n << SIGN_SHIFT);
+    return TYPED(or_else)(result, rare, x, x, LIBM(tan), NULL);
 }
 
 /* Some eighths of a turn, plus or minus the arctangent of a t of at most tan(pi/8). */
-INLINE V TYPED(atan2)(V y, V x, VU *rare) {
+INLINE V TYPED(rule_atan2)(V y, V x) {
     V rise = TYPED(magnitude)(y), run = TYPED(magnitude)(x), sum = rise + run;
     V less = TYPED(quick_min)(rise, run), more = TYPED(quick_max)(rise, run), bound = more * ALL(M_SQRT2 - 1);
     V t = SELECT(less > bound, less - more, less) / SELECT(less > bound, sum, SELECT(more == 0, ALL(1), more));
@@ -48,6 +51,6 @@ INLINE V TYPED(atan2)(V y, V x, VU *rare) {
     angle = SELECT(rise > run, -angle, angle);
     eighths = SELECT(TYPED(sign_bit)(x) != 0, 4 - eighths, eighths);
     angle = FMA(eighths, ALL(REST(M_PI_4, 0x1.1a62633145c07p-55)), (V)((VU)angle ^ TYPED(sign_bit)(x)));
-    *rare = ~(VU)(sum < ALL(INFINITY));
-    return (V)((VU)FMA(eighths, ALL(M_PI_4), angle) | TYPED(sign_bit)(y));
+    V result = (V)((VU)FMA(eighths, ALL(M_PI_4), angle) | TYPED(sign_bit)(y));
+    return TYPED(or_else)(result, ~(VU)(sum < ALL(INFINITY)), y, x, NULL, LIBM(atan2));
 }

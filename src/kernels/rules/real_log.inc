@@ -33,9 +33,9 @@ INLINE V TYPED(log_in_base)(V x, int base) {
     return SELECT((x > 0) & (x < ALL(INFINITY)), result, special);
 }
 
-INLINE V TYPED(log)(V x) { return TYPED(log_in_base)(x, 0); }
-INLINE V TYPED(log2)(V x) { return TYPED(log_in_base)(x, 2); }
-INLINE V TYPED(log10)(V x) { return TYPED(log_in_base)(x, 10); }
+INLINE V TYPED(rule_log)(V x) { return TYPED(log_in_base)(x, 0); }
+INLINE V TYPED(rule_log2)(V x) { return TYPED(log_in_base)(x, 2); }
+INLINE V TYPED(rule_log10)(V x) { return TYPED(log_in_base)(x, 10); }
 
 /* a + b, where a is zero or the larger. Adds what rounding loses to `low`. */
 INLINE V TYPED(add_keeping)(V a, V b, V *low) {
@@ -58,12 +58,13 @@ INLINE V TYPED(precise_log)(V x, V *low) {
 }
 
 /* It errs by so little that whole powers, such as 5^3, come out exact. */
-INLINE V TYPED(pow)(V x, V y, VU *rare) {
+INLINE V TYPED(rule_pow)(V x, V y) {
     V size = TYPED(magnitude)(x), low, high = TYPED(precise_log)(size, &low), exponent = y * high;
     V power = TYPED(exp_of_sum)(exponent, FMA(y, low, FMA(y, high, -exponent)));
     /* A negative base needs a whole exponent, whose last bit gives the sign. */
     V rounded = y + ALL(ROUNDER);
-    *rare = ~(VU)((size >= ALL(LEAST_NORMAL)) & (size < ALL(INFINITY)) & (TYPED(magnitude)(y) < ALL(ROUNDER / 4)) &
-                  (TYPED(magnitude)(exponent) < ALL(SINGLE ? 86 : 707)) & ((x > 0) | (rounded - ALL(ROUNDER) == y)));
-    return (V)((VU)power | (TYPED(sign_bit)(x) & (VU)rounded << SIGN_SHIFT));
+    VU rare = ~(VU)((size >= ALL(LEAST_NORMAL)) & (size < ALL(INFINITY)) & (TYPED(magnitude)(y) < ALL(ROUNDER / 4)) &
+                    (TYPED(magnitude)(exponent) < ALL(SINGLE ? 86 : 707)) & ((x > 0) | (rounded - ALL(ROUNDER) == y)));
+    V result = (V)((VU)power | (TYPED(sign_bit)(x) & (VU)rounded << SIGN_SHIFT));
+    return TYPED(or_else)(result, rare, x, y, NULL, LIBM(pow));
 }

@@ -1,12 +1,17 @@
-/* The real functions on whole vectors, such as exp_f32 and log_f64. Each reduces its argument to a short range, and
- * sums a series there, with enough terms that rounding is the only error left. Those that take `rare` set the lanes of
- * it for which they have no answer, such as infinities and vast angles; and they need HAS_FMA. */
+/* The rules that take whole vectors, because they choose a path for all lanes at once, or need an instruction that
+ * compilers do not find. They have these forms, and use nothing but the operations of simd.h:
+ *
+ *     V rule(V x)  or  (V a, V b)
+ *     V rule(V a, V b, VU *faults)     sets the top bit of each lane of `faults` that has no true result
+ *
+ * Each real function reduces its argument to a short range, and sums a series there, with enough terms that rounding is
+ * the only error left. */
 #pragma once
 
+#include "kernels/rules/elements.h"
 #include "kernels/simd.h"
 
 #include <float.h>
-#include <math.h>
 
 static const f64 inverse_factorial[] = {1,
                                         1,
@@ -28,8 +33,15 @@ static const f64 inverse_factorial[] = {1,
                                         1. / 355687428096000};
 
 #define T f32
-#define VU vu32
-#include "kernels/real_type.inc"
+#include "kernels/rules/real_type.inc"
 #define T f64
-#define VU vu64
-#include "kernels/real_type.inc"
+#include "kernels/rules/real_type.inc"
+
+#define T i32
+#include "kernels/rules/checked_vectors.inc"
+#define T i64
+#define HAS_WIDE_PRODUCT
+#include "kernels/rules/checked_vectors.inc"
+#define T u64
+#define HAS_WIDE_PRODUCT
+#include "kernels/rules/checked_vectors.inc"

@@ -1,4 +1,4 @@
-/* What the real functions on vectors of T share. VU is the vector of its bits. */
+/* What the real functions on vectors of T share. */
 
 #define SINGLE (sizeof(T) == 4)
 #define SIGN_SHIFT (SINGLE ? 31 : 63)
@@ -38,9 +38,35 @@ INLINE V TYPED(odd_series)(V z, f64 scale, int first, int pairs) {
     return FMA(odd, z, even);
 }
 
-#include "kernels/real_angle.inc"
-#include "kernels/real_exp.inc"
-#include "kernels/real_log.inc"
+/* The lanes for which a series has no answer, such as infinities and vast angles. Without a fused multiply-add, the
+ * series that name such lanes have none for any. */
+INLINE u32 TYPED(rare_lanes)(VU rare) {
+#ifdef HAS_FMA
+    return SINGLE ? lane_bits_32((vi32)rare) : lane_bits_64((vi64)rare);
+#else
+    return (void)rare, (1U << LANES(T)) - 1;
+#endif
+}
+
+/* The C library does those lanes, with `unary` or `binary`. */
+__attribute__((noinline, unused)) static V TYPED(mend)(V result, u32 lanes, V x, V y, T (*unary)(T),
+                                                       T (*binary)(T, T)) {
+    for (; lanes; lanes &= lanes - 1) {
+        int k = __builtin_ctz(lanes);
+        result[k] = unary ? unary(x[k]) : binary(x[k], y[k]);
+    }
+    return result;
+}
+
+INLINE V TYPED(or_else)(V result, VU rare, V x, V y, T (*unary)(T), T (*binary)(T, T)) {
+    u32 lanes = TYPED(rare_lanes)(rare);
+    if (__builtin_expect(lanes == 0, true)) return result;
+    return TYPED(mend)(lanes == (1U << LANES(T)) - 1 ? x : result, lanes, x, y, unary, binary);
+}
+
+#include "kernels/rules/real_angle.inc"
+#include "kernels/rules/real_exp.inc"
+#include "kernels/rules/real_log.inc"
 
 #undef SINGLE
 #undef SIGN_SHIFT
@@ -53,5 +79,4 @@ INLINE V TYPED(odd_series)(V z, f64 scale, int first, int pairs) {
 #undef LN2_HIGH
 #undef LN2_LOW
 #undef REST
-#undef VU
 #undef T
