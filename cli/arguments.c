@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REPEATS = 100000000 };
+enum {
+    MOST_REPEATS = 100000000,
+    MAP_FROM = 1 << 20 /* the command turns a mapping's SIGBUS into an error */
+};
 
 bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80; }
 
@@ -95,6 +98,7 @@ static void read_option(option *given, command *line) {
     else if (is(given, "--decimal")) files->decimal_comma = decimal_value(given);
     else if (is(given, "--separator")) files->separator = separator_value(given);
     else if (is(given, "--encoding")) files->encoding = text_value(given);
+    else if (is(given, "--as-stored")) files->as_stored = true;
     else if (is(given, "--help") || is(given, "-h")) line->help = true;
     else if (is(given, "--version")) line->version = true;
     else complain(given->cx, "there is no option %s; see 'ravel help', or put -- before a program", given->name);
@@ -108,7 +112,7 @@ static bool is_option(const char *argument) {
 }
 
 bool parse_arguments(rv_ctx *cx, int count, char **arguments, command *line) {
-    *line = (command){.operands = arguments, .files.progress = show_progress};
+    *line = (command){.operands = arguments, .files = {.map_from = MAP_FROM, .progress = show_progress}};
     bool options_ended = false;
     for (char **next = arguments + 1; next < arguments + count && rv_error(cx) == RV_OK;) {
         char *argument = *next++;

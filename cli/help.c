@@ -21,6 +21,7 @@ static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json]
                             "Tables: --header, --no-header, --separator C, --decimal comma|point,\n"
                             "        --skip N, --row-names, --keep-empty-rows, --skip-empty-rows,\n"
                             "        --keep-totals, --skip-totals, --encoding NAME\n"
+                            "Images: --as-stored keeps the stored orientation, CMYK and palette indices\n"
                             "\n"
                             "Example: ravel 'mean(x[x > 0])' x=scores.npy\n";
 

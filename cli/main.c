@@ -1,7 +1,6 @@
 /* The ravel command: choosing what to do, and how to exit. */
 #include "terminal.h"
 
-#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,14 +56,13 @@ int main(int count, char **arguments) {
     rv_ctx *cx = rv_ctx_new(&options);
     command line;
     if (parse_arguments(cx, count, arguments, &line) && line.repeats) {
-        line.files.map_from = SIZE_MAX; /* which keeps a mapping's faults and small pages out of the times */
-        options.pool_limit = SIZE_MAX;  /* so that every round reuses the memory of the one before */
+        line.files.map_from = 0;       /* which keeps a mapping's faults and small pages out of the times */
+        options.pool_limit = SIZE_MAX; /* so that every round reuses the memory of the one before */
         rv_ctx_free(cx);
         cx = rv_ctx_new(&options);
     }
     int status = rv_error(cx) == RV_OK ? run(cx, &line) : EXIT_ERROR;
-    /* A reader that closes the pipe has seen all that it wants. */
-    if (fflush(stdout) != 0 && errno != EPIPE) complain(cx, "standard output: %s", strerror(errno));
+    check_written(cx);
     if (rv_error(cx) != RV_OK) {
         report_error(cx);
         status = EXIT_ERROR;

@@ -1,6 +1,7 @@
 /* The prompt. On a terminal it edits lines through libedit; otherwise it reads them plainly and shows no prompt. */
 #include "report.h"
 
+#include <errno.h>
 #include <histedit.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static void close_editor(session *state) {
 
 /* NULL at the end of the input, or on a signal. */
 static const char *read_line(session *state) {
-    fflush(stdout);
+    flush_output();
     if (!state->editor)
         return getline(&state->plain_line, &state->plain_capacity, stdin) < 0 ? NULL : state->plain_line;
     int length;
@@ -197,6 +198,7 @@ int run_prompt(rv_ctx *cx, const command *line) {
         }
         more &= resume() && !ferror(stdout);
     }
+    if (!state.editor && ferror(stdin)) complain(cx, "standard input: %s", strerror(errno));
     close_editor(&state);
     rv_release(state.variables);
     return interrupted(NULL) || (failed && !state.editor) ? EXIT_ERROR : 0;

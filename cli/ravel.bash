@@ -12,7 +12,7 @@ _ravel() {
         if [[ $word == -* ]]; then
             choices="-f -o --json --time --rtol --atol --header --no-header --decimal --keep-empty-rows
                      --skip-empty-rows --skip --row-names --keep-totals --skip-totals
-                     --separator --encoding --help --version"
+                     --separator --encoding --as-stored --help --version"
         elif ((COMP_CWORD == 1)); then
             choices="info diff convert help"
         fi

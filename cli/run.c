@@ -48,7 +48,7 @@ void print_value(rv_ctx *cx, const command *line, rv_array *value) {
     int error = 0;
     if (rv_write_json(cx, value, write_out, &error) == RV_OK) write_out(&error, "\n", 1);
     if (error) rv_clear(cx);
-    if (error && error != EPIPE) complain(cx, "standard output: %s", strerror(error));
+    if (error) note_output_error(error);
 }
 
 static void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path) {
@@ -68,7 +68,9 @@ static void check_output(rv_ctx *cx, const command *line, const char *path) {
 
 int run_convert(rv_ctx *cx, const command *line) {
     check_output(cx, line, line->operands[1]);
-    deliver(cx, line, load_file(cx, line, line->operands[0]), line->operands[1]);
+    command reading = *line;
+    reading.files.with_metadata = rv_format_of(line->operands[1]) == RV_FORMAT_SAFETENSORS;
+    deliver(cx, line, load_file(cx, &reading, line->operands[0]), line->operands[1]);
     return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,6 +53,26 @@ bool interrupted(void *user) {
 bool resume(void) {
     if (pending_signal == SIGINT) pending_signal = 0;
     return pending_signal == 0;
+}
+
+static int output_error;
+
+void note_output_error(int error) { output_error = error; }
+
+void flush_output(void) {
+    if (fflush(stdout) != 0) output_error = errno;
+}
+
+/* A write inside printf leaves no cause behind, so the pipe itself is asked. */
+static bool reader_has_gone(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return output_error ? output_error == EPIPE : poll(&output, 1, 0) == 1 && output.revents & (POLLERR | POLLHUP);
+}
+
+void check_written(rv_ctx *cx) {
+    flush_output();
+    if (ferror(stdout) && !reader_has_gone())
+        complain(cx, "standard output: %s", output_error ? strerror(output_error) : "it could not be written");
 }
 
 bool for_person(const command *line) { return !line->json && isatty(STDOUT_FILENO); }
@@ -120,7 +142,7 @@ bool complain(rv_ctx *cx, const char *format, ...) {
 }
 
 void report_error(rv_ctx *cx) {
-    fflush(stdout);
+    flush_output();
     fputs("ravel: ", stderr);
     write_message(rv_message(cx), SIZE_MAX);
     fputc('\n', stderr);

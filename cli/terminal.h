@@ -12,6 +12,12 @@ bool interrupted(void *user);
 /* Forgets a Ctrl-C. False if the signal was one that ends the command. */
 bool resume(void);
 
+/* These remember why standard output failed, for check_written. */
+void note_output_error(int error);
+void flush_output(void);
+/* Raises an error if anything was lost on its way to standard output, unless the reader has closed the pipe. */
+void check_written(rv_ctx *cx);
+
 /* Whether results are laid out for a person, not as JSON. */
 bool for_person(const command *line);
 int terminal_width(void);

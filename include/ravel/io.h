@@ -34,8 +34,8 @@ typedef struct rv_io_options {
     rv_choice header;          /* whether a table's first row names its columns */
     rv_choice decimal_comma;   /* whether 1,5 in a table is one and a half */
     rv_choice keep_empty_rows; /* whether a row of separators alone is a row of missing values */
-    /* Files of this many bytes or more are mapped; 0 is 1 MiB, and SIZE_MAX is never. Arrays may then be views of the
-     * file. As with any mapping, they show later writes to it, and reading a part that was cut off raises SIGBUS. */
+    /* 0 reads every file, so that a loaded value never changes. Otherwise files of this many bytes or more are mapped,
+     * and arrays may be views of them: they show later writes, and reading a part that was cut off raises SIGBUS. */
     size_t map_from;
     /* Called every megabyte or so, and at the end with a NULL `task`; likewise later, when an archive's member is
      * read. `total` is 0 if unknown, and a file may be gone through more than once. */
@@ -44,6 +44,8 @@ typedef struct rv_io_options {
     size_t skip_lines;     /* above a table */
     bool row_names;        /* a table's header has no cell for the first column, as R writes it */
     rv_choice keep_totals; /* whether a table's last row is data, if it starts with a word like Total */
+    bool as_stored;        /* a picture is not turned upright, and keeps its CMYK inks or its palette's indices */
+    bool with_metadata;    /* a safetensors file's __metadata__ is loaded too, as a field, which rv_save writes back */
 } rv_io_options;
 
 /* The path "-" is standard input. An archive loads as a record, whose members are read, and fail, only when used. */

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_MAP_FROM = 1 << 20 };
-
 typedef struct mapping {
     rv_array *self; /* the memory that this is in */
     void *address;
@@ -29,7 +27,7 @@ bool rv_input_hold(rv_input *input, rv_array *bytes) {
     input->owner = bytes;
     input->data = rv_data(bytes);
     input->size = (size_t)rv_length(bytes);
-    input->mapped = false;
+    input->mapped = input->writable = false;
     input->passed = 0;
     return bytes != NULL;
 }
@@ -68,6 +66,7 @@ static bool read_to_end(rv_input *input, int descriptor, size_t expected) {
     }
     rv_input_hold(input, buffer);
     input->size = used;
+    input->writable = true;
     return true;
 }
 
@@ -78,7 +77,7 @@ bool rv_input_open(rv_input *input, const char *path) {
     struct stat status;
     bool whole_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0;
     size_t bytes = whole_file ? (size_t)status.st_size : 0;
-    bool large = bytes >= (input->options.map_from ? input->options.map_from : DEFAULT_MAP_FROM);
+    bool large = input->options.map_from && bytes >= input->options.map_from;
     bool ok = large ? map_file(input, descriptor, bytes) : read_to_end(input, descriptor, bytes);
     if (!standard) close(descriptor);
     return ok;

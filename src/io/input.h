@@ -11,10 +11,11 @@ typedef struct rv_input {
     const char *data;
     size_t size;
     bool mapped;
+    bool writable; /* the bytes are a copy that nobody else has seen */
     size_t passed; /* the offset last given to rv_input_reached */
 } rv_input;
 
-/* Maps a large file, and reads anything else. */
+/* Reads a file, or maps it if the options ask. */
 bool rv_input_open(rv_input *input, const char *path);
 /* Makes the input the bytes of a u8 vector. False if that is NULL. */
 bool rv_input_hold(rv_input *input, rv_array *bytes);

@@ -12,6 +12,7 @@ typedef struct rv_output {
     FILE *file;
     char *target, *temporary; /* no temporary if the target is a device or a pipe */
     bool replaces;
+    bool overwrites; /* the temporary file cannot get the target's owner or rights, so it will be copied into it */
     size_t written, reported;
     size_t expected; /* a writer sets this if it knows, for the sake of progress */
 } rv_output;

@@ -1,7 +1,9 @@
 /* PNG through libpng, with samples as stored: no gamma, and no alpha that the pixels or the palette lack. libpng
  * reports an error by jumping, which goes no further than this file. */
+#include "io/orientation.h"
 #include "io/picture.h"
 
+#include <errno.h>
 #include <png.h>
 #include <string.h>
 
@@ -20,6 +22,11 @@ static void fail_reading(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
+/* libpng only warns when it drops a chunk for want of memory, and that chunk may hold the orientation. */
+static void warn_reading(png_structp png, png_const_charp message) {
+    if (errno == ENOMEM) fail_reading(png, message);
+}
+
 static void read_bytes(png_structp png, png_bytep out, size_t bytes) {
     source *file = png_get_io_ptr(png);
     if (bytes > file->input->size - file->offset) png_error(png, "the image is truncated");
@@ -34,10 +41,11 @@ static rv_array *decode(rv_ctx *cx, png_structp png, png_infop info) {
     png_read_info(png, info);
     int depth = png_get_bit_depth(png, info);
     bool indexed = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE, bilevel = depth == 1 && !indexed;
-    int channels = !indexed ? png_get_channels(png, info) : png_get_valid(png, info, PNG_INFO_tRNS) ? 4 : 3;
+    const source *file = png_get_io_ptr(png);
+    bool as_stored = file->input->options.as_stored, looks_up = indexed && !as_stored;
+    int channels = !looks_up ? png_get_channels(png, info) : png_get_valid(png, info, PNG_INFO_tRNS) ? 4 : 3;
     int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
     /* Deflate packs at most 1032 bytes into one, so a small file cannot make libpng allocate huge rows. */
-    const source *file = png_get_io_ptr(png);
     if (png_get_rowbytes(png, info) > file->input->size * 1032 / (size_t)height)
         return rv_bad_file(cx, "the image is truncated: %zu bytes cannot hold %lld by %lld pixels", file->input->size,
                            (long long)width, (long long)height);
@@ -49,8 +57,8 @@ static rv_array *decode(rv_ctx *cx, png_structp png, png_infop info) {
                                rv_picture_shape(height, width, channels), &pixels);
     if (!image) return NULL;
 
-    if (indexed) png_set_palette_to_rgb(png);
-    if (bilevel) png_set_packing(png);
+    if (looks_up) png_set_palette_to_rgb(png);
+    if (bilevel || (indexed && as_stored)) png_set_packing(png);
     if (depth < 8 && !indexed && !bilevel) png_set_expand_gray_1_2_4_to_8(png);
     if (depth == 16 && LITTLE_ENDIAN_HOST) png_set_swap(png);
     int passes = png_set_interlace_handling(png);
@@ -60,8 +68,11 @@ static rv_array *decode(rv_ctx *cx, png_structp png, png_infop info) {
         png_error(png, "the pixels have an unexpected layout");
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < height; y++) png_read_row(png, (png_bytep)pixels + (size_t)y * row_bytes, NULL);
-    png_read_end(png, NULL);
-    return image;
+    png_read_end(png, info); /* some programs put eXIf after the pixels */
+    png_bytep exif = NULL;
+    png_uint_32 exif_bytes = 0;
+    if (as_stored || !png_get_eXIf_1(png, info, &exif_bytes, &exif)) return image;
+    return rv_upright(cx, image, rv_exif_orientation(cx, exif, exif_bytes));
 }
 
 static rv_array *try_decoding(rv_ctx *cx, png_structp png, png_infop info) {
@@ -71,7 +82,7 @@ static rv_array *try_decoding(rv_ctx *cx, png_structp png, png_infop info) {
 
 rv_array *rv_read_png(rv_input *input) {
     source file = {input, 0};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &file, fail_reading, ignore_warning);
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &file, fail_reading, warn_reading);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &file, read_bytes);
     if (!info) rv_raise(input->cx, RV_ERROR_MEMORY, "libpng is out of memory");

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MATRIX "[[1, 2, 3], [4, 5, 6]]"
@@ -75,6 +76,60 @@ static void a_shared_value_outlives_its_context(UNUSED void **state) {
     }
 }
 
+static void a_loaded_value_does_not_follow_its_file(UNUSED void **state) {
+    enum { COUNT = 1 << 19 };
+    rv_save(cx, "a.npy", rv_arange(cx, NULL, rv_int(cx, COUNT), NULL), NULL);
+    rv_array *loaded = rv_load(cx, "a.npy", NULL),
+             *mapped = rv_load(cx, "a.npy", &(rv_io_options){.map_from = 1 << 20});
+    FILE *file = fopen("a.npy", "r+");
+    assert_non_null(file);
+    fseek(file, -8, SEEK_END);
+    fwrite(&(int64_t){7}, 8, 1, file);
+    fclose(file);
+    assert_json(rv_item(cx, mapped, -1), "7");
+    assert_int_equal(truncate("a.npy", 0), 0);
+    assert_int_equal(rv_to_int(cx, rv_sum(cx, loaded, 0)), (int64_t)COUNT * (COUNT - 1) / 2);
+}
+
+static void unaligned_tensors_are_aligned_as_they_are_read(UNUSED void **state) {
+    static const char header[] =
+        "{\"b\":{\"dtype\":\"F64\",\"shape\":[2],\"data_offsets\":[1,17]},\"__metadata__\":{\"k\":\"v\"},"
+        "\"a\":{\"dtype\":\"F8_E4M3\",\"shape\":[],\"data_offsets\":[0,1]}}        ";
+    for (uint64_t length = sizeof header - 9; length < sizeof header - 1; length++) {
+        FILE *file = fopen("a.safetensors", "w");
+        assert_non_null(file);
+        fwrite(&length, 8, 1, file);
+        fwrite(header, 1, length, file);
+        fputc(0x38, file);
+        fwrite((double[]){0.1, -2}, 8, 2, file);
+        fclose(file);
+        rv_array *record = rv_load(cx, "a.safetensors", &(rv_io_options){.with_metadata = true});
+        assert_json(record, "{\"b\": [0.1, -2.0], \"__metadata__\": {\"k\": \"v\"}, \"a\": 1.0}");
+        assert_int_equal((uintptr_t)rv_data(rv_field(cx, record, "b")) % 8, 0);
+    }
+}
+
+/* Permissions are checked against the effective user, so root can try another's part. */
+static void another_users_file_keeps_its_owner(UNUSED void **state) {
+    enum { OWNER = 61234, WRITER = 61235 };
+    if (geteuid() != 0) skip();
+    rv_save(cx, "a.json", json("[1, 2, 3]"), NULL);
+    if (chown("a.json", OWNER, OWNER) != 0) skip();
+    assert_int_equal(chmod("a.json", 0666) | chmod(".", 01777), 0);
+    static const char *const contents[] = {"4", "[5, 6, 7, 8, 9]", "[]"};
+    for (int i = 0; i < 3; i++) {
+        assert_int_equal(seteuid(i < 2 ? WRITER : 0), 0);
+        rv_save(cx, "a.json", json(contents[i]), NULL);
+        assert_fails(rv_save(cx, "a.json", rv_builtin(cx, RV_ADD), NULL), RV_ERROR_TYPE, "function");
+        assert_int_equal(seteuid(0), 0);
+        struct stat status;
+        assert_int_equal(stat("a.json", &status), 0);
+        assert_true(status.st_uid == OWNER && status.st_gid == OWNER && (status.st_mode & 0777) == 0666);
+        assert_json(rv_load(cx, "a.json", NULL), contents[i]);
+    }
+    assert_int_equal(chmod(".", 0700) | unlink("a.json"), 0);
+}
+
 static void errors_name_the_file(UNUSED void **state) {
     assert_fails(rv_load(cx, "none.npy", NULL), RV_ERROR_FILE, "load none.npy");
     assert_fails(rv_load_memory(cx, "[1,", 3, NULL), RV_ERROR_FILE, "memory line");
@@ -100,7 +155,8 @@ static void damaged_files_are_survived(UNUSED void **state) {
         char *room = guarded(size);
         for (size_t bytes = 0; bytes < size; bytes++) {
             rv_status status = use(file->path, memcpy(room + size - bytes, rv_data(whole), bytes), bytes);
-            if (!file->any_length && status != RV_ERROR_FILE)
+            bool lacks_only_end_marker = rv_format_of(file->path) == RV_FORMAT_JPEG && bytes >= size - 2;
+            if (!file->any_length && !lacks_only_end_marker && status != RV_ERROR_FILE)
                 fail_msg("%s cut to %zu bytes: %d", file->path, bytes, status);
         }
         for (int round = 0; round < 500; round++) {
@@ -237,7 +293,7 @@ static void short_reads_are_joined(UNUSED void **state) {
 static void a_member_past_the_limit_is_refused(UNUSED void **state) {
     rv_save(cx, "a.npz", rv_zeros(cx, RV_DIMS(4 << 20), RV_U8), NULL);
     rv_ctx *small = rv_ctx_new(&(rv_options){.memory_limit = 1 << 20});
-    rv_array *archive = rv_load(small, "a.npz", NULL);
+    rv_array *archive = rv_load(small, "a.npz", &(rv_io_options){.map_from = 1});
     assert_non_null(archive);
     assert_null(rv_field(small, archive, "arr_0"));
     assert_int_equal(rv_error(small), RV_ERROR_MEMORY);
@@ -249,6 +305,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(values_come_back),
         TEST(a_shared_value_outlives_its_context),
+        TEST(a_loaded_value_does_not_follow_its_file),
+        TEST(unaligned_tensors_are_aligned_as_they_are_read),
+        TEST(another_users_file_keeps_its_owner),
         TEST(errors_name_the_file),
         TEST(damaged_files_are_survived),
         TEST(any_text_is_a_table_or_an_error),

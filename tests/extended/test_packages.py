@@ -134,7 +134,8 @@ def test_fetch_content_builds_the_core_alone(repository, tmp_path):
 def test_the_deb(built, tmp_path):
     run("cpack", "-G", "DEB", "-B", tmp_path, cwd=built)
     (package,) = tmp_path.glob(f"ravel_{VERSION}_*.deb")
-    assert "libzip" in run("dpkg-deb", "--field", package, "Depends")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert "libzip" in depends and "libexif" in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_command(tmp_path / "root/usr")
 

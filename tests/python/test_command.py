@@ -9,6 +9,7 @@ import resource
 import select
 import signal
 import stat
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -241,9 +242,10 @@ def test_a_closed_pipe_is_quiet_and_a_full_one_is_not():
         process.stdout.close()
         assert process.stderr.read() == b"" and process.wait(20) == 0
     assert subprocess.check_output(f"yes 1 | {RAVEL} | head -1", shell=True, timeout=60) == b"1\n"
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([RAVEL, "1"], stdout=full, stderr=subprocess.PIPE)
-    assert done.returncode == 2 and b"No space" in done.stderr
+    for arguments in ["1"], ["arange(100000)"], [], ["info", "x.npy"], ["help"]:
+        with open("/dev/full", "w") as full:
+            done = subprocess.run([RAVEL, *arguments], input=b"1\n2\n", stdout=full, stderr=subprocess.PIPE)
+        assert done.returncode == 2 and done.stderr.count(b"No space") == 1, arguments
 
 
 def test_a_write_that_runs_out_of_room():
@@ -270,6 +272,37 @@ def test_a_replaced_file_keeps_its_link_and_mode():
     os.symlink("x.npy", "link.npy")
     value("7", "-o", "link.npy")
     assert np.load("x.npy") == 7 and os.path.islink("link.npy") and stat.S_IMODE(os.stat("x.npy").st_mode) == 0o640
+
+
+def test_a_dangling_link_is_followed():
+    os.mkdir("runs")
+    os.symlink("runs/latest.npy", "link.npy")
+    os.symlink("7.npy", "runs/latest.npy")
+    value("7", "-o", "link.npy")
+    assert np.load("runs/7.npy") == 7 and os.path.islink("link.npy") and os.path.islink("runs/latest.npy")
+    os.symlink("nowhere/a.npy", "lost.npy")
+    os.symlink("loop.npy", "loop.npy")
+    for path in "lost.npy", "loop.npy":
+        assert_fails(["7", "-o", path], path)
+        assert os.path.islink(path)
+
+
+def test_a_replaced_file_keeps_its_access_list_and_gains_none():
+    # In the kernel's format: the owner, user 61234, the group, the mask and others.
+    entries = [(1, 6, -1), (2, 6, 61234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    attributes = {"system.posix_acl_access": acl, "user.origin": b"camera 2"}
+    np.save("plain.npy", 1)
+    try:
+        for name, content in attributes.items():
+            os.setxattr("x.npy", name, content)
+        os.setxattr(".", "system.posix_acl_default", acl)
+    except OSError:
+        pytest.skip("this file system has no access control lists")
+    for path in "x.npy", "plain.npy":
+        before = os.stat(path).st_mode, {name: os.getxattr(path, name) for name in os.listxattr(path)}
+        value("7", "-o", path)
+        assert (os.stat(path).st_mode, {name: os.getxattr(path, name) for name in os.listxattr(path)}) == before
 
 
 def test_a_mapped_file_that_shrinks():

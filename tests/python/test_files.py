@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from command import assert_fails, loaded, value
-from PIL import Image
+from PIL import Image, ImageOps
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 rng = np.random.default_rng(5)
@@ -41,8 +41,8 @@ def read(path):
         return file.read()
 
 
-def through_ravel(path, program="x"):
-    value(program, f"x={path}", "-o", "out.npy")
+def through_ravel(path, program="x", *options):
+    value(program, f"x={path}", "-o", "out.npy", *options)
     return np.load("out.npy")
 
 
@@ -177,8 +177,8 @@ def test_an_archive_of_one_array_converts_to_that_array(name, shape):
 
 def test_a_bad_member_fails_only_when_used():
     np.savez("x.npz", good=[1, 2], bad=np.array([None]))
-    write("x.safetensors", tensors({"good": entry(0, 2, [2]), "bad": entry(2, 3, [1], "F8_E4M3")}, b"\1\2\3"))
-    for path, cause in ("x.npz", "object"), ("x.safetensors", "F8_E4M3"):
+    write("x.safetensors", tensors({"good": entry(0, 2, [2]), "bad": entry(2, 3, [1], "F8_E8M0")}, b"\1\2\3"))
+    for path, cause in ("x.npz", "object"), ("x.safetensors", "F8_E8M0"):
         assert value("x.good", f"x={path}") == [1, 2]
         assert "min_ms" in value("x.good", f"x={path}", "--time", 1)
         assert_fails(["x.bad", f"x={path}"], path, "bad", cause)
@@ -218,6 +218,47 @@ def test_safetensors():
 def test_safetensors_unaligned_and_out_of_order():
     write("x.safetensors", tensors({"b": entry(1, 9, [2], "F32"), "a": entry(0, 1, [])}, struct.pack("<B2f", 7, 1, 2)))
     assert value("x.b + x.a", "x=x.safetensors") == [8, 9]
+
+
+@pytest.mark.parametrize("repeats", [1, 40000], ids=["read", "mapped"])
+def test_safetensors_of_mixed_widths_with_no_padding(repeats):
+    members = {dtype: sample(dtype, (3 * repeats + 2,)) for dtype in ("u1", "f8", "i2", "f4", "i1", "u8")}
+    header, data = {}, b""
+    for name, member in members.items():
+        dtype = f"{name[0].upper()}{8 * member.itemsize}"
+        header[name] = entry(len(data), len(data := data + member.tobytes()), member.shape, dtype)
+    value("convert", write("x.safetensors", tensors(header, data)), "y.npz")
+    with np.load("y.npz") as back:
+        for name, member in members.items():
+            assert_same(back[name], member)
+
+
+@pytest.mark.parametrize("name, dtype", [("F8_E4M3", ml_dtypes.float8_e4m3fn), ("F8_E5M2", ml_dtypes.float8_e5m2)])
+def test_every_8_bit_float(name, dtype):
+    codes = np.arange(256, dtype="u1").reshape(16, 16)
+    header = {"w": entry(0, 256, [16, 16], name), "none": entry(256, 256, [0, 2], name)}
+    got = through_ravel(write("x.safetensors", tensors(header, codes.tobytes())), "x.w")
+    want = codes.view(dtype).astype("f4")
+    assert_same(got, want)
+    assert_same(np.signbit(got), np.signbit(want))
+    assert_same(through_ravel("x.safetensors", "x.none"), np.zeros((0, 2), "f4"))
+
+
+def test_a_member_of_too_high_a_rank_fails_alone():
+    write("x.safetensors", tensors({"deep": entry(0, 1, [1] * 33), "good": entry(1, 2, [1] * 32)}, b"\1\2"))
+    assert value("sum(x.good)", "x=x.safetensors") == 2
+    assert_fails(["x.deep", "x=x.safetensors"], "deep", "rank 33")
+
+
+@pytest.mark.parametrize("metadata", [{"format": "pt", "é": 'a "b"\n'}, {}, None])
+def test_convert_keeps_the_metadata(metadata):
+    write("x.safetensors", tensors({"__metadata__": metadata, "w": entry(0, 2, [2])}, b"\1\2"))
+    for path in "y.safetensors", "y.npz":
+        value("convert", "x.safetensors", path)
+        assert loaded(path) == {"w": [1, 2]}
+    with safetensors.safe_open("y.safetensors", "np") as back:
+        assert back.metadata() == metadata
+    assert_fails(["{__metadata__: {a: 1}}", "-o", "y.safetensors"], "__metadata__", "strings")
 
 
 @pytest.mark.parametrize(
@@ -313,7 +354,63 @@ def test_heat_map_grows_lighter():
 @pytest.mark.parametrize("mode, options", [("L", {}), ("RGB", {}), ("RGB", {"progressive": True}), ("CMYK", {})])
 def test_jpeg(mode, options):
     Image.fromarray(sample("u1", (37, 50, 3))).convert(mode).save("x.jpeg", **options)
-    assert_same(through_ravel("x.jpeg"), np.array(Image.open("x.jpeg")))
+    assert_same(through_ravel("x.jpeg", "x", "--as-stored"), np.array(Image.open("x.jpeg")))
+
+
+def test_cmyk_becomes_rgb():
+    Image.frombytes("CMYK", (50, 37), sample("u1", (37, 50, 4)).tobytes()).save("x.jpg")
+    assert_same(through_ravel("x.jpg"), np.array(Image.open("x.jpg").convert("RGB")))
+
+
+def exif(orientation, order="<"):
+    tags = Image.Exif()
+    tags.endian = order
+    tags[0x010F], tags[0x0112] = "a camera", orientation
+    return tags
+
+
+@pytest.mark.parametrize("orientation", range(10))
+@pytest.mark.parametrize("path, mode, order", [("x.jpg", "RGB", ">"), ("x.jpg", "L", "<"), ("x.png", "RGBA", "<")])
+def test_pictures_are_turned_upright(path, mode, order, orientation):
+    Image.fromarray(sample("u1", (21, 34, 4))).convert(mode).save(path, exif=exif(orientation, order))
+    assert_same(through_ravel(path), np.array(ImageOps.exif_transpose(Image.open(path))))
+    assert_same(through_ravel(path, "x", "--as-stored"), np.array(Image.open(path)))
+
+
+def test_the_orientation_is_found_wherever_it_is_put():
+    image = Image.fromarray(sample("u1", (2, 3)))
+    image.save("x.png", exif=exif(6))
+    data = read("x.png")
+    tag, pixels, end = (data.index(name) - 4 for name in (b"eXIf", b"IDAT", b"IEND"))
+    assert (
+        loaded(write("x.png", data[:tag] + data[pixels:end] + data[tag:pixels] + data[end:]))
+        == np.rot90(image, -1).tolist()
+    )
+
+    image.save("x.jpg")
+    plain = read("x.jpg")
+    as_long = b"Exif\0\0II*\0" + struct.pack("<IHHHIII", 8, 1, 0x0112, 4, 1, 6, 0)
+    for blocks, shape in ([b"http://ns.adobe.com/xap/1.0/\0<x/>", as_long], [3, 2]), ([as_long[:20]], [2, 3]):
+        markers = b"".join(b"\xff\xe1" + struct.pack(">H", len(block) + 2) + block for block in blocks)
+        assert value("shape(x)", f"x={write('x.jpg', plain[:2] + markers + plain[2:])}") == shape
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 8])
+def test_a_palettes_indices(bits):
+    Image.fromarray(sample("u1", (9, 13, 3))).quantize(2**bits).save("x.png", bits=bits, transparency=1)
+    assert_same(through_ravel("x.png", "x", "--as-stored"), np.array(Image.open("x.png")))
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(options):
+    Image.fromarray(sample("u1", (37, 50, 3))).save("x.jpg", **options)
+    whole, want = read("x.jpg"), np.array(Image.open("x.jpg"))
+    for missing in 1, 2:
+        assert_same(through_ravel(write("x.jpg", whole[:-missing])), want)
+    at_markers = [at for at in range(3, len(whole) - 2) if whole[at] == 0xFF and whole[at + 1]]
+    for cut in [*at_markers, len(whole) - 3, len(whole) - 40]:
+        assert_fails(["x", f"x={write('x.jpg', whole[:cut])}"], "x.jpg", "truncated")
+    assert_fails(["x", f"x={write('x.jpg', whole[:-200] + bytes(4000))}"], "x.jpg", "truncated")
 
 
 def test_written_jpeg_is_close():
