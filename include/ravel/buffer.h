@@ -23,7 +23,7 @@ RV_API size_t rv_buffer_type_size(const rv_buffer *buffer);
 RV_API bool rv_buffer_is_dynamic(const rv_buffer *buffer);
 RV_API rv_dims rv_buffer_shape(const rv_buffer *buffer);
 
-/* Reads convert as rv_cast does. `count` must be the flat size. */
+/* Reads convert as rv_cast does. `count` must be the flat size, and `index` is flat and not negative. */
 RV_API rv_status rv_buffer_get_floats(rv_ctx *cx, const rv_buffer *buffer, float *out, size_t count);
 RV_API rv_status rv_buffer_get_ints(rv_ctx *cx, const rv_buffer *buffer, int32_t *out, size_t count);
 RV_API float rv_buffer_get_float(rv_ctx *cx, const rv_buffer *buffer, int64_t index);

@@ -22,7 +22,7 @@ typedef enum rv_resize_mode { RV_LINEAR, RV_NEAREST } rv_resize_mode;
 typedef enum rv_resize_align { RV_HALF_PIXEL, RV_CORNERS, RV_ASYMMETRIC } rv_resize_align;
 
 typedef struct rv_resize_options {
-    const int *axes; /* one per size; NULL is 0, 1, ... */
+    const int *axes; /* one per size; NULL is 0, 1, ..., but with two sizes refuses what may not be [h, w, channels] */
     rv_resize_mode mode;
     rv_resize_align align;
 } rv_resize_options;

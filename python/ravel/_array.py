@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core, _show
+from . import _core, _operators, _show
 from ._dlpack import DLPackExporter
 
 
@@ -14,6 +14,7 @@ class Array(_core.Array, DLPackExporter):
 
     __slots__ = ()
     __module__ = "ravel"
+    __pandas_priority__ = 5000  # above a DataFrame's, so that pandas leaves an operator to this side
 
     @property
     def ndim(self) -> int:
@@ -97,6 +98,9 @@ class Array(_core.Array, DLPackExporter):
         if self._untyped and 0 not in self.shape[:-1]:
             return _core.asarray, (self.tolist(),)
         return _core.restore, (self.tobytes(), self.dtype, self.shape, self._weak)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        return _operators.run_ufunc(ufunc, method, inputs, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """NumPy asks this only of what the buffer protocol cannot carry: bf16, text and ragged data."""

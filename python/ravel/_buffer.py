@@ -72,6 +72,8 @@ class Buffer(_core.Buffer, DLPackExporter):
         return self._dynamic
 
     def _read(self, index: int | slice, dtype: str) -> Any:
+        if not isinstance(index, slice) and index < 0:
+            raise IndexError(f"index {index} is out of range for a buffer of {self.flat_size} elements")
         flat = _core.builtin("view")(self.array(), [self.flat_size])
         return _core.builtin("cast")(flat[index], dtype).tolist()
 

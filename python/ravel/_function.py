@@ -1,5 +1,6 @@
 """Function: compiled programs, and the built-ins of the function table."""
 
+import numbers
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _table
@@ -39,6 +40,30 @@ class Function(_core.Function):
         return compile, (self._source,)
 
 
+class _Extreme(Function):
+    """min and max, whose second argument is an operand here and an axis in NumPy."""
+
+    __module__ = "ravel"
+    __name__: str
+
+    def __call__(self, /, *args: object, **named: object) -> Any:
+        if len(args) == 2 and _could_be_axes(args[1], args[0]):
+            name, second = self.__name__, args[1]
+            raise TypeError(
+                f"{name}(x, {second}) could mean an axis or an operand: "
+                f"write {name}(x, axis={second}) or {name}imum(x, {second})"
+            )
+        return super().__call__(*args, **named)
+
+
+def _could_be_axes(value: object, x: object) -> bool:
+    axes: tuple[Any, ...] = value if isinstance(value, tuple) else (value,)
+    if not all(isinstance(axis, numbers.Integral) and not isinstance(axis, bool) for axis in axes):
+        return False
+    rank = len(_core.builtin("shape")(x))
+    return all(-rank <= axis < rank for axis in axes)
+
+
 def compile(source: str, /) -> Function:
     """Parses a program once, for many calls.
 
@@ -54,6 +79,8 @@ def make_builtins() -> dict[str, Function]:
     for row in _table.rows():
         function: Function = _core.builtin(row.name)
         name = row.python_name
+        if name in ("min", "max"):
+            function.__class__ = _Extreme
         vars(function).update(_row=row, __name__=name, __qualname__=name, __doc__=row.docstring())
         functions[name] = function
     return functions

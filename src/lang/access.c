@@ -4,7 +4,9 @@
 #include "array/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
+#include "ops/columns.h"
 #include "ops/convert.h"
+#include "ops/select/subscripts.h"
 #include "ops/select/update.h"
 
 static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name) {
@@ -112,6 +114,23 @@ static rv_array *read_segment(rv_ctx *cx, rv_array *x, const segment *at) {
 
 static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter == RV_PATH_SLICE; }
 
+/* An exact matrix of a table with large integers is slow to make, so the columns that are wanted are taken first. */
+static rv_array *read_as_matrix(rv_ctx *cx, rv_array *x, const segment *at) {
+    if (!rv_is_numeric_table(x) || at->count != 2 || !rv_matrix_would_round(cx, x))
+        return read_segment(cx, rv_as_array(cx, x), at);
+    const rv_subscript *rows = at->subscripts, *columns = rows + 1;
+    if (columns->kind == RV_AT && is_position(columns->at)) {
+        rv_array *field = rv_index(cx, rv_arange(cx, NULL, rv_int(cx, x->size), NULL), columns, 1);
+        return field ? rv_index(cx, rv_field_at(cx, x, rv_to_int(cx, field)), rows, 1) : NULL;
+    }
+    rv_range range;
+    if (columns->kind != RV_SLICE || !rv_resolve_slice(cx, columns, x->size, &range) || range.step != 1 ||
+        !range.length)
+        return read_segment(cx, rv_as_array(cx, x), at);
+    rv_array *table = rv_new_record(cx, x->cells + x->size + range.start, x->cells + range.start, range.length);
+    return rv_index(cx, rv_as_array(cx, table), rows, 1);
+}
+
 rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts) {
     const char *element = element_at(x, path, parts);
     if (element) {
@@ -122,7 +141,7 @@ rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *cons
     segment at = first_segment(cx, x, path, parts);
     /* Columns have one axis, so t[i, j] can only mean the table as a matrix. */
     bool has_two_axes = takes_an_axis(path[0]) && takes_an_axis(path[1]);
-    return read_segment(cx, has_two_axes ? rv_as_array(cx, x) : x, &at);
+    return (has_two_axes ? read_as_matrix : read_segment)(cx, x, &at);
 }
 
 /* The cell of a record or a list that a segment names, if nobody else can see that holder. Otherwise -1. */

@@ -99,6 +99,7 @@ bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
     for (int i = rv_fused_arguments(row); i < call->parameter_count; i++)
         if (call->args[i] && call->args[i]->pending) call->args[i] = rv_force(call->cx, call->args[i]);
     call->may_change = arguments->given != NULL;
+    call->has_names = arguments->named > 0;
     return !rv_failed(call->cx);
 }
 

@@ -3,7 +3,6 @@
 
 #include "array/scope.h"
 #include "lang/names.h"
-#include "ops/convert.h"
 #include "ops/map/defer.h"
 
 #include <string.h>
@@ -37,12 +36,7 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
 int rv_fused_arguments(const rv_row *row) { return row->is_builtin ? rv_op_arity(row->op) : row->fuses; }
 
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
-    rv_array *operands[3];
-    int arity = rv_op_arity(op);
-    /* `options == null` asks whether a whole record is missing. */
-    bool asks_for_null = arity == 2 && (args[0]->kind == RV_NULL || args[1]->kind == RV_NULL);
-    for (int i = 0; i < arity; i++) operands[i] = asks_for_null ? args[i] : rv_as_array(cx, args[i]);
-    return rv_defer(cx, op, operands, arity);
+    return rv_defer(cx, op, args, rv_op_arity(op));
 }
 
 static rv_array *call_matched(rv_match *call) {

@@ -42,6 +42,7 @@ typedef struct rv_match {
     rv_array **rest;                   /* those of a `...` parameter */
     int rest_count;
     bool may_change;
+    bool has_names; /* some argument was named */
 } rv_match;
 
 /* What x.f(y) means. */

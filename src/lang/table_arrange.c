@@ -4,6 +4,8 @@
 #include "ops/convert.h"
 #include "ops/map/defer.h"
 
+#include <math.h>
+
 static rv_array *dtype(rv_match *call) {
     return rv_string(call->cx, rv_dtype_name(rv_dtype_of(rv_as_array(call->cx, call->args[0]))));
 }
@@ -16,8 +18,37 @@ static rv_array *view(rv_match *call) {
     return rv_view(call->cx, call->args[0], rv_shape_from(call->cx, call->args[1]));
 }
 
+/* Whether reshape's arguments read better in NumPy's order: the second is a shape that fits the first, and the first is
+ * more like data than the second, by being longer, or by being neither written out nor made from shapes. A single
+ * number is nearly always a filler. */
+static bool is_in_numpy_order(const rv_array *first, const rv_array *second) {
+    enum { USUAL_RANK = 4 };
+    if (!rv_is_dense(first) || first->size < 2 || !rv_is_integer(second->dtype)) return false;
+    if (second->rank > 1 || second->size == 0 || second->size > RV_MAX_RANK) return false;
+    bool is_data =
+        second->size > 1 ? first->size > second->size || !first->weak : first->size > USUAL_RANK && !first->weak;
+    double known = 1;
+    int unknown = 0;
+    for (int64_t i = 0; i < second->size; i++) {
+        double length =
+            rv_number_to_float(rv_load_number(second->data + (i ? i * second->strides[0] : 0), second->dtype));
+        if (length == -1)
+            unknown++;
+        else
+            known *= fmax(length, 0);
+    }
+    return is_data && (unknown ? unknown == 1 && fmod((double)first->size, known) == 0 : known == (double)first->size);
+}
+
 static rv_array *reshape(rv_match *call) {
-    return rv_reshape(call->cx, rv_shape_from(call->cx, call->args[0]), call->args[1]);
+    rv_ctx *cx = call->cx;
+    if (!call->has_names && is_in_numpy_order(call->args[0], call->args[1]))
+        return rv_fail(cx, RV_ERROR_VALUE,
+                       "the shape comes first, but the second argument fits the first as its shape: write view(data, "
+                       "shape), or reshape(shape, a=data) to repeat the data");
+    rv_dims shape = rv_shape_from(cx, call->args[0]);
+    if (rv_failed(cx)) rv_explain(cx, "; the shape comes first here, and second in view(data, shape)");
+    return rv_reshape(cx, shape, call->args[1]);
 }
 
 static rv_array *vectorize(rv_match *call) { return rv_vectorize(call->cx, call->args[0], rv_arg_depth(call, 1)); }
@@ -105,7 +136,7 @@ static const rv_row rows[] = {
       "The same elements in a shape of the same size, where one length may be -1. Also written x.reshape(shape).",
       "view([1, 2, 3, 4], [2, -1])", "[[1, 2], [3, 4]]"},
      .adapter = view},
-    {{"reshape", GROUP, "shape, a", "The atoms of a, cut short or repeated to fill the shape.",
+    {{"reshape", GROUP, "shape, a", "The atoms of a, cut short or repeated to fill the shape. NumPy's reshape is view.",
       "reshape([2, 2], [1, 2, 3])", "[[1, 2], [3, 1]]"},
      .adapter = reshape,
      .method = RV_RECEIVER_VIEWED},
@@ -140,8 +171,9 @@ static const rv_row rows[] = {
       "shiftAxis([1, 2, 3, 4], -1)", "[0, 1, 2, 3]"},
      .adapter = shift_axis},
     {{"concat", GROUP, "...xs, axis=0",
-      "Joins two or more arrays along an axis. An atom counts as one item of a vector.", "concat([1, 2], 3, [4])",
-      "[1, 2, 3, 4]"},
+      "Joins two or more arrays along an axis. An atom counts as one item of a vector. Tables give a table, "
+      "with their columns matched by name.",
+      "concat([1, 2], 3, [4])", "[1, 2, 3, 4]"},
      .adapter = concat},
     {{"stack", GROUP, "...xs, axis=0", "Joins two or more arrays of one shape along a new axis.",
       "stack([1, 2], [3, 4], axis=1)", "[[1, 3], [2, 4]]"},

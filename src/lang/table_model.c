@@ -17,11 +17,12 @@ static rv_array *nms(rv_match *call) {
 
 static rv_array *resize(rv_match *call) {
     rv_dims sizes = rv_shape_from(call->cx, call->args[1]);
-    rv_axes chosen = rv_axes_from(call->cx, rv_arg_value(call, 2));
+    rv_axes chosen = call->args[2] ? rv_axes_from(call->cx, call->args[2]) : (rv_axes){.count = 2};
     if (chosen.count != sizes.rank)
         return rv_fail(call->cx, RV_ERROR_SHAPE, "sizes has length %d, but axes has length %d; name one axis per size",
                        sizes.rank, chosen.count);
-    rv_resize_options options = {chosen.axes, rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
+    rv_resize_options options = {call->args[2] ? chosen.axes : NULL,
+                                 rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
                                  rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
     return rv_resize(call->cx, call->args[0], sizes, &options);
 }
@@ -51,8 +52,9 @@ static const rv_row rows[] = {
       "kept box of its class exceeds iou.",
       "nms([[0, 0, 4, 4], [0, 0, 4, 5]], [0.6, 0.9], 0.5)", "[1]"},
      .adapter = nms},
-    {{"resize", GROUP, "x, sizes, axes=[0, 1], mode=\"linear\", align=\"halfPixel\"",
-      "ONNX's Resize without antialiasing, in the same dtype. The mode is \"linear\" or \"nearest\"; align is "
+    {{"resize", GROUP, "x, sizes, axes=null, mode=\"linear\", align=\"halfPixel\"",
+      "ONNX's Resize without antialiasing, in the same dtype. Without axes, x is [h, w] or [h, w, channels]. The mode "
+      "is \"linear\" or \"nearest\"; align is "
       "\"halfPixel\", \"corners\" or \"asymmetric\".",
       "resize([[0, 8]], [1, 4])", "[[0, 2, 6, 8]]"},
      .adapter = resize},

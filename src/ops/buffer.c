@@ -133,11 +133,10 @@ rv_status rv_buffer_get_ints(rv_ctx *cx, const rv_buffer *buffer, int32_t *out, 
 }
 
 static rv_array *element_at(rv_ctx *cx, rv_array *storage, int64_t index) {
-    int64_t position = index < 0 ? index + storage->size : index;
-    if (position < 0 || position >= storage->size)
+    if (index < 0 || index >= storage->size)
         return rv_fail(cx, RV_ERROR_INDEX, "index %" PRId64 " is out of range for a buffer of %" PRId64 " elements",
                        index, storage->size);
-    return rv_scalar(cx, storage->dtype, storage->data + position * rv_width(storage->dtype));
+    return rv_scalar(cx, storage->dtype, storage->data + index * rv_width(storage->dtype));
 }
 
 static void get_one(rv_ctx *cx, const char *name, const rv_buffer *buffer, int64_t index, void *out, rv_dtype dtype) {

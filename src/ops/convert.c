@@ -4,6 +4,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "loop/store.h"
+#include "ops/columns.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
 #include "ops/types.h"
@@ -55,7 +56,8 @@ static rv_array *stack_parts(rv_ctx *cx, rv_array *parts, int axis, rv_dtype dty
     return whole;
 }
 
-static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record, rv_dtype dtype) {
+/* A list of the fields, which is not packed. */
+static rv_array *numeric_columns(rv_ctx *cx, rv_array *record) {
     if (!record->size) return rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got an empty record");
     rv_array *columns = rv_new_list(cx, record->size);
     for (int64_t i = 0; i < record->size; i++) {
@@ -67,7 +69,12 @@ static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record, rv_dtype dtype) {
                            "\"%.60s\" is %s",
                            rv_field_name(record, i)->data, rv_describe(column).text);
     }
-    return stack_parts(cx, columns, 1, dtype);
+    return columns;
+}
+
+static rv_array *table_as_matrix(rv_ctx *cx, rv_array *record, rv_dtype dtype) {
+    rv_array *columns = numeric_columns(cx, record);
+    return columns ? stack_parts(cx, columns, 1, dtype) : NULL;
 }
 
 static rv_array *list_as_numbers(rv_ctx *cx, rv_array *list, rv_dtype dtype) {
@@ -94,14 +101,46 @@ static rv_array *numbers_in(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
 
 rv_array *rv_numbers(rv_ctx *cx, rv_array *value) { return numbers_in(cx, value, RV_ANY); }
 
-rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
-    if (!value || value->kind != RV_RECORD || value->size == 0) return value;
-    for (int64_t i = 0; i < value->size; i++) {
-        const rv_array *column = value->cells[i], *first = value->cells[0];
-        if (column->lazy) continue;
-        if (!rv_is_dense(column) || column->rank != 1 || (!first->lazy && column->size != first->size)) return value;
+static rv_array *row_of_columns(rv_ctx *cx, void *state, int64_t index) {
+    const rv_array *columns = state;
+    rv_array *row = rv_new_list(cx, columns->size);
+    for (int64_t i = 0; row && i < columns->size; i++)
+        if (!rv_put(cx, row, i, rv_with_weakness(cx, rv_item(cx, columns->cells[i], index), false))) return NULL;
+    return rv_pack(cx, row);
+}
+
+/* A quick test that most columns of 64-bit integers pass. */
+static bool is_within_53_bits(const rv_array *column) {
+    if (!column->contiguous || rv_width(column->dtype) != 8) return false;
+    const uint64_t *values = (const uint64_t *)column->data, offset = column->dtype == RV_I64 ? (uint64_t)1 << 52 : 0;
+    uint64_t bits = 0;
+    for (int64_t i = 0; i < column->size; i++) bits |= values[i] + offset;
+    return bits >> 53 == 0;
+}
+
+bool rv_matrix_would_round(rv_ctx *cx, rv_array *table) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *columns = numeric_columns(cx, table);
+    rv_dtype dtype = columns ? rv_common_type(columns->cells, columns->size) : RV_ANY;
+    bool rounds = false;
+    for (int64_t i = 0; !rounds && rv_is_float(dtype) && i < columns->size; i++) {
+        rv_array *column = columns->cells[i];
+        if (!rv_is_integer(column->dtype) || rv_holds(dtype, column->dtype) || is_within_53_bits(column)) continue;
+        rv_frame trial = rv_enter(cx, NULL);
+        rv_array *pair[] = {column, rv_defer_cast(cx, column, dtype)};
+        rv_array *differs = rv_force(cx, rv_defer(cx, RV_NE, pair, 2));
+        rounds = differs && memchr(differs->data, true, (size_t)differs->size);
+        rv_leave(cx, trial, NULL);
     }
-    return rv_numbers(cx, value);
+    rv_leave(cx, frame, NULL);
+    return rounds;
+}
+
+rv_array *rv_as_array(rv_ctx *cx, rv_array *value) {
+    if (!value || value->kind != RV_RECORD || !rv_is_numeric_table(value)) return value;
+    if (!rv_matrix_would_round(cx, value)) return rv_numbers(cx, value);
+    rv_array *columns = numeric_columns(cx, value);
+    return columns ? rv_tabulate(cx, columns->cells[0]->size, row_of_columns, columns) : NULL;
 }
 
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {

@@ -8,7 +8,10 @@
  * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
 rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
 
-/* A record of numeric columns as a matrix. Any other value is returned as it is. */
+/* Whether the common dtype of a record's numeric columns would round one of its integers. */
+bool rv_matrix_would_round(rv_ctx *cx, rv_array *table);
+/* A record of numeric columns as a matrix, which is `any` if a common dtype would round an integer. Any other value is
+ * returned as it is. */
 rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
 /* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);

@@ -75,7 +75,8 @@ static void loads_and_reads_convert_as_cast_does(UNUSED void **state) {
     rv_buffer_get_ints(cx, buffer, ints, 2);
     assert_memory_equal(ints, ((int32_t[]){400, 23}), sizeof ints);
     assert_int_equal(rv_buffer_get_int(cx, buffer, 1), 23);
-    assert_true(rv_buffer_get_float(cx, buffer, -2) == 400.32f);
+    assert_true(rv_buffer_get_float(cx, buffer, 0) == 400.32f);
+    assert_fails(rv_buffer_get_float(cx, buffer, -1), RV_ERROR_INDEX, "-1");
     assert_fails(rv_buffer_get_float(cx, buffer, 2), RV_ERROR_INDEX, "rv_buffer_get_float 2");
     assert_fails(rv_buffer_get_int(cx, buffer, -3), RV_ERROR_INDEX, "-3");
     assert_fails(rv_buffer_get_ints(cx, buffer, ints, 1), RV_ERROR_SHAPE, "2 values 1");

@@ -31,7 +31,7 @@ static void dequantizes(UNUSED void **state) {
     assert_json(rv_dequantize(cx, typed(RV_I32, "[16777217, -2147483648]"), json("1"), json("16777216"), RV_ALL_AXES),
                 "[1.0, -2164260864.0]");
     assert_json(rv_dequantize(cx, json("[[1], [3]]"), json("[1, 10]"), json("[0, 2]"), 0), "[[1.0], [10.0]]");
-    assert_fails(rv_dequantize(cx, json("[1]"), json("0"), NULL, RV_ALL_AXES), RV_ERROR_VALUE, "dequantize scale");
+    assert_fails(rv_dequantize(cx, json("[1]"), json("NaN"), NULL, RV_ALL_AXES), RV_ERROR_VALUE, "dequantize scale");
 }
 
 static void suppresses_boxes(UNUSED void **state) {
@@ -58,6 +58,8 @@ static void resizes(UNUSED void **state) {
     assert_json(rv_resize(cx, json("[1, Infinity]"), RV_DIMS(3), &corners), "[1.0, Infinity, Infinity]");
     assert_json(rv_resize(cx, json("[[1, 2, 3, 4]]"), RV_DIMS(2), &nearest), "[[1, 3]]");
     assert_json(rv_resize(cx, json("[[1, 2]]"), RV_DIMS(2, 0), NULL), "[[], []]");
+    assert_fails(rv_resize(cx, rv_zeros(cx, RV_DIMS(3, 8, 8), RV_U8), RV_DIMS(4, 4), NULL), RV_ERROR_SHAPE,
+                 "resize axes");
     assert_fails(rv_resize(cx, json("[]"), RV_DIMS(2), NULL), RV_ERROR_SHAPE, "resize empty");
     assert_fails(rv_resize(cx, json("[1]"), RV_DIMS(2, 2), NULL), RV_ERROR_SHAPE, "resize 2 [1]");
     assert_fails(rv_resize(cx, json("[1]"), RV_DIMS(1LL << 40), NULL), RV_ERROR_MEMORY, "resize");

@@ -153,7 +153,8 @@ static void systems_are_solved_or_refused(UNUSED void **state) {
              2) < 1e-14);
     assert_fails(rv_invert_matrix(cx, json("[[1, 2, 3], [4, 5, 6], [7, 8, 9]]")), RV_ERROR_VALUE,
                  "invertMatrix singular");
-    assert_fails(rv_invert_matrix(cx, typed(RV_F32, "[[1, 0], [0, 1e-7]]")), RV_ERROR_VALUE, "singular");
+    assert_fails(rv_invert_matrix(cx, typed(RV_F32, "[[1, 1], [1, 1.0000001]]")), RV_ERROR_VALUE, "singular");
+    assert_json(rv_invert_matrix(cx, typed(RV_F32, "[[8, 0], [0, 1e-7]]")), "[[0.125, 0.0], [0.0, 10000000.0]]");
     assert_fails(rv_solve_matrix(cx, json("[[1, 2], [2, 4], [3, 6]]"), json("[1, 2, 3]")), RV_ERROR_VALUE,
                  "solveMatrix singular");
     assert_fails(rv_invert_matrix(cx, json("[[NaN]]")), RV_ERROR_VALUE, "invertMatrix NaN");

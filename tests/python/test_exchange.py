@@ -151,6 +151,8 @@ def test_buffers_convert_as_cast_does():
     assert (copy.get_floats(), copy.get_int(0), copy.is_dynamic) == ([255.0, 0.0], 255, True)
     with pytest.raises(IndexError):
         copy.get_int(2)
+    with pytest.raises(IndexError, match="-1"):
+        copy.get_float(-1)
 
 
 def test_a_failed_load_leaves_the_buffer_as_it_was():

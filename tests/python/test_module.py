@@ -271,3 +271,52 @@ def test_pickles_keep_weakness_and_programs():
     assert_same(triple(np.float32(2)) * half, np.float32(3))
     with pytest.raises(TypeError, match="ravel.compile"):
         pickle.dumps(ravel.eval("x => x"))
+
+
+@pytest.mark.parametrize("left", [np.uint8(200), np.array(200, np.uint8), np.array([200], np.uint8)], ids=repr)
+def test_numpy_on_the_left_follows_ravels_rules(left):
+    right = ravel.cast([100], "u8")
+    results = [left + right, left * right, left - right * 3, left << right // 50, left < right, left / right]
+    assert all(isinstance(result, ravel.Array) for result in results)
+    assert [result.tolist() for result in results] == [[300], [20000], [-100], [800], [False], [2.0]]
+
+
+def test_numpy_on_the_left_neither_wraps_nor_rounds():
+    with pytest.raises(OverflowError):
+        np.int64(2**62) * ravel.asarray([4])
+    assert (np.array([2.0**53]) == ravel.asarray([2**53 + 1])).tolist() == [False]
+    assert (np.array([[200]], np.uint8) @ ravel.cast([[2]], "u8")).tolist() == [[400]]
+
+
+def test_an_update_of_a_numpy_array_is_in_place_and_checked():
+    pixels = alias = np.array([200, 1], np.uint8)
+    pixels += ravel.cast([50, 2], "u8")
+    with pytest.raises(OverflowError):
+        pixels += ravel.cast([50, 2], "u8")
+    assert pixels is alias
+    assert pixels.tolist() == [250, 3]
+
+
+def test_numpys_other_functions_still_take_arrays():
+    x = ravel.asarray([1.0, 4.0])
+    assert isinstance(np.sqrt(x), np.ndarray)
+    assert (np.sum(x), np.add(x, 1).tolist(), (np.array([1j]) * x).tolist()) == (5, [2, 5], [1j, 4j])
+    assert np.add(np.ones(2), x, out=np.zeros(2), where=x > 2).tolist() == [0, 5]
+
+
+@pytest.mark.parametrize("name", ["min", "max"])
+def test_an_operand_that_could_be_an_axis_is_refused(name):
+    x = np.array([[-3, 9], [7, 0]])
+    extreme, paired, expected = getattr(ravel, name), getattr(ravel, f"{name}imum"), getattr(np, f"{name}imum")
+    for axis in (0, 1, -2, np.int64(1), (0, 1)):
+        with pytest.raises(TypeError, match=f"axis=.* or {name}imum"):
+            extreme(x, axis)
+        assert paired(x, axis).tolist() == expected(x, axis).tolist()
+    for operand in (2, 1.0, [0, 1]):
+        assert extreme(x, operand).tolist() == expected(x, operand).tolist()
+    assert extreme(5, 0).tolist() == expected(5, 0)
+
+
+def test_a_bare_empty_list_stays_bare_in_a_pickle():
+    bare, emptied = (pickle.loads(pickle.dumps(x)) for x in (ravel.asarray([]), ravel.asarray([1])[:0]))
+    assert (ravel.concat(bare, [True]).dtype, ravel.concat(emptied, [True]).dtype) == ("bool", "i64")

@@ -200,3 +200,24 @@ def test_a_repeated_column_is_singular(rows):
     m[:, 10] = m[:, 2]
     with pytest.raises(ValueError, match="singular"):
         ravel.eval("invertMatrix(m)", m=m)
+
+
+@pytest.mark.parametrize(("dtype", "spread"), [(np.float32, 6), (np.float64, 60)])
+def test_units_do_not_make_a_matrix_singular(dtype, spread):
+    rng = np.random.default_rng(0)
+    for size in [2, 3, 8, 40] * 10:
+        plain = rng.normal(size=(size, size)) + 3 * np.sqrt(size) * np.eye(size)
+        rows, columns = 10 ** rng.uniform(-spread, spread, (2, size))
+        inverse = np.asarray(ravel.invert_matrix((rows[:, None] * plain * columns).astype(dtype)))
+        np.testing.assert_allclose(columns[:, None] * inverse * rows, np.linalg.inv(plain), atol=1e-5)
+
+        tall, b = rng.normal(size=(5 * size, size)), rng.normal(size=5 * size)
+        fit = np.asarray(ravel.solve_matrix((tall * columns).astype(dtype), b.astype(dtype)))
+        np.testing.assert_allclose(fit * columns, np.linalg.lstsq(tall, b)[0], atol=1e-5)
+
+
+def test_homographies_in_f32_are_inverted():
+    rng = np.random.default_rng(1)
+    spread = np.array([[0.2, 0.2, 3000], [0.2, 0.2, 3000], [1e-5, 1e-5, 0]])
+    h = (np.eye(3) + spread * rng.uniform(-1, 1, (200, 3, 3))).astype(np.float32)
+    np.testing.assert_allclose(ravel.invert_matrix(h), np.linalg.inv(h.astype(np.float64)), rtol=1e-6)

@@ -1,5 +1,5 @@
 /* Joining and stacking. Arrays whose shapes fit are each stored, converting, into their part of one new array. The rest
- * go list by list down to the axis, where their items are strung together. */
+ * go list by list down to the axis, where their items are strung together. Tables are joined column by column. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
@@ -8,11 +8,13 @@
 #include "loop/reader.h"
 #include "loop/store.h"
 #include "ops/arrange/cells.h"
+#include "ops/columns.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/types.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_INTERLEAVED = 16 };
 
@@ -149,12 +151,81 @@ static rv_array *as_one_item(rv_ctx *cx, rv_array *atom) {
     return rv_is_dense(atom) ? rv_expanded(cx, atom, 0, 1) : rv_list(cx, &atom, 1);
 }
 
+enum { ONE_ROW = -1, NO_TABLE = -2 };
+
+/* The length of a record's columns, or ONE_ROW if all its fields are atoms. */
+static int64_t count_rows(rv_ctx *cx, rv_array *value) {
+    int64_t rows = NO_TABLE;
+    for (int64_t i = 0; value->kind == RV_RECORD && i < value->size; i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        const rv_array *column = rv_field_at(cx, value, i);
+        int64_t length = !column ? NO_TABLE : rv_is_atom(column) ? ONE_ROW : column->shape[0];
+        rv_leave(cx, frame, NULL);
+        if (i > 0 && length != rows) return NO_TABLE;
+        rows = length;
+    }
+    return rows;
+}
+
+/* Records that are all single rows make a list, as other atoms do. */
+static bool are_tables(rv_ctx *cx, rv_array *const *values, int count) {
+    bool has_columns = false;
+    for (int i = 0; i < count; i++) {
+        int64_t rows = count_rows(cx, values[i]);
+        if (rows == NO_TABLE) return false;
+        has_columns |= rows != ONE_ROW;
+    }
+    return has_columns;
+}
+
+static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arrays, int count, int axis);
+
+static rv_array *join_rows(rv_ctx *cx, joining job) {
+    const rv_array *first = job.parts[0];
+    for (int i = 1; i < job.count && !rv_failed(cx); i++) job.parts[i] = rv_ordered_like(cx, job.parts[i], first);
+    rv_array **columns = rv_scratch(cx, first->size + job.count, sizeof *columns);
+    for (int64_t field = 0; field < first->size && !rv_failed(cx); field++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array **pieces = columns + first->size;
+        for (int i = 0; i < job.count; i++) {
+            pieces[i] = rv_field_at(cx, job.parts[i], field);
+            if (pieces[i] && rv_is_atom(pieces[i])) pieces[i] = as_one_item(cx, pieces[i]);
+        }
+        columns[field] = rv_leave_strong(cx, frame, check_and_join(cx, job.kind, pieces, job.count, 0));
+        if (!columns[field]) rv_explain(cx, ", in column \"%.60s\"", rv_field_name(first, field)->data);
+    }
+    return rv_failed(cx) ? NULL : rv_new_record(cx, first->cells + first->size, columns, first->size);
+}
+
+static rv_array *join_columns(rv_ctx *cx, joining job) {
+    int64_t rows = count_rows(cx, job.parts[0]), count = 0;
+    for (int i = 0; i < job.count; i++) {
+        if (count_rows(cx, job.parts[i]) != rows)
+            return rv_fail(cx, RV_ERROR_SHAPE, "tables side by side need columns of one length");
+        count += job.parts[i]->size;
+    }
+    rv_array **values = rv_scratch(cx, 2 * count, sizeof *values);
+    if (!values) return NULL;
+    for (int64_t i = 0, filled = 0; i < job.count; filled += job.parts[i++]->size) {
+        const rv_array *table = job.parts[i];
+        memcpy(values + filled, table->cells, table->size * sizeof *values);
+        memcpy(values + count + filled, table->cells + table->size, table->size * sizeof *values);
+    }
+    return rv_new_record(cx, values + count, values, count);
+}
+
 static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arrays, int count, int axis) {
-    if (!rv_all_given(cx, arrays, count)) return NULL;
-    rv_array **parts = rv_scratch(cx, count, sizeof *parts);
+    rv_array **parts = rv_all_given(cx, arrays, count) ? rv_scratch(cx, count, sizeof *parts) : NULL;
+    if (!parts) return NULL;
+    memcpy(parts, arrays, count * sizeof *parts);
+    if (kind != STACK && are_tables(cx, parts, count)) {
+        if (!rv_check_axis(cx, &axis, 2)) return NULL;
+        return (axis == 0 ? join_rows : join_columns)(cx, (joining){kind, parts, count, axis});
+    }
+    if (kind == STACK || axis == 0 || axis == -2) rv_match_tables(cx, parts, count);
     int rank = 0;
     for (int i = 0; i < count && !rv_failed(cx); i++) {
-        parts[i] = rv_array_argument(cx, arrays[i]);
+        parts[i] = rv_array_argument(cx, parts[i]);
         if (parts[i] && kind != STACK && rv_is_atom(parts[i])) parts[i] = as_one_item(cx, parts[i]);
         if (parts[i]) rank = (int)rv_greater(rank, rv_deepest(parts[i]));
     }

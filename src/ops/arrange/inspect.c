@@ -6,6 +6,7 @@
 #include "array/view.h"
 #include "loop/reader.h"
 #include "ops/arrange/cells.h"
+#include "ops/columns.h"
 #include "ops/list.h"
 #include "ops/map/defer.h"
 
@@ -17,9 +18,16 @@ static rv_array *sizes_of(rv_ctx *cx, const rv_dims *shape) {
     return sizes;
 }
 
+/* A table's shape needs no matrix to be made. */
+static rv_dims dims_of_argument(rv_ctx *cx, rv_array *x) {
+    bool is_table = rv_is_numeric_table(x);
+    for (int64_t i = 0; is_table && i < x->size; i++) is_table = !x->cells[i]->lazy;
+    return is_table ? RV_DIMS(x->cells[0]->size, x->size) : rv_dims_of(rv_array_argument(cx, x));
+}
+
 rv_array *rv_shape(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "shape");
-    rv_dims shape = rv_dims_of(rv_array_argument(cx, x));
+    rv_dims shape = dims_of_argument(cx, x);
     rv_array *sizes = rv_failed(cx) ? NULL : sizes_of(cx, &shape);
     if (sizes) sizes->weak = true;
     return rv_leave(cx, frame, sizes);
@@ -27,7 +35,7 @@ rv_array *rv_shape(rv_ctx *cx, rv_array *x) {
 
 rv_array *rv_size(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "size");
-    rv_dims shape = rv_dims_of(rv_array_argument(cx, x));
+    rv_dims shape = dims_of_argument(cx, x);
     return rv_leave(cx, frame, rv_int(cx, rv_product(shape.sizes, shape.rank)));
 }
 

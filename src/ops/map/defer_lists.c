@@ -4,6 +4,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "kernels/rule.h"
+#include "ops/columns.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
@@ -134,19 +135,57 @@ static rv_array *descend(rv_ctx *cx, const descent *level) {
     return meet_faults(cx, level->call, level->args) ? empty_result(cx, level->call, rank, shape) : NULL;
 }
 
+static bool chooses_whole(const rv_call_site *call, rv_array *const *args) {
+    return call->op == RV_WHERE && rv_is_atom(args[0]) && args[0]->kind != RV_RECORD;
+}
+
 /* A table serves as a matrix wherever it meets numbers, but can still be tested against null or chosen whole. */
 static bool stays_a_record(const rv_call_site *call, rv_array *const *args, int index) {
-    if (call->op == RV_WHERE) return index > 0 && rv_is_atom(args[0]);
-    return (call->op == RV_EQ || call->op == RV_NE) && !rv_is_numeric(args[!index]);
+    if (call->op == RV_WHERE) return index > 0 && chooses_whole(call, args);
+    if (call->op != RV_EQ && call->op != RV_NE) return false;
+    const rv_array *other = args[!index];
+    if (rv_is_numeric(other)) return false;
+    return !rv_is_numeric_table(args[index]) || (rv_is_atom(other) && !rv_is_numeric_table(other));
+}
+
+/* Tables that no matrix of numbers holds exactly meet column by column, so that 64-bit ids are subtracted as integers.
+ * NULL with no error for other arguments, or if there is a fault that a guard may leave out. */
+static rv_array *by_columns(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    rv_array *table = NULL;
+    for (int i = 0; i < call->count; i++)
+        if (!rv_is_numeric_table(args[i]) && !(rv_is_dense(args[i]) && rv_is_atom(args[i]))) return NULL;
+    for (int i = 0; !table && i < call->count; i++)
+        if (args[i]->kind == RV_RECORD && rv_matrix_would_round(cx, args[i])) table = args[i];
+    rv_array **results = table ? rv_scratch(cx, table->size, sizeof *results) : NULL;
+    if (!results) return NULL;
+    for (int64_t field = 0; field < table->size; field++) {
+        rv_array *columns[3];
+        for (int i = 0; i < call->count; i++)
+            columns[i] = args[i]->kind == RV_RECORD ? rv_numbers(cx, rv_field_at(cx, args[i], field)) : args[i];
+        results[field] = rv_failed(cx) ? NULL : rv_force_unless_faulty(cx, rv_defer_numeric(cx, call, columns));
+        if (!results[field] || results[field]->pending) return NULL;
+    }
+    return rv_as_array(cx, rv_new_record(cx, table->cells + table->size, results, table->size));
+}
+
+/* rv_numbers says why any other record will not serve. */
+static rv_array *as_matrix(rv_ctx *cx, rv_array *record) {
+    return rv_is_numeric_table(record) ? rv_as_array(cx, record) : rv_numbers(cx, record);
 }
 
 rv_array *rv_defer_general(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     descent top = {.call = call};
     rv_dims own[3], shape = {0};
     bool rectangular = true;
+    for (int i = 0; i < call->count; i++) top.args[i] = args[i];
+    if (!chooses_whole(call, args) && rv_match_tables(cx, top.args, call->count)) {
+        rv_array *exact = by_columns(cx, call, top.args);
+        if (exact) return exact;
+    }
+    if (rv_failed(cx)) return NULL;
     for (int i = 0; i < call->count; i++) {
         bool table = args[i]->kind == RV_RECORD && !stays_a_record(call, args, i);
-        top.args[i] = table ? rv_numbers(cx, args[i]) : rv_force_unless_faulty(cx, args[i]);
+        top.args[i] = table ? as_matrix(cx, top.args[i]) : rv_force_unless_faulty(cx, args[i]);
         if (!top.args[i]) return NULL;
         if (rv_is_traced(top.args[i])) return rv_fail(cx, RV_ERROR_TYPE, "only numbers can be traced");
         rectangular &= rv_measure(top.args[i], RV_ATOMS, &own[i]);

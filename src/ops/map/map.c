@@ -6,6 +6,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "ops/arrange/cells.h"
+#include "ops/columns.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/map/chain.h"
@@ -139,7 +140,8 @@ static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
                  rv_all_given(cx, walk.arrays, walk.count);
     rv_array **arrays = ready ? rv_scratch(cx, walk.count, sizeof *arrays) : NULL;
-    for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_argument(cx, walk.arrays[i]);
+    if (arrays) rv_match_tables(cx, memcpy(arrays, walk.arrays, walk.count * sizeof *arrays), walk.count);
+    for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_argument(cx, arrays[i]);
     walk.arrays = arrays;
     return rv_leave_strong(cx, frame,
                            arrays && !rv_failed(cx) && has_room_to_map(cx, &walk) ? map_level(cx, &walk) : NULL);
@@ -204,6 +206,9 @@ OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int de
 
 static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
     rv_frame frame = rv_enter(cx, name);
+    /* Rows meet rows at depth 1. Deeper, each element meets every other, whatever its column. */
+    if (walk.a_depth == 1 && walk.b_depth == 1 && rv_is_numeric_table(walk.a) && rv_is_numeric_table(walk.b))
+        walk.b = rv_ordered_like(cx, walk.b, walk.a);
     if (walk.a_depth > 0) walk.a = rv_as_array(cx, walk.a);
     if (walk.b_depth > 0) walk.b = rv_as_array(cx, walk.b);
     bool ready = rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) &&

@@ -30,14 +30,14 @@ static rv_array *parameter(rv_ctx *cx, const rv_array *x, int axis, rv_array *va
     return rv_expanded(cx, value, 1, x->rank - 1 - axis);
 }
 
-/* LiteRT reports a scale of 0 for a tensor that has one per channel, so 0 is refused in both directions. */
-static rv_array *scales_of(rv_ctx *cx, const rv_array *x, int axis, rv_array *scale) {
+/* A pruned channel has a scale of zero, which can be multiplied by, but not divided by. */
+static rv_array *scales_of(rv_ctx *cx, const rv_array *x, int axis, rv_array *scale, bool divides) {
     scale = parameter(cx, x, axis, scale, RV_F32, "the scale");
     for (int64_t i = 0; scale && i < scale->size; i++) {
         const float *value = (const float *)scale->data + i;
-        if (*value == 0 || !isfinite(*value))
-            return rv_fail(cx, RV_ERROR_VALUE, "a scale must be finite and not zero in f32, got %s",
-                           rv_describe_element(value, RV_F32).text);
+        if ((divides && *value == 0) || !isfinite(*value))
+            return rv_fail(cx, RV_ERROR_VALUE, "a scale must be finite%s in f32, got %s",
+                           divides ? " and not zero" : "", rv_describe_element(value, RV_F32).text);
     }
     return scale;
 }
@@ -123,7 +123,7 @@ static rv_array *quantize(rv_ctx *cx, rv_array *x, rv_array *scale, rv_array *ze
         return rv_fail(cx, RV_ERROR_TYPE, "the dtype must be an integer type, got %s", rv_dtype_name(dtype));
     if ((unsigned)rounding > RV_TIES_AWAY) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a rounding", (int)rounding);
     if (axis != RV_ALL_AXES && !rv_check_axis(cx, &axis, x->rank)) return NULL;
-    scale = scales_of(cx, x, axis, scale);
+    scale = scales_of(cx, x, axis, scale, true);
     zero_point = zero_points_of(cx, x, axis, zero_point, dtype);
     if (rv_holds(RV_F64, dtype)) zero_point = rv_as(cx, zero_point, is_narrow(dtype) ? RV_F32 : RV_F64);
     return run(cx, quantize_range, rounding == RV_TIES_AWAY, (rv_array *[]){x, scale, zero_point}, RV_F32, dtype);
@@ -151,7 +151,7 @@ static void dequantize_range(void *state, int64_t begin, int64_t end, int worker
 static rv_array *dequantize(rv_ctx *cx, rv_array *q, rv_array *scale, rv_array *zero_point, int axis) {
     if (axis != RV_ALL_AXES && !rv_check_axis(cx, &axis, q->rank)) return NULL;
     rv_dtype exact = q->dtype == RV_U64 ? RV_I64 : rv_widened(q->dtype);
-    scale = scales_of(cx, q, axis, scale);
+    scale = scales_of(cx, q, axis, scale, false);
     zero_point = zero_points_of(cx, q, axis, zero_point, exact);
     if (exact == RV_I32) return run(cx, dequantize_range, false, (rv_array *[]){q, scale, zero_point}, RV_I32, RV_F32);
     rv_array *steps = rv_defer_cast(cx, rv_defer(cx, RV_SUB, (rv_array *[]){q, zero_point}, 2), RV_F32);

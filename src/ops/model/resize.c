@@ -186,11 +186,26 @@ static rv_array *resize_to(rv_ctx *cx, rv_array *x, const rv_dims *shape, const 
     return resize_by_axes(cx, x, shape, options);
 }
 
+/* Whether the first two axes can only be an image's height and width. Any axis after them must be the likeliest to hold
+ * channels: it is short, or the shortest, or the one that is left beside a square. */
+static bool is_channels_last(const rv_array *x) {
+    enum { USUAL_CHANNELS = 4 };
+    if (x->rank != 3) return x->rank == 2;
+    int64_t first = x->shape[0], middle = x->shape[1], last = x->shape[2];
+    if (last <= USUAL_CHANNELS) return true;
+    return first > USUAL_CHANNELS && last != middle && (first == middle || last < rv_lesser(first, middle));
+}
+
 static rv_array *resize(rv_ctx *cx, rv_array *x, const rv_dims *sizes, const rv_resize_options *options) {
     if ((unsigned)options->mode > RV_NEAREST || (unsigned)options->align > RV_ASYMMETRIC)
         return rv_fail(cx, RV_ERROR_VALUE, "mode %d or align %d is unknown", (int)options->mode, (int)options->align);
     if (sizes->rank < 0 || sizes->rank > x->rank)
         return rv_fail(cx, RV_ERROR_SHAPE, "got %d sizes for shape %s", sizes->rank, rv_describe_shape(x).text);
+    if (!options->axes && sizes->rank == 2 && !is_channels_last(x))
+        return rv_fail(cx, RV_ERROR_SHAPE,
+                       "shape %s may be a batch or have its channels first, so name the axes: axes=[-2, -1] if height "
+                       "and width come last, or axes=[-3, -2] if channels do",
+                       rv_describe_shape(x).text);
     rv_dims shape = rv_dims_of(x);
     uint64_t named = 0;
     for (int i = 0; i < sizes->rank; i++) {

@@ -1,5 +1,8 @@
 /* invertMatrix and solveMatrix: shapes, batches and types. A square matrix is solved by LU and a tall one by QR
- * (factor.c). As in NumPy, the work is in f64 whatever the result's type, and leading axes are a batch. */
+ * (factor.c). As in NumPy, the work is in f64 whatever the result's type, and leading axes are a batch.
+ *
+ * Rows and columns are first scaled to a like size, so that a small pivot means dependence and not a choice of units.
+ * The scales are powers of two, which round nothing. */
 #include "array/describe.h"
 #include "array/scope.h"
 #include "array/view.h"
@@ -15,8 +18,8 @@
 
 typedef struct solver {
     rv_system system;
-    double epsilon;
     rv_grid work;
+    double *column_scales;
 } solver;
 
 /* The greatest magnitude. Bit patterns order as magnitudes do, with NaN above infinity. */
@@ -37,47 +40,71 @@ static void copy(const rv_ctx *cx, rv_matrix to, rv_matrix from, int64_t rows, i
     if (columns > 0) rv_move_for(cx->isa)->copy[rv_width_index(RV_F64)](to.plane, from.plane, rows, columns);
 }
 
-/* A NULL b is the identity. */
+/* The power of two that brings a finite magnitude to [0.5, 1), or as near as one that is normal can. */
+static double scale_for(double greatest) {
+    uint64_t bits;
+    memcpy(&bits, &greatest, sizeof bits);
+    bits = (uint64_t)rv_greater(2045 - (int64_t)(bits >> 52), 1) << 52;
+    memcpy(&greatest, &bits, sizeof bits);
+    return greatest;
+}
+
+/* Scales the rows of m and b together, and then the columns of m. A NULL b is the identity. */
+static void load_square(const solver *job, const double *m, const double *b) {
+    int64_t size = job->system.rows, sides = job->system.sides;
+    double *restrict scales = memset(job->column_scales, 0, size * sizeof(double));
+    for (int64_t row = 0; row < size; row++, m += size) {
+        double *restrict out = rv_grid_at(job->work, row, 0).data, scale = scale_for(greatest_magnitude(m, size));
+        for (int64_t i = 0; i < size; i++) {
+            out[i] = m[i] * scale;
+            scales[i] = fabs(out[i]) > scales[i] ? fabs(out[i]) : scales[i];
+        }
+        for (int64_t i = 0; b && i < sides; i++) out[size + i] = b[row * sides + i] * scale;
+        if (!b) ((double *)memset(out + size, 0, size * sizeof(double)))[row] = scale;
+    }
+    for (int64_t i = 0; i < size; i++) scales[i] = scale_for(scales[i]);
+    for (int64_t row = 0; row < size; row++) {
+        double *restrict out = rv_grid_at(job->work, row, 0).data;
+        for (int64_t i = 0; i < size; i++) out[i] *= scales[i];
+    }
+}
+
 static bool solve_square(rv_ctx *cx, const solver *job, const double *m, const double *b, double *x) {
     int64_t size = job->system.rows, sides = job->system.sides;
-    rv_matrix work = matrix_of(job->work.data, job->work.pitch), right = rv_matrix_at(work, 0, size);
-    copy(cx, work, matrix_of(m, size), size, size);
-    if (b) copy(cx, right, matrix_of(b, sides), size, sides);
-    for (int64_t row = 0; !b && row < size; row++) {
-        memset(rv_grid_at(job->work, row, size).data, 0, size * sizeof(double));
-        *rv_grid_at(job->work, row, size + row).data = 1;
-    }
+    load_square(job, m, b);
     if (!rv_solve_square(cx, &job->system, job->work)) return false;
-    copy(cx, matrix_of(x, sides), right, size, sides);
+    copy(cx, matrix_of(x, sides), matrix_of(job->work.data + size, job->work.pitch), size, sides);
     return true;
 }
 
-static bool solve_tall(rv_ctx *cx, const solver *job, const double *m, const double *b, double *x, double greatest) {
-    rv_system system = job->system;
+/* Only the columns are scaled, since scaling a row would change its weight in the fit. */
+static bool solve_tall(rv_ctx *cx, const solver *job, const double *m, const double *b, double *x) {
+    const rv_system *system = &job->system;
     rv_matrix columns = rv_matrix_transposed(matrix_of(job->work.data, job->work.pitch));
-    copy(cx, columns, matrix_of(m, system.columns), system.rows, system.columns);
-    if (b) copy(cx, rv_matrix_at(columns, 0, system.columns), matrix_of(b, system.sides), system.rows, system.sides);
-    /* Scaling by a power of two is exact, and keeps sums of squares in range. */
-    double scale = greatest > 0x1p300 ? 0x1p-600 : greatest < 0x1p-300 ? 0x1p700 : 1;
-    if (scale != 1) rv_scale_grid(job->work, system.columns, system.rows, scale);
-    system.least_pivot = (double)system.rows * job->epsilon * (greatest * scale);
-
+    copy(cx, columns, matrix_of(m, system->columns), system->rows, system->columns);
+    if (b)
+        copy(cx, rv_matrix_at(columns, 0, system->columns), matrix_of(b, system->sides), system->rows, system->sides);
+    for (int64_t i = 0; i < system->columns; i++) {
+        rv_grid column = rv_grid_at(job->work, i, 0);
+        job->column_scales[i] = scale_for(greatest_magnitude(column.data, system->rows));
+        rv_scale_grid(column, 1, system->rows, job->column_scales[i]);
+    }
     rv_frame frame = rv_enter(cx, NULL);
-    bool solved = rv_solve_tall(cx, &system, job->work, !b, (rv_grid){x, system.sides});
+    bool solved = rv_solve_tall(cx, system, job->work, !b, (rv_grid){x, system->sides});
     rv_leave(cx, frame, NULL);
-    if (solved && scale != 1) rv_scale_grid((rv_grid){x, system.sides}, system.columns, system.sides, scale);
     return solved;
 }
 
-static bool solve_one(rv_ctx *cx, solver *job, const double *m, const double *b, double *x) {
-    rv_system *system = &job->system;
+static void solve_one(rv_ctx *cx, const solver *job, const double *m, const double *b, double *x) {
+    const rv_system *system = &job->system;
     double greatest = greatest_magnitude(m, system->rows * system->columns);
-    if (!isfinite(greatest))
-        return rv_fail(cx, RV_ERROR_VALUE, "the [%lld, %lld] matrix holds %s", (long long)system->rows,
-                       (long long)system->columns, isnan(greatest) ? "NaN" : "an infinity");
-    if (system->rows > system->columns) return solve_tall(cx, job, m, b, x, greatest);
-    system->least_pivot = (double)system->rows * job->epsilon * greatest;
-    return solve_square(cx, job, m, b, x);
+    if (!isfinite(greatest)) {
+        rv_fail(cx, RV_ERROR_VALUE, "the [%lld, %lld] matrix holds %s", (long long)system->rows,
+                (long long)system->columns, isnan(greatest) ? "NaN" : "an infinity");
+    } else if ((system->rows > system->columns ? solve_tall : solve_square)(cx, job, m, b, x)) {
+        for (int64_t i = 0; i < system->columns; i++)
+            rv_scale_grid((rv_grid){x + i * system->sides, 0}, 1, system->sides, job->column_scales[i]);
+    }
 }
 
 /* Rows that are an odd number of cache lines apart spread over all of the cache's sets. */
@@ -91,10 +118,12 @@ static rv_grid new_grid(rv_ctx *cx, int64_t rows, int64_t columns) {
 static bool solve_all(rv_ctx *cx, const rv_array *m, const rv_array *b, rv_array *x, rv_dtype precision) {
     if (rv_failed(cx) || x->size == 0) return !rv_failed(cx);
     int64_t rows = m->shape[m->rank - 2], columns = m->shape[m->rank - 1], sides = b ? b->shape[b->rank - 1] : rows;
-    solver job = {{rows, columns, sides, 0},
-                  precision == RV_F32 ? FLT_EPSILON : DBL_EPSILON,
-                  rows == columns ? new_grid(cx, rows, columns + sides)
-                                  : new_grid(cx, columns + (b ? sides : 0), rows)};
+    /* The noise that rounding left in the data, and that which the work adds. */
+    double least_pivot = fmax(precision == RV_F32 ? sqrt((double)rows * (double)columns) * FLT_EPSILON : 0,
+                              4 * (double)rows * DBL_EPSILON);
+    solver job = {{rows, columns, sides, least_pivot},
+                  rows == columns ? new_grid(cx, rows, columns + sides) : new_grid(cx, columns + (b ? sides : 0), rows),
+                  rv_scratch(cx, columns, sizeof(double))};
     for (int64_t i = 0, count = m->size / (rows * columns); i < count && rv_proceed(cx); i++)
         solve_one(cx, &job, (const double *)m->data + i * rows * columns,
                   b ? (const double *)b->data + i * rows * sides : NULL, (double *)x->data + i * columns * sides);

@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <ravel/elementwise.h>
+#include <ravel/fold.h>
 #include <string.h>
 
 /* Making keys of this many items costs about as much as one search without them. */
@@ -175,29 +176,63 @@ rv_array *rv_search_sorted(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, b
 }
 
 typedef struct interpolation {
-    const double *x, *xp, *fp;
+    const rv_array *x, *xp; /* contiguous f64, or else integers that f64 would round */
+    const double *fp;
     const int64_t *passed; /* how many of xp are not above each x */
-    int64_t length;
     double *out;
 } interpolation;
 
-static double interpolated(double x, const double xp[2], const double fp[2]) {
-    if (x == xp[0]) return fp[0];
-    double slope = (fp[1] - fp[0]) / (xp[1] - xp[0]), y = slope * (x - xp[0]) + fp[0];
+/* How far x is past the point before it and the point after it, and how far apart those are. */
+typedef struct offsets {
+    double from_left, from_right, width;
+} offsets;
+
+static double interpolated(offsets at, const double fp[2]) {
+    if (at.from_left == 0) return fp[0];
+    double slope = (fp[1] - fp[0]) / at.width, y = slope * at.from_left + fp[0];
     if (!isnan(y)) return y;
     /* An infinite end may leave the other one usable. */
-    return fp[0] == fp[1] ? fp[0] : slope * (x - xp[1]) + fp[1];
+    return fp[0] == fp[1] ? fp[0] : slope * at.from_right + fp[1];
+}
+
+/* A number as the sum of two floats. */
+typedef struct split_number {
+    double high, low;
+} split_number;
+
+static split_number split_at(const rv_array *x, int64_t index) {
+    if (x->dtype == RV_F64) return (split_number){((const double *)x->data)[index], 0};
+    uint64_t bits = ((const uint64_t *)x->data)[index];
+    double near = x->dtype == RV_I64 ? (double)(int64_t)bits : (double)bits;
+    if (fabs(near) < 0x1p53) return (split_number){near, 0};
+    uint64_t low = bits & 0x7ff;
+    return (split_number){x->dtype == RV_I64 ? (double)(int64_t)(bits - low) : (double)(bits - low), (double)low};
+}
+
+/* The high parts of near numbers cancel exactly, so the difference is rounded after it is taken. */
+static double distance(split_number to, split_number from) {
+    return to.high == from.high ? to.low - from.low : to.high - from.high + (to.low - from.low);
 }
 
 static void interpolate(void *job, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const interpolation line = *(const interpolation *)job;
-    for (int64_t i = begin; i < end; i++) {
+    const double *xs = rv_data(line.x), *points = rv_data(line.xp);
+    bool all_floats = line.x->dtype == RV_F64 && line.xp->dtype == RV_F64;
+    for (int64_t i = begin, length = line.xp->size; i < end; i++) {
         int64_t passed = line.passed[i];
-        if (passed > 0 && passed < line.length)
-            line.out[i] = interpolated(line.x[i], line.xp + passed - 1, line.fp + passed - 1);
-        else
-            line.out[i] = isnan(line.x[i]) ? NAN : line.fp[passed ? line.length - 1 : 0];
+        if (passed == 0 || passed == length) {
+            line.out[i] = isnan(split_at(line.x, i).high) ? NAN : line.fp[passed ? length - 1 : 0];
+        } else if (all_floats) {
+            double x = xs[i], left = points[passed - 1], right = points[passed];
+            line.out[i] =
+                interpolated((offsets){x == left ? 0 : x - left, x - right, right - left}, line.fp + passed - 1);
+        } else {
+            split_number x = split_at(line.x, i), left = split_at(line.xp, passed - 1),
+                         right = split_at(line.xp, passed);
+            line.out[i] = interpolated((offsets){distance(x, left), distance(x, right), distance(right, left)},
+                                       line.fp + passed - 1);
+        }
     }
 }
 
@@ -206,20 +241,28 @@ static rv_array *interp(rv_ctx *cx, rv_array *x, rv_array *xp, rv_array *fp, boo
         return rv_fail(cx, RV_ERROR_SHAPE, "xp and fp must be vectors of one length above 0, got shapes %s and %s",
                        rv_describe_shape(xp).text, rv_describe_shape(fp).text);
     if (!check_sorted_vector(cx, xp, "xp", check)) return NULL;
-    const double *points = (const double *)xp->data;
-    if (isnan(points[xp->size - 1])) return rv_fail(cx, RV_ERROR_VALUE, "xp is not sorted: it ends in NaN");
+    if (isnan(split_at(xp, xp->size - 1).high)) return rv_fail(cx, RV_ERROR_VALUE, "xp is not sorted: it ends in NaN");
     rv_array *passed = search_sorted(cx, (search_request){xp, x, RV_RIGHT}),
              *out = rv_new(cx, RV_F64, x->rank, x->shape);
     if (rv_failed(cx)) return NULL;
-    interpolation line = {rv_data(x), points, rv_data(fp), rv_data(passed), xp->size, (double *)out->data};
+    interpolation line = {x, xp, rv_data(fp), rv_data(passed), (double *)out->data};
     rv_parallel(cx, x->size, 8, interpolate, &line);
     return out;
 }
 
+/* Contiguous, and in f64 unless that could round them. */
+static rv_array *as_coordinates(rv_ctx *cx, rv_array *x) {
+    if (!(x = rv_numbers(cx, x))) return NULL;
+    bool is_wide = (x->dtype == RV_I64 || x->dtype == RV_U64) && x->size > 0 &&
+                   (rv_to_float(cx, rv_max_of(cx, x, RV_ALL_AXES)) >= 0x1p53 ||
+                    rv_to_float(cx, rv_min_of(cx, x, RV_ALL_AXES)) <= -0x1p53);
+    return rv_as(cx, x, is_wide ? x->dtype : RV_F64);
+}
+
 rv_array *rv_interp(rv_ctx *cx, rv_array *x, rv_array *xp, rv_array *fp, bool check) {
     rv_frame frame = rv_enter(cx, "interp");
-    rv_array *args[] = {x, xp, fp};
-    if (rv_all_given(cx, args, RV_COUNT(args)))
-        for (int i = 0; i < RV_COUNT(args); i++) args[i] = rv_as(cx, args[i], RV_F64);
-    return rv_leave(cx, frame, rv_failed(cx) ? NULL : interp(cx, args[0], args[1], args[2], check));
+    x = as_coordinates(cx, x);
+    xp = as_coordinates(cx, xp);
+    fp = rv_as(cx, fp, RV_F64);
+    return rv_leave(cx, frame, rv_failed(cx) ? NULL : interp(cx, x, xp, fp, check));
 }

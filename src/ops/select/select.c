@@ -4,6 +4,7 @@
 #include "array/scope.h"
 #include "array/view.h"
 #include "ops/arrange/cells.h"
+#include "ops/columns.h"
 #include "ops/convert.h"
 #include "ops/list.h"
 #include "ops/select/gather.h"
@@ -200,11 +201,41 @@ static bool claim(rv_ctx *cx, rv_array *x, const rv_array *value, int count) {
     return rv_is_exclusive(x) && value != x && value->nesting + count < RV_MAX_NESTING && rv_own(cx, x);
 }
 
+/* Whether an axis of length 1 in `value` would stretch over an item, along an axis that no subscript names. Were x
+ * ragged, the value would replace that item, so the result would depend on whether its lengths happen to be equal. */
+static bool stretches_over_item(const rv_array *x, rv_axis_counts axes, const rv_array *value) {
+    rv_dims given, shape;
+    rv_measure(value, RV_ATOMS, &given);
+    bool has_one = false;
+    for (int i = 0; i < given.rank; i++) has_one |= given.sizes[i] == 1;
+    if (!has_one) return false;
+    rv_measure(x, RV_ATOMS, &shape);
+    int rank = axes.made + shape.rank - axes.used, missing = (int)rv_greater(rank - given.rank, 0);
+    /* A value with too few axes cannot be one item for each of several. */
+    if (axes.made > 0 && missing > 0) return false;
+    for (int axis = axes.made + missing; axis < rank; axis++)
+        if (given.sizes[axis - missing] == 1 && shape.sizes[axis - axes.made + axes.used] != 1) return true;
+    return false;
+}
+
 static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
     if (!rv_given(cx, x) || !rv_given(cx, value) || !check_count(cx, subscripts.items, subscripts.count)) return NULL;
     if (x->kind == RV_RECORD) return with_field(cx, x, field_name_in(subscripts), value);
+    bool selects_items = subscripts.count > 0 && !rv_is_atom(value);
+    for (int i = 0; i < subscripts.count; i++) selects_items &= subscripts.items[i].kind != RV_ELLIPSIS;
     in_place = in_place && claim(cx, x, value, subscripts.count);
-    return !rv_failed(cx) && from_brackets(cx, x, &subscripts) ? update(cx, x, subscripts, value, in_place) : NULL;
+    if (rv_failed(cx) || !from_brackets(cx, x, &subscripts)) return NULL;
+    if (!selects_items) return update(cx, x, subscripts, value, in_place);
+    rv_axis_counts axes = rv_count_axes(subscripts);
+    if (stretches_over_item(x, axes, value))
+        return rv_fail(cx, RV_ERROR_SHAPE,
+                       "%s could replace an item or fill it: write set(x, [i], v, depth=%d) to replace, or x[i, :] = v "
+                       "to fill",
+                       rv_describe(value).text, axes.used);
+    rv_array *result = update(cx, x, subscripts, value, in_place);
+    if (cx->status == RV_ERROR_SHAPE && axes.made == 0)
+        rv_explain(cx, "; set(x, [i], v, depth=%d) replaces an item with one of any shape", axes.used);
+    return result;
 }
 
 static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth,
@@ -286,6 +317,10 @@ rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis
 rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
                                  bool broadcast) {
     rv_frame frame = rv_enter(cx, "booleanMaskUpdate");
+    if (axis == 0 || axis == -2) {
+        rv_array *tables[] = {tensor, updates};
+        if (rv_match_tables(cx, tables, 2)) updates = tables[1];
+    }
     tensor = rv_array_argument(cx, tensor);
     bool given = rv_given(cx, mask) && rv_given(cx, updates);
     return rv_leave_strong(cx, frame, given ? mask_update(cx, tensor, mask, updates, axis, broadcast) : NULL);
