@@ -103,6 +103,27 @@ static void round_to_odd(f32 *out, const void *in, rv_dtype from, int64_t count)
     }
 }
 
+/* The loops take a vector of bytes' worth at a time, and what is left one by one. Where that could be long or slow, the
+ * last elements make a whole block instead, by overlapping the others or with padding. */
+static void cast_in_blocks(char *out, rv_dtype to, const char *in, rv_dtype from, int64_t count) {
+    enum { BLOCK = LANES(u8), FEW = 8 };
+    const int64_t rest = count & (BLOCK - 1), in_width = rv_width(from), out_width = rv_width(to);
+    const bool slow_tail = in_width < 4 || out_width < 4 || (rv_is_float(from) && to == RV_I32);
+    if (rest <= FEW || !slow_tail) {
+        from_type[from].cast(out, to, in, count);
+    } else if (count > BLOCK) {
+        from_type[from].cast(out, to, in, count - rest);
+        from_type[from].cast(out + (count - BLOCK) * out_width, to, in + (count - BLOCK) * in_width, BLOCK);
+    } else {
+        _Alignas(VECTOR_BYTES) vu8 padded[8], results[8];
+        for (int64_t k = 0, at = 0; k < in_width; k++, at += VECTOR_BYTES)
+            padded[k] = at < count * in_width ? load_first(in + at, count * in_width - at, (vu8){0}) : (vu8){0};
+        from_type[from].cast(results, to, padded, BLOCK);
+        for (int64_t at = 0; at < count * out_width; at += VECTOR_BYTES)
+            store_first(out + at, count * out_width - at, results[at / VECTOR_BYTES]);
+    }
+}
+
 static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count);
 
 static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from, int64_t count) {
@@ -111,7 +132,7 @@ static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from
         int64_t part = count - done < STAGE ? count - done : STAGE;
         const void *source = in + done * rv_width(from);
         if (from == RV_BOOL) {
-            cast_u8(stage, RV_BOOL, source, part);
+            cast_in_blocks((char *)stage, RV_BOOL, source, RV_U8, part);
         } else if (is_half(from)) {
             widen_halves(stage, source, from, part);
         } else if (rv_width(from) < 4) {
@@ -125,7 +146,7 @@ static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from
 
 static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count) {
     if (from == RV_BOOL && rv_width(to) == 1) {
-        cast_u8(out, RV_BOOL, in, count);
+        cast_in_blocks(out, RV_BOOL, in, RV_U8, count);
     } else if (from == to) {
         memcpy(out, in, (size_t)(count * rv_width(to)));
     } else if (from == RV_F32 && is_half(to)) {
@@ -135,7 +156,7 @@ static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t 
     } else if (from == RV_BOOL || is_half(from) || is_half(to)) {
         cast_in_stages(out, to, in, from, count);
     } else {
-        from_type[from].cast(out, to, in, count);
+        cast_in_blocks(out, to, in, from, count);
     }
 }
 

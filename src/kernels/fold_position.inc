@@ -163,10 +163,35 @@ static void TYPED(first_extreme_few_columns)(rv_totals totals, const rv_patch *p
     }
 }
 
+/* A single row writes its position straight into the extras. Taking a vector twice changes nothing. */
+static void TYPED(first_extreme_one_row)(rv_totals totals, const rv_patch *patch) {
+    T *total = totals.values;
+    const T *in = patch->data;
+    const BITS flip = (BITS)patch->flip;
+    const int64_t columns = patch->columns;
+    const vi64 position = splat_i64(patch->position);
+    for (int64_t start = 0; start < columns; start += WIDTH) {
+        const int64_t i = rv_lesser(start, columns - WIDTH);
+        V keys = TYPED(load_keys)(in + i, flip), best = TYPED(load_keys)(total + i, flip);
+        VBITS keeps = (VBITS)(keys <= best) | EITHER_NAN(best, best);
+        TYPED(store_keys)(total + i, SELECT(keeps, best, keys), flip);
+        vi64 *extras = (vi64 *)(totals.extras + i);
+#pragma GCC unroll 2
+        for (int half = 0; half < 8 / (int)sizeof(T); half++) {
+            vi64 kept = sizeof(T) == 4 ? widen_i32_to_i64((vi32)keeps, half) : (vi64)keeps;
+            extras[half] = SELECT(kept, extras[half], position);
+        }
+    }
+}
+
 static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch) {
     const int64_t rows = patch->rows, columns = patch->columns, step = patch->row_step, before = patch->position - 1;
     if (columns < WIDTH) {
         TYPED(first_extreme_few_columns)(totals, patch);
+        return;
+    }
+    if (rows == 1) {
+        TYPED(first_extreme_one_row)(totals, patch);
         return;
     }
     T *total = totals.values;

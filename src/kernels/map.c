@@ -48,7 +48,7 @@ __attribute__((noinline)) static bool pad_and_run(void *out, const void *const *
                                                   rv_map_kernel *kernel, layout form) {
     if (count == 0) return false;
     const int64_t whole = VECTOR_BYTES >> __builtin_ctz(form.result_width);
-    vu8 padded[MOST_OPERANDS][WIDEST], results;
+    _Alignas(VECTOR_BYTES) vu8 padded[MOST_OPERANDS][WIDEST], results;
     for (int k = 0; k < form.arity; k++) {
         const int width = k ? form.width : form.first_width;
         const vu8 padding = splat_element(in[k], width);

@@ -3,6 +3,9 @@
 #include "kernels/move.h"
 #include "base/context.h"
 #include "kernels/isa/lanes.h"
+#include "kernels/isa/shuffle.h"
+
+#include <stdlib.h>
 
 #ifdef __clang__
 #define SHUFFLE(type, a, b, lanes) __builtin_shufflevector(a, b, lanes)
@@ -10,7 +13,12 @@
 #define SHUFFLE(type, a, b, lanes) __builtin_shuffle(a, b, (type){lanes})
 #endif
 
-enum { LINE = 64, PAGE = 4096, AHEAD = PAGE };
+enum { LINE = 64, PAGE = 4096, AHEAD = PAGE, MIDDLING = 8 * LINE };
+
+#include "kernels/move_pattern.inc"
+#include "kernels/move_weave.inc"
+
+#include "kernels/move_gather.inc"
 
 static void stream(void *target, const void *source, int64_t bytes) {
     char *to = target;
@@ -46,6 +54,32 @@ INLINE void copy_short_rows(rv_plane to, rv_plane from, int64_t rows, int64_t by
     }
 }
 
+/* Rows of a few vectors, for which aligning the stores costs more than it saves. */
+static void copy_middling_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes) {
+    for (int64_t row = 0; row < rows; row++) {
+        char *out = to.data + row * to.row_step;
+        const char *in = from.data + row * from.row_step;
+        copy_line(out, in);
+#pragma GCC unroll 8
+        for (int i = LINE; i < MIDDLING - LINE; i += LINE)
+            if (i < bytes - LINE) copy_line(out + i, in + i);
+        copy_line(out + bytes - LINE, in + bytes - LINE);
+    }
+}
+
+/* A whole vector may be written where there is `room`, since what comes next writes over the excess. */
+INLINE void fill(char *to, int64_t bytes, int64_t room, vu8 elements) {
+    if (room < VECTOR_BYTES) {
+        store_first(to, bytes, elements);
+        return;
+    }
+    *(vu8 *)to = elements;
+    if (bytes <= VECTOR_BYTES) return;
+#pragma GCC unroll 2
+    for (int64_t i = VECTOR_BYTES; i < bytes - VECTOR_BYTES; i += VECTOR_BYTES) *(vu8 *)(to + i) = elements;
+    *(vu8 *)(to + bytes - VECTOR_BYTES) = elements;
+}
+
 /* Rows of at least a line. Stores are aligned, but for the first and the last. glibc's memcpy is quicker for very long
  * ones, but on AMD's Zen 3 six times slower when its target lies a little past its source, modulo a page. */
 static void copy_long_rows(rv_plane to, rv_plane from, int64_t rows, int64_t bytes) {
@@ -69,6 +103,9 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
     enum { FEW_COLUMNS = 8, STRIP = 256 };
     int64_t bytes = columns * width;
     if (to.column_step == width && from.column_step == width && bytes >= 2) {
+        int64_t done = to.row_step == bytes ? pack_cells(to.data, from.data, rows, bytes, from.row_step) : 0;
+        if (done == rows) return;
+        to.data += done * to.row_step, from.data += done * from.row_step, rows -= done;
         if (bytes < 4) {
             copy_short_rows(to, from, rows, bytes, 2);
         } else if (bytes < 8) {
@@ -79,6 +116,8 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             copy_short_rows(to, from, rows, bytes, 16);
         } else if (bytes <= LINE) {
             copy_short_rows(to, from, rows, bytes, 32);
+        } else if (bytes <= MIDDLING) {
+            copy_middling_rows(to, from, rows, bytes);
         } else {
             copy_long_rows(to, from, rows, bytes);
         }
@@ -196,4 +235,17 @@ static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
 #define ZIP_HIGH 1, 3
 #include "kernels/move_width.inc"
 
-const rv_move_kernels RV_KERNELS(move) = {{copy_u8, copy_u16, copy_u32, copy_u64}, stream, fence};
+#define BY_WIDTH(name)                                                                                                 \
+    { name##_u8, name##_u16, name##_u32, name##_u64 }
+
+const rv_move_kernels RV_KERNELS(move) = {
+    .copy = BY_WIDTH(copy),
+    .stream = stream,
+    .fence = fence,
+    .weave = BY_WIDTH(weave),
+    .gather = {{gather_i32_u8, gather_i64_u8},
+               {gather_i32_u16, gather_i64_u16},
+               {gather_i32_u32, gather_i64_u32},
+               {gather_i32_u64, gather_i64_u64}},
+    .look_up = BY_WIDTH(look_up),
+};

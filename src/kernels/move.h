@@ -18,5 +18,13 @@ typedef struct rv_move_kernels {
     /* memcpy around the cache. A task calls `fence` after its last one. */
     void (*stream)(void *to, const void *from, int64_t bytes);
     void (*fence)(void);
+    /* By rv_width_index. Interleaves 2 to 4 runs of `count` elements. */
+    void (*weave[4])(void *out, const void *const *planes, int channels, int64_t count);
+    /* By rv_width_index, and then 0 for i32 offsets or 1 for i64. out[i] is the element at base + offsets[i] * step.
+     * The offsets are trusted, and overlap no result. It may read any byte between the least and the greatest of those
+     * elements, and is quickest where neighbouring offsets are close. */
+    void (*gather[4][2])(void *out, const char *base, const void *offsets, int64_t step, int64_t count);
+    /* By rv_width_index. out[i] = table[indices[i]], where the table has 256 entries. */
+    void (*look_up[4])(void *out, const void *table, const uint8_t *indices, int64_t count);
 } rv_move_kernels;
 RV_DECLARE_KERNELS(move)

@@ -15,32 +15,47 @@ INLINE void TYPED(pick)(LOOSE *to, const LOOSE *from, int64_t step, int64_t coun
     for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
 }
 
-static void TYPED(copy_row)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count) {
-    LOOSE *out = (LOOSE *)to;
-    const LOOSE *in = (const LOOSE *)from;
-    switch (to_step == WIDTH ? from_step : INT64_MIN) {
-    case WIDTH: memcpy(to, from, (size_t)(count * WIDTH)); break;
-    case 0: {
-        T value = *in;
-#pragma omp simd
-        for (int64_t i = 0; i < count; i++) out[i] = value;
-        break;
-    }
-    case -WIDTH: TYPED(pick)(out, in, -1, count); break;
-    case 2 * WIDTH: TYPED(pick)(out, in, 2, count); break;
-    case 3 * WIDTH: TYPED(pick)(out, in, 3, count); break;
-    case 4 * WIDTH: TYPED(pick)(out, in, 4, count); break;
-    default:
+INLINE void TYPED(copy_singly)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t first,
+                               int64_t end) {
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
-    }
+    for (int64_t i = first; i < end; i++) *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
 }
 
-/* Planes to packed pixels. With `plane_step` 0, each element is repeated. */
-INLINE void TYPED(interleave)(LOOSE *to, const char *from, int64_t plane_step, int channels, int64_t count) {
-    const LOOSE *a = (const LOOSE *)from, *b = (const LOOSE *)(from + plane_step);
-    const LOOSE *c = channels > 2 ? (const LOOSE *)(from + 2 * plane_step) : a;
-    const LOOSE *d = channels > 3 ? (const LOOSE *)(from + 3 * plane_step) : a;
+/* Every `step`th element. Gives how many it did. The compiler's own shuffles are as quick, but for their tails. */
+INLINE int64_t TYPED(pick_channel)(char *to, const char *from, int64_t step, int64_t count) {
+#ifdef HAS_MASKS
+    return pack_cells(to, from, count, WIDTH, step * WIDTH);
+#else
+    TYPED(pick)((LOOSE *)to, (const LOOSE *)from, step, count);
+    return count;
+#endif
+}
+
+static void TYPED(copy_row)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count) {
+    int64_t done = count;
+    switch (to_step == WIDTH ? from_step : INT64_MIN) {
+    case WIDTH: memcpy(to, from, (size_t)(count * WIDTH)); break;
+    case -WIDTH: TYPED(pick)((LOOSE *)to, (const LOOSE *)from, -1, count); break;
+    case 2 * WIDTH: done = TYPED(pick_channel)(to, from, 2, count); break;
+    case 3 * WIDTH: done = TYPED(pick_channel)(to, from, 3, count); break;
+    case 4 * WIDTH: done = TYPED(pick_channel)(to, from, 4, count); break;
+    default: done = to_step == WIDTH ? pack_cells(to, from, count, WIDTH, from_step) : 0;
+    }
+    TYPED(copy_singly)(to, to_step, from, from_step, done, count);
+}
+
+/* Each row is one element, again and again. */
+static void TYPED(fill_rows)(rv_plane to, rv_plane from, int64_t rows, int64_t columns) {
+    const int64_t bytes = columns * WIDTH;
+    const bool packed = to.row_step == bytes;
+    int64_t row = packed && from.row_step == WIDTH ? repeat_cells(to.data, from.data, rows, WIDTH, columns) : 0;
+    for (; row < rows; row++)
+        fill(to.data + row * to.row_step, bytes, packed ? (rows - row) * bytes : bytes,
+             splat_element(from.data + row * from.row_step, WIDTH));
+}
+
+INLINE void TYPED(interleave)(LOOSE *to, const void *const *planes, int channels, int64_t count) {
+    const LOOSE *a = planes[0], *b = planes[1], *c = planes[channels > 2 ? 2 : 0], *d = planes[channels - 1];
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) {
         to[i * channels] = a[i];
@@ -48,6 +63,31 @@ INLINE void TYPED(interleave)(LOOSE *to, const char *from, int64_t plane_step, i
         if (channels > 2) to[i * channels + 2] = c[i];
         if (channels > 3) to[i * channels + 3] = d[i];
     }
+}
+
+static void TYPED(weave)(void *out, const void *const *planes, int channels, int64_t count) {
+    if (weaves_by_shuffles(channels, WIDTH) && weave_by_shuffles(out, planes, channels, __builtin_ctz(WIDTH), count))
+        return;
+    if (channels == 2) TYPED(interleave)(out, planes, 2, count);
+    if (channels == 3) TYPED(interleave)(out, planes, 3, count);
+    if (channels == 4) TYPED(interleave)(out, planes, 4, count);
+}
+
+static void TYPED(gather_i32)(void *out, const char *base, const void *offsets, int64_t step, int64_t count) {
+    if (!gather_near(out, base, offsets, false, step, count, WIDTH))
+        gather_singly(out, base, offsets, false, step, count, WIDTH);
+}
+
+static void TYPED(gather_i64)(void *out, const char *base, const void *offsets, int64_t step, int64_t count) {
+    if (!gather_near(out, base, offsets, true, step, count, WIDTH))
+        gather_singly(out, base, offsets, true, step, count, WIDTH);
+}
+
+static void TYPED(look_up)(void *out, const void *table, const uint8_t *indices, int64_t count) {
+    if (WIDTH == 1 ? look_up_bytes(out, table, indices, count) : look_up_planes(out, table, indices, count, WIDTH))
+        return;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) ((LOOSE *)out)[i] = ((const LOOSE *)table)[indices[i]];
 }
 
 /* As turn_lines, for a square 16 bytes wide. */
@@ -97,13 +137,20 @@ static void TYPED(transpose_tile)(char *to, int64_t to_step, const char *from, i
 static void TYPED(copy)(rv_plane to, rv_plane from, int64_t rows, int64_t columns) {
     bool crosswise = rows > 1 && to.column_step == WIDTH && from.row_step == WIDTH && from.column_step != WIDTH;
     bool pixels = crosswise && to.row_step == columns * WIDTH;
-    if (pixels && columns == 2) {
-        TYPED(interleave)((LOOSE *)to.data, from.data, from.column_step, 2, rows);
-    } else if (pixels && columns == 3) {
-        TYPED(interleave)((LOOSE *)to.data, from.data, from.column_step, 3, rows);
-    } else if (pixels && columns == 4) {
-        TYPED(interleave)((LOOSE *)to.data, from.data, from.column_step, 4, rows);
-    } else if (crosswise && rows >= SIDE && columns >= SIDE && rows > 4 && from.column_step != 0) {
+    if (rows == 0 || columns == 0) return;
+    if (columns == 1 && from.row_step != 0) {
+        TYPED(copy_row)(to.data, to.row_step, from.data, from.row_step, rows);
+    } else if (columns == 1 && to.row_step == WIDTH) {
+        TYPED(fill_rows)((rv_plane){to.data, 0, WIDTH}, from, 1, rows);
+    } else if (pixels && columns > 1 && columns <= 4) {
+        const void *planes[4];
+        for (int k = 0; k < 4; k++) planes[k] = from.data + (k < columns ? k : 0) * from.column_step;
+        TYPED(weave)(to.data, planes, (int)columns, rows);
+    } else if (to.column_step == WIDTH && from.column_step == 0) {
+        TYPED(fill_rows)(to, from, rows, columns);
+    } else if (rows == 1 && from.column_step != WIDTH) {
+        TYPED(copy_row)(to.data, to.column_step, from.data, from.column_step, columns);
+    } else if (crosswise && rows >= SIDE && columns >= SIDE && rows > 4) {
         transpose(to, from, rows, columns, WIDTH, TYPED(transpose_tile));
     } else {
         copy_rows(to, from, rows, columns, WIDTH, TYPED(copy_row));

@@ -54,7 +54,7 @@ DEFINE_TYPE(f64)
 
 #ifndef HAS_MASKS
 /* Under a vector's bytes, as two moves that may overlap. */
-INLINE void copy_few(void *to, const void *from, int64_t bytes) {
+INLINE void copy_few(void *to, const void *from, size_t bytes) {
     char *out = (char *)to;
     const char *in = (const char *)from;
     if (VECTOR_BYTES > 16 && bytes >= 16)
@@ -73,7 +73,7 @@ INLINE vu8 load_first(const void *from, int64_t bytes, vu8 rest) {
 #ifdef HAS_WORD_MASKS
     if (bytes % 4 == 0) return load_first_words(from, (i32)bytes / 4, rest);
 #endif
-    copy_few(&rest, from, bytes);
+    copy_few(&rest, from, (size_t)bytes % VECTOR_BYTES);
     return rest;
 }
 
@@ -81,7 +81,7 @@ INLINE void store_first(void *to, int64_t bytes, vu8 x) {
     if (bytes >= VECTOR_BYTES)
         *(vu8 *)to = x;
     else
-        copy_few(to, &x, bytes);
+        copy_few(to, &x, (size_t)bytes % VECTOR_BYTES);
 }
 #endif
 

@@ -1,4 +1,4 @@
-/* The map, convert and move kernels of each instruction set, against plain loops in wider types. */
+/* The map and convert kernels of each instruction set, against plain loops in wider types. */
 #include "support.h"
 
 #include "array/half.h"
@@ -62,9 +62,11 @@ static void check_cast(rv_isa isa, rv_dtype to, rv_dtype from, int64_t count, bo
 
 static void casts(UNUSED void **state) {
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
-        for (int pair = 0; pair < RV_DTYPES * RV_DTYPES; pair++)
+        for (int pair = 0; pair < RV_DTYPES * RV_DTYPES; pair++) {
             for (const int64_t *count = run_lengths; *count >= 0; count++)
                 check_cast(isa, pair / RV_DTYPES, pair % RV_DTYPES, *count, *count != 64);
+            unmap_guarded();
+        }
 }
 
 static void halves_round_once(UNUSED void **state) {
@@ -293,49 +295,9 @@ static void mixed_orders(UNUSED void **state) {
     }
 }
 
-/* Steps are in elements, and the memory is unaligned. */
-static rv_plane random_plane(int64_t width, int64_t rows, int64_t columns, int64_t row_step, int64_t column_step) {
-    int64_t back = column_step < 0 ? (columns - 1) * -column_step * width : 0;
-    int64_t bytes =
-        ((rows - 1) * row_step + (columns - 1) * (column_step < 0 ? -column_step : column_step) + 1) * width;
-    char *memory = guarded((size_t)bytes + 1);
-    fill_random(memory, (size_t)bytes);
-    return (rv_plane){memory + back + (columns % 2), row_step * width, column_step * width};
-}
-
-static void check_copies(rv_isa isa, int index, int64_t rows, int64_t columns) {
-    int64_t width = 1 << index;
-    int64_t steps[][2] = {{columns + 3, 1}, {1, rows}, {1, 0}, {0, 1}, {columns, -1}, {1, 2}, {1, 3}, {5, 4}, {2, 7}};
-    for (int k = 0; k < 2 * RV_COUNT(steps); k++) {
-        rv_plane from = random_plane(width, rows, columns, steps[k / 2][0], steps[k / 2][1]);
-        rv_plane to = random_plane(width, rows, columns, columns * (1 + k % 2), 1 + k % 2);
-        rv_move_for(isa)->copy[index](to, from, rows, columns);
-        for (int64_t i = 0; i < rows * columns; i++)
-            if (memcmp(to.data + i / columns * to.row_step + i % columns * to.column_step,
-                       from.data + i / columns * from.row_step + i % columns * from.column_step, (size_t)width) != 0)
-                fail_msg("width %d, %d by %d, layout %d", (int)width, (int)rows, (int)columns, k);
-    }
-    unmap_guarded();
-}
-
-static void moves(UNUSED void **state) {
-    const int64_t sides[] = {1, 2, 3, 4, 5, 9, 16, 17, 33, 140};
-    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
-        for (int index = 0; index < 4; index++)
-            for (int i = 0; i < RV_COUNT(sides) * RV_COUNT(sides); i++)
-                check_copies(isa, index, sides[i / RV_COUNT(sides)], sides[i % RV_COUNT(sides)]);
-        for (const int64_t *bytes = run_lengths; *bytes >= 0; bytes++) {
-            void *from = random_run(RV_U8, *bytes, true), *to = guarded((size_t)*bytes + 7);
-            rv_move_for(isa)->stream(to, from, *bytes);
-            rv_move_for(isa)->fence();
-            assert_memory_equal(to, from, (size_t)*bytes);
-        }
-    }
-}
-
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(casts),          TEST(halves_round_once),    TEST(maps),
-                                       TEST(sequences),      TEST(mixed_orders),         TEST(moves),
-                                       TEST(internal_rules), TEST(every_op_has_its_rule)};
+    const struct CMUnitTest tests[] = {
+        TEST(casts),          TEST(halves_round_once),    TEST(maps), TEST(sequences), TEST(mixed_orders),
+        TEST(internal_rules), TEST(every_op_has_its_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -236,7 +236,14 @@ static void check_extremes_of(fold_case c, const void *data, rv_dtype dtype, int
         totals.extras[result] = 100;
     }
     uint64_t flip = sign > 0 ? 0 : rv_is_float(dtype) ? TOP_BIT >> (64 - 8 * width) : UINT64_MAX;
-    run(c, folder, totals, data, flip);
+    if (c.down && random_bits() % 2) {
+        static int64_t spare[LONGEST];
+        for (int64_t row = 0; row < ROWS; row++)
+            folder->columns(totals, &(rv_patch){(const char *)data + row * c.length * width, 1, c.length, 0, 100 + row,
+                                                flip, spare});
+    } else {
+        run(c, folder, totals, data, flip);
+    }
     for (int64_t result = 0; result < result_count(c); result++) {
         int64_t best = first_extreme(c, data, dtype, result, sign);
         rv_number wanted = number_at(data, dtype, index_of(c, result, best));

@@ -27,10 +27,9 @@ INLINE T TYPED(rule_unchecked_shift_left)(T a, T by) {
 
 INLINE T TYPED(rule_unchecked_shift_right)(T a, T by) {
     /* Few CPUs shift signed 16-bit lanes by different counts, so those are shifted as unsigned ones. */
-    T sign = T_IS_SIGNED && T_BITS == 16 ? (T)(a >> (T_BITS - 1)) : 0;
-    T shifted =
-        (T)(T_BITS == 16 ? ((U)(a ^ sign) >> TYPED(shift_within)(by)) ^ (U)sign : (U)(a >> TYPED(shift_within)(by)));
-    return T_IS_SIGNED || (U)by < T_BITS ? shifted : 0;
+    if (T_IS_SIGNED && T_BITS > 16) return (T)(a >> TYPED(shift_within)(by));
+    U sign = T_IS_SIGNED ? (U)(a >> (T_BITS - 1)) : 0, shifted = (U)((U)((U)a ^ sign) >> TYPED(shift_within)(by));
+    return (T)(((U)by < T_BITS ? shifted : 0) ^ sign);
 }
 
 #ifdef HAS_CHECKS

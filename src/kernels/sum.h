@@ -1,0 +1,21 @@
+/* Sums of floats, in one order that depends only on each element's index.
+ *
+ * A sum has `ways` totals (1, 4 or 16), which are f64 and start at -0. Element k is added, in order, to total k % ways.
+ * To settle them, 16 are halved twice (t[i] += t[i + 8], then t[i] += t[i + 4]), and four give (t0 + t1) + (t2 + t3).
+ *
+ * The tables go by the input's dtype, f32 or f64. Steps are in elements, and may be anything. */
+#pragma once
+
+#include "kernels/dispatch.h"
+
+typedef struct rv_sum_kernels {
+    /* Adds each row to its `ways` totals. The first column's index is a multiple of 16. */
+    void (*along[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step, int ways);
+    void (*settle)(double *out, const double *totals, int64_t rows, int ways);
+    /* Starts, adds and settles rows of at least one column. `out_dtype` is f32 or f64. */
+    void (*whole_rows[RV_DTYPES])(void *out, rv_dtype out_dtype, const void *in, int64_t rows, int64_t columns,
+                                  int64_t row_step, int ways);
+    /* Adds each column to its one total, in the order of the rows. */
+    void (*across[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step);
+} rv_sum_kernels;
+RV_DECLARE_KERNELS(sum)
