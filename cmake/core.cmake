@@ -13,7 +13,11 @@ endfunction()
 set(objects)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/kernels/scalar/*.c src/loop/*.c src/ops/*.c
                                             src/text/*.c src/lang/*.c)
-ravel_objects(ravel_core ${sources})
+file(GLOB prelude CONFIGURE_DEPENDS prelude/*.rv)
+add_custom_command(OUTPUT prelude_rows.c DEPENDS ${prelude} cmake/prelude.cmake VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/prelude -DOUTPUT=prelude_rows.c
+                           -P ${PROJECT_SOURCE_DIR}/cmake/prelude.cmake)
+ravel_objects(ravel_core ${sources} prelude_rows.c)
 set_source_files_properties(src/base/context.c PROPERTIES COMPILE_DEFINITIONS RV_VERSION="${PROJECT_VERSION}")
 
 # The kernels are compiled once per instruction set, and chosen at run time.

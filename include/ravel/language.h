@@ -8,6 +8,10 @@
 /* Parses a program. If it ends in a lambda, the statements before that run now, once. The result is immutable, so
  * contexts on several threads may call it once it is kept. */
 RV_API rv_fn *rv_compile(rv_ctx *cx, const char *source);
+/* The same with a record of `constants`, such as weights or functions, which the program reads by name. `inputs` has a
+ * script's input names, and then NULL. Either may be NULL. A name that nothing could give a value is refused now, if
+ * the program ends in a lambda or `inputs` is given. */
+RV_API rv_fn *rv_compile_with(rv_ctx *cx, const char *source, rv_array *constants, const char *const *inputs);
 
 /* Calls any function. A program that ends in a function, such as "x => x * 2", passes `args` to it. Any other program
  * is a script: its one argument, if any, is a record of named inputs. */
@@ -24,6 +28,19 @@ RV_API rv_array *rv_eval(rv_ctx *cx, const char *source, rv_array *variables, rv
 /* Whether more lines could complete the source: it has an open bracket, ends in an operator, or has no statement yet.
  */
 RV_API bool rv_is_incomplete(rv_ctx *cx, const char *source);
+
+/* Sets what `show` calls on this context; at first there is nothing. `label` may be NULL. The hook may call Ravel, and
+ * fails through rv_raise. */
+typedef void rv_show_hook(rv_ctx *cx, rv_array *value, const char *label, void *user);
+RV_API void rv_on_show(rv_ctx *cx, rv_show_hook *show, void *user);
+/* Hands x to the hook, and returns it. */
+RV_API rv_array *rv_show(rv_ctx *cx, rv_array *x, const char *label);
+/* Null, or RV_ERROR_VALUE with the message, which may be NULL. */
+RV_API rv_array *rv_assert(rv_ctx *cx, rv_array *condition, const char *message);
+/* As rv_to_json, but a string stays as it is. */
+RV_API rv_array *rv_text(rv_ctx *cx, rv_array *x);
+/* Whether a record has the field that a string names. */
+RV_API rv_array *rv_has(rv_ctx *cx, rv_array *record, rv_array *name);
 
 typedef struct rv_function_info {
     const char *name;       /* "reduceAxis" */

@@ -20,6 +20,10 @@ RV_API rv_array *rv_iterate(rv_ctx *cx, rv_fn *f, rv_array *seed, rv_dims shape)
 /* From `start` (NULL is 0) up to `stop`, by `step` (NULL is 1). */
 RV_API rv_array *rv_arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *step);
 RV_API rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype);
+RV_API rv_array *rv_ones(rv_ctx *cx, rv_dims shape, rv_dtype dtype);
+/* `value` broadcasts to the shape. RV_ANY keeps its dtype. */
+RV_API rv_array *rv_full(rv_ctx *cx, rv_dims shape, rv_array *value, rv_dtype dtype);
+RV_API rv_array *rv_eye(rv_ctx *cx, int64_t n, rv_dtype dtype);
 /* Uniform f64 in [0, 1). Repeatable with an integer seed; with NULL each call differs. */
 RV_API rv_array *rv_random(rv_ctx *cx, rv_dims shape, rv_array *seed);
 

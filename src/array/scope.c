@@ -129,6 +129,7 @@ void rv_discard(rv_ctx *cx, rv_array *value) {
 void rv_ctx_free(rv_ctx *cx) {
     if (!cx) return;
     while (cx->owned_count) pop(cx);
+    rv_recycle(cx, cx->prelude);
     rv_ctx_destroy(cx);
 }
 

@@ -33,6 +33,9 @@ struct rv_ctx {
     struct rv_crew *crew; /* the worker threads, once started */
     bool (*interrupted)(void *user);
     void *interrupted_user;
+    void (*show)(rv_ctx *cx, rv_array *value, const char *label, void *user);
+    void *show_user;
+    rv_array *prelude; /* NULL, or a list with a cell for each of its functions, filled as they are needed */
 
     rv_pool pool;
     char message[RV_MESSAGE_BYTES];

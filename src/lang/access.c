@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
+#include "lang/spelling.h"
 #include "ops/columns.h"
 #include "ops/convert.h"
 #include "ops/select/subscripts.h"
@@ -12,7 +13,11 @@
 static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name) {
     if (value->kind == RV_RECORD) return true;
     rv_fail(cx, RV_ERROR_TYPE, "%s is not a record, so it has no field \"%.60s\"", rv_describe(value).text, name->data);
-    if (rv_find_row(name->data)) rv_explain(cx, "; did you mean .%s()?", name->data);
+    if (rv_find_row(name->data)) {
+        rv_explain(cx, "; did you mean .%s()?", name->data);
+    } else {
+        rv_respell_function(cx, name->data);
+    }
     return false;
 }
 
@@ -142,6 +147,16 @@ rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *cons
     /* Columns have one axis, so t[i, j] can only mean the table as a matrix. */
     bool has_two_axes = takes_an_axis(path[0]) && takes_an_axis(path[1]);
     return (has_two_axes ? read_as_matrix : read_segment)(cx, x, &at);
+}
+
+rv_array *rv_read_part(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts) {
+    while (x && *path) {
+        segment at = first_segment(cx, x, path, parts);
+        x = rv_failed(cx) ? NULL : read_segment(cx, x, &at);
+        path = at.rest;
+        parts = at.rest_parts;
+    }
+    return x;
 }
 
 /* The cell of a record or a list that a segment names, if nobody else can see that holder. Otherwise -1. */

@@ -2,6 +2,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "lang/names.h"
+#include "lang/spelling.h"
 #include "lang/table.h"
 #include "ops/convert.h"
 #include "ops/map/defer.h"
@@ -36,7 +37,7 @@ static bool unknown_argument(const rv_match *call, const rv_array *name) {
     for (const rv_parameter *next = call->parameters; next < call->parameters + call->parameter_count; next++)
         if (!next->is_rest) rv_consider_sized(&guess, next->name, next->name_bytes);
     rv_fail(call->cx, RV_ERROR_TYPE, "there is no argument named \"%.60s\"", name->data);
-    return rv_suggest(call->cx, &guess);
+    return !rv_respell_argument(call, name->data) && rv_suggest(call->cx, &guess);
 }
 
 static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {

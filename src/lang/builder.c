@@ -1,12 +1,16 @@
 /* A finished body moves from the open lists to the program. Its free names then become reads of the enclosing body, and
- * one backward pass marks the last use of each variable: there are no loops, and only expressions are ever skipped. */
+ * the last use of each variable is marked. */
 #include "lang/builder.h"
 
 #include "array/scope.h"
+#include "lang/last_use.h"
+
+#include <math.h>
 
 typedef struct symbol {
     int constant;
     int innermost; /* its latest open variable, or RV_NO_SLOT */
+    int preset;
     const rv_row *row;
 } symbol;
 
@@ -14,10 +18,8 @@ typedef struct open_variable {
     rv_variable variable;
     int symbol;
     int shadowed;  /* the symbol's `innermost` before this one */
-    int next_read; /* for the backward pass */
+    int sure_from; /* the step after an assignment that must have run by now, or 0 */
 } open_variable;
-
-enum { NO_READ = -1 };
 
 static symbol *symbol_at(const rv_builder *out, int number) { return (symbol *)out->symbols.items + number; }
 
@@ -40,19 +42,30 @@ static int slot_of_symbol(rv_builder *out, int number) {
     if (rv_failed(out->cx)) return 0;
     symbol *name = symbol_at(out, number);
     if (name->innermost < out->draft.body.first_variable) {
-        open_variable added = {
-            {.name = name->constant, .outer = RV_NO_SLOT, .row = name->row}, number, name->innermost, NO_READ};
+        open_variable added = {{.name = name->constant, .outer = RV_NO_SLOT, .preset = name->preset, .row = name->row},
+                               number,
+                               name->innermost,
+                               0};
         if (!rv_append(out->cx, &out->open_variables, &added, sizeof added)) return 0;
         name->innermost = out->open_variables.count - 1;
     }
     return name->innermost - out->draft.body.first_variable;
 }
 
+static int preset_for(rv_builder *out, const rv_array *name) {
+    int64_t field = out->presets ? rv_find_field(out->presets, name->data, (size_t)name->size) : -1;
+    if (field >= 0) return rv_add_constant(out, rv_field_at(out->cx, out->presets, field));
+    return strcmp(name->data, "pi") == 0 ? rv_add_constant(out, rv_float(out->cx, M_PI)) : 0;
+}
+
 int rv_slot_for(rv_builder *out, const char *name, size_t bytes) {
     int number = rv_number_name(out->cx, &out->names, name, bytes);
     if (number == out->symbols.count) {
         rv_array *string = rv_name_at(&out->names, number);
-        symbol added = {rv_add_constant(out, string), RV_NO_SLOT, rv_find_row(string->data)};
+        /* No variable can hide an operator's function. */
+        const rv_row *row = rv_find_row(*name == '@' ? "matmul" : string->data);
+        int preset = *name == '@' ? 0 : preset_for(out, string);
+        symbol added = {rv_add_constant(out, string), RV_NO_SLOT, preset, row};
         rv_append(out->cx, &out->symbols, &added, sizeof added);
     }
     return slot_of_symbol(out, number);
@@ -65,26 +78,46 @@ void rv_note_assignment(rv_builder *out, int slot) {
 /* Returns whether the variable is local by now. */
 static bool note_read(rv_builder *out, int slot) {
     rv_variable *variable = &variable_at(out, slot)->variable;
-    bool is_local = variable->is_assigned || slot < out->draft.body.parameter_count;
-    variable->is_free |= !is_local;
+    bool is_parameter = slot < out->draft.body.parameter_count;
+    variable->is_free |= !is_parameter && !variable_at(out, slot)->sure_from;
     variable->reads++;
-    return is_local;
-}
-
-static bool reads_variable(rv_opcode opcode) {
-    return opcode == RV_DO_LOAD || opcode == RV_DO_LOAD_A || opcode == RV_DO_UPDATE || rv_calls_variable(opcode);
+    return is_parameter || variable->is_assigned;
 }
 
 int rv_emit(rv_builder *out, rv_stack_step step) {
     if (rv_failed(out->cx)) return 0;
-    if (reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
+    if (rv_reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
     if (step.opcode == RV_DO_LOAD && !out->draft.branches)
         variable_at(out, step.operand)->variable.is_always_read = true;
     if (step.opcode == RV_DO_STORE || step.opcode == RV_DO_UPDATE) rv_note_assignment(out, step.operand);
+    if (step.opcode == RV_DO_STORE && !step.is_compound) variable_at(out, step.operand)->variable.is_stored = true;
+    if (step.opcode == RV_DO_STORE && !variable_at(out, step.operand)->sure_from)
+        variable_at(out, step.operand)->sure_from = rv_next_step(out) + 1;
+    if (rv_is_control(step.opcode) && step.opcode != RV_DO_DEFAULT) out->draft.branches = 1;
+    step.starts_round = out->draft.loop && out->draft.height == out->draft.loop->height;
     out->draft.height += rv_leaves_value(step.opcode) - step.inputs;
     out->draft.body.stack_size = (int)rv_greater(out->draft.body.stack_size, out->draft.height);
     rv_append(out->cx, &out->open_steps, &step, sizeof step);
     return rv_next_step(out) - 1;
+}
+
+void rv_emit_before_last(rv_builder *out, rv_stack_step step) {
+    if (rv_failed(out->cx)) return;
+    rv_stack_step last = *rv_step_at(out, rv_next_step(out) - 1);
+    *rv_step_at(out, rv_next_step(out) - 1) = step;
+    rv_append(out->cx, &out->open_steps, &last, sizeof last);
+}
+
+void rv_land_jump(rv_builder *out, int jump) {
+    if (!rv_failed(out->cx)) rv_step_at(out, jump)->operand = rv_next_step(out);
+}
+
+void rv_end_optional(rv_builder *out, int first) {
+    for (int index = first; index < rv_next_step(out); index++) {
+        const rv_stack_step *step = rv_step_at(out, index);
+        if (step->opcode == RV_DO_STORE && variable_at(out, step->operand)->sure_from > first)
+            variable_at(out, step->operand)->sure_from = 0;
+    }
 }
 
 rv_draft rv_begin_body(rv_builder *out) {
@@ -95,63 +128,6 @@ rv_draft rv_begin_body(rv_builder *out) {
                             .index = out->bodies.count};
     rv_append(out->cx, &out->bodies, &out->draft.body, sizeof(rv_body));
     return enclosing;
-}
-
-/* That a variable is read at some step, and again at the read with index `next`, if that is not NO_READ. */
-typedef struct later_read {
-    int step, next;
-} later_read;
-
-static void add_read(rv_builder *out, rv_vector *reads, int slot, int step) {
-    open_variable *variable = variable_at(out, slot);
-    if (rv_append(out->cx, reads, &(later_read){step, variable->next_read}, sizeof(later_read)))
-        variable->next_read = reads->count - 1;
-}
-
-/* The steps [start, end) of the second branch of a ?:. */
-typedef struct other_branch {
-    int start, end;
-} other_branch;
-
-/* Whether all reads from `next` on are in the branches that a step's own rule out. Those come innermost last. */
-static bool are_ruled_out(const later_read *reads, int next, const other_branch *others, int count) {
-    while (next != NO_READ && count > 0) {
-        if (reads[next].step < others[count - 1].start) return false;
-        if (reads[next].step < others[count - 1].end) {
-            next = reads[next].next;
-        } else {
-            count--;
-        }
-    }
-    return next == NO_READ;
-}
-
-static void mark_last_uses(rv_builder *out) {
-    rv_vector reads = {0}, others = {0};
-    for (int index = rv_next_step(out); index-- > 0 && !rv_failed(out->cx);) {
-        rv_stack_step *step = rv_step_at(out, index);
-        if (step->opcode == RV_DO_SKIP_IF_TRUE && step->detail)
-            rv_append(out->cx, &others, &(other_branch){index, step->operand}, sizeof(other_branch));
-        if (step->opcode == RV_DO_SKIP_IF_FALSE && others.count &&
-            step->operand == ((other_branch *)others.items)[others.count - 1].start)
-            others.count--;
-        if (step->opcode == RV_DO_LAMBDA) {
-            const rv_body *lambda = (rv_body *)out->bodies.items + step->operand;
-            for (int slot = 0; slot < lambda->variable_count; slot++) {
-                const rv_variable *inside = (rv_variable *)out->variables.items + lambda->first_variable + slot;
-                if (inside->is_free) add_read(out, &reads, inside->outer, index);
-            }
-        }
-        if (step->opcode != RV_DO_STORE && !reads_variable(step->opcode)) continue;
-        open_variable *variable = variable_at(out, step->operand);
-        step->is_last = variable->next_read == NO_READ;
-        step->ends_path = are_ruled_out(reads.items, variable->next_read, others.items, others.count);
-        if (step->opcode == RV_DO_STORE) {
-            variable->next_read = NO_READ;
-        } else {
-            add_read(out, &reads, step->operand, index);
-        }
-    }
 }
 
 /* Ties each free variable of a finished lambda to the current body. `symbols` has the names of its variables. */
@@ -173,7 +149,7 @@ int rv_end_body(rv_builder *out, rv_draft enclosing) {
     body.variable_count = out->open_variables.count - body.first_variable;
     int *symbols = rv_scratch(out->cx, body.variable_count, sizeof(int));
     if (!symbols) return 0;
-    mark_last_uses(out);
+    rv_mark_last_uses(out->cx, &body, rv_step_at(out, 0), out->bodies.items, out->variables.items);
 
     body.first_step = out->steps.count;
     body.first_variable = out->variables.count;
@@ -203,6 +179,7 @@ rv_fn *rv_finish_program(rv_builder *out) {
     rv_program *data = rv_program_of(program);
     data->variable_count = out->variables.count;
     data->body_count = out->bodies.count;
+    data->is_prelude = false;
     if (variable_bytes) memcpy(data->variables, out->variables.items, variable_bytes);
     memcpy(rv_bodies(program), out->bodies.items, body_bytes);
     memcpy(rv_bodies(program) + data->body_count, out->steps.items, step_bytes);

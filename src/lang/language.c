@@ -79,7 +79,7 @@ static rv_fn_traits program_traits(rv_ctx *cx, rv_fn *self, int count) {
     const rv_body *body = rv_bodies(self);
     for (int slot = 0; slot < body->variable_count; slot++) {
         const rv_variable *variable = &rv_variables(self, body)[slot];
-        if (variable->is_free && !variable->is_captured && !variable->row) return traits;
+        if (variable->is_free && !variable->is_captured && !variable->row && !variable->preset) return traits;
     }
     rv_frame frame = rv_enter(cx, NULL);
     rv_run run = top_level(cx, self, &no_inputs);
@@ -92,14 +92,21 @@ static rv_fn_traits program_traits(rv_ctx *cx, rv_fn *self, int count) {
 const rv_fn_class rv_program_class = {.call = call_program, .traits = program_traits};
 
 /* A program that ends in a lambda takes no inputs, so it can run now and be that lambda. */
-rv_fn *rv_compile(rv_ctx *cx, const char *source) {
-    rv_frame frame = rv_enter(cx, NULL);
-    rv_fn *f = rv_parse(cx, source, NULL);
-    if (f && final_step(f)->opcode == RV_DO_LAMBDA)
-        f = rv_bodies(f)->step_count == 1 ? rv_new_lambda(cx, f, final_step(f)->operand, NULL)
-                                          : rv_eval_parsed(cx, f, &no_inputs);
-    return rv_leave(cx, frame, f);
+rv_fn *rv_prepare(rv_ctx *cx, rv_fn *program, const rv_array *presets, const char *const *inputs) {
+    if (!program) return NULL;
+    if (final_step(program)->opcode != RV_DO_LAMBDA)
+        return !inputs || rv_check_names(cx, program, presets, inputs) ? program : NULL;
+    if (!rv_check_names(cx, program, presets, (const char *[]){NULL})) return NULL;
+    return rv_bodies(program)->step_count == 1 ? rv_new_lambda(cx, program, final_step(program)->operand, NULL)
+                                               : rv_eval_parsed(cx, program, &no_inputs);
 }
+
+rv_fn *rv_compile_with(rv_ctx *cx, const char *source, rv_array *constants, const char *const *inputs) {
+    rv_frame frame = rv_enter(cx, NULL);
+    return rv_leave(cx, frame, rv_prepare(cx, rv_parse_with(cx, source, constants), constants, inputs));
+}
+
+rv_fn *rv_compile(rv_ctx *cx, const char *source) { return rv_compile_with(cx, source, NULL, NULL); }
 
 bool rv_is_incomplete(rv_ctx *cx, const char *source) {
     bool is_incomplete = false;

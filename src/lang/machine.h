@@ -45,10 +45,33 @@ void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 /* Replaces the run's views of parts of x with copies, so that an assignment to x need not copy all of it. */
 void rv_unshare(const rv_run *run, const rv_array *x);
 
+/* control.c */
+
+/* How far a loop has come: `next` is the position of an item, or the number itself if the loop has only a range. */
+typedef struct rv_cursor {
+    int64_t next, step;
+    uint64_t left;
+} rv_cursor;
+
+static inline rv_cursor *rv_cursor_of(const rv_array *value) { return (rv_cursor *)value->data; }
+
+static inline void rv_advance(rv_cursor *cursor) {
+    if (--cursor->left) cursor->next += cursor->step;
+}
+
+/* Performs a step for which rv_is_control holds, and returns the next. */
+const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top);
+/* Fails unless it is one bool or number. */
+bool rv_is_true(rv_ctx *cx, rv_array *condition);
+
 /* blame.c */
 
 /* Adds a step's place to the current error. */
 void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_stack_step *step);
+/* The same for a step that has just failed. If the error is in a lambda that it called, it adds that call. */
+void rv_blame_step(const rv_run *run, const rv_stack_step *step);
+/* Fails for the first name that nothing could give a value. `inputs` ends with NULL. */
+bool rv_check_names(rv_ctx *cx, rv_fn *program, const rv_array *presets, const char *const *inputs);
 /* Fails for a name that has no value, and suggests one that has. */
 void *rv_unknown_name(const rv_run *run, int slot);
 
@@ -58,7 +81,9 @@ rv_array *rv_open_scope(rv_run *run);
 /* The value that a variable's name has now, which may be an outer one's. NULL, with no error, if it has none. It lives
  * at least until the frame is left or the variable changes. */
 rv_array *rv_variable_value(const rv_run *run, int slot);
-/* The same for one of the top level's inputs. */
+/* Whether that keeps the name from meaning the table's function. */
+bool rv_is_hidden(const rv_run *run, int slot);
+/* One of the top level's inputs, as rv_variable_value gives it. */
 rv_array *rv_find_input(const rv_run *run, const rv_array *name);
 /* NULL at the top level, or if that run has ended. */
 const rv_run *rv_enclosing_run(const rv_run *run);
@@ -99,6 +124,8 @@ rv_array *rv_unpack_item(rv_ctx *cx, rv_array *list, int index, int count);
 /* Later names replace earlier ones, in their positions. A NULL name spreads the record that is its value. */
 rv_array *rv_merge_fields(rv_ctx *cx, rv_array *const *pairs, int64_t pair_count);
 rv_array *rv_read_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts);
+/* The same for a path of any number of fields and brackets. */
+rv_array *rv_read_part(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts);
 /* x may be overwritten if the caller has its only reference. */
 rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts, rv_array *value);
 

@@ -31,7 +31,7 @@ static const binary_operator binary_operators[] = {
     {"!==", EQUALITY, RV_NE},   {"<", ORDER, RV_LT},          {"<=", ORDER, RV_LE},          {">", ORDER, RV_GT},
     {">=", ORDER, RV_GE},       {"<<", SHIFT, RV_SHIFT_LEFT}, {">>", SHIFT, RV_SHIFT_RIGHT}, {"+", SUM, RV_ADD},
     {"-", SUM, RV_SUB},         {"*", PRODUCT, RV_MUL},       {"/", PRODUCT, RV_DIV},        {"%", PRODUCT, RV_MOD},
-    {"**", POWER, RV_POW},
+    {"**", POWER, RV_POW},      {"@", PRODUCT, RV_OP_COUNT},
 };
 
 static const binary_operator *binary_operator_at(const rv_token *token) {
@@ -40,10 +40,21 @@ static const binary_operator *binary_operator_at(const rv_token *token) {
     return NULL;
 }
 
-/* Counts one more level of the nesting that has no brackets. The caller takes it back. */
-static bool descend(rv_parser *in) {
-    return ++in->depth <= RV_MAX_NESTING ||
-           rv_fail(in->cx, RV_ERROR_LIMIT, "nesting is past the limit of %d", RV_MAX_NESTING);
+bool rv_starts_compound(const rv_token *token) {
+    const binary_operator *found = binary_operator_at(token);
+    bool computes = found && found->level > BOTH && found->level != EQUALITY && found->level != ORDER;
+    return computes && rv_token_is(token + 1, "=") && token[1].text == token->text + token->bytes;
+}
+
+bool rv_emit_operator(rv_parser *in, const rv_token *at) {
+    const binary_operator *found = binary_operator_at(at);
+    rv_opcode opcode = found->level == BOTH ? RV_DO_BOTH : found->level == EITHER ? RV_DO_EITHER : RV_DO_BUILTIN;
+    rv_stack_step step = {.opcode = opcode, .inputs = 2, .operand = found->op, .receiver = RV_NO_SLOT};
+    if (rv_token_is(at, "@")) {
+        step.opcode = RV_DO_CALL_NAME;
+        step.operand = rv_slot_for(&in->out, at->text, 1);
+    }
+    return rv_emit_at(in, at, step);
 }
 
 /* unary = ("-" | "!" | "~") unary | operand */
@@ -57,7 +68,7 @@ static bool unary(rv_parser *in, level *made) {
         return rv_parse_operand(in);
     in->at++;
     level ignored;
-    if (!descend(in) || !unary(in, &ignored)) return false;
+    if (!rv_descend(in) || !unary(in, &ignored)) return false;
     in->depth--;
     return rv_emit_at(in, sign, (rv_stack_step){.opcode = RV_DO_BUILTIN, .inputs = 1, .operand = op});
 }
@@ -91,12 +102,10 @@ static bool right_operand(rv_parser *in, const rv_token *at, const binary_operat
     bool is_power = found->level == POWER, is_logic = found->level <= BOTH;
     int skip = is_logic ? begin_branch(in, at, found->level == BOTH ? RV_DO_SKIP_IF_FALSE : RV_DO_SKIP_IF_TRUE, 0) : 0;
     level right;
-    if ((is_power && !descend(in)) || !binary(in, is_power ? POWER : found->level + 1, &right)) return false;
+    if ((is_power && !rv_descend(in)) || !binary(in, is_power ? POWER : found->level + 1, &right)) return false;
     in->depth -= is_power;
     if (is_logic) end_branch(in, skip);
-    rv_opcode opcode = !is_logic ? RV_DO_BUILTIN : found->level == BOTH ? RV_DO_BOTH : RV_DO_EITHER;
-    return check_grouping(in, at, found->level, right) &&
-           rv_emit_at(in, at, (rv_stack_step){.opcode = opcode, .inputs = 2, .operand = found->op});
+    return check_grouping(in, at, found->level, right) && rv_emit_operator(in, at);
 }
 
 /* binary = unary {OPERATOR binary}, with no operator looser than `loosest`. `made` is the level of the last. */
@@ -104,8 +113,10 @@ static bool binary(rv_parser *in, level loosest, level *made) {
     if (!unary(in, made)) return false;
     for (const binary_operator *found; (found = binary_operator_at(in->at)) && found->level >= loosest;) {
         const rv_token *at = in->at++;
-        if (rv_token_is(in->at, "="))
-            return rv_syntax_error(in, at, "there is no compound assignment: write x = x + y");
+        if (rv_starts_compound(at))
+            return rv_syntax_error(in, at, "a compound assignment is a statement on a name, or on a part of one");
+        if (rv_token_is(at, "+") && rv_token_is(in->at, "+"))
+            return rv_syntax_error(in, at, "there is no ++: write x += 1");
         if (found->level == POWER && *made == UNARY)
             return rv_syntax_error(in, at, "a sign before ** needs parentheses: write (-a) ** b or -(a ** b)");
         if (!check_grouping(in, at, found->level, *made) || !right_operand(in, at, found)) return false;
@@ -121,11 +132,33 @@ static bool parameter(rv_parser *in) {
     return slot == body->parameter_count++ || rv_syntax_error(in, in->at - 1, "this parameter is repeated");
 }
 
-/* parameters = NAME | "(" {NAME ","} ")" */
+static bool default_value(rv_parser *in, const rv_token *name, int slot) {
+    int given = rv_next_step(&in->out);
+    in->out.draft.branches++;
+    if (!rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_DEFAULT, .detail = slot}) || !rv_parse_expression(in) ||
+        !rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_STORE, .inputs = 1, .operand = slot}))
+        return false;
+    in->out.draft.branches--;
+    rv_land_jump(&in->out, given);
+    return true;
+}
+
+/* parameters = NAME | "(" {NAME ["=" expression] ","} ")"
+ * Parameters take the first slots, so all their names are read before any default. */
 static bool parameters(rv_parser *in) {
     if (!rv_accept(in, "(")) return parameter(in);
-    while (!rv_accept(in, ")"))
-        if (!parameter(in) || !rv_end_item(in, ")")) return false;
+    const rv_token *first = in->at;
+    while (!rv_accept(in, ")")) {
+        if (!parameter(in)) return false;
+        if (rv_token_is(in->at, "="))
+            while (!rv_token_is(in->at, ",") && !rv_token_is(in->at, ")")) in->at = rv_past(in->at);
+        if (!rv_end_item(in, ")")) return false;
+    }
+    in->at = first;
+    for (int slot = 0; !rv_accept(in, ")"); slot++) {
+        const rv_token *name = in->at++;
+        if ((rv_accept(in, "=") && !default_value(in, name, slot)) || !rv_end_item(in, ")")) return false;
+    }
     return true;
 }
 
@@ -133,7 +166,7 @@ static bool parameters(rv_parser *in) {
 static bool lambda(rv_parser *in) {
     const rv_token *start = in->at;
     rv_draft enclosing = rv_begin_body(&in->out);
-    if (!descend(in) || !parameters(in) || !rv_expect(in, "=>")) return false;
+    if (!rv_descend(in) || !parameters(in) || !rv_expect(in, "=>")) return false;
     if (!(rv_token_is(in->at, "{") ? rv_parse_block(in) : rv_parse_expression(in))) return false;
     in->depth--;
     return rv_emit_at(in, start, (rv_stack_step){.opcode = RV_DO_LAMBDA, .operand = rv_end_body(&in->out, enclosing)});
@@ -141,7 +174,7 @@ static bool lambda(rv_parser *in) {
 
 static bool branch(rv_parser *in, const rv_token *at, rv_opcode skip_opcode, int below_top) {
     int skip = begin_branch(in, at, skip_opcode, below_top);
-    if (!descend(in) || !rv_parse_expression(in)) return false;
+    if (!rv_descend(in) || !rv_parse_expression(in)) return false;
     in->depth--;
     end_branch(in, skip);
     return true;

@@ -33,7 +33,7 @@ bool rv_starts_literal(const rv_token *token) {
 static rv_array *number(rv_parser *in, bool is_negative) {
     const rv_token *token = in->at;
     rv_numeral numeral;
-    rv_scan_number(token->text, token->text + token->bytes, &numeral);
+    if (!rv_read_numeral(in->cx, token->text, token->text + token->bytes, &numeral)) return NULL;
     rv_number value = numeral.number;
     if (numeral.too_large || (is_negative && value.type == RV_U64 && value.u > (uint64_t)INT64_MAX + 1))
         return rv_fail(in->cx, RV_ERROR_OVERFLOW, "the integer %s%.*s overflows 64 bits; add .0 to make it a float",

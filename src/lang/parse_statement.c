@@ -1,33 +1,21 @@
-/* Statements. An assignment's value is computed before its target, so the parser reads the right side first and then
- * goes back for the left. Only the last statement leaves a value on the stack. */
+/* Assignments, and expressions as statements. An assignment's value is computed before its target, so the parser reads
+ * the right side first and then goes back for the left. Only the last statement leaves a value on the stack. */
 #include "lang/parser.h"
 
-static bool is_separator(const rv_token *token) { return token->kind == RV_TOKEN_NEWLINE || rv_token_is(token, ";"); }
-
-static const rv_token *skip_separators(const rv_token *token) {
-    while (is_separator(token)) token++;
-    return token;
-}
-
-static bool ends_statements(const rv_token *token) { return token->kind == RV_TOKEN_END || rv_token_is(token, "}"); }
-
-static bool is_last_of_program(const rv_token *after) { return skip_separators(after)->kind == RV_TOKEN_END; }
-
-/* The "=" of an assignment that starts here, or NULL. */
+/* The "=" of an assignment that starts here, or the operator of a compound one, or NULL. */
 static const rv_token *find_equals(const rv_token *token) {
     bool is_name = token->kind == RV_TOKEN_NAME;
     if (!is_name && !rv_token_is(token, "[") && !rv_token_is(token, "{")) return NULL;
     token = rv_past(token);
     while (is_name && (rv_token_is(token, "[") || (rv_token_is(token, ".") && token[1].kind == RV_TOKEN_NAME)))
         token = rv_past(token + rv_token_is(token, "."));
-    return rv_token_is(token, "=") ? token : NULL;
+    return rv_token_is(token, "=") || (is_name && rv_starts_compound(token)) ? token : NULL;
 }
-
-static bool pattern(rv_parser *in);
 
 /* Assigns the part of the value on the stack that `step` takes from it. */
 static bool take_part(rv_parser *in, const rv_token *at, rv_stack_step step) {
-    return rv_emit_at(in, at, (rv_stack_step){.opcode = RV_DO_DUPLICATE}) && rv_emit_at(in, at, step) && pattern(in);
+    return rv_emit_at(in, at, (rv_stack_step){.opcode = RV_DO_DUPLICATE}) && rv_emit_at(in, at, step) &&
+           rv_parse_pattern(in);
 }
 
 /* list pattern = "[" pattern {"," pattern} [","] "]" */
@@ -55,7 +43,7 @@ static bool record_pattern(rv_parser *in) {
 }
 
 /* pattern = NAME | list pattern | record pattern */
-static bool pattern(rv_parser *in) {
+bool rv_parse_pattern(rv_parser *in) {
     const rv_token *start = in->at;
     rv_stack_step step = {.opcode = RV_DO_DROP, .inputs = 1};
     if (rv_token_is(start, "[")) return list_pattern(in) && rv_emit_at(in, start, step);
@@ -64,35 +52,58 @@ static bool pattern(rv_parser *in) {
     return rv_parse_variable(in, &step.operand) && rv_emit_at(in, start, step);
 }
 
-/* part = NAME (subscripts | "." NAME) {subscripts | "." NAME} */
-static bool part(rv_parser *in, bool leaves_variable) {
+/* target = NAME {subscripts | "." NAME}
+ * Emits the parts of the path, and gives the step that would assign to it. */
+static bool target(rv_parser *in, const rv_token *end, rv_stack_step *assign) {
     const rv_token *name = in->at;
     rv_path path = {0};
-    int slot;
+    int slot = 0;
     bool succeeded = rv_parse_variable(in, &slot);
-    while (succeeded && !rv_token_is(in->at, "=")) {
+    while (succeeded && in->at != end) {
         succeeded = rv_accept(in, ".")
                         ? rv_emit_constant(in, name, rv_parse_key(in)) && rv_extend_path(in, &path, RV_PATH_FIELD, 1)
                         : rv_parse_subscripts(in, &path);
     }
-    if (!succeeded) return false;
-    rv_stack_step update = {
-        .opcode = RV_DO_UPDATE, .inputs = 1 + path.inputs, .operand = slot, .detail = rv_path_constant(in, &path)};
-    if (!rv_emit_at(in, name, update)) return false;
-    return !leaves_variable || rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_LOAD, .operand = slot});
+    *assign = (rv_stack_step){.opcode = path.length ? RV_DO_UPDATE : RV_DO_STORE,
+                              .inputs = 1 + path.inputs,
+                              .operand = slot,
+                              .detail = path.length ? rv_path_constant(in, &path) : 0};
+    return succeeded;
 }
 
-/* assignment = (pattern | part) "=" expression */
-static bool assignment(rv_parser *in, const rv_token *equals) {
-    const rv_token *target = in->at;
+static bool assign_target(rv_parser *in, const rv_token *name, rv_stack_step assign, bool leaves_variable) {
+    rv_stack_step load = {.opcode = RV_DO_LOAD, .operand = assign.operand};
+    return rv_emit_at(in, name, assign) && (!leaves_variable || rv_emit_at(in, name, load));
+}
+
+/* compound = target OPERATOR "=" expression
+ * The subscripts are computed once, and stay on the stack for the assignment. */
+static bool compound(rv_parser *in, const rv_token *sign, bool is_last) {
+    const rv_token *name = in->at;
+    rv_stack_step assign;
+    if (!target(in, sign, &assign)) return false;
+    assign.is_compound = true;
+    rv_stack_step read = {.opcode = assign.opcode == RV_DO_UPDATE ? RV_DO_PART : RV_DO_LOAD,
+                          .operand = assign.operand,
+                          .detail = assign.detail,
+                          .named = assign.inputs - 1};
+    in->at = sign + 2;
+    return rv_emit_at(in, name, read) && rv_parse_expression(in) && rv_emit_operator(in, sign) &&
+           assign_target(in, name, assign, is_last);
+}
+
+/* assignment = (pattern | target) "=" expression */
+static bool assignment(rv_parser *in, const rv_token *equals, bool is_last) {
+    const rv_token *start = in->at;
     in->at = equals + 1;
     if (!rv_parse_expression(in)) return false;
     const rv_token *after = in->at;
-    bool is_last = is_last_of_program(after);
-    in->at = target;
-    if (rv_past(target) != equals) {
-        if (!part(in, is_last)) return false;
-    } else if ((is_last && !rv_emit_at(in, equals, (rv_stack_step){.opcode = RV_DO_DUPLICATE})) || !pattern(in)) {
+    in->at = start;
+    rv_stack_step assign;
+    if (rv_past(start) != equals) {
+        if (!target(in, equals, &assign) || !assign_target(in, start, assign, is_last)) return false;
+    } else if ((is_last && !rv_emit_at(in, equals, (rv_stack_step){.opcode = RV_DO_DUPLICATE})) ||
+               !rv_parse_pattern(in)) {
         return false;
     }
     in->at = after;
@@ -117,60 +128,27 @@ static bool mark_update(rv_parser *in, const rv_token *start, bool is_last) {
     return true;
 }
 
-/* Checks that a statement stops here, and moves to the next. */
-static bool end_statement(rv_parser *in) {
-    if (!is_separator(in->at) && !ends_statements(in->at)) {
-        if (rv_token_is(in->at, "="))
-            return rv_syntax_error(in, in->at, "only a name, a part of one or a pattern can be assigned");
-        return rv_expected(in, "an operator or the end of the statement");
-    }
-    const rv_token *next = in->at + 1;
-    if (in->at->kind == RV_TOKEN_NEWLINE && (rv_token_is(next, "-") || rv_token_is(next, "+")))
-        return rv_syntax_error(in, next,
-                               "a line that starts with - or + could continue the statement before it: "
-                               "end that line with the operator, or with a semicolon");
-    if (in->at->kind == RV_TOKEN_NEWLINE && next->kind == RV_TOKEN_SYMBOL && !strchr("([{}!~;", *next->text))
-        return rv_syntax_error(in, next, "to continue a statement, end its line with the operator");
-    in->at = skip_separators(in->at);
-    return true;
+/* Whether the expression that was just read ends in a call of assert or show. */
+static bool is_called_for_effect(const rv_parser *in) {
+    const rv_stack_step *call = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
+    const char *text = in->source + call->offset;
+    rv_token name = {.text = text, .bytes = rv_name_bytes(text)};
+    return rv_calls_variable(call->opcode) && (rv_token_is(&name, "assert") || rv_token_is(&name, "show"));
 }
 
-/* statement = ["const" | "let"] assignment | expression */
-static bool statement(rv_parser *in) {
+/* simple statement = ["const" | "let"] assignment | compound | expression */
+bool rv_parse_simple_statement(rv_parser *in, bool is_last) {
     bool is_declared = rv_accept(in, "const") || rv_accept(in, "let");
     const rv_token *start = in->at, *equals = find_equals(start);
-    if (equals) return assignment(in, equals) && end_statement(in);
+    if (equals && rv_token_is(equals, "=")) return assignment(in, equals, is_last) && rv_check_statement_end(in);
     if (is_declared) return rv_syntax_error(in, start, "const and let must be followed by an assignment");
-    if (rv_token_is(start, "return"))
-        return rv_syntax_error(in, start, "return belongs at the end of a lambda's braces");
-    if (!rv_parse_expression(in) || !end_statement(in)) return false;
-    bool is_last = in->at->kind == RV_TOKEN_END;
-    if (mark_update(in, start, is_last))
+    if (equals) return compound(in, equals, is_last) && rv_check_statement_end(in);
+    if (!rv_parse_expression(in) || !rv_check_statement_end(in)) return false;
+    if (mark_update(in, start, is_last) || is_called_for_effect(in))
         return is_last || rv_emit_at(in, start, (rv_stack_step){.opcode = RV_DO_DROP, .inputs = 1});
-    if (rv_token_is(in->at, "}")) return rv_syntax_error(in, start, "a lambda's braces must end with return");
+    const rv_token *next = in->at;
+    while (next->kind == RV_TOKEN_NEWLINE || rv_token_is(next, ";")) next++;
+    if (rv_token_is(next, "}") && in->out.draft.index > 0 && !in->out.draft.loop)
+        return rv_syntax_error(in, start, "a lambda's braces must end with return");
     return is_last || rv_syntax_error(in, start, RV_NO_EFFECT);
-}
-
-/* program = statement {separator statement} */
-bool rv_parse_statements(rv_parser *in) {
-    in->at = skip_separators(in->at);
-    do {
-        if (!statement(in)) return false;
-    } while (in->at->kind != RV_TOKEN_END);
-    return true;
-}
-
-/* block = "{" {statement separator} "return" expression "}" */
-bool rv_parse_block(rv_parser *in) {
-    const rv_token *brace = in->at;
-    if (brace->partner > 1 && rv_token_is(brace + 2, ":"))
-        return rv_syntax_error(in, brace,
-                               "braces after => hold statements; for a record, add parentheses: x => ({a: x})");
-    in->at = skip_separators(brace + 1);
-    while (!rv_accept(in, "return")) {
-        if (rv_token_is(in->at, "}")) return rv_syntax_error(in, in->at, "a lambda's braces must end with return");
-        if (!statement(in)) return false;
-    }
-    if (!rv_parse_expression(in) || !end_statement(in)) return false;
-    return rv_accept(in, "}") || rv_syntax_error(in, in->at, "nothing can follow return");
 }

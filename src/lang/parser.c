@@ -41,6 +41,11 @@ bool rv_syntax_error(rv_parser *in, const rv_token *at, const char *message) {
     return rv_fail(in->cx, RV_ERROR_SYNTAX, "%s", message);
 }
 
+bool rv_descend(rv_parser *in) {
+    return ++in->depth <= RV_MAX_NESTING ||
+           rv_fail(in->cx, RV_ERROR_LIMIT, "nesting is past the limit of %d", RV_MAX_NESTING);
+}
+
 bool rv_emit_at(rv_parser *in, const rv_token *at, rv_stack_step step) {
     step.offset = (int)(at->text - in->source);
     rv_emit(&in->out, step);
@@ -51,11 +56,16 @@ bool rv_emit_constant(rv_parser *in, const rv_token *at, rv_array *value) {
     return rv_emit_at(in, at, (rv_stack_step){.opcode = RV_DO_CONSTANT, .operand = rv_add_constant(&in->out, value)});
 }
 
+static bool is_keyword(const rv_token *name) {
+    static const char *const keywords[] = {"const", "let", "return", "if", "else", "for", "while", "break", "continue"};
+    for (int i = 0; i < RV_COUNT(keywords); i++)
+        if (rv_token_is(name, keywords[i])) return true;
+    return false;
+}
+
 bool rv_parse_variable(rv_parser *in, int *slot) {
     const rv_token *name = in->at;
-    bool is_reserved = rv_starts_literal(name) || rv_token_is(name, "const") || rv_token_is(name, "let") ||
-                       rv_token_is(name, "return");
-    if (name->kind != RV_TOKEN_NAME || is_reserved) return rv_expected(in, "a name");
+    if (name->kind != RV_TOKEN_NAME || rv_starts_literal(name) || is_keyword(name)) return rv_expected(in, "a name");
     *slot = rv_slot_for(&in->out, name->text, (size_t)name->bytes);
     in->at++;
     return !rv_failed(in->cx);
@@ -85,10 +95,10 @@ int rv_path_constant(rv_parser *in, const rv_path *path) {
     return rv_add_constant(&in->out, rv_string_sized(in->cx, path->letters, (size_t)path->length));
 }
 
-static rv_fn *parse(rv_ctx *cx, const char *source, bool *is_incomplete) {
+static rv_fn *parse(rv_ctx *cx, const char *source, rv_array *presets, bool *is_incomplete) {
     size_t bytes = strlen(source);
     if (bytes > INT32_MAX) return rv_fail(cx, RV_ERROR_LIMIT, "the program is too large");
-    rv_parser in = {.cx = cx, .source = source, .out = {.cx = cx}};
+    rv_parser in = {.cx = cx, .source = source, .out = {.cx = cx, .presets = presets}};
     rv_array *text = rv_new_string(cx, (int64_t)bytes);
     if (!text) return NULL;
     memcpy(text->data, source, bytes);
@@ -115,5 +125,11 @@ rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete) {
     rv_frame frame = rv_enter(cx, NULL);
     bool ignored = false;
     return rv_leave(cx, frame,
-                    rv_given(cx, source) ? parse(cx, source, is_incomplete ? is_incomplete : &ignored) : NULL);
+                    rv_given(cx, source) ? parse(cx, source, NULL, is_incomplete ? is_incomplete : &ignored) : NULL);
+}
+
+rv_fn *rv_parse_with(rv_ctx *cx, const char *source, rv_array *presets) {
+    rv_frame frame = rv_enter(cx, NULL);
+    bool ignored = false, is_given = rv_given(cx, source) && (!presets || rv_check_record(cx, presets));
+    return rv_leave(cx, frame, is_given ? parse(cx, source, presets, &ignored) : NULL);
 }

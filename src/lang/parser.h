@@ -28,6 +28,9 @@ bool rv_end_item(rv_parser *in, const char *closing);
 bool rv_expected(rv_parser *in, const char *what);
 bool rv_syntax_error(rv_parser *in, const rv_token *at, const char *message);
 
+/* Counts one more level of the nesting that has no brackets. The caller takes it back from `depth`. */
+bool rv_descend(rv_parser *in);
+
 /* These emit a step that errors will blame on the token `at`. */
 bool rv_emit_at(rv_parser *in, const rv_token *at, rv_stack_step step);
 bool rv_emit_constant(rv_parser *in, const rv_token *at, rv_array *value);
@@ -42,6 +45,15 @@ bool rv_parse_operand(rv_parser *in);
 /* The whole program, and the braces of a lambda. */
 bool rv_parse_statements(rv_parser *in);
 bool rv_parse_block(rv_parser *in);
+/* An assignment or an expression. The last statement of a program leaves its value. */
+bool rv_parse_simple_statement(rv_parser *in, bool is_last);
+/* Assigns the value on the stack. */
+bool rv_parse_pattern(rv_parser *in);
+/* Whether it is the operator of a compound assignment, such as the + of +=; and the step that applies that. */
+bool rv_starts_compound(const rv_token *token);
+bool rv_emit_operator(rv_parser *in, const rv_token *at);
+/* Checks that a statement stops here. */
+bool rv_check_statement_end(rv_parser *in);
 /* These add to a path. */
 bool rv_parse_subscripts(rv_parser *in, rv_path *path);
 bool rv_extend_path(rv_parser *in, rv_path *path, char letter, int inputs);

@@ -1,7 +1,7 @@
 /* A compiled program: steps for a stack machine, which never change once they are made.
  *
  * The top level and each lambda is a body. Every name that a body or a lambda inside it mentions has a slot in it. A
- * name means the first filled slot on the way outward from there, or else the table's function. */
+ * name means the first filled slot on the way outward from there, or else its preset, or else the table's function. */
 #pragma once
 
 #include "lang/table.h"
@@ -30,8 +30,22 @@ typedef enum rv_opcode {
     RV_DO_FIELD,  /* the field that constant `operand` names */
     RV_DO_ITEM,   /* item `operand` of a list that must have `detail` of them */
     RV_DO_INDEX,  /* its first input at the path in constant `detail` */
-    RV_DO_UPDATE  /* assigns its first input to that path in variable `operand`, and leaves nothing */
+    RV_DO_PART,   /* variable `operand` at that path, whose `named` parts stay on the stack */
+    RV_DO_UPDATE, /* assigns its first input to that path in variable `operand`, and leaves nothing */
+
+    /* These decide which step is next. A loop over items keeps them, and an rv_cursor, on the stack. */
+    RV_DO_BEGIN,   /* the cursor for the items on top */
+    RV_DO_NEXT,    /* the next item, or else it goes to step `operand` */
+    RV_DO_RANGE,   /* if the next step calls arange on integers, begins a loop that counts, and goes to `operand` */
+    RV_DO_JUMP,    /* goes forward to step `operand` */
+    RV_DO_UNLESS,  /* the same if its input is false */
+    RV_DO_DEFAULT, /* the same if parameter `detail` was given */
+    RV_DO_REPEAT,  /* goes back to step `operand` */
+    RV_DO_RETURN   /* ends the run with its input */
 } rv_opcode;
+
+static inline bool rv_is_control(rv_opcode opcode) { return opcode >= RV_DO_BEGIN; }
+static inline bool rv_jumps(rv_opcode opcode) { return opcode >= RV_DO_NEXT && opcode <= RV_DO_REPEAT; }
 
 static inline bool rv_is_skip(rv_opcode opcode) {
     return opcode == RV_DO_SKIP_IF_FALSE || opcode == RV_DO_SKIP_IF_TRUE;
@@ -41,7 +55,13 @@ static inline bool rv_calls_variable(rv_opcode opcode) {
     return opcode == RV_DO_CALL_NAME || opcode == RV_DO_CALL_METHOD;
 }
 
+static inline bool rv_reads_variable(rv_opcode opcode) {
+    return opcode == RV_DO_LOAD || opcode == RV_DO_LOAD_A || opcode == RV_DO_PART || opcode == RV_DO_UPDATE ||
+           rv_calls_variable(opcode);
+}
+
 static inline bool rv_leaves_value(rv_opcode opcode) {
+    if (rv_is_control(opcode)) return opcode <= RV_DO_NEXT;
     return opcode != RV_DO_STORE && opcode != RV_DO_DROP && opcode != RV_DO_UPDATE && !rv_is_skip(opcode);
 }
 
@@ -67,6 +87,8 @@ typedef struct rv_stack_step {
     int target;        /* of a statement like set(x, ...): that variable */
     bool is_statement; /* a call that assigns `target` or `receiver`, if it turns out to be set */
     bool must_assign;  /* such a call that is not the last statement */
+    bool is_compound;  /* it ends a compound assignment: an update's value is then its last input */
+    bool starts_round; /* it is in a loop, and starts a statement or a test there */
     bool is_local;     /* variable `operand` has been assigned in this body */
     bool is_last;      /* nothing in this body reads variable `operand` after this */
     bool ends_path;    /* the same, unless an array has both branches of a ?: run */
@@ -75,11 +97,13 @@ typedef struct rv_stack_step {
 typedef struct rv_variable {
     int name;            /* a constant */
     int outer;           /* its slot in the enclosing body, if it is free */
+    int preset;          /* the constant that the host or the language gives that name, or 0 */
     const rv_row *row;   /* the table's function of that name, or NULL */
     bool is_free;        /* it may be read before this body assigns it */
     bool is_assigned;    /* by a statement */
+    bool is_stored;      /* by one that needs no earlier value */
     bool is_captured;    /* a lambda inside reads it */
-    bool is_always_read; /* outside any branch of ?:, && or || */
+    bool is_always_read; /* outside any branch, and before any jump */
     int reads;
 } rv_variable;
 
@@ -95,6 +119,7 @@ typedef struct rv_body {
 typedef struct rv_program {
     rv_fn_head head;
     int variable_count, body_count;
+    bool is_prelude;         /* errors are placed in the program that called it */
     rv_variable variables[]; /* then the bodies, starting with the top level, and then the steps */
 } rv_program;
 
@@ -102,6 +127,11 @@ extern const rv_fn_class rv_program_class;
 
 /* `is_incomplete`, if given, is set when the error is one that more text could mend. */
 rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete);
+/* The same, with a record of presets, which may be NULL. */
+rv_fn *rv_parse_with(rv_ctx *cx, const char *source, rv_array *presets);
+
+/* What rv_compile_with makes of the program, once it is parsed. */
+rv_fn *rv_prepare(rv_ctx *cx, rv_fn *program, const rv_array *presets, const char *const *inputs);
 
 /* Runs it on inputs that are all named. A function that it ends in is the result, and is not called. */
 rv_array *rv_eval_parsed(rv_ctx *cx, rv_fn *program, const rv_arguments *inputs);

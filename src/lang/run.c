@@ -1,6 +1,5 @@
 /* The stack machine. Element-wise steps leave pending values, which fuse until a step that needs the numbers settles
  * them. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its use. */
-#include "array/describe.h"
 #include "array/view.h"
 #include "lang/machine.h"
 #include "ops/convert.h"
@@ -86,9 +85,14 @@ static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     }
     if (!rv_settle(run->cx, variable, 1)) return;
     rv_unshare(run, *variable);
-    rv_array *updated =
-        rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data, inputs + 1, inputs[0]);
+    rv_array *updated = rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data,
+                                       inputs + !step->is_compound, inputs[step->is_compound ? step->inputs - 1 : 0]);
     if (updated) rv_hold(run->cx, variable, updated);
+}
+
+static rv_array *read_part(const rv_run *run, const rv_stack_step *step, rv_array **parts) {
+    if (!rv_settle(run->cx, parts, step->named) || !rv_settle(run->cx, &run->slots[step->operand], 1)) return NULL;
+    return rv_read_part(run->cx, load(run, step), run->program->cells[step->detail]->data, parts);
 }
 
 /* A step whose inputs are settled. NULL if it leaves nothing. */
@@ -104,6 +108,7 @@ static rv_array *compute_settled(rv_run *run, const rv_stack_step *step, rv_arra
     case RV_DO_FIELD:
         if (!inputs[0]) return rv_function_named(cx, constants[step->operand]->data);
         return rv_read_field(cx, inputs[0], constants[step->operand]);
+    case RV_DO_PART: return read_part(run, step, inputs - step->named);
     case RV_DO_UPDATE: update(run, step, inputs); return NULL;
     default: return NULL;
     }
@@ -142,11 +147,7 @@ static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) 
         return false;
     }
     if ((*condition)->pending && !rv_settle(cx, condition, 1)) return false;
-    if (!rv_is_dense(*condition))
-        return rv_fail(cx, RV_ERROR_TYPE, "a condition must be a bool or a number, not %s",
-                       rv_describe(*condition).text);
-    bool is_true = (*condition)->dtype == RV_BOOL ? *(*condition)->data != 0 : rv_to_bool(cx, *condition);
-    return is_true == (step->opcode == RV_DO_SKIP_IF_TRUE);
+    return rv_is_true(cx, *condition) == (step->opcode == RV_DO_SKIP_IF_TRUE);
 }
 
 /* Replaces a step's inputs with its result, and returns the new top of the stack. Places above that are NULL. */
@@ -168,24 +169,27 @@ static rv_array **perform(rv_run *run, const rv_stack_step *step, rv_array **top
 
 static bool execute(rv_run *run, rv_array **top) {
     rv_array **slots = run->slots, *const *constants = run->program->cells;
-    const char *source = constants[0]->data;
+    const char *source = rv_program_of(run->program)->is_prelude ? NULL : constants[0]->data;
     const rv_stack_step *steps = rv_steps(run->program, run->body), *end = steps + run->body->step_count;
-    for (const rv_stack_step *step = steps; step < end; step++) {
-        run->cx->place = source + step->offset;
+    for (const rv_stack_step *step = steps, *next; step < end; step = next) {
+        next = step + 1;
+        if (source) run->cx->place = source + step->offset;
         if (step->opcode == RV_DO_CONSTANT) {
             *top++ = rv_share(constants[step->operand]);
         } else if ((step->opcode == RV_DO_LOAD || step->opcode == RV_DO_LOAD_A) && slots[step->operand]) {
             *top = slots[step->operand];
             slots[step->operand] = is_finished_with(run, step) ? NULL : rv_share(*top);
             top++;
+        } else if (rv_is_control(step->opcode)) {
+            next = rv_control(run, step, &top);
         } else if (!rv_is_skip(step->opcode)) {
             top = perform(run, step, top);
         } else if (skips(run, step, top - 1 - step->detail)) {
             top++;
-            step = &steps[step->operand - 1];
+            next = &steps[step->operand];
         }
         if (rv_failed(run->cx)) {
-            rv_blame(run->cx, run->program, step);
+            rv_blame_step(run, step);
             return false;
         }
     }

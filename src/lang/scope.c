@@ -178,6 +178,7 @@ rv_array *rv_variable_value(const rv_run *run, int slot) {
     rv_array *value = run->slots ? run->slots[slot] : NULL, *outer = run->outer;
     const rv_body *body = run->body;
     const rv_array *name = rv_variable_name(run->program, body, slot);
+    int preset = rv_variables(run->program, body)[slot].preset;
     while (!value && outer && (slot = rv_variables(run->program, body)[slot].outer) != RV_NO_SLOT) {
         const rv_run *enclosing = scope_of(outer)->run;
         body = &rv_bodies(run->program)[body->parent];
@@ -193,7 +194,14 @@ rv_array *rv_variable_value(const rv_run *run, int slot) {
                            name->data);
         }
     }
-    return value;
+    return value || !preset ? value : run->program->cells[preset];
+}
+
+bool rv_is_hidden(const rv_run *run, int slot) {
+    rv_frame frame = rv_enter(run->cx, NULL);
+    bool has_value = rv_variable_value(run, slot);
+    rv_leave(run->cx, frame, NULL);
+    return has_value || rv_failed(run->cx);
 }
 
 const rv_run *rv_enclosing_run(const rv_run *run) { return run->outer ? scope_of(run->outer)->run : NULL; }

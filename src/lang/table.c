@@ -3,12 +3,14 @@
 
 #include "array/scope.h"
 #include "lang/names.h"
+#include "lang/prelude.h"
+#include "lang/spelling.h"
 #include "ops/map/defer.h"
 
 #include <string.h>
 
-static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,   &rv_arrange_rows,
-                                             &rv_select_rows,      &rv_search_rows, &rv_model_rows};
+static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,  &rv_arrange_rows, &rv_select_rows,
+                                             &rv_search_rows,      &rv_model_rows, &rv_program_rows, &rv_prelude_rows};
 
 const rv_function_info *rv_function_at(int index) {
     for (int i = 0; index >= 0 && i < RV_COUNT(groups); index -= groups[i++]->count)
@@ -30,17 +32,20 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
     rv_guess guess = {.wanted = name};
     for (int i = 0; rv_function_at(i); i++) rv_consider(&guess, rv_function_at(i)->name);
     rv_fail(cx, RV_ERROR_SYNTAX, "unknown function \"%.60s\"", name);
-    return rv_suggest(cx, &guess);
+    return rv_respell_function(cx, name) ? NULL : rv_suggest(cx, &guess);
 }
 
-int rv_fused_arguments(const rv_row *row) { return row->is_builtin ? rv_op_arity(row->op) : row->fuses; }
+int rv_fused_arguments(const rv_row *row) {
+    return row->source ? RV_MAX_PARAMETERS : row->is_builtin ? rv_op_arity(row->op) : row->fuses;
+}
 
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
     return rv_defer(cx, op, args, rv_op_arity(op));
 }
 
-static rv_array *call_matched(rv_match *call) {
+static rv_array *call_matched(rv_match *call, const rv_arguments *arguments) {
     const rv_row *row = call->row;
+    if (row->source) return rv_call_prelude(call, arguments);
     if (row->adapter) return row->adapter(call);
     if (row->is_builtin) return rv_call_builtin(call->cx, row->op, call->args);
     rv_array *x = call->args[0];
@@ -61,7 +66,7 @@ rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *argumen
     rv_frame frame = rv_enter(cx, row->info.name);
     bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
     rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};
-    return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call) : NULL);
+    return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call, arguments) : NULL);
 }
 
 typedef struct row_function {
@@ -74,8 +79,8 @@ static rv_array *call_function(rv_ctx *cx, rv_fn *self, rv_array *const *args, i
 }
 
 static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
-    (void)cx;
     const rv_row *row = rv_row_of(self);
+    if (row->source) return rv_prelude_traits(cx, row, count);
     return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, .op = row->op};
 }
 

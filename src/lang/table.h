@@ -60,12 +60,14 @@ struct rv_row {
     rv_array *(*of_one)(rv_ctx *cx, rv_array *x);
     rv_array *(*of_two)(rv_ctx *cx, rv_array *a, rv_array *b);
     rv_array *(*along_axis)(rv_ctx *cx, rv_array *x, int axis);
-    bool is_builtin; /* with as many arguments as `op` takes, it is that */
+    const char *source; /* or else a program of the prelude */
+    bool is_builtin;    /* with as many arguments as `op` takes, it is that */
     rv_op op;
     rv_summary summary;
-    bool fuses;     /* its first argument may be pending */
-    bool updates;   /* as a statement on a variable, it assigns that variable */
-    int positional; /* if not 0, arguments past this many must be named */
+    bool fuses;      /* its first argument may be pending */
+    bool has_effect; /* calling it twice is not the same as calling it once */
+    bool updates;    /* as a statement on a variable, it assigns that variable */
+    int positional;  /* if not 0, arguments past this many must be named */
     rv_method_style method;
 };
 
@@ -75,7 +77,7 @@ typedef struct rv_row_group {
 } rv_row_group;
 
 extern const rv_row_group rv_elementwise_rows, rv_fold_rows, rv_arrange_rows, rv_select_rows, rv_search_rows,
-    rv_model_rows;
+    rv_model_rows, rv_program_rows, rv_prelude_rows;
 
 /* NULL if there is none. */
 const rv_row *rv_find_row(const char *name);

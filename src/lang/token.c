@@ -1,8 +1,6 @@
-/* The tokeniser. A newline ends a statement only at the top level or directly inside a lambda's braces, and not after
- * an operator or before a dot. */
+/* The tokeniser. A newline ends a statement only at the top level or directly inside a block's braces, and not after
+ * an operator, after the head of an if or a loop, or before a dot. */
 #include "lang/token.h"
-
-#include "text/scan.h"
 
 typedef struct lexer {
     rv_ctx *cx;
@@ -10,6 +8,7 @@ typedef struct lexer {
     const char *at, *end;
     bool starts_line;
     int depth;
+    int last_closed;          /* the token that opened the bracket that was closed last */
     int open[RV_MAX_NESTING]; /* the tokens of the brackets that are open */
 } lexer;
 
@@ -19,10 +18,6 @@ static bool add(lexer *in, rv_token_kind kind, const char *end) {
     rv_token token = {in->at, (int)(end - in->at), kind, 0};
     in->at = end;
     return rv_append(in->cx, &in->tokens->list, &token, sizeof token);
-}
-
-static bool is_name_byte(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || rv_is_digit(c) || (c & 0x80);
 }
 
 /* Returns the first newline that it passes, or NULL. */
@@ -39,12 +34,29 @@ static const char *skip_blanks(lexer *in) {
     }
 }
 
+static bool has_token(const lexer *in, int index, const char *text) {
+    return index >= 0 && rv_token_is(token_at(in, index), text);
+}
+
+/* After a dot, it is a field. */
+static bool has_keyword(const lexer *in, int index, const char *word) {
+    return has_token(in, index, word) && !has_token(in, index - 1, ".");
+}
+
+static bool opens_block(const lexer *in, int index) {
+    return has_token(in, index, "{") &&
+           (has_token(in, index - 1, "=>") || has_token(in, index - 1, ")") || has_keyword(in, index - 1, "else"));
+}
+
+static bool awaits_body(const lexer *in) {
+    int last = in->tokens->list.count - 1, word = in->last_closed - 1;
+    if (!has_token(in, last, ")")) return has_keyword(in, last, "else");
+    return has_keyword(in, word, "if") || has_keyword(in, word, "for") || has_keyword(in, word, "while");
+}
+
 static bool newline_ends_statement(const lexer *in) {
-    if (in->tokens->list.count == 0) return false;
-    if (in->depth) {
-        const rv_token *bracket = token_at(in, in->open[in->depth - 1]);
-        if (*bracket->text != '{' || bracket == token_at(in, 0) || !rv_token_is(bracket - 1, "=>")) return false;
-    }
+    if (in->tokens->list.count == 0 || awaits_body(in)) return false;
+    if (in->depth && !opens_block(in, in->open[in->depth - 1])) return false;
     const rv_token *last = token_at(in, in->tokens->list.count - 1);
     if (last->kind == RV_TOKEN_SYMBOL && !strchr(")]}", *last->text)) return false;
     return *in->at != '.' || rv_is_digit(in->at[1]);
@@ -58,7 +70,7 @@ static bool read_bracket(lexer *in) {
         in->open[in->depth++] = index;
     } else {
         if (in->depth == 0) return rv_fail(in->cx, RV_ERROR_SYNTAX, "this '%c' closes nothing", *in->at);
-        int opening = in->open[--in->depth];
+        int opening = in->last_closed = in->open[--in->depth];
         char wanted = strchr("()[]{}", *token_at(in, opening)->text)[1];
         if (*in->at != wanted)
             return rv_fail(in->cx, RV_ERROR_SYNTAX, "expected '%c', but found '%c'", wanted, *in->at);
@@ -76,18 +88,18 @@ static bool read_symbol(lexer *in) {
     for (int i = 0; i < RV_COUNT(long_symbols); i++)
         if (*in->at == *long_symbols[i] && strncmp(in->at, long_symbols[i], strlen(long_symbols[i])) == 0)
             return add(in, RV_TOKEN_SYMBOL, in->at + strlen(long_symbols[i]));
-    if (strchr(",;:.?=<>+-*/%!~&|^", *in->at)) return add(in, RV_TOKEN_SYMBOL, in->at + 1);
+    if (strchr(",;:.?=<>+-*/%!~&|^@", *in->at)) return add(in, RV_TOKEN_SYMBOL, in->at + 1);
     if (*in->at < ' ' || *in->at > '~') return rv_fail(in->cx, RV_ERROR_SYNTAX, "unexpected byte 0x%02x", *in->at);
     return rv_fail(in->cx, RV_ERROR_SYNTAX, "unexpected character '%c'", *in->at);
 }
 
 static bool read_number(lexer *in) {
     rv_numeral numeral;
-    const char *end = rv_scan_number(in->at, in->end, &numeral);
-    if (is_name_byte(*end) || numeral.leading_zero)
+    const char *end = rv_read_numeral(in->cx, in->at, in->end, &numeral);
+    if (end && (rv_is_name_byte(*end) || numeral.leading_zero))
         return rv_fail(in->cx, RV_ERROR_SYNTAX,
-                       "malformed number: write it in decimal, with no leading zero or suffix");
-    return add(in, RV_TOKEN_NUMBER, end);
+                       "malformed number: write it as 12, 1_000, 1.5e3, 0xff or 0b101, with no leading zero or suffix");
+    return end && add(in, RV_TOKEN_NUMBER, end);
 }
 
 static bool read_string(lexer *in) {
@@ -98,8 +110,7 @@ static bool read_string(lexer *in) {
 }
 
 static bool read_name(lexer *in) {
-    const char *end = in->at;
-    while (is_name_byte(*end)) end++;
+    const char *end = in->at + rv_name_bytes(in->at);
     if (rv_skip_utf8(in->at, end) != end) return rv_fail(in->cx, RV_ERROR_SYNTAX, "a name is not valid UTF-8");
     return add(in, RV_TOKEN_NAME, end);
 }
@@ -108,7 +119,7 @@ static bool read_token(lexer *in) {
     in->starts_line = false;
     if (rv_is_digit(in->at[in->at[0] == '.'])) return read_number(in);
     if (*in->at == '"' || *in->at == '\'') return read_string(in);
-    return is_name_byte(*in->at) ? read_name(in) : read_symbol(in);
+    return rv_is_name_byte(*in->at) ? read_name(in) : read_symbol(in);
 }
 
 static bool read_all(lexer *in) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lang/vector.h"
+#include "text/scan.h"
 
 typedef enum rv_token_kind {
     RV_TOKEN_END,
@@ -27,6 +28,19 @@ typedef struct rv_tokens {
 
 bool rv_tokenise(rv_ctx *cx, const char *source, size_t bytes, rv_tokens *tokens);
 
+/* Reads a number as programs write it, from text that has a NUL by `end`, and returns its end. NULL after an error. */
+const char *rv_read_numeral(rv_ctx *cx, const char *text, const char *end, rv_numeral *numeral);
+
+static inline bool rv_is_name_byte(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || rv_is_digit(c) || (c & 0x80);
+}
+
+static inline int rv_name_bytes(const char *text) {
+    int bytes = 0;
+    while (rv_is_name_byte(text[bytes])) bytes++;
+    return bytes;
+}
+
 /* Whether it is that name or symbol. */
 static inline bool rv_token_is(const rv_token *token, const char *text) {
     return *token->text == *text && (size_t)token->bytes == strlen(text) && !memcmp(token->text, text, strlen(text));
@@ -35,5 +49,8 @@ static inline bool rv_token_is(const rv_token *token, const char *text) {
 /* The token after this one, or after all that it brackets. */
 static inline const rv_token *rv_past(const rv_token *token) { return token + token->partner + 1; }
 
+bool rv_has_place(const rv_ctx *cx);
 /* Adds the line and column of `offset` to the current error, with a caret, unless it has a place already. */
 void rv_explain_place(rv_ctx *cx, const char *source, size_t offset);
+/* Adds a call, of the function whose name is at `offset`, to those that led to the current error. */
+void rv_explain_call(rv_ctx *cx, const char *source, size_t offset);

@@ -1,6 +1,7 @@
 /* What kind of function a lambda is. Its steps are read with outer names as they stand now, since any of them may
  * shadow a built-in or hold an array. */
 #include "lang/machine.h"
+#include "lang/prelude.h"
 #include "ops/map/defer.h"
 
 #include <string.h>
@@ -27,6 +28,15 @@ static const rv_row *called_row(const rv_run *run, const rv_stack_step *step) {
     if (!rv_calls_variable(step->opcode) || step->is_local) return NULL;
     const rv_array *callee = rv_variable_value(run, step->operand);
     return callee ? rv_row_of(callee) : rv_variables(run->program, run->body)[step->operand].row;
+}
+
+/* The lambda that a step calls by position, which may be one of the prelude's, or else NULL. */
+static const rv_fn *called_lambda(const rv_run *run, const rv_stack_step *step) {
+    if (!rv_calls_variable(step->opcode) || step->is_local || step->named) return NULL;
+    const rv_row *row = called_row(run, step);
+    if (row) return row->source ? rv_prelude_lambda(run->cx, row) : NULL;
+    const rv_array *callee = rv_variable_value(run, step->operand);
+    return callee && rv_is_lambda(callee) ? callee : NULL;
 }
 
 /* The built-in that a step applies to its inputs. */
@@ -82,9 +92,8 @@ static bool is_uniform(const rv_run *run, const rv_stack_step *step, const rv_ar
 static bool lambda_is_elementwise(const rv_run *run, int count, int forwards);
 
 static bool calls_elementwise_lambda(const rv_run *run, const rv_stack_step *step, int forwards) {
-    if (!rv_calls_variable(step->opcode) || step->is_local || step->named || forwards == MAX_FORWARDS) return false;
-    const rv_array *callee = rv_variable_value(run, step->operand);
-    if (!callee || !rv_is_lambda(callee)) return false;
+    const rv_fn *callee = called_lambda(run, step);
+    if (!callee || forwards == MAX_FORWARDS) return false;
     rv_run forwarded = rv_lambda_run(run->cx, callee);
     return lambda_is_elementwise(&forwarded, argument_count(run, step), forwards + 1);
 }
@@ -100,6 +109,12 @@ static const rv_array *outer_value(const rv_run *run, const rv_stack_step **step
     return value;
 }
 
+static bool has_default(const rv_run *run, int slot) {
+    const rv_stack_step *steps = rv_steps(run->program, run->body), *step = steps;
+    while (step->opcode == RV_DO_DEFAULT && step->detail != slot) step = &steps[step->operand];
+    return step->opcode == RV_DO_DEFAULT;
+}
+
 static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
     const rv_stack_step *step = rv_steps(run->program, run->body), *end = step + run->body->step_count;
     bool is_so = true;
@@ -109,11 +124,13 @@ static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
         } else if (step->opcode == RV_DO_LOAD_A) {
             is_so = is_bare_a(run, step->operand);
         } else if (step->opcode == RV_DO_LOAD && step->is_local) {
-            is_so = step->operand < count || step->operand >= run->body->parameter_count;
+            is_so =
+                step->operand < count || step->operand >= run->body->parameter_count || has_default(run, step->operand);
         } else if (step->opcode == RV_DO_LOAD) {
             const rv_array *value = outer_value(run, &step, end);
             is_so = is_uniform(run, step, value);
-        } else if (step->opcode != RV_DO_STORE && step->opcode != RV_DO_CHOOSE && !rv_is_skip(step->opcode)) {
+        } else if (step->opcode != RV_DO_STORE && step->opcode != RV_DO_CHOOSE && step->opcode != RV_DO_DEFAULT &&
+                   !rv_is_skip(step->opcode)) {
             is_so = builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step) ||
                     calls_elementwise_lambda(run, step, forwards);
         }
@@ -127,8 +144,9 @@ static bool is_repeatable(const rv_run *run, int forwards) {
         const rv_variable *variable = &rv_variables(run->program, run->body)[slot];
         rv_array *value = variable->is_free ? rv_variable_value(run, slot) : NULL;
         const rv_row *row = value ? rv_row_of(value) : variable->is_free ? variable->row : NULL;
-        if (row && strcmp(row->info.name, "random") == 0) return false;
-        if (row || rv_kind_of(value) != RV_FUNCTION) continue;
+        if (row && row->has_effect) return false;
+        if (row) value = row->source ? rv_prelude_lambda(run->cx, row) : NULL;
+        if (rv_kind_of(value) != RV_FUNCTION) continue;
         if (!rv_is_lambda(value) && rv_traits(run->cx, value, 0).op != NOT_BUILTIN) continue;
         if (!rv_is_lambda(value) || forwards == MAX_FORWARDS) return false;
         rv_run forwarded = rv_lambda_run(run->cx, value);
@@ -153,9 +171,8 @@ static dependence dependence_of_step(const rv_run *run, const rv_stack_step *ste
                                      int forwards) {
     if (step->opcode == RV_DO_CHOOSE || builtin_of_step(run, step, 0) != NOT_BUILTIN || calls_cast(run, step))
         return BY_ELEMENT;
-    if (!rv_calls_variable(step->opcode) || step->is_local || step->named || forwards == MAX_FORWARDS) return ANYHOW;
-    const rv_array *callee = rv_variable_value(run, step->operand);
-    if (!callee || !rv_is_lambda(callee)) return ANYHOW;
+    const rv_fn *callee = called_lambda(run, step);
+    if (!callee || forwards == MAX_FORWARDS) return ANYHOW;
     rv_run forwarded = rv_lambda_run(run->cx, callee);
     int count = argument_count(run, step);
     return dependence_of_result(&forwarded, inputs + step->inputs - count, count, forwards + 1);
@@ -171,7 +188,12 @@ static dependence dependence_of_result(const rv_run *run, const dependence *argu
     dependence *top = slots + body->variable_count;
     const rv_stack_step *step = rv_steps(run->program, body), *end = step + body->step_count;
     for (; step < end; step++) {
-        if (rv_is_skip(step->opcode)) continue;
+        if (step->opcode == RV_DO_DEFAULT && step->detail < count) {
+            step = &rv_steps(run->program, body)[step->operand - 1];
+            continue;
+        }
+        if (rv_is_skip(step->opcode) || step->opcode == RV_DO_DEFAULT) continue;
+        if (rv_is_control(step->opcode) || step->opcode == RV_DO_PART) return ANYHOW;
         top -= step->inputs;
         dependence made = most_of(top, step->inputs);
         bool uses_variable = rv_calls_variable(step->opcode) || step->opcode == RV_DO_UPDATE;

@@ -154,7 +154,8 @@ static void assert_message_ends(const char *source, const char *ending) {
 static void errors_show_the_innermost_place(UNUSED void **state) {
     assert_message_ends("x = 1\ny = (x +)", "\n  at line 2, column 9\n    y = (x +)\n            ^");
     assert_message_ends("f = x => x[5]\nmap(v => f([v]), [1])",
-                        "\n  at line 1, column 11\n    f = x => x[5]\n              ^");
+                        "\n  at line 1, column 11\n    f = x => x[5]\n              ^"
+                        "\n  in f, called at line 2, column 10\n  in map, called at line 2, column 1");
     assert_message_ends("['é',\tnone]\r\n", "\n  at line 1, column 7\n    ['é', none]\n          ^");
     assert_message_ends("1 % arange(999) + 2", "\n  at line 1, column 3\n    1 % arange(999) + 2\n      ^");
     assert_fails(eval(repeat("1 + ", "none", " + 1", 1000)), RV_ERROR_SYNTAX, "none 4001 ... ^");

@@ -31,6 +31,8 @@ def test_no_file_calls_a_later_layer():
     defined, used = {}, []
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         path = Path(entry["file"]).resolve()
+        if path.name == "prelude_rows.c":  # the build makes it
+            path = SOURCE / "lang/prelude.c"
         if path.is_relative_to(SOURCE):
             target = re.search(r" -o (\S+)", entry["command"])[1]
             symbols = subprocess.check_output(["nm", "-gP", target], cwd=entry["directory"], text=True)

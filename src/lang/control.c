@@ -1,0 +1,100 @@
+/* The steps that decide which step is next. */
+#include "array/describe.h"
+#include "lang/machine.h"
+
+#include <string.h>
+
+bool rv_is_true(rv_ctx *cx, rv_array *condition) {
+    if (rv_is_dense(condition) && rv_is_atom(condition))
+        return condition->dtype == RV_BOOL ? *condition->data != 0 : rv_to_bool(cx, condition);
+    if (rv_is_atom(condition))
+        return rv_fail(cx, RV_ERROR_TYPE, "a condition must be a bool or a number, not %s",
+                       rv_describe(condition).text);
+    return rv_fail(cx, RV_ERROR_SHAPE,
+                   "a condition must be one value, not %s; write any(c) or all(c), or c ? a : b to choose element by "
+                   "element",
+                   rv_describe(condition).text);
+}
+
+/* A counted reference. */
+static rv_array *new_cursor(rv_ctx *cx, rv_cursor start) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *cursor = rv_new_value(cx, RV_NULL, 0, 0, sizeof start);
+    if (cursor) memcpy(cursor->data, &start, sizeof start);
+    return rv_leave_holding(cx, frame, cursor);
+}
+
+static rv_array *begin(rv_ctx *cx, rv_array **items) {
+    if (!rv_settle(cx, items, 1)) return NULL;
+    if (!rv_is_atom(*items)) return new_cursor(cx, (rv_cursor){0, 1, (uint64_t)(*items)->shape[0]});
+    rv_fail(cx, RV_ERROR_TYPE, "a loop needs a list of items, not %s; write %s", rv_describe(*items).text,
+            (*items)->kind == RV_RECORD   ? "keys(r) for a record's names"
+            : (*items)->kind == RV_STRING ? "split(s, '') for a string's characters"
+                                          : "arange(n) to count");
+    return NULL;
+}
+
+/* Whether `call` is one of the table's arange that would give these integers. */
+static bool is_range(const rv_run *run, const rv_stack_step *call, rv_array **args, rv_cursor *range) {
+    if (call->named || call->inputs < 1 || call->inputs > 3 || !rv_settle(run->cx, args, call->inputs)) return false;
+    int64_t terms[] = {0, 0, 1};
+    for (int i = 0; i < call->inputs; i++) {
+        if (!rv_is_atom(args[i]) || !rv_is_integer(args[i]->dtype)) return false;
+        rv_number term = rv_load_number(args[i]->data, args[i]->dtype);
+        if (term.type != RV_I64) return false;
+        terms[call->inputs == 1 ? 1 : i] = term.i;
+    }
+    int64_t step = terms[2], low = terms[step < 0], high = terms[step >= 0];
+    if (!step || rv_is_hidden(run, call->operand)) return false;
+    uint64_t stride = step < 0 ? -(uint64_t)step : (uint64_t)step;
+    *range = (rv_cursor){terms[0], step, low < high ? ((uint64_t)high - (uint64_t)low - 1) / stride + 1 : 0};
+    return true;
+}
+
+static rv_array *next_item(rv_ctx *cx, rv_array *items, rv_cursor *cursor) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *item = items ? rv_item(cx, items, cursor->next) : rv_int(cx, cursor->next);
+    if (item && !items) item->weak = false; /* as arange's are */
+    rv_advance(cursor);
+    return rv_leave_holding(cx, frame, item);
+}
+
+/* Nothing is left to compute from one round to the next, so a long loop holds no more than a short one. */
+static void end_round(rv_run *run) {
+    run->guard_end = NULL;
+    if (rv_settle(run->cx, run->slots, run->body->variable_count)) rv_proceed(run->cx);
+}
+
+const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top) {
+    rv_ctx *cx = run->cx;
+    const rv_stack_step *steps = rv_steps(run->program, run->body);
+    rv_array **above = *top;
+    bool jumps = true;
+    switch (step->opcode) {
+    case RV_DO_BEGIN: *(*top)++ = begin(cx, above - 1); return step + 1;
+    case RV_DO_NEXT:
+        jumps = rv_cursor_of(above[-1])->left == 0;
+        if (!jumps) *(*top)++ = next_item(cx, above[-2], rv_cursor_of(above[-1]));
+        break;
+    case RV_DO_RANGE: {
+        rv_array **args = above - step[1].inputs;
+        rv_cursor range;
+        if (!is_range(run, step + 1, args, &range)) return step + 1;
+        while (above > args) rv_hold(cx, --above, NULL);
+        args[1] = new_cursor(cx, range);
+        *top = args + 2;
+        break;
+    }
+    case RV_DO_UNLESS:
+        jumps = rv_settle(cx, --*top, 1) && !rv_is_true(cx, **top);
+        rv_hold(cx, *top, NULL);
+        break;
+    case RV_DO_DEFAULT: jumps = !rv_is_absent(run->slots[step->detail]); break;
+    case RV_DO_REPEAT: end_round(run); break;
+    case RV_DO_RETURN:
+        rv_hold(cx, &run->slots[run->body->variable_count], above[-1]);
+        return steps + run->body->step_count;
+    default: break;
+    }
+    return jumps ? &steps[step->operand] : step + 1;
+}
