@@ -42,6 +42,9 @@ foreach(isa IN LISTS instruction_sets)
                          $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed -Wno-ignored-optimization-argument>)
 endforeach()
 
+# Its many short loops would be more padding than code.
+set_source_files_properties(src/kernels/matrices.c PROPERTIES COMPILE_OPTIONS -falign-loops=1)
+
 add_library(ravel SHARED ${objects})
 add_library(ravel_static STATIC ${objects})
 set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

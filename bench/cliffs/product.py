@@ -1,4 +1,4 @@
-"""Inner products, maps, radixes and linear systems."""
+"""Inner products, maps and radixes."""
 
 from collections.abc import Iterator
 
@@ -62,16 +62,6 @@ def maps() -> Iterator[Case]:
     yield Case("encode", "encode(r, v)", "np.stack(np.unravel_index(v, r))", times)
 
 
-def systems() -> Iterator[Case]:
-    for shape in ((4, 4), (30, 30), (100, 100), (400, 400), (2000, 3, 3)):
-        inputs = {"m": sample("f64", *shape) + np.eye(shape[-1]), "b": sample("f64", shape[-1])}
-        yield Case(f"invertMatrix {shape}", "invertMatrix(m)", "np.linalg.inv(m)", inputs)
-        yield Case(f"solveMatrix {shape}", "solveMatrix(m, b)", "np.linalg.solve(m, b)", inputs)
-    for shape in ((50_000, 3), (3000, 40), (600, 200)):
-        inputs = {"m": sample("f64", *shape), "b": sample("f64", shape[0])}
-        yield Case(f"least squares {shape}", "solveMatrix(m, b)", "np.linalg.lstsq(m, b)[0]", inputs)
-
-
 def cases() -> Iterator[Case]:
-    for group in (matrix_products, other_pairs, maps, systems):
+    for group in (matrix_products, other_pairs, maps):
         yield from group()

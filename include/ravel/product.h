@@ -1,4 +1,4 @@
-/* Inner products, mixed radixes and linear systems. */
+/* Inner products and mixed radixes. */
 #ifndef RAVEL_PRODUCT_H
 #define RAVEL_PRODUCT_H
 
@@ -19,9 +19,5 @@ RV_API rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b);
 RV_API rv_array *rv_decode(rv_ctx *cx, rv_array *radix, rv_array *digits);
 /* The digits, along axis 0. Remainders are floored, and radix 0 takes all that is left. */
 RV_API rv_array *rv_encode(rv_ctx *cx, rv_array *radix, rv_array *values);
-
-/* Pivoted, or least squares by QR for a tall m. A singular matrix is an error. */
-RV_API rv_array *rv_invert_matrix(rv_ctx *cx, rv_array *m);
-RV_API rv_array *rv_solve_matrix(rv_ctx *cx, rv_array *m, rv_array *b);
 
 #endif

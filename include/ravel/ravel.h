@@ -25,6 +25,7 @@
 #include <ravel/fold.h>
 #include <ravel/function.h>
 #include <ravel/language.h>
+#include <ravel/linalg.h>
 #include <ravel/map.h>
 #include <ravel/model.h>
 #include <ravel/product.h>

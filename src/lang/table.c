@@ -9,8 +9,9 @@
 
 #include <string.h>
 
-static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,  &rv_arrange_rows, &rv_select_rows,
-                                             &rv_search_rows,      &rv_model_rows, &rv_program_rows, &rv_prelude_rows};
+static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,    &rv_arrange_rows,
+                                             &rv_select_rows,      &rv_search_rows,  &rv_linalg_rows,
+                                             &rv_model_rows,       &rv_program_rows, &rv_prelude_rows};
 
 const rv_function_info *rv_function_at(int index) {
     for (int i = 0; index >= 0 && i < RV_COUNT(groups); index -= groups[i++]->count)

@@ -77,7 +77,7 @@ typedef struct rv_row_group {
 } rv_row_group;
 
 extern const rv_row_group rv_elementwise_rows, rv_fold_rows, rv_arrange_rows, rv_select_rows, rv_search_rows,
-    rv_model_rows, rv_program_rows, rv_prelude_rows;
+    rv_linalg_rows, rv_model_rows, rv_program_rows, rv_prelude_rows;
 
 /* NULL if there is none. */
 const rv_row *rv_find_row(const char *name);

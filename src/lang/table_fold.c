@@ -120,13 +120,6 @@ static const rv_row rows[] = {
       "The mixed-radix digits of each value, along axis 0. Radix 0 takes all that is left.", "encode([0, 60], 125)",
       "[2, 5]"},
      .of_two = rv_encode},
-    {{"invertMatrix", PRODUCTS, "m",
-      "The inverse, or the least-squares inverse of a tall m. A singular matrix is an error.",
-      "invertMatrix([[2, 2], [2, 4]])", "[[1.0, -0.5], [-0.5, 0.5]]"},
-     .of_one = rv_invert_matrix},
-    {{"solveMatrix", PRODUCTS, "m, b", "The x for which matmul(m, x) is b, by least squares for a tall m.",
-      "solveMatrix([[2, 0], [0, 4]], [1, 8])", "[0.5, 2.0]"},
-     .of_two = rv_solve_matrix},
 
     {{"map", MAPS, "f, ...arrays", "f over corresponding atoms. Axes of length 1 broadcast; ranks must agree.",
       "map((x, y) => x * 10 + y, [1, 2], [3, 4])", "[13, 24]"},

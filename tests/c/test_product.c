@@ -1,4 +1,4 @@
-/* Inner products, mixed radixes and linear systems. */
+/* Inner products and mixed radixes. */
 #include "base/context.h"
 
 #include "support.h"
@@ -145,23 +145,6 @@ static void radixes_decode_and_encode(UNUSED void **state) {
     assert_fails(rv_encode(cx, json("[[2], [2, 2]]"), json("7")), RV_ERROR_SHAPE, "encode ragged");
 }
 
-static void systems_are_solved_or_refused(UNUSED void **state) {
-    assert_json(rv_solve_matrix(cx, json("[[0, 2], [4, 0]]"), json("[6, 2]")), "[0.5, 3.0]");
-    assert_json(rv_invert_matrix(cx, json("[[0, 2], [4, 0]]")), "[[0.0, 0.25], [0.5, 0.0]]");
-    assert_true(
-        fabs(rv_to_float(cx, rv_item(cx, rv_solve_matrix(cx, json("[[1e300], [1e300]]"), json("[1e300, 3e300]")), 0)) -
-             2) < 1e-14);
-    assert_fails(rv_invert_matrix(cx, json("[[1, 2, 3], [4, 5, 6], [7, 8, 9]]")), RV_ERROR_VALUE,
-                 "invertMatrix singular");
-    assert_fails(rv_invert_matrix(cx, typed(RV_F32, "[[1, 1], [1, 1.0000001]]")), RV_ERROR_VALUE, "singular");
-    assert_json(rv_invert_matrix(cx, typed(RV_F32, "[[8, 0], [0, 1e-7]]")), "[[0.125, 0.0], [0.0, 10000000.0]]");
-    assert_fails(rv_solve_matrix(cx, json("[[1, 2], [2, 4], [3, 6]]"), json("[1, 2, 3]")), RV_ERROR_VALUE,
-                 "solveMatrix singular");
-    assert_fails(rv_invert_matrix(cx, json("[[NaN]]")), RV_ERROR_VALUE, "invertMatrix NaN");
-    assert_fails(rv_invert_matrix(cx, json("[[1, 2]]")), RV_ERROR_SHAPE, "invertMatrix [1, 2]");
-    assert_fails(rv_solve_matrix(cx, json("[[1]]"), json("[1, 2]")), RV_ERROR_SHAPE, "solveMatrix [1, 1] [2]");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(inner_pairs_the_last_axis_with_the_first),
@@ -174,7 +157,6 @@ int main(void) {
         TEST(any_number_of_threads_gives_the_same_bits),
         TEST(matmul_broadcasts_batches),
         TEST(radixes_decode_and_encode),
-        TEST(systems_are_solved_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -261,6 +261,7 @@ static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
 
 rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter(cx, "matmul");
-    return rv_leave(cx, frame,
-                    rv_given(cx, a) && rv_given(cx, b) ? matmul(cx, rv_numbers(cx, a), rv_numbers(cx, b)) : NULL);
+    if (!rv_given(cx, a) || !rv_given(cx, b)) return rv_leave(cx, frame, NULL);
+    rv_array *small = rv_small_matmul(cx, a, b);
+    return rv_leave(cx, frame, small ? small : matmul(cx, rv_numbers(cx, a), rv_numbers(cx, b)));
 }

@@ -46,6 +46,20 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product);
  * overflows. */
 bool rv_multiply_scalar(rv_ctx *cx, const rv_multiplication *product);
 
+/* Whether x has f32 or f64 elements that are aligned, whatever its strides. */
+static inline bool rv_has_plain_floats(const rv_array *x) {
+    if (!rv_is_dense(x) || (x->dtype != RV_F32 && x->dtype != RV_F64)) return false;
+    intptr_t offsets = (intptr_t)x->data;
+    for (int axis = 0; axis < x->rank && !x->contiguous; axis++) offsets |= x->strides[axis];
+    return (offsets & (rv_width(x->dtype) - 1)) == 0;
+}
+
+bool rv_is_small_product(int64_t rows, int64_t depth, int64_t columns);
+/* The ordinary product of such matrices, of one float type and aligned, into row-major results. */
+bool rv_multiply_small(rv_ctx *cx, const rv_multiplication *product);
+/* matmul of one such pair of matrices or vectors. NULL with no error for any other values. */
+rv_array *rv_small_matmul(rv_ctx *cx, const rv_array *a, const rv_array *b);
+
 /* Swaps rows with columns, and so a with b. The result is the same. */
 void rv_transpose_product(rv_multiplication *product);
 

@@ -225,12 +225,14 @@ static rv_array *scalar_product(rv_ctx *cx, const rv_pairing *pairing, rv_dtype 
     if (rv_failed(cx)) return NULL;
     rv_multiplication product = lay_out(a, b);
     rv_array *result = new_result(cx, &product, dtype, shape);
-    return result && rv_multiply_scalar(cx, &product) ? result : NULL;
+    bool small = rv_is_float(dtype) && rv_is_small_product(product.rows, product.depth, product.columns);
+    return result && (small ? rv_multiply_small : rv_multiply_scalar)(cx, &product) ? result : NULL;
 }
 
 static bool suits_scalars(const rv_array *a, const rv_array *b, rv_dtype dtype) {
     int64_t rows = a->shape[a->rank - 2], depth = b->shape[b->rank - 2], columns = b->shape[b->rank - 1];
     if ((double)rows * (double)depth * (double)columns <= FEW_TERMS) return true;
+    if (rv_is_float(dtype)) return rv_is_small_product(rows, depth, columns);
     return rv_is_integer(dtype) && rv_lesser(rows, columns) <= FEW_USES && (rows > columns ? a : b)->dtype == dtype;
 }
 
