@@ -14,20 +14,6 @@ INLINE layout layout_of(rv_typing typing, int arity, int width) {
     return (layout){arity, width, typing == RV_SELECTION_TYPING ? 1 : width, rv_gives_bools(typing) ? 1 : width};
 }
 
-INLINE vu8 load_bools(const u8 *from, int width) {
-    return width == 2 ? (vu8)load_u8_as_i16(from) : width == 4 ? (vu8)load_u8_as_i32(from) : (vu8)load_u8_as_i64(from);
-}
-
-/* From as many vectors as each lane has bytes. */
-INLINE vu8 pack_bools(const vu8 *wide, int width) {
-    if (width == 2) return narrow_i16_to_u8((vi16)wide[0], (vi16)wide[1]);
-    vi32 words[4];
-#pragma GCC unroll 4
-    for (int k = 0; k < 4; k++)
-        words[k] = width == 4 ? (vi32)wide[k] : narrow_i64_to_i32((vi64)wide[2 * k], (vi64)wide[2 * k + 1]);
-    return narrow_i32_to_u8(words);
-}
-
 INLINE vu8 results_at(vu8 (*rule)(lanes), layout form, const u8 *const *in, int64_t at, vu8 *faults) {
     const int vectors = form.width / form.result_width;
     vu8 results[WIDEST];
@@ -35,11 +21,11 @@ INLINE vu8 results_at(vu8 (*rule)(lanes), layout form, const u8 *const *in, int6
     for (int k = 0; k < WIDEST; k++) {
         if (k >= vectors) break;
         int64_t offset = at * form.width + k * VECTOR_BYTES;
-        vu8 first = form.first_width < form.width ? load_bools(in[0] + at, form.width) : *(const vu8 *)(in[0] + offset);
+        vu8 first = form.first_width < form.width ? load_u8_as(in[0] + at, form.width) : *(const vu8 *)(in[0] + offset);
         results[k] = rule((lanes){first, form.arity > 1 ? *(const vu8 *)(in[1] + offset) : first,
                                   form.arity > 2 ? *(const vu8 *)(in[2] + offset) : first, faults});
     }
-    return vectors == 1 ? results[0] : pack_bools(results, form.width);
+    return vectors == 1 ? results[0] : narrow_to_u8(results, form.width);
 }
 
 /* Less than a vector of results goes through the same code, so that a value's bits do not depend on its place. The
@@ -61,28 +47,39 @@ __attribute__((noinline)) static bool pad_and_run(void *out, const void *const *
     return faulted;
 }
 
-/* The last vector overlaps the one before it. Since `out` may be an input, it is computed first and stored last. */
-INLINE bool map(rv_map_kernel *self, vu8 (*rule)(lanes), layout form, u8 *out, const void *const *in, int64_t count) {
+/* The last vector overlaps the one before it. Since `out` may be an input, it is computed first and stored last. A
+ * cheap rule gets a second copy for that, which keeps its loop tight. */
+INLINE bool map(rv_map_kernel *self, vu8 (*rule)(lanes), bool cheap, layout form, u8 *out, const void *const *in,
+                int64_t count) {
     const int64_t step = VECTOR_BYTES / form.result_width, last = count - step;
     if (last < 0) return pad_and_run(out, in, count, self, form);
     const u8 *const runs[MOST_OPERANDS] = {in[0], in[form.arity > 1], in[form.arity - 1]};
-    vu8 faults = {0}, end = results_at(rule, form, runs, last, &faults);
-    for (int64_t at = 0; at < last; at += step)
-        *(vu8 *)(out + at * form.result_width) = results_at(rule, form, runs, at, &faults);
+    vu8 faults = {0}, end, *to = &end;
+    if (cheap && form.result_width == form.width) {
+        end = results_at(rule, form, runs, last, &faults);
+        for (int64_t at = 0; at < last; at += step)
+            *(vu8 *)(out + at * form.width) = results_at(rule, form, runs, at, &faults);
+    } else {
+        for (int64_t at = last, next = 0;; at = next, next += step) {
+            *to = results_at(rule, form, runs, at, &faults);
+            if (next >= last) break;
+            to = (vu8 *)(out + next * form.result_width);
+        }
+    }
     *(vu8 *)(out + last * form.result_width) = end;
     return any_top_bit(faults, form.width);
 }
 
-#define DEFINE_KERNEL(dtype, type, name, typing, arity)                                                                \
+#define DEFINE_KERNEL(dtype, type, name, typing, arity, cost)                                                          \
     INLINE vu8 lifted_##name##_##type(lanes in) { return LIFT(rule_##name##_##type, type, in); }                       \
     static bool map_##name##_##type(void *out, const void *const *in, int64_t count) {                                 \
-        return map(map_##name##_##type, lifted_##name##_##type, layout_of(typing, arity, sizeof(type)), out, in,       \
-                   count);                                                                                             \
+        return map(map_##name##_##type, lifted_##name##_##type, cost == 1, layout_of(typing, arity, sizeof(type)),     \
+                   out, in, count);                                                                                    \
     }
 #define NO_KERNEL(...)
 #define NAME_KERNEL(dtype, type, name) [dtype] = map_##name##_##type,
 
 #define RULE(name, op, text, typing, arity, commutes, cost, dtypes)                                                    \
-    dtypes(DEFINE_KERNEL, NO_KERNEL, name, RV_##typing##_TYPING, arity)                                                \
+    dtypes(DEFINE_KERNEL, NO_KERNEL, name, RV_##typing##_TYPING, arity, cost)                                          \
         rv_map_kernel *const RV_KERNELS(name##_kernels)[] = {dtypes(NAME_KERNEL, NAME_KERNEL, name)[RV_ANY] = NULL};
 #include "kernels/rules/list.h"

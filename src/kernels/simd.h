@@ -96,6 +96,21 @@ INLINE vu8 splat_element(const void *element, int width) {
     return splat_u8(*(const u8 *)element);
 }
 
+/* Bytes, in lanes of 2, 4 or 8. */
+INLINE vu8 load_u8_as(const u8 *from, int width) {
+    return width == 2 ? (vu8)load_u8_as_i16(from) : width == 4 ? (vu8)load_u8_as_i32(from) : (vu8)load_u8_as_i64(from);
+}
+
+/* The reverse, saturating, from as many vectors as a lane has bytes. Lanes of 8 must fit an i32. */
+INLINE vu8 narrow_to_u8(const vu8 *wide, int width) {
+    if (width == 2) return narrow_i16_to_u8((vi16)wide[0], (vi16)wide[1]);
+    vi32 words[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++)
+        words[k] = width == 4 ? (vi32)wide[k] : narrow_i64_to_i32((vi64)wide[2 * k], (vi64)wide[2 * k + 1]);
+    return narrow_i32_to_u8(words);
+}
+
 /* Whether any lane of 4 or 8 bytes has its top bit set, as a fault does. */
 INLINE bool any_top_bit(vu8 x, int width) {
     if (width < 4) return false;

@@ -1,0 +1,194 @@
+/* Turning links into steps: a part of chain.c. */
+
+static shape shape_of(int across, int64_t width, int64_t rows, int64_t count) {
+    shape group = {.across = across, .rows = 1, .columns = width};
+    for (int k = 0; k < DOUBLINGS; k++) {
+        if (k < across)
+            group.columns += group.column_strides[k] = rv_lesser(group.columns, count - group.columns);
+        else
+            group.rows += group.row_strides[k] = rv_lesser(group.rows, rows - group.rows);
+    }
+    return group;
+}
+
+static bool varies_by_row_alone(const rv_link_operand *operand) {
+    return operand->data && operand->step == 0 && operand->row_step != 0;
+}
+
+/* The bytes from row to row, if they enter a step's strides. */
+static int64_t row_distance(const rv_link_operand *operand) {
+    return operand->data && operand->step ? llabs(operand->row_step) : 0;
+}
+
+/* The shape that covers the rectangle in the fewest groups. Wider ones read memory in better order, so a narrower one
+ * must save an eighth. Its single values must have room, and its strides must fit a step. */
+static int best_across(const rv_chain_link *links, int length, int lane_bits, int64_t rows, int64_t count) {
+    const int64_t vectors = ((count - 1) >> lane_bits) + 1;
+    if (rows == 1 || vectors % GROUP == 0 || vectors > 8 * GROUP) return DOUBLINGS;
+    int operands = 0, singles = 0, best = DOUBLINGS;
+    int64_t farthest = 0;
+    for (int i = 0; i < length; i++)
+        for (int k = rv_link_arity(links[i].op); k > 0; k--) {
+            const rv_link_operand *operand = k == 1 ? &links[i].a : &links[i].b;
+            operands++, singles += varies_by_row_alone(operand);
+            farthest = rv_greater(farthest, row_distance(operand));
+        }
+    int64_t fewest = INT64_MAX;
+    for (int across = DOUBLINGS; across >= 0; across--) {
+        const int down = DOUBLINGS - across;
+        if (operands - singles + (singles << down) > SPREAD_VECTORS) break;
+        if (down && farthest > INT16_MAX >> (down - 1)) break;
+        const int64_t groups = (((vectors - 1) >> across) + 1) * (((rows - 1) >> down) + 1);
+        if (groups < fewest - fewest / 8) best = across, fewest = groups;
+    }
+    return best;
+}
+
+/* A step on vectors of the program's own. */
+INLINE void add_local_step(program *p, int code, vu8 *vectors, int first_stride) {
+    int64_t strides[3];
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) strides[k] = k < first_stride ? 0 : VECTOR_BYTES << (k - first_stride);
+    p->steps[p->step_count++] = (step){word_of(code, 0, strides), (char *)vectors, 0};
+}
+
+static void add_step(program *p, int code, const rv_link_operand *operand) {
+    if (!operand->data) {
+        add_local_step(p, code, p->slots[operand->slot], 0);
+    } else if (varies_by_row_alone(operand)) {
+        p->singles[p->single_count++] = (single){operand, p->spread + p->spread_count};
+        add_local_step(p, code, p->spread + p->spread_count, p->group.across);
+        p->spread_count += GROUP >> p->group.across;
+    } else if (operand->step == 0) {
+        p->spread[p->spread_count] = spread_value(operand, 0, (int)rv_width(p->dtype));
+        add_local_step(p, code, p->spread + p->spread_count++, DOUBLINGS);
+    } else {
+        const int64_t column_step = (int64_t)operand->step << rv_width_index(operand->dtype);
+        int64_t strides[3];
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++)
+            strides[k] = p->group.column_strides[k] * column_step + p->group.row_strides[k] * operand->row_step;
+        p->steps[p->step_count++] = (step){word_of(code, column_step, strides), operand->data, operand->row_step};
+    }
+}
+
+INLINE source source_of(const program *p, const rv_link_operand *operand) {
+    if (!operand->data) return WHOLE;
+    if (operand->step == 0) return operand->row_step == 0 || p->group.across == DOUBLINGS ? SINGLE : WHOLE;
+    if (operand->dtype == p->dtype) return WHOLE;
+    if (operand->step > 1) return SPACED;
+    return operand->dtype == RV_BOOL  ? TRUTHS
+           : operand->dtype == RV_I16 ? FROM_I16
+           : operand->dtype == RV_U16 ? FROM_U16
+                                      : NARROW;
+}
+
+INLINE bool is_narrow(source from) { return from != WHOLE && from != SINGLE; }
+
+/* Gives an operand to read in its place: itself, or a stage if it must be widened first. */
+INLINE const rv_link_operand *make_ready(program *p, const rv_link_operand *operand, int stage, bool widens) {
+    static const rv_link_operand stages[STAGES] = {{.slot = RV_CHAIN_SLOTS}, {.slot = RV_CHAIN_SLOTS + 1}};
+    if (operand->far && operand->data && operand->step && p->group.across == DOUBLINGS) add_step(p, PREFETCH, operand);
+    if (widens || !is_narrow(source_of(p, operand))) return operand;
+    add_step(p, STAGE_FROM + (int)source_of(p, operand), operand);
+    add_step(p, END, &stages[stage]);
+    return &stages[stage];
+}
+
+static int store_code(const program *p, const rv_link_operand *to) {
+    enum { LINE = 64 };
+    if (!to->data) return RV_LINK_STORE;
+    if (to->dtype == RV_BOOL) return STORE_TRUTHS;
+    if (to->dtype != p->dtype) return rv_is_unsigned(p->dtype) ? UNSIGNED_STORE_NARROW : STORE_NARROW;
+    const uint64_t ends =
+        (uintptr_t)to->data | (uint64_t)(p->rows > 1 ? to->row_step : 0) | (uint64_t)(p->count * rv_width(p->dtype));
+    return to->far && ends % LINE == 0 && p->group.across == DOUBLINGS ? STREAM : RV_LINK_STORE;
+}
+
+static void add_shift(program *p, const rv_chain_link *link) {
+    static const u64 zero;
+    const int bits = 8 * (int)rv_width(p->dtype);
+    const vu8 value = splat_element(link->a.data, bits / 8);
+    const u64 by = bits == 16 ? ((vu16)value)[0] : bits == 32 ? ((vu32)value)[0] : ((vu64)value)[0];
+    const bool keeps_sign = link->op == RV_LINK_SHIFT_RIGHT && rv_is_signed(p->dtype);
+    if (by >= (u64)bits && !keeps_sign) {
+        add_step(p, RV_LINK_LOAD, &(rv_link_operand){(void *)&zero, .dtype = p->dtype});
+        return;
+    }
+    add_local_step(p, link->op == RV_LINK_SHIFT_LEFT || keeps_sign ? (int)link->op : UNSIGNED_SHIFT_RIGHT, p->spread,
+                   DOUBLINGS);
+    p->steps[p->step_count - 1].word |= word_of(0, by < (u64)bits ? (int)by : bits - 1, (int64_t[3]){0});
+}
+
+static void add_product(program *p, const rv_chain_link *link) {
+    /* The quick forms have the narrow factor first, and the single one second. */
+    const bool swaps = source_of(p, &link->a) == SINGLE || source_of(p, &link->b) == NARROW;
+    const rv_link_operand *a = swaps ? &link->b : &link->a, *b = swaps ? &link->a : &link->b;
+    const bool narrow = source_of(p, a) == NARROW, scaled = source_of(p, b) == SINGLE;
+    a = make_ready(p, a, 0, narrow);
+    b = make_ready(p, b, 1, false);
+    add_step(p,
+             narrow   ? (scaled ? ADD_NARROW_SCALED : ADD_NARROW_PRODUCT)
+             : scaled ? ADD_SCALED
+                      : RV_LINK_ADD_PRODUCT,
+             a);
+    add_step(p, END, b);
+}
+
+/* The code that does `op` with an operand from there. If it is the op's own, the operand must be whole. */
+INLINE int code_for(const program *p, rv_link_op op, source from) {
+    static const u8 if_unsigned[RV_LINK_OPS] = {
+        [RV_LINK_MIN] = UNSIGNED_MIN, [RV_LINK_MAX] = UNSIGNED_MAX, [RV_LINK_LT] = UNSIGNED_LT,
+        [RV_LINK_LE] = UNSIGNED_LE,   [RV_LINK_GT] = UNSIGNED_GT,   [RV_LINK_GE] = UNSIGNED_GE};
+    static const u8 if_narrow[RV_LINK_OPS] = {
+        [RV_LINK_ADD] = ADD_NARROW, [RV_LINK_SUB] = SUB_NARROW, [RV_LINK_MUL] = MUL_NARROW};
+    static const u8 if_single[RV_LINK_OPS] = {
+        [RV_LINK_ADD] = ADD_SINGLE,          [RV_LINK_SUB] = SUB_SINGLE, [RV_LINK_SUB_FROM] = SUB_FROM_SINGLE,
+        [RV_LINK_MUL] = MUL_SINGLE,          [RV_LINK_MIN] = MIN_SINGLE, [RV_LINK_MAX] = MAX_SINGLE,
+        [RV_LINK_MUL_HIGH] = MUL_HIGH_SINGLE};
+    if (if_unsigned[op] && rv_is_unsigned(p->dtype)) return if_unsigned[op];
+    if (from == SINGLE && if_single[op]) return if_single[op];
+    if (from == NARROW && if_narrow[op]) return if_narrow[op];
+    return op == RV_LINK_LOAD && is_narrow(from) ? LOAD_FROM + (int)from : (int)op;
+}
+
+static void add_operation(program *p, const rv_chain_link *link, bool has_two) {
+    const source from = source_of(p, &link->a);
+    const int code = code_for(p, link->op, from);
+    const bool widens = link->op == RV_LINK_LOAD || code == ADD_NARROW || code == SUB_NARROW || code == MUL_NARROW;
+    const rv_link_operand *a = make_ready(p, &link->a, 0, widens),
+                          *b = has_two ? make_ready(p, &link->b, 1, false) : NULL;
+    u64 *before = &p->steps[p->step_count - (p->step_count > 0)].word;
+    if (code == ADD_SINGLE && (code_in(*before) == RV_LINK_MUL || code_in(*before) == MUL_SINGLE)) {
+        *before += (u64)(code_in(*before) == MUL_SINGLE ? MUL_ADD_SINGLES - MUL_SINGLE : MUL_ADD - RV_LINK_MUL);
+        add_step(p, END, a);
+        return;
+    }
+    add_step(p, code, a);
+    if (b) add_step(p, END, b);
+}
+
+static void add_link(program *p, const rv_chain_link *link) {
+    const rv_link_op op = link->op;
+    const int arity = rv_link_arity(op);
+    if (op == RV_LINK_STORE)
+        add_step(p, store_code(p, &link->a), &link->a);
+    else if (op == RV_LINK_SHIFT_LEFT || op == RV_LINK_SHIFT_RIGHT)
+        add_shift(p, link);
+    else if (op == RV_LINK_ADD_PRODUCT)
+        add_product(p, link);
+    else if (arity > 0)
+        add_operation(p, link, arity > 1);
+    else if (op != RV_LINK_ABS || !rv_is_unsigned(p->dtype))
+        add_local_step(p, (int)op, p->spread, DOUBLINGS);
+}
+
+/* There is at least a vector of columns. */
+static void prepare(program *p, rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows, int64_t count) {
+    const int lane_bits = __builtin_ctz(VECTOR_BYTES) - rv_width_index(dtype);
+    p->dtype = dtype, p->rows = rows, p->count = count;
+    p->group = shape_of(best_across(links, length, lane_bits, rows, count), (int64_t)1 << lane_bits, rows, count);
+    p->step_count = p->single_count = p->spread_count = 0;
+    for (int i = 0; i < length; i++) add_link(p, &links[i]);
+    add_local_step(p, END, p->spread, DOUBLINGS);
+}
