@@ -131,13 +131,13 @@ INLINE char *place_of(places group, int k) { return group.pairs[k / 2] + (k % 2 
 /* Lanes of `width` bytes, saturated to one. Those of 8 must be truths. */
 INLINE void store_bytes(places to, const vu8 *x, int width) {
     const int part = VECTOR_BYTES / width;
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int first = 0; first < GROUP; first += width) {
         vu8 wide[8];
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int k = 0; k < width; k++) wide[k] = x[(first + k) % GROUP];
         const vu8 bytes = narrow_to_u8(wide, width);
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int k = 0; k < (width < GROUP ? width : GROUP); k++)
             memcpy(place_of(to, first + k), (const char *)&bytes + k * part, part);
     }

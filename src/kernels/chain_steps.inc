@@ -47,7 +47,7 @@ static int best_across(const rv_chain_link *links, int length, int lane_bits, in
 /* A step on vectors of the program's own. */
 INLINE void add_local_step(program *p, int code, vu8 *vectors, int first_stride) {
     int64_t strides[3];
-#pragma GCC unroll 3
+    FULLY_UNROLLED
     for (int k = 0; k < 3; k++) strides[k] = k < first_stride ? 0 : VECTOR_BYTES << (k - first_stride);
     p->steps[p->step_count++] = (step){word_of(code, 0, strides), (char *)vectors, 0};
 }
@@ -65,7 +65,7 @@ static void add_step(program *p, int code, const rv_link_operand *operand) {
     } else {
         const int64_t column_step = (int64_t)operand->step << rv_width_index(operand->dtype);
         int64_t strides[3];
-#pragma GCC unroll 3
+        FULLY_UNROLLED
         for (int k = 0; k < 3; k++)
             strides[k] = p->group.column_strides[k] * column_step + p->group.row_strides[k] * operand->row_step;
         p->steps[p->step_count++] = (step){word_of(code, column_step, strides), operand->data, operand->row_step};

@@ -98,7 +98,7 @@ INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source se
     const int apart = column_step_in(m->word);
     vu8 one = first == SINGLE ? *(const vu8 *)s->data : m->x[0],
         two = second == SINGLE ? *(const vu8 *)other->data : m->x[0];
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int k = 0; k < GROUP; k++) {
         if (first != ABSENT && first != SINGLE) one = TYPED(fetch)(place_of(a, k), first, apart);
         if (second == WHOLE) two = *(const vu8 *)place_of(b, k);
@@ -111,7 +111,7 @@ INLINE void TYPED(stage)(TYPED(machine) * m, source from) {
     const places a = locate(m->next, m->word, m->row, m->column);
     const int apart = column_step_in(m->word);
     vu8 *stage = (vu8 *)(++m->next)->data;
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int k = 0; k < GROUP; k++) stage[k] = TYPED(fetch)(place_of(a, k), from, apart);
 }
 
@@ -130,7 +130,7 @@ INLINE void TYPED(store)(TYPED(machine) * m, int code) {
     const places to = locate(m->next, m->word, m->row, m->column);
     const bool to_bytes = code == STORE_TRUTHS || (code != RV_LINK_STORE && code != STREAM && sizeof(T) < 8);
     vu8 ready[GROUP];
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int k = 0; k < GROUP; k++) {
         if (to_bytes)
             ready[k] = TYPED(toward_bytes)(m->x[k], code);

@@ -3,6 +3,15 @@
 
 #include "kernels/rules/vectors.h"
 
+/* gcc makes one vector operation from a loop over an array, and clang from the unrolled lanes of a vector. */
+#if defined(__clang__)
+#define AS_ONE_VECTOR FULLY_UNROLLED
+#define LANES_OF(type, vector, name) vector name
+#else
+#define AS_ONE_VECTOR _Pragma("omp simd")
+#define LANES_OF(type, vector, name) type name[LANES(type)]
+#endif
+
 /* The operands, as bits. A rule that faults sets the top bit of that lane of `faults`. */
 typedef struct lanes {
     vu8 a, b, c, *faults;

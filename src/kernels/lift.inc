@@ -2,8 +2,8 @@
 
 typedef union TYPED(spread) {
     vu8 whole;
-    T lane[LANES(T)];
-    U bits[LANES(T)];
+    LANES_OF(T, V, lane);
+    LANES_OF(U, VU, bits);
 } TYPED(spread);
 
 /* The narrowest instruction sets leave some loops scalar, and a CPU stalls if it reads their lanes as one. */
@@ -15,52 +15,60 @@ INLINE vu8 TYPED(joined)(const TYPED(spread) * x) {
 }
 
 INLINE vu8 TYPED(lift_unary)(T (*rule)(T), lanes in) {
-    TYPED(spread) a = {in.a}, out;
-#pragma omp simd
+    TYPED(spread) a = {in.a}, out = a;
+    AS_ONE_VECTOR
     for (int i = 0; i < LANES(T); i++) out.lane[i] = rule(a.lane[i]);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_binary)(T (*rule)(T, T), lanes in) {
-    TYPED(spread) a = {in.a}, b = {in.b}, out;
-#pragma omp simd
+    TYPED(spread) a = {in.a}, b = {in.b}, out = a;
+    AS_ONE_VECTOR
     for (int i = 0; i < LANES(T); i++) out.lane[i] = rule(a.lane[i], b.lane[i]);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_ternary)(T (*rule)(T, T, T), lanes in) {
-    TYPED(spread) a = {in.a}, b = {in.b}, c = {in.c}, out;
-#pragma omp simd
+    TYPED(spread) a = {in.a}, b = {in.b}, c = {in.c}, out = a;
+    AS_ONE_VECTOR
     for (int i = 0; i < LANES(T); i++) out.lane[i] = rule(a.lane[i], b.lane[i], c.lane[i]);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_test)(bool (*rule)(T), lanes in) {
-    TYPED(spread) a = {in.a}, out;
-#pragma omp simd
+    TYPED(spread) a = {in.a}, out = a;
+    AS_ONE_VECTOR
     for (int i = 0; i < LANES(T); i++) out.bits[i] = rule(a.lane[i]);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_comparison)(bool (*rule)(T, T), lanes in) {
-    TYPED(spread) a = {in.a}, b = {in.b}, out;
-#pragma omp simd
+    TYPED(spread) a = {in.a}, b = {in.b}, out = a;
+    AS_ONE_VECTOR
     for (int i = 0; i < LANES(T); i++) out.bits[i] = rule(a.lane[i], b.lane[i]);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_checked_unary)(T (*rule)(T, U *), lanes in) {
-    TYPED(spread) a = {in.a}, faults = {*in.faults}, out;
-#pragma omp simd
-    for (int i = 0; i < LANES(T); i++) out.lane[i] = rule(a.lane[i], &faults.bits[i]);
+    TYPED(spread) a = {in.a}, faults = {*in.faults}, out = a;
+    AS_ONE_VECTOR
+    for (int i = 0; i < LANES(T); i++) {
+        U fault = faults.bits[i];
+        out.lane[i] = rule(a.lane[i], &fault);
+        faults.bits[i] = fault;
+    }
     *in.faults = TYPED(joined)(&faults);
     return TYPED(joined)(&out);
 }
 
 INLINE vu8 TYPED(lift_checked_binary)(T (*rule)(T, T, U *), lanes in) {
-    TYPED(spread) a = {in.a}, b = {in.b}, faults = {*in.faults}, out;
-#pragma omp simd
-    for (int i = 0; i < LANES(T); i++) out.lane[i] = rule(a.lane[i], b.lane[i], &faults.bits[i]);
+    TYPED(spread) a = {in.a}, b = {in.b}, faults = {*in.faults}, out = a;
+    AS_ONE_VECTOR
+    for (int i = 0; i < LANES(T); i++) {
+        U fault = faults.bits[i];
+        out.lane[i] = rule(a.lane[i], b.lane[i], &fault);
+        faults.bits[i] = fault;
+    }
     *in.faults = TYPED(joined)(&faults);
     return TYPED(joined)(&out);
 }

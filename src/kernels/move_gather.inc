@@ -44,7 +44,7 @@ typedef struct windows {
 INLINE bool gather_group(char *out, const void *offsets, bool wide, int64_t step, windows w, int width, int sources) {
     const int64_t start = rv_greater(w.least, rv_lesser(offset_at(offsets, wide, 0) - w.lead, w.latest));
     vi32 starts[GROUP_VECTORS], outside = {0};
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int v = 0; v < GROUP_VECTORS; v++) {
         if (wide) {
             vi64 early = ((const vi64 *)offsets)[2 * v] - start, late = ((const vi64 *)offsets)[2 * v + 1] - start;
@@ -58,9 +58,9 @@ INLINE bool gather_group(char *out, const void *offsets, bool wide, int64_t step
     }
     if (any_top_bit((vu8)outside, wide ? 8 : 4)) return false;
     vu8 window[MOST_SOURCES];
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int k = 0; k < sources; k++) window[k] = load_pieces(w.memory + (start - w.least) * step + k * PIECE, 0);
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int v = 0; v * VECTOR_BYTES < GROUP * width; v++) {
         vu8 results = shuffle_bytes(window, sources, gathering_order(starts, v, width));
         memcpy(out + v * VECTOR_BYTES, &results, rv_lesser(VECTOR_BYTES, GROUP * width));
@@ -117,7 +117,7 @@ INLINE bool gather_near(char *out, const char *base, const void *offsets, bool w
 /* Does all of it, or gives false. */
 static bool look_up_bytes(u8 *out, const char *table, const u8 *indices, int64_t count) {
     vu8 pieces[256 / PIECE];
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int k = 0; k < 256 / PIECE; k++) pieces[k] = load_pieces(table + k * PIECE, 0);
 #ifdef HAS_MASKS
     if (count < VECTOR_BYTES) {
@@ -129,7 +129,7 @@ static bool look_up_bytes(u8 *out, const char *table, const u8 *indices, int64_t
     const vu8 end = *(const vu8 *)(indices + count - VECTOR_BYTES); /* `out` may be `indices` */
     for (int64_t i = 0; i < count; i += VECTOR_BYTES) {
         vu8 order = i + VECTOR_BYTES <= count ? *(const vu8 *)(indices + i) : end, found = {0};
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < 256 / WINDOW; k++)
             found |= shuffle_bytes(pieces + k * MOST_SOURCES, MOST_SOURCES, order - (u8)(k * WINDOW));
         *(vu8 *)(out + rv_lesser(i, count - VECTOR_BYTES)) = found;

@@ -20,19 +20,18 @@ INLINE vu8 quotients(vu8 x, int64_t divisor) { return quotients_by(x, (u16)(1024
 
 INLINE int64_t follow_with(char *to, const char *from, int64_t count, pattern p, vu8 order, int sources) {
     const int64_t in_piece = p.cells * p.from_step, out_piece = p.cells * p.to_step;
-    int64_t readable = (count - 1) * p.from_step + p.from_bytes, writable = count * p.to_step, done = 0;
+    int64_t readable = (count - 1) * p.from_step + p.from_bytes, writable = count * p.to_step;
     vu8 loaded[MOST_SOURCES];
     while (readable >= (PIECES - 1) * in_piece + sources * PIECE && writable >= (PIECES - 1) * out_piece + PIECE) {
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < sources; k++) loaded[k] = load_pieces(from + k * PIECE, in_piece);
         store_pieces(to, out_piece, shuffle_bytes(loaded, sources, order));
         from += PIECES * in_piece, readable -= PIECES * in_piece;
         to += PIECES * out_piece, writable -= PIECES * out_piece;
-        done += PIECES * p.cells;
     }
 #ifdef HAS_MASKS
     for (int64_t in = 0, out = 0; out < writable; in += in_piece, out += out_piece) {
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < sources; k++) {
             const int64_t at = rv_lesser(in + k * PIECE, readable);
             loaded[k] = load_first(from + at, readable - at, (vu8){0});
@@ -41,8 +40,9 @@ INLINE int64_t follow_with(char *to, const char *from, int64_t count, pattern p,
     }
     return count;
 #else
+    const int64_t done = count - writable / p.to_step;
     if (PIECES == 1 || readable < sources * PIECE || writable < PIECE) return done;
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int k = 0; k < sources; k++) loaded[k] = load_pieces(from + k * PIECE, 0);
     store_pieces(to, 0, shuffle_bytes(loaded, sources, order));
     return done + p.cells;

@@ -16,13 +16,13 @@ INLINE vu8 weaving_order(int piece, int channels, int width_index) {
 INLINE bool weave_with(char *to, const void *const *planes, int channels, int width_index, int64_t bytes) {
     vu8 orders[4], sources[4];
     const char *from[4];
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int k = 0; k < channels; k++) orders[k] = weaving_order(k, channels, width_index), from[k] = planes[k];
     if (bytes < VECTOR_BYTES) {
 #ifdef HAS_MASKS
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < channels; k++) sources[k] = load_first(from[k], bytes, (vu8){0});
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < channels; k++)
             if (k * PIECE < bytes * channels)
                 store_first(to + k * PIECE, bytes * channels - k * PIECE, shuffle_bytes(sources, channels, orders[k]));
@@ -33,9 +33,9 @@ INLINE bool weave_with(char *to, const void *const *planes, int channels, int wi
     }
     for (int64_t start = 0; start < bytes; start += VECTOR_BYTES) {
         const int64_t at = rv_lesser(start, bytes - VECTOR_BYTES);
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < channels; k++) sources[k] = *(const vu8 *)(from[k] + at);
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int k = 0; k < channels; k++)
             store_pieces(to + at * channels + k * PIECE, channels * PIECE, shuffle_bytes(sources, channels, orders[k]));
     }

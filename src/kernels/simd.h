@@ -12,6 +12,13 @@
 #define VU TYPED(vector_bits_for)
 #define LANES(type) ((int64_t)(VECTOR_BYTES / sizeof(type)))
 
+/* Given a count, clang would unroll a loop before inlining has made its bounds constant. */
+#if defined(__clang__)
+#define FULLY_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define FULLY_UNROLLED _Pragma("GCC unroll 32")
+#endif
+
 /* LANE_NUMBERS counts the 32-bit lanes. */
 #if defined(RV_ISA_avx512)
 #define VECTOR_BYTES 64

@@ -25,13 +25,13 @@ INLINE void store_sums(void *out, bool single, int64_t row, vf64 sums) {
 
 INLINE void halve_twice(f64 *four, const vf64 *sixteen) {
     vf64 eight[SIXTEEN / 2];
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int v = 0; v < SIXTEEN / 2; v++) eight[v] = sixteen[v] + sixteen[v + SIXTEEN / 2];
 #if VECTOR_BYTES == 64
     vf64 folded = eight[0] + (vf64)second_part((vu8)eight[0], 32);
     memcpy(four, &folded, 4 * sizeof(f64));
 #else
-#pragma GCC unroll 2
+    FULLY_UNROLLED
     for (int v = 0; v < SIXTEEN / 4; v++) ((vf64 *)four)[v] = eight[v] + eight[v + SIXTEEN / 4];
 #endif
 }

@@ -8,10 +8,10 @@ INLINE void TYPED(add_sixteen_ways)(vf64 *totals, const T *in, int64_t columns) 
     int64_t i = 0;
     for (; i + 16 <= columns; i += 16) {
         look_ahead(in + i, 16 * sizeof(T));
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int v = 0; v < SIXTEEN; v++) totals[v] += TYPED(load_all)(in + i + v * BAND);
     }
-#pragma GCC unroll 8
+    FULLY_UNROLLED
     for (int v = 0; v < SIXTEEN; v++, i += BAND)
         if (i < columns) totals[v] += TYPED(load_some)(in + i, rv_lesser(columns - i, BAND));
 }
@@ -19,11 +19,11 @@ INLINE void TYPED(add_sixteen_ways)(vf64 *totals, const T *in, int64_t columns) 
 INLINE void TYPED(add_to_band)(vf64 totals[4], const T *in, int64_t columns, int64_t step) {
     int64_t i = 0;
     for (; i + 4 <= columns; i += 4) {
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int v = 0; v < 4; v++) totals[v] += TYPED(load_band)(in + i, step, v, 4);
     }
     if (i == columns) return;
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int v = 0; v < 4; v++) totals[v] += TYPED(load_band)(in + i, step, v, columns - i);
 }
 
@@ -58,10 +58,10 @@ static void TYPED(along)(double *totals, const void *data, int64_t rows, int64_t
     if (ways == 1) TYPED(along_one_way)(totals, in, rows, columns, step);
     for (int64_t row = 0; ways == 16 && row < rows; row++) {
         vf64 *kept = (vf64 *)(totals + 16 * row), running[SIXTEEN];
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int v = 0; v < SIXTEEN; v++) running[v] = kept[v];
         TYPED(add_sixteen_ways)(running, in + row * step, columns);
-#pragma GCC unroll 8
+        FULLY_UNROLLED
         for (int v = 0; v < SIXTEEN; v++) kept[v] = running[v];
     }
     if (ways != 4) return;
@@ -69,7 +69,7 @@ static void TYPED(along)(double *totals, const void *data, int64_t rows, int64_t
     for (; row + BAND <= rows; row += BAND) {
         vf64 *kept = (vf64 *)(totals + 4 * row), running[4] = {kept[0], kept[1], kept[2], kept[3]};
         TYPED(add_to_band)(running, in + row * step, columns, step);
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int v = 0; v < 4; v++) kept[v] = running[v];
     }
     for (; row < rows; row++) TYPED(add_four_ways)(totals + 4 * row, in + row * step, columns);
@@ -86,10 +86,10 @@ INLINE void TYPED(whole_bands)(void *out, bool single, const T *in, int64_t rows
         if (fours >= 0) look_ahead(band, BAND * 4 * (fours + 1) * (int64_t)sizeof(T));
         if (VECTOR_BYTES < 64) look_ahead((char *)out + row * (single ? 4 : 8), 1);
         vf64 totals[4];
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int v = 0; v < 4; v++) totals[v] = TYPED(load_band)(band, step, v, last ? 4 : columns);
         if (fours) TYPED(add_to_band)(totals, band + 4, last - 4, step);
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int v = 0; v < 4; v++)
             if (fours) totals[v] += TYPED(load_band)(band + last, step, v, columns - last);
         store_sums(out, single, row, sums_of_four(totals));
@@ -154,7 +154,7 @@ static void TYPED(whole_rows)(void *out, rv_dtype out_dtype, const void *data, i
         }
         for (int64_t row = 0; row < count; row++) {
             vf64 running[SIXTEEN];
-#pragma GCC unroll 8
+            FULLY_UNROLLED
             for (int v = 0; v < SIXTEEN; v++) running[v] = splat_f64(-0.0);
             TYPED(add_sixteen_ways)(running, in + (top + row) * step, columns);
             halve_twice(totals + 4 * row, running);
@@ -167,15 +167,15 @@ static void TYPED(whole_rows)(void *out, rv_dtype out_dtype, const void *data, i
 INLINE void TYPED(down_strip)(f64 *totals, const T *in, int64_t rows, int64_t columns, int64_t step, int vectors) {
     const int64_t last = (vectors - 1) * BAND, rest = columns - last;
     vf64 running[3], end = load_some_f64(totals + last, rest);
-#pragma GCC unroll 3
+    FULLY_UNROLLED
     for (int v = 0; v < vectors - 1; v++) running[v] = ((vf64 *)totals)[v];
     for (int64_t row = 0; row < rows; row++) {
         const T *x = in + row * step;
-#pragma GCC unroll 3
+        FULLY_UNROLLED
         for (int v = 0; v < vectors - 1; v++) running[v] += TYPED(load_all)(x + v * BAND);
         end += TYPED(load_some)(x + last, rest);
     }
-#pragma GCC unroll 3
+    FULLY_UNROLLED
     for (int v = 0; v < vectors - 1; v++) ((vf64 *)totals)[v] = running[v];
     store_first(totals + last, rest * (int64_t)sizeof(f64), (vu8)end);
 }
@@ -185,7 +185,7 @@ INLINE void TYPED(across_few)(f64 *totals, const T *in, int rows, int64_t column
     int64_t i = 0;
     for (; i + BAND <= columns; i += BAND) {
         vf64 running = *(vf64 *)(totals + i);
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int row = 0; row < rows; row++) running += TYPED(load_all)(in + row * step + i);
         *(vf64 *)(totals + i) = running;
     }
@@ -195,7 +195,7 @@ INLINE void TYPED(across_few)(f64 *totals, const T *in, int rows, int64_t column
     }
     for (; i < columns; i++) {
         f64 running = totals[i];
-#pragma GCC unroll 4
+        FULLY_UNROLLED
         for (int row = 0; row < rows; row++) running += in[row * step + i];
         totals[i] = running;
     }

@@ -3,13 +3,6 @@
 
 #include "kernels/simd.h"
 
-/* Given a count, clang would unroll a loop before inlining has made its bounds constant. */
-#if defined(__clang__)
-#define FULLY_UNROLLED _Pragma("clang loop unroll(full)")
-#else
-#define FULLY_UNROLLED _Pragma("GCC unroll 32")
-#endif
-
 /* For each mask of eight lanes, a nibble per lane: first the lanes whose bit is clear, then the others, in order. */
 #define PLACE(mask, lane)                                                                                              \
     ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))

@@ -30,7 +30,7 @@ INLINE vu8 shuffle_bytes(const vu8 *sources, int count, vu8 order) {
 
 INLINE vu8 shuffle_bytes(const vu8 *sources, int count, vu8 order) {
     vu8 result = {0};
-#pragma GCC unroll 4
+    FULLY_UNROLLED
     for (int k = 0; k < count; k++) {
         /* Saturation sets the top bit, which gives 0, for any position outside this source. */
         __m256i at = _mm256_adds_epu8((__m256i)(order - (u8)(PIECE * k)), _mm256_set1_epi8(0x70));

@@ -5,7 +5,12 @@ INLINE U TYPED(sign_mask)(T x) { return T_IS_SIGNED ? (U)(x >> (T_BITS - 1)) : 0
 
 INLINE T TYPED(rule_add)(T a, T b, U *fault) {
     U x = (U)a, y = (U)b, sum = x + y;
-    *fault |= T_IS_SIGNED ? (sum ^ x) & (sum ^ y) : (x & y) | ((x | y) & ~sum);
+#ifdef __clang__
+    U overflow = -(U)((T)sum < a) ^ y; /* clang keeps the other form out of vectors, and gcc this one on SSE2 */
+#else
+    U overflow = (sum ^ x) & (sum ^ y);
+#endif
+    *fault |= T_IS_SIGNED ? overflow : (x & y) | ((x | y) & ~sum);
     return (T)sum;
 }
 

@@ -33,26 +33,4 @@ INLINE T TYPED(rule_max)(T a, T b) {
     return TYPED(unless_unordered)(a, b, TYPED(to_bits)(a > b ? a : b) & (TYPED(to_bits)(a) | ~sign));
 }
 
-/* The floored quotient and its remainder, as NumPy has them. fmod is slow, and is needed only where the quotient is too
- * large to be exact. */
-INLINE T TYPED(divide)(T a, T b, T *remainder) {
-    T ratio = a / b, quotient = LIBM(floor)(ratio), rest = LIBM(fma)(-quotient, b, a);
-    bool exact = LIBM(fabs)(quotient) < (T)0x1p22 && TYPED(rule_is_finite)(b);
-    if (!exact) {
-        rest = LIBM(fmod)(a, b);
-        quotient = b == 0 ? ratio : (a - rest) / b;
-    }
-    if (rest != 0 && (rest < 0) != (b < 0)) rest += b, quotient -= 1;
-    *remainder = LIBM(copysign)(rest, b);
-    T whole = LIBM(floor)(quotient);
-    return exact ? quotient : quotient == 0 ? LIBM(copysign)(0, ratio) : whole + (quotient - whole > (T)0.5);
-}
-
-INLINE T TYPED(rule_floor_div)(T a, T b) { return TYPED(divide)(a, b, &a); }
-
-INLINE T TYPED(rule_mod)(T a, T b) {
-    TYPED(divide)(a, b, &a);
-    return a;
-}
-
 #undef T

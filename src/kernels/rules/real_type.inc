@@ -21,7 +21,7 @@ INLINE VU TYPED(sign_bit)(V x) { return (VU)x & (VU)ALL(-0.0); }
 /* 1/first! + z/(first + step)! + ... to 1/last!, where the step is 1 or 2. */
 INLINE V TYPED(factorial_series)(V z, int first, int step, int last) {
     V sum = ALL(inverse_factorial[last]);
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int k = last - step; k >= first; k -= step) sum = FMA(sum, z, ALL(inverse_factorial[k]));
     return sum;
 }
@@ -30,7 +30,7 @@ INLINE V TYPED(factorial_series)(V z, int first, int step, int last) {
 INLINE V TYPED(odd_series)(V z, f64 scale, int first, int pairs) {
     int last = first + 4 * (pairs - 1);
     V square = z * z, even = ALL(scale / last), odd = ALL(scale / (last + 2));
-#pragma GCC unroll 16
+    FULLY_UNROLLED
     for (int k = last - 4; k >= first; k -= 4) {
         even = FMA(even, square, ALL(scale / k));
         odd = FMA(odd, square, ALL(scale / (k + 2)));
@@ -65,6 +65,7 @@ INLINE V TYPED(or_else)(V result, VU rare, V x, V y, T (*unary)(T), T (*binary)(
 }
 
 #include "kernels/rules/real_angle.inc"
+#include "kernels/rules/real_divide.inc"
 #include "kernels/rules/real_exp.inc"
 #include "kernels/rules/real_log.inc"
 
