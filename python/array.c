@@ -1,7 +1,7 @@
 /* The Array type: attributes, operators and indexing. */
 #include "module.h"
 
-#include "ops/convert.h"
+#include "coerce/convert.h"
 
 /* Attributes and conversions */
 

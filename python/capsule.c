@@ -1,7 +1,7 @@
 /* DLPack's Python protocol. A capsule owns its tensor until a consumer renames it "used_...". */
 #include "module.h"
 
-#include "ops/convert.h"
+#include "coerce/convert.h"
 #include "ops/dlpack.h"
 
 static const char VERSIONED[] = "dltensor_versioned", LEGACY[] = "dltensor";

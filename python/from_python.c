@@ -2,8 +2,8 @@
  * borrowed through the buffer protocol or DLPack, and whatever is left goes to ravel._adapt. */
 #include "module.h"
 
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
 
 static rv_array *convert(session *s, PyObject *object, int depth);
 

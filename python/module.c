@@ -1,7 +1,7 @@
 /* The functions of ravel._core, and its start-up. */
 #include "module.h"
 
-#include "array/view.h"
+#include "graph/view.h"
 
 #include <string.h>
 

@@ -15,6 +15,7 @@ rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, 
     if (!rv_given(cx, work ? cx : NULL)) return NULL;
     rv_frame frame = rv_enter(cx, NULL);
     if (name) cx->function = name;
+    cx->recording = cx->guarded = false;
     rv_call_out(cx);
     rv_array *result = work(cx, user);
     rv_call_returned(cx);
@@ -24,6 +25,6 @@ rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, 
 bool rv_may_continue(rv_ctx *cx) { return rv_proceed(cx); }
 
 rv_array *rv_hand_over(rv_ctx *cx, rv_array *value) {
-    rv_given(cx, value);
+    rv_present(cx, value);
     return rv_adopt(cx, value);
 }

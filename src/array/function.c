@@ -10,7 +10,7 @@ rv_fn *rv_new_function(rv_ctx *cx, const rv_fn_class *class_of, int64_t cell_cou
 }
 
 bool rv_check_function(rv_ctx *cx, const rv_array *f) {
-    if (!rv_given(cx, f)) return false;
+    if (!rv_present(cx, f)) return false;
     return f->kind == RV_FUNCTION || rv_fail(cx, RV_ERROR_TYPE, "expected a function, but got %s", rv_describe(f).text);
 }
 
@@ -26,20 +26,30 @@ bool rv_may_call(rv_ctx *cx) {
 }
 
 /* `given` is NULL, or `args` again. */
-static rv_array *call(rv_ctx *cx, rv_fn *f, rv_array *const *args, rv_array **given, int count) {
-    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count) || !rv_may_call(cx)) return NULL;
+static rv_array *call(rv_ctx *cx, rv_fn *f, rv_array *const *args, rv_array **given, int count, bool records) {
+    if (!rv_check_function(cx, f) || !rv_all_present(cx, args, count) || !rv_may_call(cx)) return NULL;
     const rv_fn_class *class_of = rv_class_of(f);
     rv_frame frame = rv_enter(cx, NULL);
     cx->function = NULL; /* an error inside is the callee's own */
+    cx->recording = records;
     cx->call_depth++;
     rv_array *result = given && class_of->call_taking ? class_of->call_taking(cx, f, given, count)
                                                       : class_of->call(cx, f, args, count);
     cx->call_depth--;
     cx->function = frame.function;
     if (!result) rv_fail(cx, RV_ERROR_CALLBACK, "the callback failed");
-    return rv_leave(cx, frame, result);
+    if (!records) result = rv_computed(cx, result);
+    return records ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : rv_leave(cx, frame, result);
 }
 
-rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) { return call(cx, f, args, NULL, count); }
+rv_array *rv_apply(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {
+    return call(cx, f, args, NULL, count, false);
+}
 
-rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count) { return call(cx, f, args, args, count); }
+rv_array *rv_apply_recorded(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {
+    return call(cx, f, args, NULL, count, true);
+}
+
+rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count) {
+    return call(cx, f, args, args, count, false);
+}

@@ -22,11 +22,10 @@ typedef struct rv_fn_traits {
 } rv_fn_traits;
 
 typedef struct rv_fn_class {
-    /* Arguments may be pending only if `takes_pending`. The result may always be. */
+    /* The arguments and the result may be nodes. */
     rv_array *(*call)(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count);
     /* How it behaves with `count` arguments. NULL is opaque. */
     rv_fn_traits (*traits)(rv_ctx *cx, rv_fn *self, int count);
-    bool takes_pending;
     /* NULL, or a `call` that may take over its arguments: see rv_call_giving. */
     rv_array *(*call_taking)(rv_ctx *cx, rv_fn *self, rv_array **args, int count);
 } rv_fn_class;
@@ -42,15 +41,21 @@ rv_fn *rv_new_function(rv_ctx *cx, const rv_fn_class *class_of, int64_t cell_cou
 
 static inline const rv_fn_class *rv_class_of(const rv_fn *f) { return ((const rv_fn_head *)f->data)->class_of; }
 
-/* As rv_given, and fails unless it is a function. */
+/* As rv_present, and fails unless it is a function. */
 bool rv_check_function(rv_ctx *cx, const rv_array *f);
 rv_fn_traits rv_traits(rv_ctx *cx, rv_fn *f, int count);
 
 /* Whether one more call can start: it is within the limits on depth, and the user has not interrupted. */
 bool rv_may_call(rv_ctx *cx);
 
-/* Calls f in a frame of its own. The result may be pending: most callers want rv_apply (ops/map/defer.h). */
-rv_array *rv_call_raw(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
-/* The same, where each args[i] is a counted reference that the caller is about to drop. The callee may take it, leaving
+/* Calls f in a frame of its own. */
+rv_array *rv_apply(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
+/* The same, but the result may be a node. */
+rv_array *rv_apply_recorded(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
+/* rv_apply, where each args[i] is a counted reference that the caller is about to drop. The callee may take it, leaving
  * NULL, and so update the value in place. */
 rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count);
+
+static inline rv_array *rv_apply2(rv_ctx *cx, rv_fn *f, rv_array *a, rv_array *b) {
+    return rv_apply(cx, f, (rv_array *[]){a, b}, 2);
+}

@@ -51,7 +51,7 @@ rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *val
 
 rv_array *rv_record(rv_ctx *cx, const char *const *names, rv_array *const *values, int64_t count) {
     rv_frame frame = rv_enter(cx, "record");
-    bool given = rv_all_given(cx, values, count) && (!count || rv_given(cx, names));
+    bool given = rv_all_present(cx, values, count) && (!count || rv_given(cx, names));
     rv_array **strings = given ? rv_scratch(cx, count, sizeof(rv_array *)) : NULL;
     for (int64_t i = 0; strings && i < count; i++) strings[i] = rv_string(cx, names[i]);
     return rv_leave(cx, frame, rv_new_record(cx, strings, values, strings ? count : 0));
@@ -73,7 +73,7 @@ int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes) {
 }
 
 bool rv_check_record(rv_ctx *cx, const rv_array *value) {
-    if (!rv_given(cx, value)) return false;
+    if (!rv_present(cx, value)) return false;
     return value->kind == RV_RECORD ||
            rv_fail(cx, RV_ERROR_TYPE, "expected a record, but got %s", rv_describe(value).text);
 }
@@ -84,7 +84,7 @@ rv_array *rv_field_at(rv_ctx *cx, rv_array *record, int64_t index) {
         return rv_fail(cx, RV_ERROR_INDEX, "field %lld is out of range for %lld fields", (long long)index,
                        (long long)record->size);
     rv_array *value = record->cells[index < 0 ? index + record->size : index];
-    return value->lazy ? rv_call_raw(cx, value, NULL, 0) : rv_own(cx, value);
+    return value->lazy ? rv_apply(cx, value, NULL, 0) : rv_own(cx, value);
 }
 
 rv_array *rv_field_sized(rv_ctx *cx, rv_array *record, const char *name, size_t bytes) {

@@ -45,7 +45,7 @@ void rv_release(rv_array *value) { rv_recycle(NULL, value); }
 
 static bool grow(rv_ctx *cx) {
     size_t capacity = cx->owned_capacity ? 2 * cx->owned_capacity : 64;
-    if (capacity > UINT32_MAX) return rv_fail(cx, RV_ERROR_LIMIT, "the scopes hold more than 2^31 values");
+    if (capacity >> 30) return rv_fail(cx, RV_ERROR_LIMIT, "the scopes hold more than 2^29 values");
     rv_owned *owned = rv_allocate(cx, capacity * sizeof(rv_owned));
     if (!owned) return false;
     if (cx->owned) {
@@ -86,14 +86,28 @@ rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result) {
     return result;
 }
 
+static inline bool has_loose_ends(const rv_ctx *cx, rv_frame frame, const rv_array *result) {
+    return (result && result->pending) || (cx->unchecked_count && frame.callers_mode != RV_INNER_FRAME);
+}
+
+/* The temporaries go first, so that the planner can tell which nodes anyone still holds. */
+static rv_array *concluded(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    rv_frame inside = {frame.mark, .callers_mode = RV_INNER_FRAME, .function = cx->function};
+    result = rv_adopt(cx, rv_leave_holding(cx, inside, result));
+    cx->evaluator->conclude(cx, result, frame.recording, frame.callers_mode != RV_INNER_FRAME);
+    return result;
+}
+
 __attribute__((noinline)) static rv_array *leave_slowly(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    return cx ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : NULL;
+    if (!cx) return NULL;
+    if (has_loose_ends(cx, frame, result)) result = concluded(cx, frame, result);
+    return rv_adopt(cx, rv_leave_holding(cx, frame, result));
 }
 
 rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
     /* Most frames own just their result. */
-    if (rv_failed(cx) || cx->owned_count != frame.mark + (result != NULL) ||
-        (result && cx->owned[frame.mark].value != result))
+    if (rv_failed(cx) || cx->owned_count != frame.mark + (size_t)(result != NULL) ||
+        (result && cx->owned[frame.mark].value != result) || has_loose_ends(cx, frame, result))
         return leave_slowly(cx, frame, result);
     rv_step_out(cx, frame);
     return result;
@@ -126,17 +140,22 @@ void rv_discard(rv_ctx *cx, rv_array *value) {
     }
 }
 
-void rv_ctx_free(rv_ctx *cx) {
-    if (!cx) return;
+void rv_drop_owned(rv_ctx *cx) {
     while (cx->owned_count) pop(cx);
     rv_recycle(cx, cx->prelude);
-    rv_ctx_destroy(cx);
+}
+
+bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count) {
+    if (count < 0) return rv_fail(cx, RV_ERROR_VALUE, "a count of %lld is negative", (long long)count);
+    if (count > 0 && !rv_present(cx, arguments)) return false;
+    for (int64_t i = 0; i < count; i++)
+        if (!rv_present(cx, arguments[i])) return false;
+    return !rv_failed(cx);
 }
 
 bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count) {
-    if (count < 0) return rv_fail(cx, RV_ERROR_VALUE, "a count of %lld is negative", (long long)count);
-    if (count > 0 && !rv_given(cx, arguments)) return false;
+    if (!rv_all_present(cx, arguments, count)) return false;
     for (int64_t i = 0; i < count; i++)
         if (!rv_given(cx, arguments[i])) return false;
-    return !rv_failed(cx);
+    return true;
 }

@@ -5,25 +5,28 @@
  *         return rv_leave(cx, frame, rv_given(cx, x) ? thing(cx, x) : NULL);
  *     }
  *
- * Inside, `return rv_fail(...)` is safe anywhere. */
+ * Inside, `return rv_fail(...)` is safe anywhere.
+ *
+ * Frames also keep nodes (graph/node.h) from code that does not expect them. rv_given computes an argument, and
+ * rv_leave computes a result unless the caller is recording. So the function above sees only arrays, and so does its
+ * caller. One that can do better takes its argument with rv_present, and may return a node. */
 #pragma once
 
 #include "array/value.h"
 
 /* It fits two registers. */
 typedef struct rv_frame {
-    uint32_t mark;
+    uint32_t mark : 30, recording : 1, guarded : 1;
     rv_float_mode callers_mode; /* or RV_INNER_FRAME */
     const char *function;
 } rv_frame;
 
 #define RV_INNER_FRAME UINT32_MAX
 
-/* Errors start with the name of the outermost named frame, which is the function that the user called. The outermost
- * frame also sets the default floating-point mode, and leaving it gives the caller's back. */
-static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
+/* The frame of an element-wise function, whose faults a condition may leave out. */
+static inline rv_frame rv_enter_transparently(rv_ctx *cx, const char *function) {
     if (!cx) return (rv_frame){0};
-    rv_frame frame = {(uint32_t)cx->owned_count, RV_INNER_FRAME, cx->function};
+    rv_frame frame = {(uint32_t)cx->owned_count, cx->recording, cx->guarded, RV_INNER_FRAME, cx->function};
     if (!cx->computing) {
         frame.callers_mode = rv_use_default_float_mode();
         cx->computing = true;
@@ -32,9 +35,27 @@ static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
     return frame;
 }
 
+/* Errors start with the name of the outermost named frame, which is the function that the user called. In a named
+ * frame, the functions that it calls give arrays. The outermost frame also sets the default floating-point mode, and
+ * leaving it gives the caller's back. */
+static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
+    rv_frame frame = rv_enter_transparently(cx, function);
+    if (cx && function) cx->recording = cx->guarded = false;
+    return frame;
+}
+
+/* For a function that is composed of others: they may give nodes. */
+static inline rv_frame rv_enter_recording(rv_ctx *cx, const char *function) {
+    rv_frame frame = rv_enter(cx, function);
+    if (cx) cx->recording = true;
+    return frame;
+}
+
 /* Leaves a frame and frees nothing: for one that holds just its result. `cx` is not NULL. */
 static inline void rv_step_out(rv_ctx *cx, rv_frame frame) {
     cx->function = frame.function;
+    cx->recording = frame.recording;
+    cx->guarded = frame.guarded;
     if (frame.callers_mode == RV_INNER_FRAME) return;
     cx->computing = false;
     rv_restore_float_mode(frame.callers_mode);
@@ -43,7 +64,8 @@ static inline void rv_step_out(rv_ctx *cx, rv_frame frame) {
 /* Frees all that was made since rv_enter but `result`, which passes to the frame outside. NULL after any error. */
 rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result);
 
-/* The same, but `result` passes to the caller as a counted reference, even after an error. `cx` is not NULL. */
+/* The same, but `result` passes to the caller as it is, as a counted reference, even after an error. `cx` is not NULL.
+ */
 rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result);
 
 /* Gives the current frame a reference of its own to `value`, and returns it. */
@@ -51,9 +73,25 @@ rv_array *rv_own(rv_ctx *cx, rv_array *value);
 /* The same with the caller's own reference, which is dropped on failure. */
 rv_array *rv_adopt(rv_ctx *cx, rv_array *value);
 
+/* Drops all that the scopes hold. */
+void rv_drop_owned(rv_ctx *cx);
+
 /* Whether an operation can start: there is no error yet, and its argument is not NULL. */
-static inline bool rv_given(rv_ctx *cx, const void *argument) {
+static inline bool rv_present(rv_ctx *cx, const void *argument) {
     if (rv_failed(cx)) return false;
     return argument || rv_fail(cx, RV_ERROR_VALUE, "a required argument is NULL");
 }
+bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count);
+
+/* The same, and if the argument is a value, any nodes in it are computed. */
+static inline bool rv_value_given(rv_ctx *cx, const rv_array *value) {
+    return rv_present(cx, value) && (!value->pending || cx->evaluator->compute(cx, (rv_array *)value));
+}
+#define rv_given(cx, argument)                                                                                         \
+    _Generic((argument), rv_array *: rv_value_given, const rv_array *: rv_value_given, default: rv_present)(cx, argument)
 bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count);
+
+/* `value`, once any nodes in it are computed. Takes NULL. */
+static inline rv_array *rv_computed(rv_ctx *cx, rv_array *value) {
+    return !value || !value->pending || rv_given(cx, value) ? value : NULL;
+}

@@ -170,7 +170,7 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
             return rv_fail(cx, RV_ERROR_LIMIT, "nested lists and records are past the limit of 2^32 items in all");
         holder->below = (uint32_t)rv_greater(below, 0);
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
-        holder->pending |= value->pending && holder->kind == RV_LIST;
+        holder->pending |= value->pending;
     }
     if (holder->kind == RV_FUNCTION || is_enclosed(holder)) enclose(value);
     holder->borrowed |= value->borrowed;

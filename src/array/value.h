@@ -7,9 +7,8 @@
 
 #include <stdatomic.h>
 
-/* A chain of element-wise work that has not run yet (see ops/map/defer.h). It has a dtype and shape, but no data. Users
- * never see one. */
-#define RV_DEFERRED ((rv_kind)(RV_FUNCTION + 1))
+/* Numbers that have not been computed yet (see graph/node.h). To users it is RV_NUMERIC. */
+#define RV_NODE ((rv_kind)(RV_FUNCTION + 1))
 
 /* kind          shape                data                       cells
  * RV_NUMERIC    any                  the first element          a view's owner
@@ -17,7 +16,7 @@
  * RV_STRING     []                   `size` bytes and a NUL
  * RV_RECORD     []                                              `size` values, then their names
  * RV_FUNCTION   []                   starts with an rv_fn_head  whatever it closes over
- * RV_DEFERRED   any                  an rv_node                 the operands */
+ * RV_NODE       any                  an rv_node                 the operands */
 struct rv_array {
     atomic_size_t references;
     rv_kind kind;
@@ -28,7 +27,7 @@ struct rv_array {
     bool bare;            /* it is empty, and nothing has given it a dtype: see rv_is_untyped */
     bool borrowed;        /* it, or something in it, shows foreign memory or a buffer */
     bool contiguous;      /* row-major, with aligned elements */
-    bool pending;         /* it is RV_DEFERRED, or a list that holds one; rv_force ends that */
+    bool pending;         /* it is a node or a waiting error (graph/faults.h), or holds one */
     bool lazy;            /* a function in a record that stands for its result, like an archive's unread member */
     atomic_bool enclosed; /* a function has held it: see rv_is_constant */
     uint32_t below;       /* the items in the lists and records inside it, counted as often as they are shared */
@@ -60,7 +59,7 @@ rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtyp
                        const int64_t *strides);
 /* A string of that many uninitialised bytes. */
 rv_array *rv_new_string(rv_ctx *cx, int64_t bytes);
-/* A list of NULL cells for rv_put to fill. rv_pack (ops/list.h) must see it before a user does. */
+/* A list of NULL cells for rv_put to fill. rv_pack (coerce/list.h) must see it before a user does. */
 rv_array *rv_new_list(rv_ctx *cx, int64_t length);
 /* A value of any kind, with NULL cells and uninitialised data. It is the caller's to give a rank above 0 its shape. */
 rv_array *rv_new_value(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_count, int64_t data_bytes);
@@ -86,16 +85,18 @@ static inline int64_t rv_nested_items(const rv_array *value) {
 }
 
 static inline bool rv_is_dense(const rv_array *value) { return value->kind == RV_NUMERIC; }
+static inline bool rv_is_node(const rv_array *value) { return value->kind == RV_NODE; }
+static inline bool rv_is_numeric(const rv_array *value) { return rv_is_dense(value) || rv_is_node(value); }
 static inline bool rv_is_atom(const rv_array *value) { return value->rank == 0; }
 /* An optional argument that is left out. */
-static inline bool rv_is_absent(const rv_array *value) { return !value || value->kind == RV_NULL; }
+static inline bool rv_is_absent(const rv_array *value) { return !value || (value->kind == RV_NULL && !value->pending); }
 /* A bare [], which takes the type of whatever it meets. An empty result that is merely weak has a kind of its own. */
 static inline bool rv_is_untyped(const rv_array *value) { return value->bare && value->weak; }
 
 static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
     return record->cells[record->size + index];
 }
-/* As rv_given, and fails unless it is a record. */
+/* As rv_present, and fails unless it is a record. */
 bool rv_check_record(rv_ctx *cx, const rv_array *value);
 /* rv_field of what is known to be a record, by a name that may hold a NUL. */
 rv_array *rv_field_sized(rv_ctx *cx, rv_array *record, const char *name, size_t bytes);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-rv_ctx *rv_ctx_new(const rv_options *options) {
+rv_ctx *rv_ctx_create(const rv_options *options) {
     rv_options chosen = options ? *options : (rv_options){0};
     if (chosen.memory_limit == RV_MACHINE_MEMORY) chosen.memory_limit = rv_machine_memory();
     if (chosen.threads == RV_ALL_CORES) {
@@ -106,10 +106,6 @@ bool rv_check_room(rv_ctx *cx, int64_t count, int64_t item_bytes) {
     void *untouched = bytes < SOON_FILLED ? NULL : rv_allocate(cx, bytes);
     if (untouched) rv_pool_give(NULL, untouched);
     return !rv_failed(cx);
-}
-
-void rv_trim(rv_ctx *cx) {
-    if (cx) rv_pool_trim(&cx->pool);
 }
 
 const char *rv_version(void) { return RV_VERSION; }

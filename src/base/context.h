@@ -17,6 +17,13 @@ typedef struct rv_owned {
     int scope;
 } rv_owned;
 
+/* How the layers before run/ have a recorded value computed. */
+typedef struct rv_evaluator {
+    bool (*compute)(rv_ctx *cx, rv_array *value);
+    /* Decides whether a function's result, which may be NULL, goes on being recorded. */
+    void (*conclude)(rv_ctx *cx, rv_array *result, bool is_recorded, bool is_outermost);
+} rv_evaluator;
+
 struct rv_ctx {
     rv_status status;
     rv_isa isa;
@@ -28,7 +35,18 @@ struct rv_ctx {
     int scope, error_scope;
 
     bool computing; /* a frame has set the default floating-point mode, and no code of the user's is running */
+    bool recording; /* the code that is running takes nodes as results: see array/scope.h */
+    bool guarded;   /* it is in a branch that an array selects from: see graph/faults.h */
     int call_depth;
+
+    const rv_evaluator *evaluator;
+    int64_t eager_limit; /* work on no more elements is done at once */
+    uint64_t walks;
+    int64_t nodes_made, plans_made;
+    rv_array **unchecked; /* nodes whose faults are still to be looked for */
+    int unchecked_count, unchecked_capacity;
+    struct rv_plan_cache *plans;
+
     int threads;
     struct rv_crew *crew; /* the worker threads, once started */
     bool (*interrupted)(void *user);
@@ -64,7 +82,8 @@ static inline void rv_call_out(rv_ctx *cx) { cx->computing = false; }
 void *rv_allocate(rv_ctx *cx, size_t bytes);
 /* For work that builds its result piece by piece: fails now if `count` items of that size could not be allocated. */
 bool rv_check_room(rv_ctx *cx, int64_t count, int64_t item_bytes);
-/* Frees a context that holds no values. */
+/* The parts of rv_ctx_new and rv_ctx_free that know nothing of values. */
+rv_ctx *rv_ctx_create(const rv_options *options);
 void rv_ctx_destroy(rv_ctx *cx);
 
 static inline int64_t rv_lesser(int64_t a, int64_t b) { return a < b ? a : b; }

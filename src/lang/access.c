@@ -1,12 +1,12 @@
 /* Fields, subscripts and patterns. An assignment to a nested part reads its way down the path, and then rebuilds each
  * holder on the way back; only what nobody else can see is overwritten. */
 #include "array/describe.h"
-#include "array/view.h"
+#include "coerce/columns.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
 #include "lang/spelling.h"
-#include "ops/columns.h"
-#include "ops/convert.h"
 #include "ops/select/subscripts.h"
 #include "ops/select/update.h"
 
@@ -86,7 +86,7 @@ static char *element_at(const rv_array *x, const char *path, rv_array *const *pa
     return axis == x->rank ? element : NULL;
 }
 
-static bool is_position(const rv_array *at) { return rv_is_atom(at) && rv_is_integer(at->dtype); }
+static bool is_position(const rv_array *at) { return rv_is_dense(at) && rv_is_atom(at) && rv_is_integer(at->dtype); }
 
 static segment first_segment(rv_ctx *cx, const rv_array *x, const char *path, rv_array *const *parts) {
     if (*path == RV_PATH_FIELD) return (segment){.field = parts[0], .rest = path + 1, .rest_parts = parts + 1};
@@ -121,6 +121,7 @@ static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter =
 
 /* An exact matrix of a table with large integers is slow to make, so the columns that are wanted are taken first. */
 static rv_array *read_as_matrix(rv_ctx *cx, rv_array *x, const segment *at) {
+    if (!rv_is_node(x) && !rv_given(cx, x)) return NULL;
     if (!rv_is_numeric_table(x) || at->count != 2 || !rv_matrix_would_round(cx, x))
         return read_segment(cx, rv_as_array(cx, x), at);
     const rv_subscript *rows = at->subscripts, *columns = rows + 1;

@@ -1,11 +1,11 @@
 /* Matching a call's arguments to a row's parameters, and converting them for its C function. */
 #include "array/describe.h"
 #include "array/scope.h"
+#include "coerce/convert.h"
 #include "lang/names.h"
 #include "lang/spelling.h"
 #include "lang/table.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,8 +55,8 @@ static bool match_name(rv_match *call, const rv_array *name, rv_array *value) {
 static bool match_rest(rv_match *call, rv_array *receiver, rv_array *const *values, int count) {
     call->rest = rv_scratch(call->cx, count + 1, sizeof(rv_array *));
     if (!call->rest) return false;
-    if (receiver) call->rest[call->rest_count++] = rv_force(call->cx, receiver);
-    for (int i = 0; i < count; i++) call->rest[call->rest_count++] = rv_force(call->cx, values[i]);
+    if (receiver) call->rest[call->rest_count++] = receiver;
+    for (int i = 0; i < count; i++) call->rest[call->rest_count++] = values[i];
     return !rv_failed(call->cx);
 }
 
@@ -90,15 +90,12 @@ static bool check_required(rv_match *call) {
 }
 
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
-    const rv_row *row = call->row;
     read_parameters(call);
     bool matched = match_positions(call, arguments);
     for (int i = 0; matched && i < arguments->named; i++)
         matched = match_name(call, arguments->names[i], arguments->values[arguments->count - arguments->named + i]);
     if (!matched || !check_required(call)) return rv_error(call->cx) == RV_ERROR_TYPE && show_usage(call);
 
-    for (int i = rv_fused_arguments(row); i < call->parameter_count; i++)
-        if (call->args[i] && call->args[i]->pending) call->args[i] = rv_force(call->cx, call->args[i]);
     call->may_change = arguments->given != NULL;
     call->has_names = arguments->named > 0;
     return !rv_failed(call->cx);
@@ -129,7 +126,7 @@ rv_array *rv_rest_list(rv_match *call) {
 }
 
 static bool is_number(const rv_array *value) {
-    return value && rv_is_dense(value) && rv_is_atom(value) && value->dtype != RV_BOOL;
+    return value && rv_is_numeric(value) && rv_is_atom(value) && value->dtype != RV_BOOL;
 }
 
 double rv_arg_real(rv_match *call, int index) {
@@ -149,7 +146,7 @@ bool rv_arg_flag(rv_match *call, int index) {
     const char *fallback = fallback_of(call, index);
     if (fallback) return *fallback == 't';
     rv_array *flag = call->args[index];
-    if (!rv_is_dense(flag) || !rv_is_atom(flag)) return refuse(call, index, RV_ERROR_TYPE, "true or false");
+    if (!rv_is_numeric(flag) || !rv_is_atom(flag)) return refuse(call, index, RV_ERROR_TYPE, "true or false");
     return rv_to_float(call->cx, flag) != 0;
 }
 

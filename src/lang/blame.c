@@ -4,7 +4,7 @@
 #include "lang/spelling.h"
 #include "lang/token.h"
 
-/* The fault of a pending value surfaces steps later, but remembers its cause, which may be in another program. */
+/* The fault of a node surfaces steps later, but remembers its cause, which may be in another program. */
 void rv_blame(rv_ctx *cx, const rv_fn *program, const rv_stack_step *step) {
     const rv_array *source = program->cells[0];
     uintptr_t offset = (uintptr_t)cx->error_place - (uintptr_t)source->data;

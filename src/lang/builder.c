@@ -80,20 +80,16 @@ static bool note_read(rv_builder *out, int slot) {
     rv_variable *variable = &variable_at(out, slot)->variable;
     bool is_parameter = slot < out->draft.body.parameter_count;
     variable->is_free |= !is_parameter && !variable_at(out, slot)->sure_from;
-    variable->reads++;
     return is_parameter || variable->is_assigned;
 }
 
 int rv_emit(rv_builder *out, rv_stack_step step) {
     if (rv_failed(out->cx)) return 0;
     if (rv_reads_variable(step.opcode)) step.is_local = note_read(out, step.operand);
-    if (step.opcode == RV_DO_LOAD && !out->draft.branches)
-        variable_at(out, step.operand)->variable.is_always_read = true;
     if (step.opcode == RV_DO_STORE || step.opcode == RV_DO_UPDATE) rv_note_assignment(out, step.operand);
     if (step.opcode == RV_DO_STORE && !step.is_compound) variable_at(out, step.operand)->variable.is_stored = true;
     if (step.opcode == RV_DO_STORE && !variable_at(out, step.operand)->sure_from)
         variable_at(out, step.operand)->sure_from = rv_next_step(out) + 1;
-    if (rv_is_control(step.opcode) && step.opcode != RV_DO_DEFAULT) out->draft.branches = 1;
     step.starts_round = out->draft.loop && out->draft.height == out->draft.loop->height;
     out->draft.height += rv_leaves_value(step.opcode) - step.inputs;
     out->draft.body.stack_size = (int)rv_greater(out->draft.body.stack_size, out->draft.height);

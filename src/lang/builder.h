@@ -16,7 +16,6 @@ typedef struct rv_draft {
     rv_body body; /* its steps and variables are at the ends of the open lists */
     int index;
     int height;                     /* of the stack */
-    int branches;                   /* of ?:, && and ||, that the next step is inside; and one more after any jump */
     struct rv_loop *loop;           /* the innermost */
     const struct rv_token *closing; /* the brace that ends a lambda's statements */
     bool has_left;                  /* nothing leads to the next step: a return, break or continue came before it */

@@ -8,7 +8,7 @@ rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments) {
     const rv_row *row = rv_row_of(f);
     if (row) return rv_call_row(cx, row, arguments);
     if (rv_is_lambda(f)) return rv_call_lambda(cx, f, arguments);
-    if (!arguments->named) return rv_call_raw(cx, f, arguments->values, arguments->count);
+    if (!arguments->named) return rv_apply_recorded(cx, f, arguments->values, arguments->count);
     if (rv_class_of(f) == &rv_program_class) return rv_call_program(cx, f, arguments);
     return rv_fail(cx, RV_ERROR_TYPE, "this function takes no named arguments, but got %.60s",
                    arguments->names[0]->data);
@@ -61,24 +61,19 @@ static rv_array *update_variable(rv_run *run, rv_array **variable, const rv_row 
     return result;
 }
 
-/* A lambda settles its own. */
-static void settle_arguments(const rv_run *run, callee f, rv_array **args, int count) {
-    if (f.row) {
-        int fused = rv_fused_arguments(f.row);
-        rv_settle(run->cx, args + rv_lesser(fused, count), count - fused);
-    } else if (!rv_is_lambda(f.value) && rv_settle(run->cx, args, count)) {
-        /* A callback may keep its arguments. */
-        for (int i = 0; i < count; i++) rv_hold(run->cx, &args[i], rv_detach_all(run, args[i]));
-    }
+/* A callback may keep its arguments. */
+static void detach_arguments(const rv_run *run, callee f, rv_array **args, int count) {
+    if (f.row || rv_is_lambda(f.value)) return;
+    for (int i = 0; i < count; i++) rv_hold(run->cx, &args[i], rv_detach_all(run, args[i]));
 }
 
 static rv_array *dispatch(rv_run *run, const rv_stack_step *step, callee f, const rv_arguments *arguments) {
     rv_ctx *cx = run->cx;
     rv_array **args = arguments->given;
-    settle_arguments(run, f, args, arguments->count);
+    detach_arguments(run, f, args, arguments->count);
     if (rv_failed(cx)) return NULL;
     int value = f.row && f.row->updates ? value_position(arguments) : -1;
-    if (value >= 0) rv_unshare(run, args[0]);
+    if (value >= 0 && rv_settle(cx, args, arguments->count)) rv_unshare(run, args[0]);
     if (step->is_statement) {
         int slot = arguments->is_method ? step->receiver : step->target;
         bool assigns = f.row && f.row->updates &&
@@ -106,7 +101,6 @@ rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs
                               .count = step->inputs - skipped,
                               .named = step->named,
                               .is_method = is_method,
-                              .is_guarded = rv_is_guarded(run, step),
                               .given = inputs + skipped};
     return dispatch(run, step, f, &arguments);
 }

@@ -1,10 +1,12 @@
 /* The steps that decide which step is next. */
 #include "array/describe.h"
+#include "graph/node.h"
 #include "lang/machine.h"
 
 #include <string.h>
 
 bool rv_is_true(rv_ctx *cx, rv_array *condition) {
+    if (!rv_given(cx, condition)) return false;
     if (rv_is_dense(condition) && rv_is_atom(condition))
         return condition->dtype == RV_BOOL ? *condition->data != 0 : rv_to_bool(cx, condition);
     if (rv_is_atom(condition))
@@ -62,7 +64,10 @@ static rv_array *next_item(rv_ctx *cx, rv_array *items, rv_cursor *cursor) {
 /* Nothing is left to compute from one round to the next, so a long loop holds no more than a short one. */
 static void end_round(rv_run *run) {
     run->guard_end = NULL;
-    if (rv_settle(run->cx, run->slots, run->body->variable_count)) rv_proceed(run->cx);
+    for (int i = 0; i < run->body->variable_count; i++)
+        if (run->slots[i] && run->slots[i]->pending && rv_is_computable(run->slots[i]))
+            rv_computed(run->cx, run->slots[i]);
+    rv_proceed(run->cx);
 }
 
 const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top) {
@@ -86,7 +91,7 @@ const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array
         break;
     }
     case RV_DO_UNLESS:
-        jumps = rv_settle(cx, --*top, 1) && !rv_is_true(cx, **top);
+        jumps = !rv_is_true(cx, *--*top);
         rv_hold(cx, *top, NULL);
         break;
     case RV_DO_DEFAULT: jumps = !rv_is_absent(run->slots[step->detail]); break;

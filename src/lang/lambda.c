@@ -64,17 +64,9 @@ static int slot_named(const rv_run *run, const rv_array *name) {
     return RV_NO_SLOT;
 }
 
-/* Whether an argument may stay pending: the lambda is sure to use it, so its faults are not lost. One that it reads
- * twice would be computed twice, but a pending list is computed already, except where it faults. */
-static bool fuses(const rv_variable *parameter, const rv_array *value) {
-    return parameter->is_always_read && !parameter->is_assigned && !parameter->is_captured &&
-           (parameter->reads == 1 || value->kind == RV_LIST);
-}
-
 void rv_bind_arguments(rv_run *run, const rv_arguments *arguments) {
     rv_ctx *cx = run->cx;
     int positional = arguments->count - arguments->named, parameter_count = run->body->parameter_count;
-    run->is_guarded = arguments->is_guarded;
     for (int i = 0; i < arguments->count; i++) {
         int slot = i < positional ? i : slot_named(run, arguments->names[i - positional]);
         if (rv_failed(cx)) return;
@@ -84,9 +76,8 @@ void rv_bind_arguments(rv_run *run, const rv_arguments *arguments) {
         } else {
             rv_share(value);
         }
-        const rv_variable *parameter = slot < parameter_count ? &rv_variables(run->program, run->body)[slot] : NULL;
-        if (value->pending && !(parameter && fuses(parameter, value))) rv_settle_variable(run, &value, parameter);
-        if (parameter) {
+        rv_keep_faults(run, value);
+        if (slot < parameter_count) {
             run->slots[slot] = value;
         } else {
             rv_recycle(cx, value);

@@ -2,7 +2,7 @@
 #include "array/describe.h"
 #include "lang/machine.h"
 #include "ops/buffer.h"
-#include "ops/map/defer.h"
+#include "run/faults.h"
 
 #include <string.h>
 
@@ -116,7 +116,7 @@ bool rv_is_incomplete(rv_ctx *cx, const char *source) {
     return is_incomplete;
 }
 
-/* A fault in a pending result comes after its function has returned, and is placed at the end of that. */
+/* A fault in a recorded result comes after its function has returned, and is placed at the end of that. */
 static void blame_result(rv_ctx *cx, rv_fn *f) {
     if (!rv_failed(cx) || (!rv_is_lambda(f) && rv_class_of(f) != &rv_program_class)) return;
     rv_run run = rv_is_lambda(f) ? rv_lambda_run(cx, f) : top_level(cx, f, NULL);
@@ -124,15 +124,16 @@ static void blame_result(rv_ctx *cx, rv_fn *f) {
 }
 
 static rv_array *finish(rv_ctx *cx, rv_fn *f, rv_array *result) {
-    if (!result || !result->pending) return result;
-    result = rv_force(cx, result);
+    if (!result || cx->recording) return result;
+    rv_computed(cx, result);
+    rv_settle_faults(cx);
     blame_result(cx, f);
     return result;
 }
 
-/* The result may be pending. */
+/* The result may be a node. */
 static rv_array *invoke(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array *const *args, int count) {
-    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count)) return NULL;
+    if (!rv_check_function(cx, f) || !rv_all_present(cx, args, count)) return NULL;
     int positional = names ? 0 : count;
     while (positional < count && !names[positional]) positional++;
     rv_arguments arguments = {.values = args, .count = count, .named = count - positional};
@@ -169,6 +170,7 @@ rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, r
     rv_array *result = rv_given(cx, out) ? invoke(cx, f, NULL, args, count) : NULL;
     if (result) {
         rv_buffer_receive(cx, out, result);
+        rv_settle_faults(cx);
         blame_result(cx, f);
     }
     rv_leave(cx, frame, NULL);

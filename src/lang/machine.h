@@ -15,8 +15,8 @@ typedef struct rv_run {
     bool is_guarded;                /* it was called in a branch that an array selects from */
     rv_array **slots;               /* its variables, and then its stack */
     const rv_stack_step *guard_end; /* of the latest branch that an array selects from */
-    rv_array *faults;               /* those of its variables, under a guard: pending, or NULL */
-    rv_array *scope;                /* through which its lambdas read it; NULL until there is one */
+    rv_array *faults; /* under a guard, a chain of the values with open faults that its variables have had */
+    rv_array *scope;  /* through which its lambdas read it; NULL until there is one */
 } rv_run;
 
 /* Whether a step is in a branch of its own body that an array selects from. */
@@ -31,18 +31,19 @@ static inline bool rv_is_guarded(const rv_run *run, const rv_stack_step *step) {
 
 /* run.c */
 
-/* Runs a lambda's body on its arguments, or the top level if those are NULL. The result may be pending. A session gives
+/* Runs a lambda's body on its arguments, or the top level if those are NULL. The result may be a node. A session gives
  * its `variables` back as a record. */
 rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables);
 
-/* Runs values on the stack that are pending, so that their operands are freed. They may be NULL. */
-bool rv_settle(rv_ctx *cx, rv_array **values, int count);
-/* The same for a value that `variable` is about to hold; that is NULL for an extra argument. */
-void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variable);
+/* Computes values, which may be NULL. */
+bool rv_settle(rv_ctx *cx, rv_array *const *values, int count);
+/* Sees that the faults of a value count, even if the variable that it is about to be given to is never read. */
+void rv_keep_faults(rv_run *run, rv_array *value);
 /* Gives a variable or a place on the stack its own reference to `value`, which may be NULL, dropping the old one. */
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 
-/* Replaces the run's views of parts of x with copies, so that an assignment to x need not copy all of it. */
+/* Computes the run's nodes that read x, and copies its views of parts of x, so that an assignment to x need not copy
+ * all of it. */
 void rv_unshare(const rv_run *run, const rv_array *x);
 
 /* control.c */
@@ -113,7 +114,7 @@ rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count);
 
 /* call.c */
 
-/* Calls any function. Arguments and result may be pending. */
+/* Calls any function. Arguments and result may be nodes. */
 rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments);
 rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs);
 

@@ -147,7 +147,6 @@ static bool while_loop(rv_parser *in, rv_loop *loop) {
     const rv_token *keyword = in->at++;
     *loop = (rv_loop){.start = rv_next_step(&in->out), .height = in->out.draft.height};
     in->out.draft.loop = loop;
-    in->out.draft.branches = 1;
     int finished = RV_NO_SLOT;
     if (rv_token_is(in->at, "(") && in->at->partner == 2 && rv_token_is(in->at + 1, "true")) {
         in->at = rv_past(in->at);

@@ -87,14 +87,10 @@ static bool check_grouping(rv_parser *in, const rv_token *at, level outer, level
 /* Emits a skip for the branch that comes next, and returns it for end_branch. */
 static int begin_branch(rv_parser *in, const rv_token *at, rv_opcode skip, int below_top) {
     rv_emit_at(in, at, (rv_stack_step){.opcode = skip, .detail = below_top});
-    in->out.draft.branches++;
     return rv_next_step(&in->out) - 1;
 }
 
-static void end_branch(rv_parser *in, int skip) {
-    rv_step_at(&in->out, skip)->operand = rv_next_step(&in->out);
-    in->out.draft.branches--;
-}
+static void end_branch(rv_parser *in, int skip) { rv_step_at(&in->out, skip)->operand = rv_next_step(&in->out); }
 
 static bool binary(rv_parser *in, level loosest, level *made);
 
@@ -134,11 +130,9 @@ static bool parameter(rv_parser *in) {
 
 static bool default_value(rv_parser *in, const rv_token *name, int slot) {
     int given = rv_next_step(&in->out);
-    in->out.draft.branches++;
     if (!rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_DEFAULT, .detail = slot}) || !rv_parse_expression(in) ||
         !rv_emit_at(in, name, (rv_stack_step){.opcode = RV_DO_STORE, .inputs = 1, .operand = slot}))
         return false;
-    in->out.draft.branches--;
     rv_land_jump(&in->out, given);
     return true;
 }

@@ -1,8 +1,8 @@
 /* Literals. A list of nothing but literals is one constant, built straight into a dense array where it can be, so that
  * a large table in the source costs little more than its numbers. */
 
+#include "coerce/list.h"
 #include "lang/parser.h"
-#include "ops/list.h"
 #include "text/scan.h"
 
 #include <math.h>

@@ -35,14 +35,14 @@ static void claim_error(rv_ctx *cx) {
     rv_explain(cx, "%s: %s", cx->function, message);
 }
 
-rv_array *rv_call_prelude(rv_match *call, const rv_arguments *arguments) {
+rv_array *rv_call_prelude(rv_match *call) {
     rv_ctx *cx = call->cx;
     int count = call->parameter_count;
     while (count > 0 && !call->args[count - 1]) count--;
     for (int i = 0; i < count; i++)
         if (!call->args[i]) call->args[i] = rv_null(cx);
     rv_fn *lambda = rv_prelude_lambda(cx, call->row);
-    rv_arguments in_order = {.values = call->args, .count = count, .is_guarded = arguments->is_guarded};
+    rv_arguments in_order = {.values = call->args, .count = count};
     rv_array *result = lambda ? rv_call_lambda(cx, lambda, &in_order) : NULL;
     if (!result) claim_error(cx);
     return result;

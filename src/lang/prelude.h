@@ -6,5 +6,5 @@
 /* A row's lambda, which the context holds. It is compiled when the context first needs it. */
 rv_fn *rv_prelude_lambda(rv_ctx *cx, const rv_row *row);
 rv_fn_traits rv_prelude_traits(rv_ctx *cx, const rv_row *row, int count);
-/* `call` has matched `arguments`. The result may be pending. */
-rv_array *rv_call_prelude(rv_match *call, const rv_arguments *arguments);
+/* The result may be a node. */
+rv_array *rv_call_prelude(rv_match *call);

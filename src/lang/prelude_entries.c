@@ -1,7 +1,7 @@
 /* The C entry points of the functions in prelude/. */
 #include "array/scope.h"
 #include "lang/prelude.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <string.h>
 
@@ -27,10 +27,10 @@ static rv_array *call(rv_ctx *cx, const rv_row *row, rv_array **args, int count)
         if (!args[i] && parameter[bytes] == '=') args[i] = rv_null(cx);
         parameter += strcspn(parameter, ",");
     }
-    if (!rv_all_given(cx, args, count)) return NULL;
+    if (!rv_all_present(cx, args, count)) return NULL;
     rv_match in_order = {.cx = cx, .row = row, .parameter_count = count};
     memcpy(in_order.args, args, (size_t)count * sizeof *args);
-    return rv_force(cx, rv_call_prelude(&in_order, &(rv_arguments){0}));
+    return rv_call_prelude(&in_order);
 }
 
 /* The body of an entry point. Its arguments are made inside the function's frame. */

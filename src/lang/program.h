@@ -95,16 +95,14 @@ typedef struct rv_stack_step {
 } rv_stack_step;
 
 typedef struct rv_variable {
-    int name;            /* a constant */
-    int outer;           /* its slot in the enclosing body, if it is free */
-    int preset;          /* the constant that the host or the language gives that name, or 0 */
-    const rv_row *row;   /* the table's function of that name, or NULL */
-    bool is_free;        /* it may be read before this body assigns it */
-    bool is_assigned;    /* by a statement */
-    bool is_stored;      /* by one that needs no earlier value */
-    bool is_captured;    /* a lambda inside reads it */
-    bool is_always_read; /* outside any branch, and before any jump */
-    int reads;
+    int name;          /* a constant */
+    int outer;         /* its slot in the enclosing body, if it is free */
+    int preset;        /* the constant that the host or the language gives that name, or 0 */
+    const rv_row *row; /* the table's function of that name, or NULL */
+    bool is_free;      /* it may be read before this body assigns it */
+    bool is_assigned;  /* by a statement */
+    bool is_stored;    /* by one that needs no earlier value */
+    bool is_captured;  /* a lambda inside reads it */
 } rv_variable;
 
 typedef struct rv_body {

@@ -1,10 +1,14 @@
-/* The stack machine. Element-wise steps leave pending values, which fuse until a step that needs the numbers settles
- * them. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its use. */
-#include "array/view.h"
+/* The stack machine. It is recording all the time, so its stack and its variables hold nodes until some step needs
+ * the numbers. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its
+ * use. */
+#include "coerce/convert.h"
+#include "graph/faults.h"
+#include "graph/view.h"
 #include "lang/machine.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 #include "ops/map/small.h"
+#include "run/faults.h"
+#include "run/store.h"
 
 #include <string.h>
 
@@ -14,38 +18,33 @@ void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
     rv_recycle(cx, old);
 }
 
-bool rv_settle(rv_ctx *cx, rv_array **values, int count) {
-    for (int i = 0; i < count; i++) {
-        if (!values[i] || !values[i]->pending) continue;
-        rv_frame frame = rv_enter(cx, NULL);
-        rv_hold(cx, &values[i], rv_force(cx, values[i]));
-        rv_leave(cx, frame, NULL);
-    }
+bool rv_settle(rv_ctx *cx, rv_array *const *values, int count) {
+    for (int i = 0; i < count; i++) rv_computed(cx, values[i]);
     return !rv_failed(cx);
 }
 
-/* `value`, with the faults of a pending one too. Both may be NULL. */
-static rv_array *with_faults(rv_ctx *cx, rv_array *value, rv_array *faulty) {
-    if (!value || !faulty) return value ? value : faulty;
-    rv_array *both = value->dtype == RV_ANY ? NULL : rv_defer(cx, RV_WHERE, (rv_array *[]){faulty, value, value}, 3);
-    if (rv_error(cx) == RV_ERROR_SHAPE) rv_clear(cx);
-    return both ? both : rv_force(cx, faulty);
+static bool has_open_faults(const rv_array *value) {
+    return rv_is_node(value) ? rv_is_open(value) : value->pending && value->kind != RV_RECORD;
 }
 
-/* In a lambda that is called under a guard, a value that faults stays pending, and its faults pass to the lambda's
- * result, where the guard decides on them. */
-void rv_settle_variable(rv_run *run, rv_array **value, const rv_variable *variable) {
+enum { FAULTY_VALUE, EARLIER_FAULTS, FAULT_CELLS };
+
+/* In a lambda that is called under a guard, they pass to its result, where the guard decides on them. */
+void rv_keep_faults(rv_run *run, rv_array *value) {
+    if (!has_open_faults(value)) return;
     rv_ctx *cx = run->cx;
-    if (!(*value)->pending) return;
     rv_frame frame = rv_enter(cx, NULL);
-    bool may_wait = run->is_guarded && !(variable && variable->is_captured);
-    rv_array *settled = may_wait ? rv_force_unless_faulty(cx, *value) : *value;
-    if (may_wait && settled && rv_is_faulty(settled)) {
-        rv_hold(cx, &run->faults, with_faults(cx, run->faults, settled));
-    } else if ((settled = rv_force(cx, settled))) {
-        rv_hold(cx, value, settled);
-    }
+    rv_array *link = rv_new_value(cx, RV_NULL, 0, FAULT_CELLS, 0);
+    rv_put(cx, link, EARLIER_FAULTS, run->faults);
+    if (rv_put(cx, link, FAULTY_VALUE, value)) rv_hold(cx, &run->faults, link);
     rv_leave(cx, frame, NULL);
+}
+
+static rv_array *with_kept_faults(const rv_run *run, rv_array *result) {
+    for (const rv_array *link = run->faults; link && result; link = link->cells[EARLIER_FAULTS])
+        if (has_open_faults(link->cells[FAULTY_VALUE]))
+            result = rv_with_faults_of(run->cx, result, link->cells[FAULTY_VALUE]);
+    return result;
 }
 
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
@@ -65,9 +64,11 @@ static rv_array *load(const rv_run *run, const rv_stack_step *step) {
 static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
 
 void rv_unshare(const rv_run *run, const rv_array *x) {
-    if (!rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
+    if (!rv_given(run->cx, x) || !rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
+    rv_settle_faults(run->cx);
     for (int i = 0; i < run->body->variable_count + run->body->stack_size; i++) {
         rv_array *part = run->slots[i];
+        if (part && rv_is_node(part) && rv_may_overlap(run->cx, x, part)) rv_compute_unless_faulty(run->cx, part);
         if (!part || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) continue;
         rv_frame frame = rv_enter(run->cx, NULL);
         rv_array *copy = rv_with_weakness(run->cx, rv_copy(run->cx, part, part->dtype), part->weak);
@@ -83,8 +84,9 @@ static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
         rv_unknown_name(run, step->operand);
         return;
     }
-    if (!rv_settle(run->cx, variable, 1)) return;
+    if (!rv_settle(run->cx, inputs, step->inputs)) return;
     rv_unshare(run, *variable);
+    if (rv_failed(run->cx)) return;
     rv_array *updated = rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data,
                                        inputs + !step->is_compound, inputs[step->is_compound ? step->inputs - 1 : 0]);
     if (updated) rv_hold(run->cx, variable, updated);
@@ -95,10 +97,12 @@ static rv_array *read_part(const rv_run *run, const rv_stack_step *step, rv_arra
     return rv_read_part(run->cx, load(run, step), run->program->cells[step->detail]->data, parts);
 }
 
-/* A step whose inputs are settled. NULL if it leaves nothing. */
-static rv_array *compute_settled(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
+/* A step that is not element-wise. NULL if it leaves nothing. */
+static rv_array *compute_whole(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_ctx *cx = run->cx;
     rv_array *const *constants = run->program->cells;
+    if (cx->guarded && !rv_commit_all(cx, inputs, step->inputs)) return NULL;
+    cx->guarded = false;
     switch (step->opcode) {
     case RV_DO_LAMBDA: return rv_new_lambda(cx, run->program, step->operand, rv_open_scope(run));
     case RV_DO_LIST: return rv_list(cx, inputs, step->inputs);
@@ -120,33 +124,33 @@ static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inpu
     case RV_DO_LOAD:
     case RV_DO_LOAD_A: return load(run, step);
     case RV_DO_STORE:
-        rv_settle_variable(run, inputs, &rv_variables(run->program, run->body)[step->operand]);
+        rv_keep_faults(run, inputs[0]);
         rv_hold(cx, &run->slots[step->operand], is_finished_with(run, step) ? NULL : inputs[0]);
         return NULL;
-    case RV_DO_DUPLICATE: return rv_settle(cx, inputs - 1, 1) ? inputs[-1] : NULL;
+    case RV_DO_DUPLICATE: return inputs[-1];
     case RV_DO_BUILTIN: return rv_call_builtin(cx, (rv_op)step->operand, inputs);
-    case RV_DO_BOTH: return inputs[1] ? rv_defer_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
-    case RV_DO_EITHER: return inputs[1] ? rv_defer_either(cx, inputs[0], inputs[1]) : rv_bool(cx, true);
+    case RV_DO_BOTH: return inputs[1] ? rv_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
+    case RV_DO_EITHER: return inputs[1] ? rv_either(cx, inputs[0], inputs[1]) : rv_bool(cx, true);
     case RV_DO_CHOOSE:
         if (!inputs[1] || !inputs[2]) return inputs[1] ? inputs[1] : inputs[2];
-        return rv_defer_choose(cx, inputs[0], inputs[1], inputs[2]);
+        return rv_choose(cx, inputs[0], inputs[1], inputs[2]);
     case RV_DO_CALL:
     case RV_DO_CALL_NAME:
     case RV_DO_CALL_METHOD: return rv_call_step(run, step, inputs);
-    default: return rv_settle(cx, inputs, step->inputs) ? compute_settled(run, step, inputs) : NULL;
+    default: return compute_whole(run, step, inputs);
     }
 }
 
 /* Whether a single condition rules out the branch that follows. An array leaves it to run element by element,
- * and so does a single condition with a fault, inside a branch that may not be selected. */
+ * and so does a single condition that has an open fault, or whose value is not known yet. */
 static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) {
     rv_ctx *cx = run->cx;
-    if (!rv_is_atom(*condition) || ((*condition)->pending && rv_is_guarded(run, step))) {
+    bool may_wait = has_open_faults(*condition) || !rv_is_computable(*condition);
+    if (!rv_is_atom(*condition) || (may_wait && !rv_compute_unless_faulty(cx, *condition))) {
         const rv_stack_step *end = &rv_steps(run->program, run->body)[step->operand];
         if (!rv_runs_both_branches(run, end)) run->guard_end = end;
         return false;
     }
-    if ((*condition)->pending && !rv_settle(cx, condition, 1)) return false;
     return rv_is_true(cx, *condition) == (step->opcode == RV_DO_SKIP_IF_TRUE);
 }
 
@@ -154,9 +158,11 @@ static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) 
 static rv_array **perform(rv_run *run, const rv_stack_step *step, rv_array **top) {
     rv_array **inputs = top - step->inputs;
     bool is_binary = step->opcode == RV_DO_BUILTIN && step->inputs == 2;
-    rv_array *result = is_binary ? rv_try_operator(run->cx, (rv_op)step->operand, inputs) : NULL;
+    rv_array *result = is_binary ? rv_try_operator(run->cx, rv_rule_of((rv_op)step->operand), inputs) : NULL;
     if (!result) {
         rv_frame frame = rv_enter(run->cx, NULL);
+        run->cx->recording = true;
+        run->cx->guarded = rv_is_guarded(run, step);
         result = rv_leave_holding(run->cx, frame, compute(run, step, inputs));
     }
     for (; top > inputs; *top = NULL)
@@ -189,6 +195,7 @@ static bool execute(rv_run *run, rv_array **top) {
             next = &steps[step->operand];
         }
         if (rv_failed(run->cx)) {
+            rv_settle_faults(run->cx);
             rv_blame_step(run, step);
             return false;
         }
@@ -215,6 +222,7 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
     if (!run->slots) count = 0;
     if (count > RV_COUNT(few)) memset(run->slots, 0, (size_t)count * sizeof(rv_array *));
 
+    run->is_guarded = cx->guarded;
     if (count && arguments) rv_bind_arguments(run, arguments);
     if (count && !arguments) bind_inputs(run);
     if (!rv_failed(cx) && execute(run, run->slots + run->body->variable_count)) {
@@ -222,9 +230,9 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
         run->slots[run->body->variable_count] = NULL;
     }
     cx->place = caller;
-    if (result && run->faults) result = with_faults(cx, result, run->faults);
+    if (result && run->faults) result = with_kept_faults(run, result);
     if (result && run->scope) result = rv_detach(run, result);
-    if (result && variables) *variables = rv_session_variables(run);
+    if (result && variables) *variables = rv_computed(cx, rv_session_variables(run));
     if (run->scope) rv_end_scope(run);
     rv_recycle(cx, run->faults);
     for (int i = 0; i < count; i++)

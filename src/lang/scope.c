@@ -116,7 +116,7 @@ static bool is_argument(const rv_run *run, const rv_array *name) {
 }
 
 static rv_array *close_scope(const rv_run *run) {
-    rv_array *variables = gather_variables(run);
+    rv_array *variables = rv_computed(run->cx, gather_variables(run)); /* a node belongs to one context */
     rv_array *closed = variables ? new_scope(run, CLOSED_CELLS, variables->size) : NULL;
     if (!closed) return NULL;
     for (int64_t i = 0; i < variables->size; i++)
@@ -153,7 +153,7 @@ rv_array *rv_find_input(const rv_run *run, const rv_array *name) {
     for (int i = 0; i < run->inputs->count; i++) {
         if (rv_compare_strings(run->inputs->names[i], name) != 0) continue;
         rv_array *value = run->inputs->values[i];
-        return value->lazy ? rv_call_raw(run->cx, value, NULL, 0) : value;
+        return value->lazy ? rv_apply(run->cx, value, NULL, 0) : value;
     }
     return NULL;
 }

@@ -2,10 +2,11 @@
 #include "lang/table.h"
 
 #include "array/scope.h"
+#include "graph/faults.h"
 #include "lang/names.h"
 #include "lang/prelude.h"
 #include "lang/spelling.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <string.h>
 
@@ -36,17 +37,13 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
     return rv_respell_function(cx, name) ? NULL : rv_suggest(cx, &guess);
 }
 
-int rv_fused_arguments(const rv_row *row) {
-    return row->source ? RV_MAX_PARAMETERS : row->is_builtin ? rv_op_arity(row->op) : row->fuses;
-}
-
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
-    return rv_defer(cx, op, args, rv_op_arity(op));
+    return rv_elementwise(cx, op, args, rv_op_arity(op));
 }
 
-static rv_array *call_matched(rv_match *call, const rv_arguments *arguments) {
+static rv_array *call_matched(rv_match *call) {
     const rv_row *row = call->row;
-    if (row->source) return rv_call_prelude(call, arguments);
+    if (row->source) return rv_call_prelude(call);
     if (row->adapter) return row->adapter(call);
     if (row->is_builtin) return rv_call_builtin(call->cx, row->op, call->args);
     rv_array *x = call->args[0];
@@ -64,10 +61,13 @@ static bool needs_no_matching(const rv_row *row, const rv_arguments *arguments) 
 
 rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *arguments) {
     if (needs_no_matching(row, arguments)) return rv_call_builtin(cx, row->op, arguments->values);
-    rv_frame frame = rv_enter(cx, row->info.name);
+    bool is_guarded = cx->guarded && (row->is_builtin || row->source || row->is_elementwise);
+    if (cx->guarded && !is_guarded && !rv_commit_all(cx, arguments->values, arguments->count)) return NULL;
+    rv_frame frame = rv_enter_recording(cx, row->info.name);
+    cx->guarded = is_guarded;
     bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
     rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};
-    return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call, arguments) : NULL);
+    return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call) : NULL);
 }
 
 typedef struct row_function {
@@ -85,7 +85,7 @@ static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
     return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, .op = row->op};
 }
 
-static const rv_fn_class row_class = {call_function, function_traits, .takes_pending = true};
+static const rv_fn_class row_class = {call_function, .traits = function_traits};
 
 rv_fn *rv_row_function(rv_ctx *cx, const rv_row *row) {
     rv_fn *f = rv_new_function(cx, &row_class, 0, sizeof(row_function));

@@ -13,8 +13,7 @@ typedef struct rv_arguments {
     rv_array *const *values;
     rv_array *const *names;
     int count, named;
-    bool is_method;  /* values[0] stood before the dot */
-    bool is_guarded; /* the call is in a branch that an array selects from */
+    bool is_method; /* values[0] stood before the dot */
     /* NULL, or `values` again if they are references that the caller is about to drop. Then a lambda may take them,
      * and a value that nobody else holds may be overwritten. */
     rv_array **given;
@@ -64,10 +63,10 @@ struct rv_row {
     bool is_builtin;    /* with as many arguments as `op` takes, it is that */
     rv_op op;
     rv_summary summary;
-    bool fuses;      /* its first argument may be pending */
-    bool has_effect; /* calling it twice is not the same as calling it once */
-    bool updates;    /* as a statement on a variable, it assigns that variable */
-    int positional;  /* if not 0, arguments past this many must be named */
+    bool is_elementwise; /* though no built-in, so a condition may leave out the faults of its argument */
+    bool has_effect;     /* calling it twice is not the same as calling it once */
+    bool updates;        /* as a statement on a variable, it assigns that variable */
+    int positional;      /* if not 0, arguments past this many must be named */
     rv_method_style method;
 };
 
@@ -85,10 +84,7 @@ const rv_row *rv_find_row(const char *name);
 rv_fn *rv_row_function(rv_ctx *cx, const rv_row *row);
 const rv_row *rv_row_of(const rv_array *value);
 
-/* How many of its first arguments a row can use while they are pending. */
-int rv_fused_arguments(const rv_row *row);
-
-/* These accept pending arguments, and may give a pending result. */
+/* These take nodes, and may give one. */
 rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *arguments);
 rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args);
 

@@ -1,8 +1,9 @@
 /* The table's functions that describe and rearrange arrays. */
-#include "array/view.h"
+#include "array/scope.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "lang/table.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <math.h>
 
@@ -21,10 +22,10 @@ static rv_array *view(rv_match *call) {
 /* Whether reshape's arguments read better in NumPy's order: the second is a shape that fits the first, and the first is
  * more like data than the second, by being longer, or by being neither written out nor made from shapes. A single
  * number is nearly always a filler. */
-static bool is_in_numpy_order(const rv_array *first, const rv_array *second) {
+static bool is_in_numpy_order(rv_ctx *cx, const rv_array *first, const rv_array *second) {
     enum { USUAL_RANK = 4 };
-    if (!rv_is_dense(first) || first->size < 2 || !rv_is_integer(second->dtype)) return false;
-    if (second->rank > 1 || second->size == 0 || second->size > RV_MAX_RANK) return false;
+    if (!rv_is_numeric(first) || first->size < 2 || !rv_is_integer(second->dtype)) return false;
+    if (second->rank > 1 || second->size == 0 || second->size > RV_MAX_RANK || !rv_given(cx, second)) return false;
     bool is_data =
         second->size > 1 ? first->size > second->size || !first->weak : first->size > USUAL_RANK && !first->weak;
     double known = 1;
@@ -42,7 +43,7 @@ static bool is_in_numpy_order(const rv_array *first, const rv_array *second) {
 
 static rv_array *reshape(rv_match *call) {
     rv_ctx *cx = call->cx;
-    if (!call->has_names && is_in_numpy_order(call->args[0], call->args[1]))
+    if (!call->has_names && is_in_numpy_order(cx, call->args[0], call->args[1]))
         return rv_fail(cx, RV_ERROR_VALUE,
                        "the shape comes first, but the second argument fits the first as its shape: write view(data, "
                        "shape), or reshape(shape, a=data) to repeat the data");
@@ -71,18 +72,8 @@ static rv_array *reverse_deep(rv_match *call) {
     return rv_reverse_deep(call->cx, call->args[0], rv_arg_depth(call, 1));
 }
 
-/* A rotation of long runs by one integer joins the element-wise chain that uses it, and is never stored. */
 static rv_array *rotate_axis(rv_match *call) {
-    rv_ctx *cx = call->cx;
-    rv_array *a = call->args[0], *by = call->args[1];
-    int axis = rv_arg_axis(call, 2);
-    bool can_wait = !rv_failed(cx) && rv_is_dense(a) && a->size && a->rank && rv_is_atom(by) &&
-                    rv_is_signed(by->dtype) && rv_check_axis(cx, &axis, a->rank) &&
-                    rv_product(a->shape + axis, a->rank - axis) >= RV_ROTATE_SPAN;
-    if (!can_wait) return rv_rotate_axis(cx, a, by, axis);
-    int64_t length = a->shape[axis], shift = (rv_to_int(cx, by) % length + length) % length;
-    a = rv_with_weakness(cx, a, false);
-    return a ? rv_defer_rotate(cx, a, axis, shift) : NULL;
+    return rv_rotate_axis(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2));
 }
 
 static rv_array *shift_axis(rv_match *call) {
@@ -149,13 +140,12 @@ static const rv_row rows[] = {
     {{"windows", GROUP, "x, size, step=1, axis=-1", "Sliding windows on a new last axis, with no copy.",
       "windows([1, 2, 3], 2)", "[[1, 2], [2, 3]]"},
      .adapter = windows},
-    {{"T", GROUP, "a", "All axes reversed.", "T([[1, 2], [3, 4]])", "[[1, 3], [2, 4]]"}, .of_one = rv_t, .fuses = true},
+    {{"T", GROUP, "a", "All axes reversed.", "T([[1, 2], [3, 4]])", "[[1, 3], [2, 4]]"}, .of_one = rv_t},
     {{"transpose", GROUP, "a, ...axes",
       "For a permutation, result axis i is source axis axes[i]. With repeats, source axis i goes to result axis "
       "axes[i], and axes that meet give their diagonal.",
       "transpose([[1, 2], [3, 4]], 0, 0)", "[1, 4]"},
-     .adapter = transpose,
-     .fuses = true},
+     .adapter = transpose},
     {{"reverseAxis", GROUP, "a, ...axes", "Reversed along those axes.", "reverseAxis([[1, 2], [3, 4]], 1)",
       "[[2, 1], [4, 3]]"},
      .adapter = reverse_axis},

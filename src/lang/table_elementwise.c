@@ -1,8 +1,8 @@
 /* The table's element-wise functions and summaries. */
 #include "lang/table.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
-static rv_array *cast(rv_match *call) { return rv_defer_cast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
+static rv_array *cast(rv_match *call) { return rv_cast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
 static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
@@ -32,7 +32,7 @@ static rv_array *extreme(rv_match *call) {
 #define BUILTIN(operation) .is_builtin = true, .op = operation
 #define SUMMARIES "Summaries"
 #define OPTIONS "axis=null, keepdims=false, skipnan=false"
-#define SUMMARY(kind) .adapter = summarise, .summary = kind, .fuses = true, .positional = 1
+#define SUMMARY(kind) .adapter = summarise, .summary = kind, .positional = 1
 #define EXTREME(kind) .adapter = extreme, .summary = kind, .positional = 2, .method = RV_RECEIVER_ALONE
 
 static const rv_row rows[] = {
@@ -101,7 +101,7 @@ static const rv_row rows[] = {
     {{"cast", GROUP, "x, dtype", "x in another dtype. To an integer type it truncates and saturates, and NaN gives 0.",
       "cast([400.3, -23, 23.9], 'u8')", "[255, 0, 23]"},
      .adapter = cast,
-     .fuses = true},
+     .is_elementwise = true},
     {{"bitcast", GROUP, "x, dtype", "The same bytes as another dtype. A different width rescales the last axis.",
       "bitcast(cast([1], 'f32'), 'u32')", "[1065353216]"},
      .adapter = bitcast},

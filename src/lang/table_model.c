@@ -39,8 +39,7 @@ static const rv_row rows[] = {
       "round(x / scale) + zeroPoint, saturated. Ties go to \"even\" as in ONNX, or \"away\" as in LiteRT. With an "
       "axis, scale and zeroPoint are vectors along it.",
       "quantize([0.25, -1, 99], 0.25, 10, 'u8')", "[11, 6, 255]"},
-     .adapter = quantize,
-     .fuses = true},
+     .adapter = quantize},
     {{"dequantize", GROUP, "q, scale, zeroPoint, axis=null", "(q - zeroPoint) * scale, in f32.",
       "dequantize(cast([11, 6], 'u8'), 0.25, 10)", "[0.25, -1.0]"},
      .adapter = dequantize},

@@ -1,5 +1,7 @@
 /* The table's functions that check and show what a program is doing. */
+#include "coerce/convert.h"
 #include "lang/machine.h"
+#include "run/faults.h"
 
 rv_array *rv_text(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "text");
@@ -21,12 +23,12 @@ void rv_on_show(rv_ctx *cx, rv_show_hook *show, void *user) {
 
 rv_array *rv_show(rv_ctx *cx, rv_array *x, const char *label) {
     rv_frame frame = rv_enter(cx, "show");
-    if (rv_given(cx, x) && cx->show) {
+    if (rv_given(cx, x) && cx->show && rv_settle_faults(cx)) {
         rv_call_out(cx);
         cx->show(cx, x, label, cx->show_user);
         rv_call_returned(cx);
     }
-    return rv_leave(cx, frame, x);
+    return rv_leave(cx, frame, rv_unborrowed(cx, x));
 }
 
 static const char *optional_text(rv_match *call, int index) {

@@ -2,7 +2,7 @@
  * shadow a built-in or hold an array. */
 #include "lang/machine.h"
 #include "lang/prelude.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <string.h>
 
@@ -85,7 +85,7 @@ static bool calls_cast(const rv_run *run, const rv_stack_step *step) {
 
 /* A value that is the same for every element: one number, or the name of the dtype for a cast that comes next. */
 static bool is_uniform(const rv_run *run, const rv_stack_step *step, const rv_array *value) {
-    if (rv_kind_of(value) != RV_STRING) return value && rv_is_dense(value) && rv_is_atom(value);
+    if (rv_kind_of(value) != RV_STRING) return value && rv_is_numeric(value) && rv_is_atom(value);
     return step < rv_steps(run->program, run->body) + run->body->step_count - 1 && calls_cast(run, step + 1);
 }
 

@@ -5,10 +5,10 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "loop/store.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
+#include "run/faults.h"
+#include "run/store.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -108,7 +108,7 @@ static bool check_count(rv_ctx *cx, const rv_array *x, size_t count, int64_t per
 
 /* rv_store for arrays that may share memory. */
 static bool store(rv_ctx *cx, rv_array *target, rv_array *source) {
-    if (rv_may_overlap(target, source)) source = rv_copy(cx, source, target->dtype);
+    if (rv_may_overlap(cx, target, source)) source = rv_copy(cx, source, target->dtype);
     return source && rv_store(cx, target, source);
 }
 
@@ -184,7 +184,7 @@ static void copy_in(rv_ctx *cx, rv_buffer *buffer, rv_array *source) {
 static void load(rv_ctx *cx, rv_buffer *buffer, rv_array *source) {
     bool (*interrupted)(void *user) = cx->interrupted;
     cx->interrupted = NULL;
-    copy_in(cx, buffer, source);
+    if (rv_settle_faults(cx)) copy_in(cx, buffer, source);
     cx->interrupted = interrupted;
 }
 
@@ -219,7 +219,7 @@ rv_status rv_buffer_refer(rv_ctx *cx, rv_buffer *buffer, const void *memory, siz
     if (check_count(cx, foreign, bytes, (int64_t)rv_buffer_type_size(buffer), "bytes") &&
         check_shape(cx, buffer, foreign)) {
         /* The caller may hand back the buffer's own memory, which then has to stay. */
-        if (rv_may_overlap(storage_of(buffer), foreign))
+        if (rv_may_overlap(cx, storage_of(buffer), foreign))
             foreign = rv_new_view(cx, storage_of(buffer), memory, foreign->rank, foreign->shape, NULL);
         set_storage(cx, buffer, foreign, read_only);
     }
@@ -238,8 +238,7 @@ rv_status rv_buffer_load_const_bytes(rv_ctx *cx, rv_buffer *buffer, const void *
 bool rv_buffer_is_read_only(const rv_buffer *buffer) { return buffer->read_only; }
 
 static void receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
-    if (value->kind != RV_DEFERRED) value = rv_force(cx, value);
-    if (!value) return;
+    if (!rv_is_node(value) && !rv_given(cx, value)) return;
     if (value->dtype == rv_buffer_dtype(buffer))
         copy_in(cx, buffer, value);
     else
@@ -249,6 +248,6 @@ static void receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
 
 rv_status rv_buffer_receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
     rv_frame frame = rv_enter(cx, "rv_call_into");
-    if (rv_given(cx, buffer) && rv_given(cx, value)) receive(cx, buffer, value);
+    if (rv_given(cx, buffer) && rv_present(cx, value)) receive(cx, buffer, value);
     return finish(cx, frame);
 }

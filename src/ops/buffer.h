@@ -3,8 +3,8 @@
 
 #include <ravel/buffer.h>
 
-/* Stores `value`, which may be pending, in one pass. It must have the buffer's dtype, and a fixed buffer's shape: both
- * are checked before anything is written. A fault in a pending value leaves the contents unspecified. */
+/* Stores `value`, which may be a node, in one pass. It must have the buffer's dtype, and a fixed buffer's shape: both
+ * are checked before anything is written. A fault in a node leaves the contents unspecified. */
 rv_status rv_buffer_receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value);
 
 /* rv_buffer_load_bytes or rv_buffer_load_const_bytes, with a release callback for the memory. */

@@ -1,6 +1,6 @@
 /* The element-wise built-ins as function values. */
 #include "kernels/rule.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 const char *rv_op_name(rv_op op) { return rv_rule_of(op)->name; }
 int rv_op_arity(rv_op op) { return rv_rule_of(op)->arity; }
@@ -12,7 +12,7 @@ typedef struct builtin {
 } builtin;
 
 static rv_array *call(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
-    return rv_defer(cx, ((builtin *)self->data)->op, args, count);
+    return rv_elementwise(cx, ((builtin *)self->data)->op, args, count);
 }
 
 static rv_fn_traits traits(rv_ctx *cx, rv_fn *self, int count) {
@@ -22,7 +22,7 @@ static rv_fn_traits traits(rv_ctx *cx, rv_fn *self, int count) {
 }
 
 rv_fn *rv_builtin(rv_ctx *cx, rv_op op) {
-    static const rv_fn_class class_of = {call, traits, .takes_pending = true};
+    static const rv_fn_class class_of = {call, .traits = traits};
     if ((unsigned)op >= RV_OP_COUNT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a built-in", (int)op);
     rv_fn *f = rv_new_function(cx, &class_of, 0, sizeof(builtin));
     if (f) ((builtin *)f->data)->op = op;

@@ -1,10 +1,10 @@
 /* C callbacks as function values. */
+#include "ops/callback.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "loop/reader.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
-#include "ops/map/trace.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
+#include "run/faults.h"
+#include "run/reader.h"
 
 enum { MAX_ARITY = 8 };
 
@@ -29,6 +29,8 @@ static rv_fn *new_callback(rv_ctx *cx, const rv_fn_class *class_of, rv_value_cal
 }
 
 static rv_array *call_per_value(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
+    if (!rv_all_given(cx, args, count) || !rv_settle_faults(cx)) return NULL;
+    cx->recording = cx->guarded = false;
     rv_call_out(cx);
     rv_array *result = ((callback *)self->data)->per_value(cx, args, count, self->user);
     rv_call_returned(cx);
@@ -49,20 +51,18 @@ static rv_array *call_per_block(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
     rv_array *operands[MAX_ARITY];
     rv_reader *readers[MAX_ARITY];
     for (int i = 0; i < count; i++) {
-        operands[i] = rv_defer_fit(cx, args[i], f->input);
+        operands[i] = rv_computed(cx, rv_fitted(cx, args[i], f->input));
         if (!operands[i] || !rv_broadcast_shape(cx, &shape, operands[i])) return NULL;
     }
     for (int i = 0; i < count; i++) /* By way of u8, a bool reaches the callback as 0 or 1. */
-        readers[i] = rv_reader_open(cx, rv_defer_stretch(cx, operands[i], shape.rank, shape.sizes),
+        readers[i] = rv_reader_open(cx, rv_stretched(cx, operands[i], shape.rank, shape.sizes),
                                     f->input == RV_BOOL ? RV_U8 : f->input, 1);
+    rv_settle_faults(cx);
     rv_array *result = rv_new(cx, f->output, shape.rank, shape.sizes);
     for (int64_t start = 0; rv_proceed(cx) && start < result->size; start += RV_BLOCK) {
         int64_t length = rv_lesser(RV_BLOCK, result->size - start);
         const void *in[MAX_ARITY];
-        for (int i = 0; i < count; i++) {
-            in[i] = rv_read(readers[i], 0, start, length);
-            if (!rv_reader_close(cx, readers[i])) return NULL;
-        }
+        for (int i = 0; i < count; i++) in[i] = rv_read(readers[i], 0, start, length);
         const char *failure = f->call(result->data + start * rv_width(f->output), in, (size_t)length, f->user);
         rv_call_returned(cx);
         if (failure) rv_raise(cx, RV_ERROR_CALLBACK, failure);
@@ -77,7 +77,7 @@ static rv_fn_traits block_traits(rv_ctx *cx, rv_fn *self, int count) {
 }
 
 rv_fn *rv_block_callback(rv_ctx *cx, const rv_block_fn *f) {
-    static const rv_fn_class class_of = {call_per_block, block_traits, .takes_pending = true};
+    static const rv_fn_class class_of = {call_per_block, .traits = block_traits};
     if (!f) return rv_fail(cx, RV_ERROR_VALUE, "the callback is NULL");
     if (!f->call || f->arity < 1 || f->arity > MAX_ARITY || !rv_dtype_size(f->input) || !rv_dtype_size(f->output))
         rv_fail(cx, RV_ERROR_VALUE, "a block callback needs a function, 1 to %d arguments and numeric dtypes",

@@ -4,7 +4,7 @@
 #include "ops/dlpack.h"
 
 #include "array/scope.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
 
 #include <inttypes.h>
 

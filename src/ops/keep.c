@@ -1,7 +1,7 @@
 /* Keeping a value: whatever in it is borrowed is copied, and the rest is shared. */
 #include "array/function.h"
 #include "array/scope.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * rectangular list is just a stretch of it, so a large array is built in place with no value made per number. A list
  * that turns out to be ragged or mixed reads its earlier items once more, as values of their own. */
 #include "array/scope.h"
-#include "ops/list.h"
+#include "coerce/list.h"
 #include "text/scan.h"
 
 #include <math.h>

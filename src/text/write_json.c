@@ -1,6 +1,6 @@
 /* Writing values as JSON, spaced as Python's json.dumps does it, through a buffer that is passed on when full. */
 #include "array/scope.h"
-#include "loop/reader.h"
+#include "run/reader.h"
 
 #include <ravel/text.h>
 #include <stdio.h>
@@ -92,7 +92,7 @@ static bool put_array(writer *json, rv_array *array) {
     if (array->size <= 1) return put_axis(json, &elements, 0);
     rv_frame frame = rv_enter(json->cx, NULL);
     elements.reader = rv_reader_open(json->cx, array, array->dtype, 1);
-    bool ok = elements.reader && put_axis(json, &elements, 0) && rv_reader_close(json->cx, elements.reader);
+    bool ok = elements.reader && put_axis(json, &elements, 0);
     rv_leave(json->cx, frame, NULL);
     return ok;
 }

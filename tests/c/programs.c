@@ -1,9 +1,9 @@
 #include "programs.h"
 
 #include "array/value.h"
-#include "array/view.h"
+#include "graph/view.h"
 #include "lang/table.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <glob.h>
 #include <math.h>

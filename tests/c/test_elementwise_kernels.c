@@ -6,7 +6,7 @@
 #include "kernels/move.h"
 #include "kernels/rule.h"
 #include "kernels/sequence.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <math.h>
 #include <string.h>

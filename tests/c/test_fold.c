@@ -1,8 +1,8 @@
 /* Folds, scans, summaries and softmax, through the C interface. */
 #include "support.h"
 
-#include "array/view.h"
-#include "ops/map/defer.h"
+#include "array/scope.h"
+#include "graph/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -254,20 +254,20 @@ static void a_fault_in_a_fused_chain_is_never_skipped(UNUSED void **state) {
     int32_t *numbers = guarded(40000 * sizeof(int32_t));
     for (int i = 0; i < 40000; i++) numbers[i] = i < 39999 ? 1 : INT32_MAX;
     rv_array *x = rv_wrap(cx, numbers, RV_I32, RV_DIMS(40000));
-    rv_array *doubled = rv_defer(cx, RV_ADD, (rv_array *[]){x, x}, 2);
-    assert_fails(rv_any(cx, doubled, 0), RV_ERROR_OVERFLOW, "overflow");
-    assert_fails(rv_cumsum(cx, doubled, 0), RV_ERROR_OVERFLOW, "overflow");
-    assert_fails(fold(doubled, builtin(RV_NE)), RV_ERROR_OVERFLOW, "overflow");
+    rv_array *variables = rv_record(cx, (const char *[]){"x"}, &x, 1);
+    assert_fails(rv_eval(cx, "any(x + x)", variables, NULL), RV_ERROR_OVERFLOW, "overflow");
+    assert_fails(rv_eval(cx, "cumsum(x + x)", variables, NULL), RV_ERROR_OVERFLOW, "overflow");
+    assert_fails(rv_eval(cx, "reduceAxis(x + x, ne)", variables, NULL), RV_ERROR_OVERFLOW, "overflow");
 }
 
 /* The sum, deviation, argmax, running sum and softmax of 3x, in one vector. */
 static rv_array *digest(rv_ctx *context, rv_array *x, int axis, bool fused) {
-    x = rv_defer(context, RV_MUL, (rv_array *[]){x, rv_int(context, 3)}, 2);
-    if (!fused) x = rv_force(context, x);
+    rv_frame frame = (fused ? rv_enter_recording : rv_enter)(context, "digest");
+    x = rv_mul(context, x, rv_int(context, 3));
     rv_array *parts[] = {rv_sum(context, x, axis), rv_std(context, x, axis), rv_argmax(context, x, axis),
                          rv_cumsum(context, x, axis), rv_softmax(context, x, axis)};
     for (int i = 0; i < 5; i++) parts[i] = rv_vectorize(context, parts[i], RV_ATOMS);
-    return rv_concat(context, parts, 5, 0);
+    return rv_leave(context, frame, rv_concat(context, parts, 5, 0));
 }
 
 static void assert_same_bits(rv_array *a, rv_array *b) {
@@ -294,9 +294,9 @@ static void bits_do_not_depend_on_threads_fusion_or_instruction_set(UNUSED void 
 static void folds_need_little_memory(UNUSED void **state) {
     rv_ctx *small = rv_ctx_new(&(rv_options){.memory_limit = 1 << 20});
     rv_array *ones = repeated(&(int64_t){1}, RV_I64, RV_DIMS(300000));
-    rv_array *twos = rv_defer(small, RV_ADD, (rv_array *[]){ones, ones}, 2);
-    assert_int_equal(rv_to_int(small, rv_sum(small, twos, 0)), 600000);
-    assert_int_equal(rv_to_int(small, rv_reduce_all(small, twos, builtin(RV_SUB), NULL)), -599996);
+    rv_array *variables = rv_record(small, (const char *[]){"x"}, &ones, 1);
+    assert_int_equal(rv_to_int(small, rv_eval(small, "sum(x + x)", variables, NULL)), 600000);
+    assert_int_equal(rv_to_int(small, rv_eval(small, "reduceAll(x + x, sub)", variables, NULL)), -599996);
     assert_int_equal(rv_to_int(small, rv_reduce_axis(small, ones, opaque(subtract), 0, NULL, NULL)), -299998);
     rv_ctx_free(small);
 }

@@ -3,8 +3,8 @@
 #include "programs.h"
 
 #include "array/value.h"
-#include "array/view.h"
-#include "loop/store.h"
+#include "graph/view.h"
+#include "run/store.h"
 
 #include <string.h>
 #include <sys/mman.h>

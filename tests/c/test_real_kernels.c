@@ -3,7 +3,7 @@
 
 #include "kernels/convert.h"
 #include "kernels/rule.h"
-#include "ops/map/defer.h"
+#include "ops/map/elementwise.h"
 
 #include <float.h>
 #include <math.h>

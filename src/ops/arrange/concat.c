@@ -1,22 +1,20 @@
-/* Joining and stacking. Arrays whose shapes fit are each stored, converting, into their part of one new array. The rest
+/* Joining and stacking. Arrays whose shapes fit are the pieces of one node. The rest
  * go list by list down to the axis, where their items are strung together. Tables are joined column by column. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "kernels/move.h"
-#include "loop/reader.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/columns.h"
-#include "ops/convert.h"
-#include "ops/list.h"
-#include "ops/types.h"
+#include "coerce/cells.h"
+#include "coerce/columns.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "coerce/types.h"
+#include "graph/arrange.h"
+#include "graph/view.h"
+#include "run/compute.h"
+#include "run/store.h"
 
 #include <math.h>
 #include <string.h>
-
-enum { MOST_INTERLEAVED = 16 };
 
 typedef enum join_kind {
     STACK,        /* equal shapes, on a new axis */
@@ -31,43 +29,25 @@ typedef struct joining {
     int axis;
 } joining;
 
-typedef struct interleaving {
-    const rv_move_kernels *moves;
-    rv_reader *planes[MOST_INTERLEAVED];
-    int count;
-    rv_array *out;
-    char *blocks; /* one for each worker and plane */
-} interleaving;
-
-static void interleave_range(void *state, int64_t begin, int64_t end, int worker) {
-    const interleaving *job = state;
-    int64_t width = rv_width(job->out->dtype), block_bytes = RV_BLOCK * width, pixel_bytes = job->count * width;
-    rv_plane staged = {job->blocks + worker * job->count * block_bytes, width, block_bytes};
-    for (int64_t start = begin; start < end; start += RV_BLOCK) {
-        int64_t count = rv_lesser(RV_BLOCK, end - start);
-        for (int i = 0; i < job->count; i++)
-            rv_read_into(job->planes[i], worker, start, count, staged.data + i * block_bytes);
-        rv_plane pixels = {job->out->data + start * pixel_bytes, pixel_bytes, width};
-        job->moves->copy[rv_width_index(job->out->dtype)](pixels, staged, count, job->count);
-    }
+/* Parts that are many or small are stored at once. */
+static bool are_pieces(const rv_ctx *cx, joining job) {
+    bool are_small = true;
+    for (int i = 0; i < job.count; i++) are_small &= rv_is_dense(job.parts[i]) && rv_is_small(cx, job.parts[i]->size);
+    return !are_small && job.count <= RV_MOST_PIECES;
 }
 
-/* Stacks on a new last axis, a block of every part at a time, so that `out` is written in one pass. */
-static rv_array *interleave(rv_ctx *cx, rv_array *out, rv_array *const *parts, int count) {
-    int workers = rv_workers(cx, parts[0]->size, count);
-    interleaving job = {
-        rv_move_for(cx->isa), {0}, count, out, rv_scratch(cx, workers * count, RV_BLOCK * rv_width(out->dtype))};
-    for (int i = 0; i < count; i++) {
-        rv_array *plane = rv_defer_fit(cx, parts[i], out->dtype);
-        if (!plane || !(job.planes[i] = rv_reader_open(cx, plane, out->dtype, workers))) return NULL;
+static rv_array *join_pieces(rv_ctx *cx, joining job, rv_dtype dtype) {
+    rv_array *pieces[RV_MOST_PIECES];
+    for (int i = 0; i < job.count; i++) {
+        pieces[i] = rv_fitted(cx, job.parts[i], dtype);
+        if (job.kind == STACK) pieces[i] = rv_expanded(cx, pieces[i], job.axis, 1);
     }
-    if (rv_failed(cx) || !rv_parallel(cx, parts[0]->size, count, interleave_range, &job)) return NULL;
-    for (int i = 0; i < count; i++) rv_reader_close(cx, job.planes[i]);
-    return rv_failed(cx) ? NULL : out;
+    return rv_pieces_node(cx, pieces, job.count, job.axis);
 }
 
-/* The dense parts, which fit, as one array of `dtype`. */
+/* The numeric parts, which fit, as one array of `dtype`. */
 static rv_array *join_dense(rv_ctx *cx, joining job, rv_dtype dtype) {
+    if (are_pieces(cx, job)) return join_pieces(cx, job, dtype);
     const rv_array *first = job.parts[0];
     bool stacks = job.kind == STACK;
     int64_t shape[RV_MAX_RANK + 1];
@@ -77,14 +57,12 @@ static rv_array *join_dense(rv_ctx *cx, joining job, rv_dtype dtype) {
         if (__builtin_add_overflow(shape[job.axis], stacks ? 1 : job.parts[i]->shape[job.axis], &shape[job.axis]))
             return rv_fail(cx, RV_ERROR_LIMIT, "the length of axis %d does not fit in 64 bits", job.axis);
     rv_array *out = rv_new(cx, dtype, first->rank + stacks, shape);
-    if (out && stacks && job.axis == first->rank && job.count <= MOST_INTERLEAVED && first->size >= RV_BLOCK)
-        return interleave(cx, out, job.parts, job.count);
     int64_t position = 0;
     for (int i = 0; i < job.count && !rv_failed(cx); i++) {
         rv_frame frame = rv_enter(cx, NULL);
         int64_t length = stacks ? 1 : job.parts[i]->shape[job.axis];
         rv_array *place = stacks ? rv_picked(cx, out, job.axis, i) : rv_sliced(cx, out, job.axis, position, length, 1);
-        rv_store(cx, place, rv_defer_fit(cx, job.parts[i], dtype));
+        rv_store(cx, place, rv_fitted(cx, job.parts[i], dtype));
         position += length;
         rv_leave(cx, frame, NULL);
     }
@@ -134,7 +112,10 @@ static rv_array *join_items(rv_ctx *cx, void *state, int64_t index) {
 
 static rv_array *join(rv_ctx *cx, joining job) {
     rv_dtype dtype = rv_common_type(job.parts, job.count);
-    if (parts_fit(cx, job)) return dtype == RV_ANY ? join_handles(cx, job, RV_ATOMS) : join_dense(cx, job, dtype);
+    bool fit = parts_fit(cx, job);
+    if (fit && dtype != RV_ANY) return join_dense(cx, job, dtype);
+    if (!rv_all_given(cx, job.parts, job.count)) return NULL;
+    if (fit) return join_handles(cx, job, RV_ATOMS);
     bool adds_items = job.axis == 0 && job.kind != STACK;
     for (int i = 0; i < job.count && !rv_failed(cx); i++) {
         rv_array *part = job.parts[i];
@@ -148,7 +129,7 @@ static rv_array *join(rv_ctx *cx, joining job) {
 }
 
 static rv_array *as_one_item(rv_ctx *cx, rv_array *atom) {
-    return rv_is_dense(atom) ? rv_expanded(cx, atom, 0, 1) : rv_list(cx, &atom, 1);
+    return rv_is_numeric(atom) ? rv_expanded(cx, atom, 0, 1) : rv_list(cx, &atom, 1);
 }
 
 enum { ONE_ROW = -1, NO_TABLE = -2 };
@@ -215,9 +196,10 @@ static rv_array *join_columns(rv_ctx *cx, joining job) {
 }
 
 static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arrays, int count, int axis) {
-    rv_array **parts = rv_all_given(cx, arrays, count) ? rv_scratch(cx, count, sizeof *parts) : NULL;
+    rv_array **parts = rv_all_present(cx, arrays, count) ? rv_scratch(cx, count, sizeof *parts) : NULL;
     if (!parts) return NULL;
-    memcpy(parts, arrays, count * sizeof *parts);
+    for (int i = 0; i < count; i++)
+        if (!(parts[i] = rv_is_node(arrays[i]) ? arrays[i] : rv_computed(cx, arrays[i]))) return NULL;
     if (kind != STACK && are_tables(cx, parts, count)) {
         if (!rv_check_axis(cx, &axis, 2)) return NULL;
         return (axis == 0 ? join_rows : join_columns)(cx, (joining){kind, parts, count, axis});
@@ -225,7 +207,7 @@ static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arr
     if (kind == STACK || axis == 0 || axis == -2) rv_match_tables(cx, parts, count);
     int rank = 0;
     for (int i = 0; i < count && !rv_failed(cx); i++) {
-        parts[i] = rv_array_argument(cx, parts[i]);
+        parts[i] = rv_array_or_node(cx, parts[i]);
         if (parts[i] && kind != STACK && rv_is_atom(parts[i])) parts[i] = as_one_item(cx, parts[i]);
         if (parts[i]) rank = (int)rv_greater(rank, rv_deepest(parts[i]));
     }

@@ -1,14 +1,14 @@
 /* Questions about a whole value: its shape, its first atom, and whether it equals another. Each stops as soon as it
- * has the answer. Dense arrays are compared block by block, by the rules of `==`. */
+ * has the answer. Numbers are compared by the rules of `==`. */
 #include <ravel/arrange.h>
+#include <ravel/fold.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/columns.h"
-#include "ops/list.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "coerce/columns.h"
+#include "coerce/list.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static rv_array *sizes_of(rv_ctx *cx, const rv_dims *shape) {
 static rv_dims dims_of_argument(rv_ctx *cx, rv_array *x) {
     bool is_table = rv_is_numeric_table(x);
     for (int64_t i = 0; is_table && i < x->size; i++) is_table = !x->cells[i]->lazy;
-    return is_table ? RV_DIMS(x->cells[0]->size, x->size) : rv_dims_of(rv_array_argument(cx, x));
+    return is_table ? RV_DIMS(x->cells[0]->size, x->size) : rv_dims_of(rv_array_or_node(cx, x));
 }
 
 rv_array *rv_shape(rv_ctx *cx, rv_array *x) {
@@ -49,7 +49,7 @@ static rv_array *shape_unless_ragged(rv_ctx *cx, const rv_array *a) {
 
 rv_array *rv_rank(rv_ctx *cx, rv_array *a) {
     rv_frame frame = rv_enter(cx, "rank");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave(cx, frame, a ? shape_unless_ragged(cx, a) : NULL);
 }
 
@@ -88,14 +88,10 @@ static bool numbers_equal(rv_ctx *cx, rv_array *a, rv_array *b) {
     if (!rv_same_shape(a, b)) return false;
     if (a->dtype == b->dtype && rv_is_integer(a->dtype) && a->contiguous && b->contiguous)
         return a->size == 0 || memcmp(a->data, b->data, a->size * rv_width(a->dtype)) == 0;
-    rv_array *equal = rv_defer(cx, RV_EQ, (rv_array *[]){a, b}, 2);
-    rv_reader *reader = equal ? rv_reader_open(cx, equal, RV_BOOL, 1) : NULL;
-    if (!reader) return false;
-    for (int64_t start = 0; start < a->size; start += RV_BLOCK) {
-        int64_t count = rv_lesser(RV_BLOCK, a->size - start);
-        if (memchr(rv_read(reader, 0, start, count), false, count) || !rv_proceed(cx)) return false;
-    }
-    return rv_reader_close(cx, reader);
+    rv_frame frame = rv_enter_recording(cx, NULL);
+    bool equal = rv_to_bool(cx, rv_all(cx, rv_eq(cx, a, b), RV_ALL_AXES));
+    rv_leave(cx, frame, NULL);
+    return equal;
 }
 
 static bool lists_equal(rv_ctx *cx, rv_array *a, rv_array *b) {
@@ -140,6 +136,6 @@ static bool values_equal(rv_ctx *cx, rv_array *a, rv_array *b) {
 rv_array *rv_equals_deep(rv_ctx *cx, rv_array *const *values, int count) {
     rv_frame frame = rv_enter(cx, "equalsDeep");
     bool equal = rv_all_given(cx, values, count);
-    for (int i = 1; equal && i < count; i++) equal = values_equal(cx, rv_force(cx, values[0]), rv_force(cx, values[i]));
+    for (int i = 1; equal && i < count; i++) equal = values_equal(cx, values[0], values[i]);
     return rv_leave_strong(cx, frame, rv_bool(cx, equal));
 }

@@ -2,13 +2,14 @@
  * drifts, and both are the same on any number of threads. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
 #include "base/threads.h"
-#include "loop/store.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/map.h"
+#include "graph/view.h"
 #include "ops/map/map.h"
-#include "ops/types.h"
+#include "run/compute.h"
+#include "run/store.h"
 
 #include <math.h>
 #include <ravel/map.h>
@@ -16,8 +17,9 @@
 
 static rv_array *zeros(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
     if ((unsigned)dtype >= RV_DTYPES) return rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
-    rv_array *result = rv_new(cx, dtype, shape->rank, shape->sizes), *zero = rv_scalar(cx, dtype, &(uint64_t){0});
-    return zero && rv_store(cx, result, zero) ? result : NULL;
+    rv_array *repeated = rv_stretched(cx, rv_whole_constant(cx, 0, dtype), shape->rank, shape->sizes);
+    return repeated && rv_is_small(cx, repeated->size) ? rv_copy(cx, repeated, dtype)
+                                                       : rv_cast_node(cx, repeated, dtype);
 }
 
 rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
@@ -27,16 +29,22 @@ rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
 
 typedef struct range {
     rv_number start, stop, step; /* all i64, or all f64 */
-    void *out;
 } range;
 
-static void fill_range(void *job, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const range terms = *(const range *)job;
-    if (terms.start.type == RV_F64)
-        for (int64_t i = begin; i < end; i++) ((double *)terms.out)[i] = terms.start.f + (double)i * terms.step.f;
-    else
-        for (int64_t i = begin; i < end; i++) ((uint64_t *)terms.out)[i] = terms.start.u + (uint64_t)i * terms.step.u;
+static rv_array *range_node(rv_ctx *cx, const range *terms, int64_t length) {
+    rv_array *x = rv_index_node(cx, length);
+    if (terms->start.type == RV_F64) {
+        /* A lone element's step may be infinite, and 0 times that is NaN. */
+        rv_array *step = rv_real_constant(cx, length == 1 ? 0 : terms->step.f, RV_F64);
+        x = rv_map_node2(cx, &rv_mul_rule, RV_F64, rv_cast_node(cx, x, RV_F64), step);
+        return rv_map_node2(cx, &rv_add_rule, RV_F64, rv_real_constant(cx, terms->start.f, RV_F64), x);
+    }
+    if (length == 0 || (terms->start.i == 0 && terms->step.i == 1)) return x;
+    /* The product may wrap, but then so does the sum, back into range. */
+    int64_t first = terms->start.i, last = (int64_t)(terms->start.u + (uint64_t)(length - 1) * terms->step.u);
+    x = rv_map_node2(cx, &rv_unchecked_mul_rule, RV_I64, x, rv_whole_constant(cx, terms->step.i, RV_I64));
+    x = rv_map_node2(cx, &rv_unchecked_add_rule, RV_I64, x, rv_whole_constant(cx, first, RV_I64));
+    return rv_bounded_node(cx, x, (rv_bounds){rv_lesser(first, last), rv_greater(first, last)});
 }
 
 /* -1 if that is not a number that an i64 holds. */
@@ -56,7 +64,7 @@ static int64_t range_length(const range *terms) {
 
 static rv_array *arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *step) {
     rv_array *given[] = {rv_is_absent(start) ? rv_int(cx, 0) : start, stop, rv_is_absent(step) ? rv_int(cx, 1) : step};
-    if (rv_failed(cx)) return NULL;
+    if (!rv_all_given(cx, given, RV_COUNT(given))) return NULL;
     rv_dtype dtype = RV_I64;
     for (int i = 0; i < RV_COUNT(given); i++) {
         if (!rv_is_dense(given[i]) || !rv_is_atom(given[i]))
@@ -69,17 +77,13 @@ static rv_array *arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *s
         if (!converted) return NULL;
         numbers[i] = rv_load_number(converted->data, dtype);
     }
-    range terms = {numbers[0], numbers[1], numbers[2], NULL};
+    range terms = {numbers[0], numbers[1], numbers[2]};
     if (rv_number_to_float(terms.step) == 0) return rv_fail(cx, RV_ERROR_VALUE, "the step must not be 0");
     int64_t length = range_length(&terms);
     if (length < 0)
         return rv_fail(cx, RV_ERROR_VALUE, "cannot count the steps from %s to %s by %s", rv_describe(given[0]).text,
                        rv_describe(given[1]).text, rv_describe(given[2]).text);
-    rv_array *result = rv_new_vector(cx, dtype, length);
-    if (!result) return NULL;
-    if (length == 1) terms.step.u = 0; /* it may be infinite, and 0 times that is NaN */
-    terms.out = result->data;
-    return rv_parallel(cx, length, 1, fill_range, &terms) ? result : NULL;
+    return range_node(cx, &terms, length);
 }
 
 rv_array *rv_arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *step) {
@@ -109,6 +113,7 @@ static void fill_random(void *job, int64_t begin, int64_t end, int worker) {
 static bool read_seed(rv_ctx *cx, rv_array *seed, uint64_t *bits) {
     if (rv_is_absent(seed))
         return getentropy(bits, sizeof *bits) == 0 || rv_fail(cx, RV_ERROR_VALUE, "the system has no seed to give");
+    if (!rv_given(cx, seed)) return false;
     bool is_u64 = seed->dtype == RV_U64 && rv_is_atom(seed);
     *bits = is_u64 ? rv_load_number(seed->data, RV_U64).u : (uint64_t)rv_to_int(cx, seed);
     return !rv_failed(cx);

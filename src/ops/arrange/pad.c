@@ -1,59 +1,43 @@
-/* Padding. The array is stored in the middle of the result, and the margins are then filled from the last axis to the
- * first, so that each element is written once and the widest margins are whole blocks. */
+/* Padding: along each axis in turn, the margins and the array are the pieces of a node. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "graph/arrange.h"
+#include "graph/map.h"
+#include "graph/view.h"
 
 #include <inttypes.h>
 
-/* One end of one axis: `width` positions beyond `edge`, going in `direction`, next to `length` that are filled. */
-typedef struct margin {
-    int axis, direction;
-    int64_t edge, width, length;
-} margin;
-
-/* The positions edge + direction, edge + 2 * direction, ..., in rising order. */
-static rv_array *beyond(rv_ctx *cx, rv_array *slab, margin side, int64_t count) {
-    return rv_sliced(cx, slab, side.axis, side.direction > 0 ? side.edge + 1 : side.edge - count, count, 1);
+/* `count` copies of `slice` along the axis, and as long as x along the others. */
+static rv_array *margin_of(rv_ctx *cx, rv_array *slice, const rv_array *x, int axis, int64_t count) {
+    rv_dims shape = rv_dims_from(x->shape, x->rank);
+    shape.sizes[axis] = count;
+    return rv_stretched(cx, slice, shape.rank, shape.sizes);
 }
 
-/* Each reflection doubles what the next can copy, so a margin far wider than the array takes few steps. */
-static void reflect(rv_ctx *cx, rv_array *slab, margin side) {
-    while (side.width > 0 && !rv_failed(cx)) {
-        int64_t count = rv_lesser(side.width, side.length - 1);
-        int64_t start = side.direction > 0 ? side.edge - 1 : side.edge + count;
-        rv_store(cx, beyond(cx, slab, side, count), rv_sliced(cx, slab, side.axis, start, count, -1));
-        side.edge += side.direction * count;
-        side.length += count;
-        side.width -= count;
-    }
+/* A reflection repeats with twice the distance between the ends as its period. */
+static rv_array *far_reflected(rv_ctx *cx, rv_array *x, int axis, int64_t before, int64_t after) {
+    int64_t last = x->shape[axis] - 1;
+    rv_array *counted = rv_index_node(cx, before + x->shape[axis] + after);
+    counted = rv_map_node2(cx, &rv_add_rule, RV_I64, counted, rv_whole_constant(cx, last - before, RV_I64));
+    rv_array *phase = rv_map_node2(cx, &rv_mod_rule, RV_I64, counted, rv_whole_constant(cx, 2 * last, RV_I64));
+    phase = rv_map_node2(cx, &rv_sub_rule, RV_I64, phase, rv_whole_constant(cx, last, RV_I64));
+    return rv_take_node(cx, x, rv_map_node(cx, &rv_abs_rule, RV_I64, &phase), axis);
 }
 
-static void fill_margin(rv_ctx *cx, rv_array *slab, margin side, rv_array *value, rv_pad_mode mode) {
-    if (side.width == 0) return;
-    if (mode == RV_PAD_REFLECT && side.length > 1) {
-        reflect(cx, slab, side);
-        return;
+static rv_array *pad_axis(rv_ctx *cx, rv_cells cells, int axis, const int64_t widths[2], rv_pad_mode mode) {
+    rv_array *x = cells.array, *margins[2];
+    int64_t length = x->shape[axis];
+    bool reflects = mode == RV_PAD_REFLECT && length > 1;
+    if (reflects && rv_greater(widths[0], widths[1]) >= length) return far_reflected(cx, x, axis, widths[0], widths[1]);
+    for (int side = 0; side < 2; side++) {
+        rv_array *edge = mode == RV_PAD_CONSTANT ? cells.pad : rv_sliced(cx, x, axis, side * (length - 1), 1, 1);
+        margins[side] = reflects ? rv_sliced(cx, x, axis, side ? length - 2 : widths[0], widths[side], -1)
+                                 : margin_of(cx, edge, x, axis, widths[side]);
     }
-    if (mode != RV_PAD_CONSTANT) value = rv_sliced(cx, slab, side.axis, side.edge, 1, 1);
-    rv_store(cx, beyond(cx, slab, side, side.width), value);
-}
-
-/* Fills `slab`, which is as long as the array along the axes before `axis`, and has margins along the rest. */
-static void fill(rv_ctx *cx, rv_array *slab, rv_cells cells, const int64_t *widths, int axis, rv_pad_mode mode) {
-    if (!slab || slab->size == 0) return;
-    if (axis == slab->rank) {
-        rv_store(cx, slab, cells.array);
-        return;
-    }
-    int64_t before = widths[2 * axis], after = widths[2 * axis + 1], length = cells.array->shape[axis];
-    fill(cx, rv_sliced(cx, slab, axis, before, length, 1), cells, widths, axis + 1, mode);
-    fill_margin(cx, slab, (margin){axis, -1, before, before, length}, cells.pad, mode);
-    fill_margin(cx, slab, (margin){axis, 1, before + length - 1, after, length}, cells.pad, mode);
+    return rv_pieces_node(cx, (rv_array *[]){margins[0], x, margins[1]}, 3, axis);
 }
 
 static rv_array *surround(rv_ctx *cx, rv_cells cells, const int64_t *widths, rv_pad_mode mode) {
@@ -73,9 +57,10 @@ static rv_array *surround(rv_ctx *cx, rv_cells cells, const int64_t *widths, rv_
                            axis, rv_describe_shape(x).text);
     }
     if (!grows) return x;
-    rv_array *out = rv_new(cx, x->dtype, x->rank, shape);
-    fill(cx, out, cells, widths, 0, mode);
-    return rv_failed(cx) ? NULL : out;
+    if (rv_checked_size(cx, x->rank, shape) <= 0) return rv_new(cx, x->dtype, x->rank, shape);
+    for (int axis = x->rank - 1; cells.array && axis >= 0; axis--)
+        if (shape[axis] > x->shape[axis]) cells.array = pad_axis(cx, cells, axis, widths + 2 * axis, mode);
+    return cells.array;
 }
 
 rv_array *rv_surrounded(rv_ctx *cx, rv_cells cells, const int64_t *widths) {
@@ -100,7 +85,7 @@ static rv_array *pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value,
     if (value && !rv_is_atom(value))
         return rv_fail(cx, RV_ERROR_SHAPE, "value must be an atom, got %s", rv_describe(value).text);
     /* NumPy's third argument is the mode. */
-    if (value && value->kind == RV_STRING && rv_is_dense(x) && x->size > 0)
+    if (value && value->kind == RV_STRING && rv_is_numeric(x) && x->size > 0)
         return rv_fail(cx, RV_ERROR_TYPE, "cannot pad numbers with %s; a mode is named, as in mode=\"edge\"",
                        rv_describe(value).text);
     rv_cells cells = mode == RV_PAD_CONSTANT ? rv_cells_with_pad(cx, x, rv_pad_for(cx, x, value)) : rv_cells_of(cx, x);
@@ -110,6 +95,6 @@ static rv_array *pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value,
 
 rv_array *rv_pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value, rv_pad_mode mode) {
     rv_frame frame = rv_enter(cx, "pad");
-    x = rv_array_argument(cx, x);
+    x = rv_array_or_node(cx, x);
     return rv_leave_strong(cx, frame, x ? pad(cx, x, widths, value, mode) : NULL);
 }

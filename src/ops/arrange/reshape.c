@@ -3,11 +3,11 @@
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
+#include "run/store.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,12 +19,12 @@ typedef struct flattening {
     rv_array *out;  /* NULL while counting */
 } flattening;
 
-/* A dense array with its first `depth` axes as one. */
+/* A numeric array with its first `depth` axes as one. */
 static rv_array *merge_axes(rv_ctx *cx, rv_array *a, int depth) {
     depth = (int)rv_lesser(depth, a->rank);
     int64_t shape[RV_MAX_RANK + 1] = {rv_product(a->shape, depth)};
     memcpy(shape + 1, a->shape + depth, (a->rank - depth) * sizeof(int64_t));
-    return depth == 1 ? a : rv_reshaped(cx, a, a->rank - depth + 1, shape);
+    return depth == 1 ? a : rv_reshape_node(cx, a, a->rank - depth + 1, shape);
 }
 
 static void count_part(rv_ctx *cx, flattening *walk, const rv_array *part, int depth) {
@@ -65,7 +65,7 @@ static void walk_parts(rv_ctx *cx, flattening *walk, rv_array *value, int depth)
 
 static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
-    if (rv_is_dense(a)) return merge_axes(cx, a, depth);
+    if (rv_is_numeric(a)) return merge_axes(cx, a, depth);
     flattening walk = {.dtype = RV_ANY};
     walk_parts(cx, &walk, a, depth);
     if (rv_failed(cx)) return NULL;
@@ -79,13 +79,13 @@ static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
 
 rv_array *rv_vectorize(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter(cx, "vectorize");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave_view(cx, frame, a ? vectorize(cx, a, depth) : NULL);
 }
 
 static rv_cells atoms_of(rv_ctx *cx, rv_array *a) {
-    a = rv_array_argument(cx, a);
-    return rv_cells_of(cx, a && !rv_is_dense(a) ? vectorize(cx, a, RV_ATOMS) : a);
+    a = rv_array_or_node(cx, a);
+    return rv_cells_of(cx, a && !rv_is_numeric(a) ? vectorize(cx, a, RV_ATOMS) : a);
 }
 
 static rv_array *view(rv_ctx *cx, rv_array *x, const rv_dims *given) {
@@ -99,7 +99,7 @@ static rv_array *view(rv_ctx *cx, rv_array *x, const rv_dims *given) {
         return rv_fail(cx, RV_ERROR_SHAPE, "the %" PRId64 " elements of shape %s do not fit shape %s", x->size,
                        rv_describe_shape(x).text, rv_describe_dims(given->rank, given->sizes).text);
     if (unknown >= 0) shape.sizes[unknown] = x->size / known;
-    return rv_reshaped(cx, x, shape.rank, shape.sizes);
+    return rv_reshape_node(cx, x, shape.rank, shape.sizes);
 }
 
 rv_array *rv_view(rv_ctx *cx, rv_array *x, rv_dims shape) {
@@ -110,7 +110,8 @@ rv_array *rv_view(rv_ctx *cx, rv_array *x, rv_dims shape) {
 
 /* The first `size` atoms of a, as a vector. Only the items that hold them are read. */
 static rv_array *cut_short(rv_ctx *cx, rv_array *a, int64_t size) {
-    if (size < a->size && a->rank > 0) a = rv_sliced(cx, a, 0, 0, rv_divide_up(size, a->size / a->shape[0]), 1);
+    if (size == a->size) return a;
+    if (a->rank > 0) a = rv_sliced(cx, a, 0, 0, rv_divide_up(size, a->size / a->shape[0]), 1);
     return a ? rv_sliced(cx, merge_axes(cx, a, RV_ATOMS), 0, 0, size, 1) : NULL;
 }
 
@@ -119,7 +120,7 @@ static rv_array *repeat(rv_ctx *cx, rv_array *run, int64_t size) {
     enum { LONG_RUN = 512 };
     if (run && run->size > 1 && run->size < LONG_RUN && size > 8 * LONG_RUN)
         run = repeat(cx, run, rv_round_up(LONG_RUN, run->size));
-    rv_array *out = run ? rv_new_vector(cx, run->dtype, size) : NULL;
+    rv_array *out = rv_computed(cx, run) ? rv_new_vector(cx, run->dtype, size) : NULL;
     if (!out) return NULL;
     int64_t rest = size % run->size;
     rv_store(cx, rv_new_view(cx, out, out->data, 2, (int64_t[]){size / run->size, run->size}, NULL), run);
@@ -134,7 +135,7 @@ static rv_array *reshape(rv_ctx *cx, const rv_dims *shape, rv_array *a) {
         return rv_fail(cx, RV_ERROR_VALUE, "cannot fill shape %s from an empty array",
                        rv_describe_dims(shape->rank, shape->sizes).text);
     rv_array *atoms = size <= a->size ? cut_short(cx, a, size) : repeat(cx, merge_axes(cx, a, RV_ATOMS), size);
-    return atoms ? rv_reshaped(cx, atoms, shape->rank, shape->sizes) : NULL;
+    return atoms ? rv_reshape_node(cx, atoms, shape->rank, shape->sizes) : NULL;
 }
 
 rv_array *rv_reshape(rv_ctx *cx, rv_dims shape, rv_array *a) {
@@ -158,7 +159,7 @@ static rv_array *squeeze(rv_ctx *cx, rv_array *x, int axis) {
 
 rv_array *rv_squeeze(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter(cx, "squeeze");
-    rv_cells cells = rv_cells_of(cx, rv_array_argument(cx, x));
+    rv_cells cells = rv_cells_of(cx, rv_array_or_node(cx, x));
     return rv_leave_view(cx, frame, cells.array ? rv_from_cells(cx, cells, squeeze(cx, cells.array, axis)) : NULL);
 }
 
@@ -169,19 +170,16 @@ static rv_array *windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, in
     if (size > x->shape[axis])
         return rv_fail(cx, RV_ERROR_SHAPE, "a window of %" PRId64 " does not fit axis %d of shape %s", size, axis,
                        rv_describe_shape(x).text);
-    int64_t shape[RV_MAX_RANK + 1], strides[RV_MAX_RANK + 1];
-    memcpy(shape, x->shape, x->rank * sizeof(int64_t));
-    memcpy(strides, x->strides, x->rank * sizeof(int64_t));
-    shape[x->rank] = size;
-    strides[x->rank] = x->strides[axis];
-    shape[axis] = (x->shape[axis] - size) / step + 1;
-    if (shape[axis] > 1) strides[axis] *= step;
-    return rv_new_view(cx, x, x->data, x->rank + 1, shape, strides);
+    rv_view_axis axes[RV_MAX_RANK + 1];
+    for (int i = 0; i < x->rank; i++) axes[i] = (rv_view_axis){x->shape[i], 1, i};
+    axes[axis] = (rv_view_axis){(x->shape[axis] - size) / step + 1, step, axis};
+    axes[x->rank] = (rv_view_axis){size, 1, axis};
+    return rv_viewed(cx, x, NULL, x->rank + 1, axes);
 }
 
 rv_array *rv_windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, int axis) {
     rv_frame frame = rv_enter(cx, "windows");
-    rv_cells cells = rv_cells_of(cx, rv_array_argument(cx, x));
+    rv_cells cells = rv_cells_of(cx, rv_array_or_node(cx, x));
     rv_array *moved = cells.array ? windows(cx, cells.array, size, step, axis) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }

@@ -1,19 +1,19 @@
 /* rotateAxis and shiftAxis. Either makes each lane from the end of one source and the start of another: the lane itself
  * twice, or the lane and a run of pads.
  *
- * One amount for the whole array is two block copies, the longer as a single run if the other is a sliver. With an
+ * One amount for the whole array makes a node of two pieces. With an
  * amount per lane, the axis is moved last, so that every lane is a row: two copies for a long row, streamed if the
  * result is large, and a branch-free loop for a short one. Ragged data goes list by list down to the axis. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
 #include "base/threads.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/arrange.h"
+#include "graph/view.h"
 #include "kernels/move.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
 
 #include <string.h>
 
@@ -33,39 +33,18 @@ static inline seam seam_of(int64_t by, int64_t length, bool padded) {
     return (seam){by + (by < 0) * length, padded && by < 0, padded && by >= 0};
 }
 
-/* Positions along the axis that move together, or are filled with a pad. */
-typedef struct stretch {
-    int64_t to, from, count;
-    rv_array *pad;
-} stretch;
-
-static void move_stretch(rv_ctx *cx, rv_array *out, rv_array *a, int axis, stretch part) {
-    rv_array *source = part.pad ? part.pad : rv_sliced(cx, a, axis, part.from, part.count, 1);
-    rv_store(cx, rv_sliced(cx, out, axis, part.to, part.count, 1), source);
-}
-
-/* The same for every lane of a contiguous array in one run, which also overwrites the rest of each lane. */
-static void move_stretch_as_run(rv_ctx *cx, rv_array *out, rv_array *a, int axis, stretch part) {
-    int64_t inner = rv_lanes_of(a, axis).inner;
-    stretch run = {part.to * inner, part.from * inner, a->size - (a->shape[axis] - part.count) * inner, part.pad};
-    move_stretch(cx, rv_reshaped(cx, out, 1, &a->size), rv_reshaped(cx, a, 1, &a->size), 0, run);
+static rv_array *part_of(rv_ctx *cx, rv_cells cells, int axis, int64_t start, int64_t count, bool is_pads) {
+    rv_array *part = rv_sliced(cx, cells.array, axis, start, count, 1);
+    return part && is_pads ? rv_stretched(cx, cells.pad, part->rank, part->shape) : part;
 }
 
 static rv_array *turn_all(rv_ctx *cx, rv_cells cells, int64_t by, int axis) {
-    rv_array *a = cells.array;
-    rv_lanes lanes = rv_lanes_of(a, axis);
-    seam cut = seam_of(by, lanes.length, cells.pad);
-    if (cut.at == 0 && !cut.pads_head) return a;
-    rv_array *out = rv_new(cx, a->dtype, a->rank, a->shape);
-    stretch head = {0, cut.at, lanes.length - cut.at, cut.pads_head ? cells.pad : NULL};
-    stretch tail = {head.count, 0, cut.at, cut.pads_tail ? cells.pad : NULL};
-    stretch longer = head.count > tail.count ? head : tail, shorter = head.count > tail.count ? tail : head;
-    if (a->contiguous && shorter.count * lanes.inner * rv_width(a->dtype) <= RV_ALIGNMENT)
-        move_stretch_as_run(cx, out, a, axis, longer);
-    else
-        move_stretch(cx, out, a, axis, longer);
-    move_stretch(cx, out, a, axis, shorter);
-    return rv_failed(cx) ? NULL : out;
+    int64_t length = cells.array->shape[axis];
+    seam cut = seam_of(by, length, cells.pad);
+    if (cut.at == 0 && !cut.pads_head) return cells.array;
+    rv_array *pieces[] = {part_of(cx, cells, axis, cut.at, length - cut.at, cut.pads_head),
+                          part_of(cx, cells, axis, 0, cut.at, cut.pads_tail)};
+    return rv_pieces_node(cx, pieces, 2, axis);
 }
 
 typedef struct row_job {
@@ -195,7 +174,7 @@ static rv_array *turn(rv_ctx *cx, turning job) {
 }
 
 static rv_array *check_and_turn(rv_ctx *cx, turning job) {
-    job.a = rv_array_argument(cx, job.a);
+    job.a = rv_array_or_node(cx, job.a);
     job.by = rv_array_argument(cx, job.by);
     if (!job.by || !rv_check_axis(cx, &job.axis, rv_deepest(job.a))) return NULL;
     if (job.shifts) job.pad = rv_pad_for(cx, job.a, job.pad);

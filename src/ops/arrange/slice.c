@@ -3,10 +3,10 @@
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static range read_drop(rv_ctx *cx, rv_array *entry) {
 
 /* One range for each entry, where null is the whole axis, and an atom is a list of one. `a` is NULL after an error. */
 static slicing read_slicing(rv_ctx *cx, rv_array *a, rv_array *entries, range_reader *read) {
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     entries = rv_array_argument(cx, entries);
     if (!entries) return (slicing){0};
     int64_t count = rv_is_atom(entries) ? 1 : entries->shape[0];

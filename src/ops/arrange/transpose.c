@@ -1,22 +1,17 @@
-/* Reordering and reversing axes. Dense results are views, so the elements move only when something reads them. A
- * deferred chain stays deferred under a permutation, which then becomes the strides of its one pass. */
+/* Reordering and reversing axes. Numeric results are views, so the elements move only when something reads them. */
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/list.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 
-static rv_cells transposable(rv_ctx *cx, rv_array *a) {
-    if (rv_given(cx, a) && a->kind == RV_DEFERRED && !a->weak) return (rv_cells){.array = a};
-    return rv_rectangular_cells(cx, rv_array_argument(cx, a));
-}
+static rv_cells transposable(rv_ctx *cx, rv_array *a) { return rv_rectangular_cells(cx, rv_array_or_node(cx, a)); }
 
 static rv_array *reverse_order(rv_ctx *cx, rv_array *a) {
     int axes[RV_MAX_RANK];
     for (int i = 0; i < a->rank; i++) axes[i] = a->rank - 1 - i;
-    return rv_defer_permute(cx, a, axes);
+    return rv_permuted(cx, a, axes);
 }
 
 rv_array *rv_t(rv_ctx *cx, rv_array *a) {
@@ -53,7 +48,7 @@ static rv_array *transpose(rv_ctx *cx, rv_array *a, const int *given, int count)
     if (named >> rank)
         return rv_fail(cx, RV_ERROR_SHAPE, "the axes for shape %s repeat, but leave out result axis %d",
                        rv_describe_shape(a).text, rank);
-    return rank == count ? rv_defer_permute(cx, a, axes) : diagonal(cx, rv_force(cx, a), axes, rank);
+    return rank == count ? rv_permuted(cx, a, axes) : diagonal(cx, rv_computed(cx, a), axes, rank);
 }
 
 rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {
@@ -82,7 +77,7 @@ static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int coun
 
 rv_array *rv_reverse_axis(rv_ctx *cx, rv_array *a, const int *axes, int count) {
     rv_frame frame = rv_enter(cx, "reverseAxis");
-    rv_cells cells = rv_rectangular_cells(cx, rv_array_argument(cx, a));
+    rv_cells cells = transposable(cx, a);
     rv_array *moved = cells.array ? reverse_axes(cx, cells.array, axes, count) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }
@@ -102,7 +97,7 @@ static rv_array *reverse_item(rv_ctx *cx, void *state, int64_t index) {
 static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
     if (rv_is_atom(a) || a->size == 0) return a;
-    if (rv_is_dense(a)) return reversed(cx, a, (int)rv_lesser(depth, a->rank - 1));
+    if (rv_is_numeric(a)) return reversed(cx, a, (int)rv_lesser(depth, a->rank - 1));
     int64_t atoms = 0;
     for (int64_t i = 0; i < a->size; i++) atoms += rv_is_atom(a->cells[i]);
     if (depth == 0 || atoms == a->size) return rv_from_handles(cx, reversed(cx, rv_to_handles(cx, a, 1), 0));
@@ -112,6 +107,6 @@ static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
 
 rv_array *rv_reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter(cx, "reverseDeep");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave_view(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
 }

@@ -8,13 +8,14 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "coerce/types.h"
+#include "graph/faults.h"
+#include "graph/view.h"
 #include "ops/fold/fold.h"
-#include "ops/fold/fold_dense.h"
-#include "ops/list.h"
-#include "ops/map/chain.h"
-#include "ops/types.h"
+#include "run/faults.h"
 
 typedef struct fold_request {
     rv_fn *f;
@@ -33,12 +34,12 @@ typedef struct list_walk {
 } list_walk;
 
 static bool takes_dense_path(const fold_request *request, const rv_array *a) {
-    return rv_is_numeric(a) && request->traits.style != RV_OPAQUE && (!request->init || rv_is_dense(request->init));
+    return rv_is_numeric(a) && request->traits.style != RV_OPAQUE && (!request->init || rv_is_numeric(request->init));
 }
 
 static rv_array *reversed(rv_ctx *cx, rv_array *x, int axis) {
     int64_t length = x ? x->shape[axis] : 0;
-    return length > 1 ? rv_sliced(cx, rv_force(cx, x), axis, length - 1, length, -1) : x;
+    return length > 1 ? rv_sliced(cx, x, axis, length - 1, length, -1) : x;
 }
 
 static rv_array *fold_dense(rv_ctx *cx, const fold_request *request, rv_array *x, int axis) {
@@ -56,7 +57,7 @@ static rv_array *take_item(rv_ctx *cx, void *state, int64_t step) {
         /* f gets the only reference to the accumulator, so that it can update that in place. */
         rv_array *args[] = {walk->holder->cells[0], rv_share(item)};
         walk->holder->cells[0] = NULL;
-        item = rv_force(cx, rv_call_giving(cx, walk->request->f, args, 2));
+        item = rv_call_giving(cx, walk->request->f, args, 2);
         for (int i = 0; i < RV_COUNT(args); i++) rv_recycle(cx, args[i]);
     }
     return item && rv_put(cx, walk->holder, 0, item) ? item : NULL;
@@ -73,14 +74,19 @@ static rv_array *sample_of(rv_ctx *cx, const rv_array *like, int rank, const int
 static const rv_array *settled_accumulator(rv_ctx *cx, const fold_request *request, rv_array *list) {
     rv_array *item = sample_of(cx, list, list->rank - 1, list->shape + 1);
     rv_array *total = request->init ? request->init : item;
-    for (int step = 0; step < RV_MOST_UNSETTLED_STEPS && total && rv_is_numeric(total); step++) {
+    const rv_array *settled = NULL;
+    if (!rv_settle_faults(cx)) return NULL;
+    cx->guarded = true;
+    for (int step = 0; step < RV_MOST_UNSETTLED_STEPS && !settled && total && rv_is_numeric(total); step++) {
         rv_array *pair[] = {sample_of(cx, total, total->rank, total->shape), item};
-        rv_array *next = rv_apply_deferred(cx, request->f, pair, 2);
-        if (next && next->dtype == total->dtype && next->weak == total->weak && rv_same_shape(next, total)) return next;
+        rv_array *next = rv_apply_recorded(cx, request->f, pair, 2);
+        if (next && next->dtype == total->dtype && next->weak == total->weak && rv_same_shape(next, total))
+            settled = next;
         total = next;
     }
-    if (cx->status != RV_ERROR_MEMORY && cx->status != RV_ERROR_INTERRUPTED) rv_clear(cx);
-    return NULL;
+    cx->guarded = false;
+    rv_take_error(cx);
+    return settled;
 }
 
 /* Early accumulators, such as the first item, are converted and stretched to be like the later ones. */
@@ -124,6 +130,7 @@ static bool totals_mixed_numbers(const fold_request *request, const rv_array *li
 static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *list) {
     if (totals_mixed_numbers(request, list) && !(list = rv_numbers(cx, list))) return NULL;
     if (takes_dense_path(request, list)) return fold_dense(cx, request, list, 0);
+    if (!rv_given(cx, list) || (request->init && !rv_given(cx, request->init))) return NULL;
     list_walk walk = {request, list, .holder = rv_new_list(cx, 1)};
     if (walk.holder && request->traits.broadcasts && rv_is_dense(list))
         walk.settled = settled_accumulator(cx, request, list);
@@ -167,7 +174,7 @@ static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a,
     int axis = (int)rv_lesser(depth, a->rank) - 1;
     if (takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init)))
         return fold_dense(cx, request, a, axis);
-    if (!(a = rv_force(cx, a))) return NULL;
+    if (!(a = rv_computed(cx, a))) return NULL;
     if (rv_product(a->shape, axis + request->running) == 0)
         return rv_new_untyped(cx, axis + request->running, a->shape);
     if (depth > 1 && holds_lists(cx, a))
@@ -178,7 +185,7 @@ static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a,
 /* Moves one of the first `rank` axes of a value that is rectangular that far. */
 static rv_array *move_axis(rv_ctx *cx, rv_array *a, int rank, int from, int to) {
     if (!a || from == to) return a;
-    if (rv_is_dense(a)) return rv_axis_moved(cx, a, from, to);
+    if (rv_is_numeric(a)) return rv_axis_moved(cx, a, from, to);
     rv_array *handles = rv_axis_moved(cx, rv_to_handles(cx, a, rank), from, to);
     return handles ? rv_from_handles(cx, handles) : NULL;
 }
@@ -207,7 +214,7 @@ __attribute__((noinline)) static rv_array *stretched_init(rv_ctx *cx, rv_array *
 
 /* New leading axes of the items go in front, unless the folded axis is there. */
 static rv_array *fold_whole_items(rv_ctx *cx, fold_request request, rv_array *a, int rank, int axis) {
-    if (!(a = move_axis(cx, rv_force(cx, a), rank, axis, 0))) return NULL;
+    if (!(a = move_axis(cx, rv_computed(cx, a), rank, axis, 0))) return NULL;
     request.init = stretched_init(cx, request.init, a);
     rv_array *result = rv_failed(cx) ? NULL : fold_list(cx, &request, a);
     if (!result || !request.running || axis == 0) return result;
@@ -221,7 +228,7 @@ static rv_array *fold_axis(rv_ctx *cx, const fold_request *request, rv_array *a,
     if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank)) return NULL;
     if (takes_dense_path(request, a)) return fold_dense(cx, request, a, axis);
     if (needs_whole_items(request)) return fold_whole_items(cx, *request, a, rank, axis);
-    if (!(a = move_axis(cx, rv_force(cx, a), rank, axis, rank - 1))) return NULL;
+    if (!(a = move_axis(cx, rv_computed(cx, a), rank, axis, rank - 1))) return NULL;
     rv_array *result = fold_deep(cx, request, a, rank);
     return request->running ? move_axis(cx, result, rank, rank - 1, axis) : result;
 }
@@ -240,17 +247,17 @@ __attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_ar
     rv_dims longest = {0};
     measure_longest(a, 0, &longest);
     longest.rank = (int)rv_lesser(longest.rank, depth);
-    return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), rv_force(cx, pad));
+    return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), rv_computed(cx, pad));
 }
 
-/* Checks the arguments that all folds share. Returns `a`, which is now deferred or else not pending at all. */
+/* Checks the arguments that all folds share. Returns `a`, which may be a node. */
 static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int depth) {
-    if (!rv_given(cx, a) || !rv_check_function(cx, request->f)) return NULL;
+    if (!rv_present(cx, a) || !rv_check_function(cx, request->f)) return NULL;
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "the depth is %d, but it cannot be negative", depth);
     request->traits = rv_traits(cx, request->f, 2);
-    request->init = rv_is_absent(request->init) ? NULL : rv_force(cx, request->init);
-    if (rv_failed(cx)) return NULL;
-    return a->kind == RV_DEFERRED && !rv_is_atom(a) ? a : rv_array_argument(cx, a);
+    if (rv_is_absent(request->init)) request->init = NULL;
+    if (request->init && !rv_is_node(request->init)) rv_given(cx, request->init);
+    return rv_array_or_node(cx, a);
 }
 
 rv_array *rv_reduce_axis_at(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad, int depth) {
@@ -269,14 +276,13 @@ rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array 
     rv_frame frame = rv_enter(cx, "reduceDeep");
     fold_request request = {.f = f, .init = init};
     a = rv_with_typed_empties(cx, prepare(cx, &request, a, depth));
-    return rv_leave_strong(cx, frame,
-                           a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : rv_force(cx, a));
+    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : a);
 }
 
 static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a) {
     bool keeps_shape = takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init));
     if (keeps_shape) return rv_fold_elementwise(cx, a, request->f, RV_ALL_AXES, request->init, false);
-    a = rv_vectorize(cx, rv_force(cx, a), RV_ATOMS);
+    a = rv_vectorize(cx, rv_computed(cx, a), RV_ATOMS);
     return a ? fold_list(cx, request, a) : NULL;
 }
 

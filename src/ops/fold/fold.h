@@ -1,4 +1,4 @@
-/* What folds know about the built-in operators. */
+/* Folds and scans of numbers by an element-wise function. They may give a node. */
 #pragma once
 
 #include "array/function.h"
@@ -6,7 +6,11 @@
 /* No chain of promotions of an accumulator is longer. */
 enum { RV_MOST_UNSETTLED_STEPS = 8 };
 
-/* The fold of nothing, as a strong scalar of the numeric `dtype`. NULL with no error if the operator has none. */
-rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype);
-/* Whether a fold may regroup its items. */
-bool rv_op_is_associative(rv_op op);
+/* Along a valid axis. `init` is NULL or numeric, and broadcasts. A fold from an atom may take RV_ALL_AXES. */
+rv_array *rv_fold_elementwise(rv_ctx *cx, rv_array *x, rv_fn *f, int axis, rv_array *init, bool running);
+
+/* One step after another along the first axis, which stays. `start` is NULL, or like x but with length 1 there. */
+rv_array *rv_fold_in_order(rv_ctx *cx, rv_array *x, rv_fn *f, rv_array *start, bool running);
+
+/* The error for a fold of nothing that has neither an init nor an identity. */
+void *rv_fail_empty_fold(rv_ctx *cx, const rv_array *x);

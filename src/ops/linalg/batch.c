@@ -4,11 +4,11 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
 #include "base/threads.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "ops/linalg/grid.h"
-#include "ops/types.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,11 +2,11 @@
  * the result's type, and leading axes are a batch. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "ops/linalg/batch.h"
 #include "ops/product/multiply.h"
-#include "ops/types.h"
 
 #include <float.h>
 #include <math.h>

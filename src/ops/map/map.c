@@ -1,16 +1,15 @@
-/* map, mapScalar and outer. They descend list by list. As soon as the operands are dense, an element-wise function is
+/* map, mapScalar and outer. They descend list by list. As soon as the operands are numeric, an element-wise function is
  * called once, on views of the whole, and runs fused. Any other function is called item by item. */
 #include "ops/map/map.h"
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/columns.h"
-#include "ops/convert.h"
-#include "ops/list.h"
-#include "ops/map/chain.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "coerce/columns.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
+#include "ops/callback.h"
 
 #include <ravel/map.h>
 #include <string.h>
@@ -32,7 +31,7 @@ bool rv_join_shapes(rv_ctx *cx, rv_dims *shape, const int64_t *front, int front_
 rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
     if (rv_traits(cx, f, count).style == RV_OPAQUE) return NULL;
     rv_array **aligned = rv_scratch(cx, count, sizeof *aligned);
-    if (!aligned || !rv_all_given(cx, args, count)) return NULL;
+    if (!aligned || !rv_all_present(cx, args, count)) return NULL;
     int rank = lead->rank;
     for (int i = 0; i < count; i++) rank = (int)rv_greater(rank, args[i]->rank);
 
@@ -43,21 +42,21 @@ rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count,
         aligned[i] = missing ? rv_expanded(cx, args[i], lead->rank, missing) : args[i];
         padded |= missing > 0;
     }
-    rv_array *result = rv_failed(cx) ? NULL : rv_apply_deferred(cx, f, aligned, count);
+    rv_array *result = rv_failed(cx) ? NULL : rv_apply_recorded(cx, f, aligned, count);
     if (!result || !rv_is_numeric(result)) return NULL;
-    if (rv_is_atom(result)) return rv_defer_stretch(cx, result, lead->rank, lead->sizes);
+    if (rv_is_atom(result)) return rv_stretched(cx, result, lead->rank, lead->sizes);
     /* If f ignores its argument of the highest rank, this axis is only padding. Single items will tell. */
     if (padded && result->shape[lead->rank] == 1) return NULL;
 
     rv_dims shape = rv_dims_from(result->shape, result->rank);
     memcpy(shape.sizes, lead->sizes, lead->rank * sizeof *lead->sizes);
-    return rv_defer_stretch(cx, result, shape.rank, shape.sizes);
+    return rv_stretched(cx, result, shape.rank, shape.sizes);
 }
 
 /* The whole result for dense arguments, or NULL with no error if f must see each item. */
 static rv_array *apply_dense(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
     rv_array *result = rv_apply_whole(cx, f, args, count, lead);
-    if (result) return rv_with_weakness(cx, rv_force(cx, result), false);
+    if (result) return rv_with_weakness(cx, result, false);
     if (rv_failed(cx) || rv_product(lead->sizes, lead->rank) > 0) return NULL;
     return rv_new_untyped(cx, lead->rank, lead->sizes);
 }
@@ -108,7 +107,7 @@ static bool match_axes(rv_ctx *cx, const map_walk *walk, int depth, int64_t *siz
 
 OUT_OF_LINE static rv_array *map_dense(rv_ctx *cx, const map_walk *walk) {
     for (int i = 0; i < walk->count; i++)
-        if (!rv_is_dense(walk->arrays[i])) return NULL;
+        if (!rv_is_numeric(walk->arrays[i])) return NULL;
     rv_dims lead = {.rank = (int)rv_lesser(walk->depth, walk->arrays[0]->rank)};
     if (!match_axes(cx, walk, walk->depth, lead.sizes)) return NULL;
     return apply_dense(cx, walk->f, walk->arrays, walk->count, &lead);
@@ -122,9 +121,16 @@ static rv_array *map_level(rv_ctx *cx, map_walk *walk) {
     return result || rv_failed(cx) ? result : rv_tabulate(cx, length, map_item, walk);
 }
 
+static bool stores_nothing(rv_ctx *cx, rv_fn *f, rv_array *const *arrays, int count) {
+    for (int i = 0; i < count; i++)
+        if (!rv_is_numeric(arrays[i])) return false;
+    return rv_is_recordable(cx, f, count);
+}
+
 /* The result has at least a byte for each position along the axes on which the arrays are rectangular. */
 OUT_OF_LINE static bool has_room_to_map(rv_ctx *cx, const map_walk *walk) {
     rv_dims all = {0}, own;
+    if (stores_nothing(cx, walk->f, walk->arrays, walk->count)) return true;
     for (int i = 0; i < walk->count; i++) {
         rv_measure(walk->arrays[i], walk->depth, &own);
         for (int axis = 0; axis < own.rank; axis++)
@@ -138,10 +144,11 @@ static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     rv_frame frame = rv_enter(cx, name);
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
-                 rv_all_given(cx, walk.arrays, walk.count);
+                 rv_all_present(cx, walk.arrays, walk.count);
+    for (int i = 0; ready && i < walk.count; i++) ready = rv_is_node(walk.arrays[i]) || rv_given(cx, walk.arrays[i]);
     rv_array **arrays = ready ? rv_scratch(cx, walk.count, sizeof *arrays) : NULL;
     if (arrays) rv_match_tables(cx, memcpy(arrays, walk.arrays, walk.count * sizeof *arrays), walk.count);
-    for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_argument(cx, arrays[i]);
+    for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_or_node(cx, arrays[i]);
     walk.arrays = arrays;
     return rv_leave_strong(cx, frame,
                            arrays && !rv_failed(cx) && has_room_to_map(cx, &walk) ? map_level(cx, &walk) : NULL);
@@ -181,7 +188,7 @@ static rv_array *outer_item(rv_ctx *cx, void *state, int64_t index) {
 OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
     rv_array *a = walk->a, *b = walk->b;
     int a_rank = (int)rv_lesser(walk->a_depth, a->rank), b_rank = (int)rv_lesser(walk->b_depth, b->rank);
-    bool dense = rv_is_dense(a) && rv_is_dense(b);
+    bool dense = rv_is_numeric(a) && rv_is_numeric(b);
     if (!dense && rv_product(a->shape, a_rank) > 0) return NULL;
     rv_dims lead;
     if (!rv_join_shapes(cx, &lead, a->shape, a_rank, b->shape, b_rank)) return NULL;
@@ -206,14 +213,17 @@ OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int de
 
 static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
     rv_frame frame = rv_enter(cx, name);
+    for (int i = 0; i < 2; i++)
+        if (rv_kind_of(i ? walk.b : walk.a) != RV_NUMERIC) rv_given(cx, i ? walk.b : walk.a);
     /* Rows meet rows at depth 1. Deeper, each element meets every other, whatever its column. */
     if (walk.a_depth == 1 && walk.b_depth == 1 && rv_is_numeric_table(walk.a) && rv_is_numeric_table(walk.b))
         walk.b = rv_ordered_like(cx, walk.b, walk.a);
     if (walk.a_depth > 0) walk.a = rv_as_array(cx, walk.a);
     if (walk.b_depth > 0) walk.b = rv_as_array(cx, walk.b);
-    bool ready = rv_given(cx, walk.a) && rv_given(cx, walk.b) && rv_check_function(cx, walk.f) &&
+    bool ready = rv_present(cx, walk.a) && rv_present(cx, walk.b) && rv_check_function(cx, walk.f) &&
                  check_depth(cx, walk.a_depth) &&
-                 rv_check_room(cx, least_items(cx, walk.a, walk.a_depth), least_items(cx, walk.b, walk.b_depth));
+                 (stores_nothing(cx, walk.f, (rv_array *[]){walk.a, walk.b}, 2) ||
+                  rv_check_room(cx, least_items(cx, walk.a, walk.a_depth), least_items(cx, walk.b, walk.b_depth)));
     return rv_leave_strong(cx, frame, ready ? outer_level(cx, &walk) : NULL);
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "array/function.h"
-#include "ops/list.h"
+#include "coerce/list.h"
 
 /* The shape of `back` inside that of `front`, or an error if that passes the limit on rank. */
 bool rv_join_shapes(rv_ctx *cx, rv_dims *shape, const int64_t *front, int front_rank, const int64_t *back,
                     int back_rank);
 
-/* One call of f that stands for a call on each item. The arguments are dense atoms, or start with axes that broadcast
- * to `lead`. The result starts with `lead` itself, and may be deferred. NULL with no error if f needs single items. */
+/* One call of f that stands for a call on each item. The arguments are numeric atoms, or start with axes that broadcast
+ * to `lead`. The result starts with `lead` itself, and may be a node. NULL with no error if f needs single items. */
 rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead);
 
 /* rv_outer, with a depth for each side. */

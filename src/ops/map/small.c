@@ -1,106 +1,143 @@
 #include "ops/map/small.h"
+
 #include "array/scope.h"
-#include "array/view.h"
+#include "array/shape.h"
 #include "kernels/convert.h"
-#include "kernels/rule.h"
-#include "ops/map/defer.h"
+#include "run/stream.h"
 
 #include <string.h>
 
-static bool compares(rv_op op) { return op >= RV_EQ && op <= RV_GE; }
-
 /* NULL unless the operands have one dtype, in which the operation is done. */
-static inline rv_map_kernel *kernel_if_alike(rv_isa isa, rv_op op, const rv_array *a, const rv_array *b) {
-    bool computes = op <= RV_MOD || op == RV_MIN || op == RV_MAX;
-    return (compares(op) || computes) && a->dtype == b->dtype ? rv_kernel_of(rv_rule_of(op), isa, a->dtype) : NULL;
+static inline rv_map_kernel *kernel_if_alike(rv_isa isa, const rv_rule *rule, const rv_array *a, const rv_array *b) {
+    bool is_plain = rule->arity == 2 && rule->op != RV_POW && a->dtype == b->dtype;
+    return is_plain ? rv_kernel_of(rule, isa, a->dtype) : NULL;
 }
 
-rv_array *rv_combine_alike(rv_ctx *cx, rv_op op, const rv_array *a, const rv_array *b) {
+static inline rv_dtype result_if_alike(const rv_rule *rule, const rv_array *a) {
+    return rv_gives_bools(rule->typing) ? RV_BOOL : a->dtype;
+}
+
+rv_array *rv_combine_alike(rv_ctx *cx, const rv_rule *rule, const rv_array *a, const rv_array *b) {
     if (rv_failed(cx) || !a || !b || !a->contiguous || !b->contiguous) return NULL;
-    if (a->rank != b->rank || a->size > RV_SMALL) return NULL;
+    if (a->rank != b->rank || !rv_is_small(cx, a->size)) return NULL;
     for (int i = 0; i < a->rank; i++)
         if (a->shape[i] != b->shape[i]) return NULL;
-    rv_map_kernel *kernel = kernel_if_alike(cx->isa, op, a, b);
+    rv_map_kernel *kernel = kernel_if_alike(cx->isa, rule, a, b);
     if (!kernel) return NULL;
 
-    rv_frame frame = rv_enter(cx, rv_op_name(op));
-    rv_array *result = rv_new(cx, compares(op) ? RV_BOOL : a->dtype, a->rank, a->shape);
+    rv_frame frame = rv_enter_transparently(cx, rule->name);
+    rv_array *result = rv_new(cx, result_if_alike(rule, a), a->rank, a->shape);
     if (!result || kernel(result->data, (const void *[]){a->data, b->data}, a->size)) return rv_leave(cx, frame, NULL);
     result->weak = a->weak && b->weak;
     rv_step_out(cx, frame);
     return result;
 }
 
-/* The operand as `size` elements of `dtype`, in `spare`. NULL if the dtype cannot hold it. */
-static const void *converted(rv_isa isa, const rv_array *x, rv_dtype dtype, int64_t size, uint64_t *spare) {
+/* x in row-major order, broadcast to the shape of `result`. */
+__attribute__((noinline)) static void gather(rv_isa isa, const rv_array *x, const rv_array *result, void *out) {
+    int64_t strides[RV_MAX_RANK];
+    for (int i = 0, own = x->rank - result->rank; i < result->rank; i++, own++)
+        strides[i] = own >= 0 && x->shape[own] > 1 ? x->strides[own] : 0;
+    rv_array stretched = {.dtype = x->dtype,
+                          .rank = result->rank,
+                          .size = result->size,
+                          .shape = result->shape,
+                          .strides = strides,
+                          .data = x->data};
+    rv_stream stream;
+    rv_stream_open(&stream, isa, &stretched);
+    rv_stream_read(&stream, 0, result->size, out);
+}
+
+typedef struct block {
+    uint64_t words[RV_SMALL];
+} block;
+
+/* The operand as the elements of `dtype` that the kernel reads. NULL if the dtype cannot hold it. */
+static inline const void *as_run(rv_isa isa, const rv_array *x, rv_dtype dtype, const rv_array *result, block *spare) {
     static const uint64_t repeaters[] = {0x0101010101010101, 0x0001000100010001, 0x0000000100000001, 1};
+    block gathered;
+    const void *run = x->data;
+    int64_t count = x->size;
+    if (!x->contiguous || (count != result->size && count != 1)) {
+        void *place = x->dtype == dtype ? spare : &gathered;
+        gather(isa, x, result, place);
+        run = place, count = result->size;
+    }
+    if (x->dtype == dtype && count == result->size) return run == x->data ? run : spare;
     const rv_convert_kernels *converts = rv_convert_for(isa);
-    if (rv_must_fit(dtype, x->dtype) && !converts->fits(dtype, x->data, x->dtype, x->size)) return NULL;
-    spare[0] = 0;
-    converts->cast(spare, dtype, x->data, x->dtype, x->size);
-    if (x->size == size) return spare;
-    uint64_t word = spare[0] * repeaters[rv_width_index(dtype)];
-    for (int64_t i = 0; i * 8 < size * rv_width(dtype); i++) spare[i] = word;
+    if (rv_must_fit(dtype, x->dtype) && !converts->fits(dtype, run, x->dtype, count)) return NULL;
+    spare->words[0] = 0;
+    converts->cast(spare, dtype, run, x->dtype, count);
+    if (count == result->size) return spare;
+    uint64_t word = spare->words[0] * repeaters[rv_width_index(dtype)];
+    for (int64_t i = 0; i * 8 < result->size * rv_width(dtype); i++) spare->words[i] = word;
     return spare;
 }
 
-/* The operand that has the result's shape, or NULL if the call is not small and simple. */
-static inline const rv_array *widest_of(rv_array *const *args, int count) {
-    const rv_array *widest = args[0];
-    for (int i = 1; i < count; i++)
-        if (args[i]->rank > widest->rank) widest = args[i];
-    for (int i = 0; i < count; i++)
-        if (!args[i]->contiguous || (args[i] != widest && args[i]->size != 1 && !rv_same_shape(args[i], widest)))
-            return NULL;
-    return widest->size > 0 && widest->size <= RV_SMALL ? widest : NULL;
-}
-
-static inline bool run_kernel(rv_isa isa, rv_op op, rv_plan plan, rv_array *const *args, int count, int64_t size,
-                              void *out) {
-    if (plan.working != plan.common || plan.working == RV_ANY) return false;
-    uint64_t spare[3][RV_SMALL];
+static inline bool run_kernel(rv_isa isa, const rv_rule *rule, rv_types types, rv_array *const *args,
+                              const rv_array *result, void *out) {
+    if (types.working != types.common || types.working == RV_ANY) return false;
+    block spare[3];
     const void *in[3];
-    for (int i = 0; i < count; i++) {
-        rv_dtype dtype = op == RV_WHERE && !i ? RV_BOOL : plan.working;
-        bool is_ready = args[i]->dtype == dtype && args[i]->size == size;
-        in[i] = is_ready ? args[i]->data : converted(isa, args[i], dtype, size, spare[i]);
-        if (!in[i]) return false;
+    for (int i = 0; i < rule->arity; i++)
+        if (!(in[i] = as_run(isa, args[i], rule->op == RV_WHERE && !i ? RV_BOOL : types.working, result, &spare[i])))
+            return false;
+    if (rule->op == RV_CLIP) {
+        rv_kernel_of(&rv_max_rule, isa, types.working)(out, in, result->size);
+        return !rv_kernel_of(&rv_min_rule, isa, types.working)(out, (const void *[]){out, in[2]}, result->size);
     }
-    rv_map_kernel *kernel = rv_kernel_of(rv_rule_of(op), isa, plan.working);
-    return kernel && !kernel(out, in, size);
+    rv_map_kernel *kernel = rv_kernel_of(rule, isa, types.working);
+    return kernel && !kernel(out, in, result->size);
 }
 
-rv_array *rv_compute_small(rv_ctx *cx, rv_op op, rv_plan plan, rv_array *const *args, int count) {
-    const rv_array *widest = widest_of(args, count);
-    rv_array *result = widest ? rv_new(cx, plan.result, widest->rank, widest->shape) : NULL;
-    if (!result || !run_kernel(cx->isa, op, plan, args, count, result->size, result->data)) return NULL;
-    result->weak = plan.weak;
+__attribute__((noinline)) static rv_array *new_broadcast(rv_ctx *cx, rv_dtype dtype, rv_array *const *args, int count) {
+    rv_dims shape;
+    shape.rank = 0;
+    for (int i = 0; i < count; i++)
+        if (!rv_broadcast_shape(cx, &shape, args[i])) return NULL;
+    return rv_is_small(cx, rv_product(shape.sizes, shape.rank)) ? rv_new(cx, dtype, shape.rank, shape.sizes) : NULL;
+}
+
+rv_array *rv_compute_small(rv_ctx *cx, const rv_rule *rule, rv_types types, rv_array *const *args) {
+    const rv_array *widest = args[0];
+    for (int i = 0; i < rule->arity; i++) {
+        if (!rv_is_dense(args[i]) || !args[i]->size || !rv_is_small(cx, args[i]->size)) return NULL;
+        if (args[i]->rank > widest->rank) widest = args[i];
+    }
+    bool is_covered = true;
+    for (int i = 0; i < rule->arity; i++)
+        is_covered &= args[i] == widest || args[i]->size == 1 || rv_same_shape(args[i], widest);
+    rv_array *result = is_covered ? rv_new(cx, types.result, widest->rank, widest->shape)
+                                  : new_broadcast(cx, types.result, args, rule->arity);
+    if (!result || !run_kernel(cx->isa, rule, types, args, result, result->data)) return NULL;
+    result->weak = types.weak;
     return result;
 }
 
-static rv_plan plan_for(rv_isa isa, rv_op op, rv_array *const *args) {
+static rv_types types_for(rv_isa isa, const rv_rule *rule, rv_array *const *args) {
     rv_dtype dtype = args[0]->dtype;
-    if (!kernel_if_alike(isa, op, args[0], args[1])) return rv_plan_op(op, args);
-    return (rv_plan){dtype, dtype, compares(op) ? RV_BOOL : dtype, args[0]->weak && args[1]->weak};
+    if (!kernel_if_alike(isa, rule, args[0], args[1])) return rv_types_of(rule, args);
+    return (rv_types){dtype, dtype, result_if_alike(rule, args[0]), args[0]->weak && args[1]->weak};
 }
 
 static bool is_spare_atom(const rv_array *x) { return !x->cell_count && rv_is_exclusive(x); }
 
-rv_array *rv_try_operator(rv_ctx *cx, rv_op op, rv_array **args) {
-    if (!args[0]->contiguous || !args[1]->contiguous || op == RV_POW) return NULL;
+rv_array *rv_try_operator(rv_ctx *cx, const rv_rule *rule, rv_array **args) {
+    if (!args[0]->contiguous || !args[1]->contiguous || rule->op == RV_POW) return NULL;
+    if (!rv_is_small(cx, rv_greater(args[0]->size, args[1]->size))) return NULL;
     int spare = args[0]->rank || args[1]->rank ? -1 : is_spare_atom(args[0]) ? 0 : is_spare_atom(args[1]) ? 1 : -1;
-    if (spare < 0 && rv_greater(args[0]->size, args[1]->size) > RV_SMALL) return NULL;
-    rv_plan plan = plan_for(cx->isa, op, args);
+    rv_types types = types_for(cx->isa, rule, args);
     if (spare < 0) {
-        rv_frame frame = rv_enter(cx, NULL);
-        return rv_leave_holding(cx, frame, rv_compute_small(cx, op, plan, args, 2));
+        rv_frame frame = rv_enter_transparently(cx, rule->name);
+        return rv_leave_holding(cx, frame, rv_compute_small(cx, rule, types, args));
     }
     uint64_t element = 0;
-    if (!run_kernel(cx->isa, op, plan, args, 2, 1, &element)) return NULL;
     rv_array *result = args[spare];
+    if (!run_kernel(cx->isa, rule, types, args, result, &element)) return NULL;
     args[spare] = NULL;
-    result->dtype = plan.result;
-    result->weak = plan.weak;
+    result->dtype = types.result;
+    result->weak = types.weak;
     memcpy(result->data, &element, sizeof element); /* any array that owns its memory has that much */
     return result;
 }

@@ -6,8 +6,8 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
+#include "coerce/convert.h"
 #include "kernels/model.h"
-#include "ops/convert.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,17 +1,17 @@
 /* Affine quantisation. Scales and zero points are broadcast against the data and read with it block by block, so that
- * one loop serves per-tensor and per-axis parameters, and the data may be a deferred chain. */
+ * one loop serves per-tensor and per-axis parameters. */
 #include <ravel/model.h>
 
 #include "array/describe.h"
-#include "array/view.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "kernels/convert.h"
 #include "kernels/model.h"
 #include "kernels/rule.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
-#include "ops/types.h"
+#include "ops/map/elementwise.h"
+#include "run/reader.h"
 
 #include <math.h>
 
@@ -69,7 +69,7 @@ static rv_array *run(rv_ctx *cx, rv_task *task, bool ties_away, rv_array *const 
                 rv_reader_open(cx, operand, i == DATA ? from : operand->dtype, rv_workers(cx, x->size, COST));
     }
     if (rv_failed(cx) || !rv_parallel(cx, x->size, COST, task, &job)) return NULL;
-    return rv_reader_close(cx, job.readers[DATA]) ? job.out : NULL;
+    return job.out;
 }
 
 /* f32 holds every sum that does not saturate in these types. */
@@ -132,7 +132,7 @@ static rv_array *quantize(rv_ctx *cx, rv_array *x, rv_array *scale, rv_array *ze
 rv_array *rv_quantize(rv_ctx *cx, rv_array *x, rv_array *scale, rv_array *zero_point, rv_dtype dtype, int axis,
                       rv_rounding rounding) {
     rv_frame frame = rv_enter(cx, "quantize");
-    if (rv_given(cx, x) && x->kind != RV_DEFERRED) x = rv_numbers(cx, x);
+    x = rv_numbers(cx, x);
     return rv_leave(cx, frame, rv_failed(cx) ? NULL : quantize(cx, x, scale, zero_point, dtype, axis, rounding));
 }
 
@@ -154,8 +154,8 @@ static rv_array *dequantize(rv_ctx *cx, rv_array *q, rv_array *scale, rv_array *
     scale = scales_of(cx, q, axis, scale, false);
     zero_point = zero_points_of(cx, q, axis, zero_point, exact);
     if (exact == RV_I32) return run(cx, dequantize_range, false, (rv_array *[]){q, scale, zero_point}, RV_I32, RV_F32);
-    rv_array *steps = rv_defer_cast(cx, rv_defer(cx, RV_SUB, (rv_array *[]){q, zero_point}, 2), RV_F32);
-    return rv_force(cx, rv_defer(cx, RV_MUL, (rv_array *[]){steps, scale}, 2));
+    rv_array *steps = rv_cast(cx, rv_sub(cx, q, zero_point), RV_F32);
+    return rv_mul(cx, steps, scale);
 }
 
 rv_array *rv_dequantize(rv_ctx *cx, rv_array *q, rv_array *scale, rv_array *zero_point, int axis) {

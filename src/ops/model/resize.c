@@ -9,12 +9,12 @@
 #include <ravel/select.h>
 
 #include "array/describe.h"
-#include "array/view.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "graph/map.h"
+#include "graph/view.h"
 #include "kernels/model.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "run/reader.h"
 
 enum { LONG_RUN = 32 };
 
@@ -118,7 +118,7 @@ static rv_array *blend_axis(rv_ctx *cx, rv_array *x, int axis, const rv_sampling
     int64_t items = pass.lanes.outer * (by_runs ? pass.length : 1), cost = pass.out->size / items;
     if (!(pass.source = rv_reader_open(cx, x, working, rv_workers(cx, items, cost)))) return NULL;
     rv_parallel(cx, items, cost, by_runs ? blend_runs : blend_elements, &pass);
-    return rv_reader_close(cx, pass.source) ? pass.out : NULL;
+    return pass.out;
 }
 
 /* Shrinking axes go outermost first and growing ones innermost first, so that element by element work sees the least
@@ -137,8 +137,8 @@ static rv_array *resize_by_axes(rv_ctx *cx, rv_array *x, const rv_dims *shape, c
     }
     if (!x || x->dtype == dtype) return x;
     if (!rv_is_float(dtype)) {
-        x = rv_defer(cx, RV_DIV, (rv_array *[]){x, rv_float(cx, divisor)}, 2);
-        x = rv_defer(cx, RV_ROUND, &x, 1);
+        x = rv_map_node2(cx, &rv_div_rule, x->dtype, x, rv_real_constant(cx, divisor, x->dtype));
+        if (x) x = rv_map_node(cx, &rv_round_rule, x->dtype, &x);
     }
     return x ? rv_copy(cx, x, dtype) : NULL;
 }

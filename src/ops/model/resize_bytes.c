@@ -3,9 +3,9 @@
  * kept for the next. Nothing is rounded until then. */
 #include "ops/model/resize.h"
 
-#include "array/view.h"
+#include "graph/view.h"
 #include "kernels/model.h"
-#include "loop/reader.h"
+#include "run/reader.h"
 
 #include <string.h>
 
@@ -133,5 +133,5 @@ rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *
     for (int32_t start = 0; start < job.out_bytes; job.group_count++)
         start += fill_group(&job.groups[job.group_count], &job, across, (int32_t)channels, start);
     rv_parallel(cx, rows, job.out_bytes, resize_rows, &job);
-    return rv_reader_close(cx, job.source) ? out : NULL;
+    return out;
 }

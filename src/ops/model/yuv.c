@@ -4,10 +4,10 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
+#include "coerce/convert.h"
 #include "kernels/model.h"
 #include "kernels/move.h"
-#include "loop/reader.h"
-#include "ops/convert.h"
+#include "run/reader.h"
 
 typedef struct plane {
     rv_reader *reader;

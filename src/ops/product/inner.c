@@ -1,34 +1,29 @@
 /* inner and matmul, by the first of three routes that applies. None builds the whole array of pairs.
  *
- *   kernel   Dense operands and a pair that pair.c recognises.
- *   fused    Dense operands and any other element-wise functions. g is applied to broadcast views of one slab at a
- * time, and the fold consumes the terms as they are computed. This is also the exact route for large integers. general
- * Anything else. Each row of a is mapped with each column of b, and the terms are folded. */
+ *   kernel    Dense operands and a pair that pair.c recognises.
+ *   planned   Dense operands and any other element-wise functions: a fold of g on broadcast views. This is also the
+ *             exact route for large integers.
+ *   general   Anything else. Each row of a is mapped with each column of b, and the terms are folded. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "kernels/convert.h"
-#include "loop/store.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "ops/callback.h"
+#include "ops/map/elementwise.h"
 #include "ops/map/map.h"
 #include "ops/product/multiply.h"
 #include "ops/product/pair.h"
-#include "ops/types.h"
 
 #include <ravel/fold.h>
 #include <ravel/map.h>
 #include <ravel/product.h>
 
-#include <string.h>
-
-enum {
-    SLAB = 1 << 18, /* the most terms that exist at once, unless one sum has more */
-    LONG_AXIS = 64  /* enough positions to repay the overhead of a loop over them */
-};
+enum { LONG_AXIS = 64 }; /* enough positions to repay the overhead of a loop over them */
 
 static rv_dtype total_type(rv_array *a, rv_array *b) {
-    rv_dtype type = rv_is_dense(a) && rv_is_dense(b) ? rv_result_type(RV_MUL, (rv_array *[]){a, b}) : RV_I64;
+    rv_dtype type = rv_is_dense(a) && rv_is_dense(b) ? rv_result_type(&rv_mul_rule, (rv_array *[]){a, b}) : RV_I64;
     return rv_is_integer(type) ? type : RV_I64;
 }
 
@@ -49,94 +44,32 @@ static rv_array *narrowed(rv_ctx *cx, const rv_pairing *pairing, rv_array *total
     return rv_as(cx, totals, RV_I32);
 }
 
-/* The fused route. x and y are views that broadcast to the shape of the terms, which are folded along `axis`. */
-typedef struct slab_walk {
-    const rv_pairing *pairing;
-    int axis;
-    int64_t limit;
-    const rv_dims *shape;
-    rv_array *holder; /* a list of one: the result, once the first slab has shown its dtype */
-    int64_t filled;
-} slab_walk;
-
-static rv_array *fold_slab(rv_ctx *cx, const slab_walk *walk, rv_array *x, rv_array *y, const rv_dims *shape) {
-    const rv_pairing *pairing = walk->pairing;
-    rv_array *terms = rv_apply_whole(cx, pairing->g, (rv_array *[]){x, y}, 2, shape);
-    if (!terms) return rv_fail(cx, RV_ERROR_TYPE, "g must give numbers");
-    return narrowed(cx, pairing, rv_reduce_axis(cx, terms, pairing->f, walk->axis, pairing->init, NULL), terms->dtype);
-}
-
-static bool append_totals(rv_ctx *cx, slab_walk *walk, rv_array *totals) {
-    if (!totals) return false;
-    if (!walk->holder->cells[0] &&
-        !rv_put(cx, walk->holder, 0, rv_new(cx, totals->dtype, walk->shape->rank, walk->shape->sizes)))
-        return false;
-    rv_array *result = walk->holder->cells[0];
-    char *next = result->data + walk->filled * rv_width(result->dtype);
-    walk->filled += totals->size;
-    rv_array *place = rv_new_view(cx, result, next, totals->rank, totals->shape, NULL);
-    return place && rv_store(cx, place, totals);
-}
-
-static rv_array *slab_of(rv_ctx *cx, rv_array *x, int axis, int64_t start, int64_t count) {
-    return x->shape[axis] == 1 ? x : rv_sliced(cx, x, axis, start, count, 1);
-}
-
-/* Cuts along the first axis that can be cut, so that slabs come in the result's order. */
-static bool fold_slabs(rv_ctx *cx, slab_walk *walk, rv_array *x, rv_array *y) {
+/* An overflow in a built-in is the product's own error. */
+static rv_array *terms_of(rv_ctx *cx, rv_fn *g, rv_array *const *pair) {
+    rv_fn_traits traits = rv_traits(cx, g, 2);
     rv_dims shape = {0};
-    if (rv_failed(cx) || !rv_broadcast_shape(cx, &shape, x) || !rv_broadcast_shape(cx, &shape, y)) return false;
-    int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
-    if (size < 0) return false;
-    int cut = 0;
-    while (cut < shape.rank && (cut == walk->axis || shape.sizes[cut] == 1)) cut++;
-    if (size <= walk->limit || cut == shape.rank) return append_totals(cx, walk, fold_slab(cx, walk, x, y, &shape));
-    int64_t length = shape.sizes[cut], step = rv_greater(1, walk->limit / (size / length));
-    for (int64_t start = 0; start < length && rv_proceed(cx); start += step) {
-        rv_frame frame = rv_enter(cx, NULL);
-        int64_t count = rv_lesser(step, length - start);
-        fold_slabs(cx, walk, slab_of(cx, x, cut, start, count), slab_of(cx, y, cut, start, count));
-        rv_leave(cx, frame, NULL);
-    }
-    return !rv_failed(cx);
+    if (rv_failed(cx) || !rv_broadcast_shape(cx, &shape, pair[0]) || !rv_broadcast_shape(cx, &shape, pair[1]))
+        return NULL;
+    rv_array *terms =
+        traits.style == RV_BUILTIN ? rv_elementwise(cx, traits.op, pair, 2) : rv_apply_whole(cx, g, pair, 2, &shape);
+    return terms ? terms : rv_fail(cx, RV_ERROR_TYPE, "g must give numbers");
 }
 
-static rv_array *fused_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
-    rv_array *a = pairing->a, *b = pairing->b;
-    int last = a->rank - 1;
-    int64_t rows = a->shape[last - 1], depth = a->shape[last], columns = b->shape[last];
-    /* A built-in's terms are never stored, so they need no slabs. */
-    bool streams = rv_traits(cx, pairing->g, 2).style == RV_BUILTIN && rv_traits(cx, pairing->f, 2).style == RV_BUILTIN;
-    slab_walk walk = {pairing, last, streams ? INT64_MAX : SLAB, shape, rv_new_list(cx, 1), 0};
-
-    /* The terms are [..., rows, depth, columns] if that gives long runs, and otherwise [..., rows, columns, depth]. */
-    if (columns >= rv_lesser(depth, LONG_AXIS) && depth <= walk.limit / LONG_AXIS) {
-        a = rv_expanded(cx, a, last + 1, 1);
-    } else {
-        a = rv_expanded(cx, a, last, 1);
-        b = rv_axis_moved(cx, b, last, last - 1);
-        walk.axis++;
-    }
-    if (rows > 1 && b && b->size > 0 && last == 1) b = rv_with_weakness(cx, rv_contiguous(cx, b), b->weak);
-    b = rv_expanded(cx, b, last - 1, 1);
-    return fold_slabs(cx, &walk, a, b) ? rv_own(cx, walk.holder->cells[0]) : NULL;
-}
-
-/* An overflow is the product's own error, though it was met inside a call of f or g. */
-static void claim_overflow(rv_ctx *cx) {
-    const char *cause = rv_error(cx) == RV_ERROR_OVERFLOW ? strstr(rv_message(cx), ": ") : NULL;
-    if (!cause) return;
-    rv_clear(cx);
-    rv_raise(cx, RV_ERROR_OVERFLOW, cause + strlen(": "));
+static rv_array *planned_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
+    int last = pairing->a->rank - 1;
+    rv_frame frame = rv_enter_recording(cx, NULL);
+    /* The terms are [..., rows, depth, columns]. */
+    rv_array *pair[] = {rv_expanded(cx, pairing->a, last + 1, 1), rv_expanded(cx, pairing->b, last - 1, 1)};
+    rv_array *terms = terms_of(cx, pairing->g, pair);
+    rv_array *totals = rv_computed(cx, rv_reduce_axis(cx, terms, pairing->f, last, pairing->init, NULL));
+    if (totals) totals = narrowed(cx, pairing, totals, terms->dtype);
+    return rv_leave(cx, frame, rv_reshaped(cx, totals, shape->rank, shape->sizes));
 }
 
 static rv_array *dense_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
     if (rv_failed(cx)) return NULL;
     rv_array *result = rv_kernel_product(cx, pairing, shape);
-    if (result) return narrowed(cx, pairing, result, RV_BOOL);
-    if (!rv_failed(cx)) result = fused_product(cx, pairing, shape);
-    claim_overflow(cx);
-    return result;
+    return result ? narrowed(cx, pairing, result, RV_BOOL) : rv_failed(cx) ? NULL : planned_product(cx, pairing, shape);
 }
 
 /* x as a matrix, whose rows are indexed by its first `split` axes. */
@@ -224,7 +157,7 @@ static rv_array *inner(rv_ctx *cx, rv_pairing pairing, const rv_inner_options *o
     rv_array *init = rv_is_absent(options->initf) ? NULL : options->initf;
     pairing = (rv_pairing){a.value, b.value, pairing.f, pairing.g, init, total_type(a.value, b.value)};
     if (is_plain(&a) && is_plain(&b) && (!init || (rv_is_dense(init) && rv_is_atom(init))) &&
-        rv_traits(cx, pairing.f, 2).style != RV_OPAQUE && rv_traits(cx, pairing.g, 2).style != RV_OPAQUE)
+        rv_is_recordable(cx, pairing.f, 2) && rv_is_recordable(cx, pairing.g, 2))
         return dense_inner(cx, pairing);
     rv_fn *each = rv_callback(cx, fold_row_and_column, &pairing, NULL);
     return rv_outer_at(cx, a.value, a.rank - 1, columns_of(cx, &b), b.rank - 1, each);
@@ -234,6 +167,7 @@ rv_array *rv_inner(rv_ctx *cx, rv_array *a, rv_array *b, rv_fn *f, rv_fn *g, con
     static const rv_inner_options defaults;
     rv_frame frame = rv_enter(cx, "inner");
     bool ready = rv_given(cx, a) && rv_given(cx, b) && rv_check_function(cx, f) && rv_check_function(cx, g);
+    if (ready && options) rv_computed(cx, options->initf), rv_computed(cx, options->initg);
     rv_array *result =
         ready ? inner(cx, (rv_pairing){.a = a, .b = b, .f = f, .g = g}, options ? options : &defaults) : NULL;
     return rv_leave(cx, frame, result);

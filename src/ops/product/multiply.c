@@ -8,8 +8,8 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
 #include "base/threads.h"
+#include "graph/view.h"
 #include "kernels/convert.h"
 
 #include <stdlib.h>

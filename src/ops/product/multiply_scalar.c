@@ -1,7 +1,7 @@
 /* Matrix products in scalar registers, with a check on every integer step. This serves matrices too small to fill a
  * vector, and integers that floats would round or that are used too few times to repay converting them. */
-#include "array/view.h"
 #include "base/threads.h"
+#include "graph/view.h"
 #include "ops/product/multiply.h"
 
 #define INLINE static inline __attribute__((always_inline))

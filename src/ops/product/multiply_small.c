@@ -1,5 +1,5 @@
 /* Products of small matrices of floats, which are read where they lie, with no plan and no packing. */
-#include "array/view.h"
+#include "graph/view.h"
 #include "base/threads.h"
 #include "kernels/matrices.h"
 #include "ops/product/multiply.h"

@@ -2,18 +2,18 @@
  *
  * Floats run in their own type. Integers and bools run in f32 or f64 when the operands' ranges prove that every term
  * fits its dtype and that no partial sum can round. An ordinary product that cannot be proved, or is too thin to be
- * worth proving, runs on checked scalars. Anything else, and any overflow, is left to the fused route. */
+ * worth proving, runs on checked scalars. Anything else, and any overflow, is left to the planner. */
 #include "ops/product/pair.h"
 
-#include "loop/node.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
-#include "ops/map/trace.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/node.h"
+#include "ops/callback.h"
 #include "ops/product/multiply.h"
-#include "ops/types.h"
 
 #include <math.h>
 #include <ravel/fold.h>
+#include <string.h>
 
 enum {
     FEW_TERMS = 128, /* a product of no more runs fastest on scalars */
@@ -28,26 +28,31 @@ typedef struct recipe {
     bool sums; /* f itself is add */
 } recipe;
 
-static bool is_step(const rv_array *value, rv_op op) {
-    return value->kind == RV_DEFERRED && rv_node_of(value)->kind == RV_NODE_OP && rv_node_of(value)->op == op;
+/* Whether a node is that step, checked or not, in that dtype. */
+static bool is_step(const rv_array *value, const rv_rule *rule, rv_dtype dtype) {
+    return rv_is_node_of(value, RV_MAP_NODE) && strcmp(rv_node_of(value)->rule->name, rule->name) == 0 &&
+           value->dtype == dtype;
 }
 
-/* Whether a step's operands are the two parameters, in either order. */
-static bool joins(const rv_array *step, rv_array *const *parameters) {
-    return step->cell_count == 2 && ((step->cells[0] == parameters[0] && step->cells[1] == parameters[1]) ||
-                                     (step->cells[0] == parameters[1] && step->cells[1] == parameters[0]));
+static const rv_array *operand_of(const rv_array *step, int index) {
+    const rv_array *operand = step->cells[index];
+    return rv_is_node_of(operand, RV_CAST_NODE) && operand->dtype == step->dtype ? operand->cells[0] : operand;
 }
 
+/* Of the two parameters, in either order. */
 static bool is_difference(const rv_array *value, rv_array *const *parameters) {
-    return is_step(value, RV_SUB) && joins(value, parameters);
+    if (!is_step(value, &rv_sub_rule, rv_result_type(&rv_sub_rule, parameters))) return false;
+    bool is_swapped = operand_of(value, 0) == parameters[1];
+    return operand_of(value, is_swapped) == parameters[0] && operand_of(value, !is_swapped) == parameters[1];
 }
 
 /* A power of 2 has become a product by now. */
 static bool is_squared_difference(const rv_array *graph, rv_array *const *parameters) {
-    if (!is_step(graph, RV_MUL)) return false;
+    if (!rv_is_node(graph) || graph->cell_count != 2 || !is_step(graph, &rv_mul_rule, graph->cells[0]->dtype))
+        return false;
     const rv_array *left = graph->cells[0], *right = graph->cells[1];
-    return is_difference(left, parameters) && is_difference(right, parameters) && left->cells[0] == right->cells[0] &&
-           left->dtype == graph->dtype;
+    return is_difference(left, parameters) && is_difference(right, parameters) &&
+           operand_of(left, 0) == operand_of(right, 0);
 }
 
 static bool match_builtin(rv_op op, recipe *how) {
@@ -69,13 +74,18 @@ static bool match_builtin(rv_op op, recipe *how) {
 static bool match_term(rv_ctx *cx, const rv_pairing *pairing, recipe *how) {
     rv_fn_traits traits = rv_traits(cx, pairing->g, 2);
     if (traits.style == RV_BUILTIN) return match_builtin(traits.op, how);
-    rv_dtype common = rv_common_type((rv_array *[]){pairing->a, pairing->b}, 2);
-    rv_array *parameters[2], *graph = rv_trace(cx, pairing->g, (rv_dtype[]){common, common}, 2, parameters);
-    if (!graph || graph->kind != RV_DEFERRED) return false;
-    rv_node_kind kind = rv_node_of(graph)->kind;
-    if (kind == RV_NODE_BOTH || kind == RV_NODE_EITHER)
-        return joins(graph, parameters) && match_builtin(kind == RV_NODE_BOTH ? RV_AND : RV_OR, how);
-    bool distance = is_step(graph, RV_ABS) && is_difference(graph->cells[0], parameters);
+    if (!rv_is_recordable(cx, pairing->g, 2)) return false;
+    rv_array *parameters[2];
+    for (int i = 0; i < 2; i++) {
+        const rv_array *operand = i ? pairing->b : pairing->a;
+        if (!(parameters[i] = rv_input_node(cx, operand->dtype, 1, (int64_t[]){2}))) return false;
+        parameters[i]->weak = operand->weak;
+    }
+    cx->guarded = true; /* so that the faults of these stand-ins are dropped with them */
+    rv_array *graph = rv_apply_recorded(cx, pairing->g, parameters, 2);
+    cx->guarded = false;
+    if (!graph || !rv_is_node_of(graph, RV_MAP_NODE)) return false;
+    bool distance = is_step(graph, &rv_abs_rule, graph->cells[0]->dtype) && is_difference(graph->cells[0], parameters);
     how->first_step = RV_SUB;
     how->term = distance ? RV_TERM_DISTANCE : RV_TERM_SQUARED_DISTANCE;
     return distance || is_squared_difference(graph, parameters);
@@ -262,7 +272,7 @@ rv_array *rv_kernel_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims
         truths.b = rv_as(cx, b, RV_BOOL);
         return truths.b ? rv_kernel_product(cx, &truths, shape) : NULL;
     }
-    how.term_type = rv_result_type(how.first_step, (rv_array *[]){a, b});
+    how.term_type = rv_result_type(rv_rule_of(how.first_step), (rv_array *[]){a, b});
     if (!match_fold(fold.op, &how) || !rv_product_for(cx->isa)->forms[0][how.fold][how.term].tiles) return NULL;
     rv_array *result = run_recipe(cx, pairing, &how, shape);
     return result && pairing->init ? rv_apply2(cx, pairing->f, pairing->init, result) : result;

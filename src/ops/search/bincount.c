@@ -4,9 +4,9 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "loop/reader.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
 #include "ops/search/keys.h"
+#include "run/reader.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -6,15 +6,15 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "array/view.h"
 #include "base/threads.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/lookup.h"
+#include "run/store.h"
 
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>
@@ -88,8 +88,11 @@ static void narrow_by_view(rv_ctx *cx, const finding *find, rv_fn *f, int64_t el
     rv_array *marks = rv_new_view(cx, find->out, find->out->data, 1, &find->places, NULL);
     rv_array *pair[] = {rv_sliced(cx, find->text, 0, find->offsets[element], find->places, 1),
                         rv_item(cx, find->pattern, element)};
-    rv_array *verdict = rv_failed(cx) ? NULL : check_verdict(cx, rv_apply_deferred(cx, f, pair, 2), 1);
-    rv_array *kept = verdict ? rv_force(cx, rv_defer_both(cx, marks, verdict)) : NULL;
+    if (rv_failed(cx)) return;
+    cx->guarded = true;
+    rv_array *verdict = check_verdict(cx, rv_apply_recorded(cx, f, pair, 2), 1);
+    cx->guarded = false;
+    rv_array *kept = verdict ? rv_both(cx, marks, verdict) : NULL;
     if (kept) rv_store(cx, marks, kept);
 }
 

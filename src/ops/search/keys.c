@@ -2,10 +2,11 @@
  * the kernels see only contiguous rows of two widths. */
 #include "ops/search/keys.h"
 
-#include "array/view.h"
+#include "array/scope.h"
 #include "base/threads.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 
 #include <ravel/elementwise.h>
 
@@ -40,7 +41,7 @@ const void *rv_keys_of(rv_ctx *cx, rv_array *x, rv_dtype key_type, bool descendi
 }
 
 rv_array *rv_meeting(rv_ctx *cx, rv_array *x, const rv_array *other) {
-    return x && other ? rv_force(cx, rv_defer_meeting(cx, x, other)) : NULL;
+    return x && other ? rv_computed(cx, rv_as_compared_with(cx, x, other)) : NULL;
 }
 
 rv_array *rv_rows_of(rv_ctx *cx, rv_array *x, int axis) {

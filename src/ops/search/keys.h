@@ -20,7 +20,7 @@ static inline int64_t rv_key_at(const void *keys, rv_dtype key_type, int64_t ind
 /* The keys of x once it is cast to `key_type`, in row-major order. They live until the frame is left. */
 const void *rv_keys_of(rv_ctx *cx, rv_array *x, rv_dtype key_type, bool descending);
 
-/* rv_defer_meeting (ops/convert.h), run at once. Takes NULL. */
+/* rv_as_compared_with (coerce/convert.h), computed. Takes NULL. */
 rv_array *rv_meeting(rv_ctx *cx, rv_array *x, const rv_array *other);
 
 /* A numeric x with `axis` last, contiguous and in its key type. */

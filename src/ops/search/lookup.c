@@ -4,10 +4,10 @@
 #include "ops/search/lookup.h"
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>

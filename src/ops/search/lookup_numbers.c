@@ -5,11 +5,11 @@
 #include "ops/search/lookup.h"
 
 #include "array/scope.h"
-#include "array/view.h"
-#include "loop/reader.h"
-#include "loop/store.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "ops/search/keys.h"
+#include "run/reader.h"
+#include "run/store.h"
 
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>

@@ -3,8 +3,8 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
 
 #include <math.h>
 #include <ravel/arrange.h>

@@ -4,10 +4,10 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "ops/search/keys.h"
-#include "ops/types.h"
 
 #include <math.h>
 

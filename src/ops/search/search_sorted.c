@@ -4,14 +4,14 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "array/view.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 #include "kernels/rule.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
+#include "run/reader.h"
 
 #include <inttypes.h>
 #include <math.h>

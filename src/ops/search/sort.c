@@ -3,14 +3,14 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "array/view.h"
 #include "base/threads.h"
-#include "loop/store.h"
-#include "ops/arrange/cells.h"
-#include "ops/list.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "coerce/list.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
+#include "run/store.h"
 
 #include <ravel/arrange.h>
 #include <ravel/select.h>
@@ -108,7 +108,7 @@ static rv_array *run_starts(rv_ctx *cx, rv_array *sorted) {
     int64_t pairs = sorted->size - 1;
     rv_array *earlier = rv_sliced(cx, sorted, 0, 0, pairs, 1), *later = rv_sliced(cx, sorted, 0, 1, pairs, 1);
     starts->data[0] = true;
-    rv_store(cx, rv_sliced(cx, starts, 0, 1, pairs, 1), rv_defer(cx, RV_NE, (rv_array *[]){earlier, later}, 2));
+    rv_store(cx, rv_sliced(cx, starts, 0, 1, pairs, 1), rv_ne(cx, earlier, later));
     for (int64_t i = pairs; i > 0; i--) {
         if (!rv_number_is_nan(rv_load_number(sorted->data + (i - 1) * rv_width(sorted->dtype), sorted->dtype))) break;
         starts->data[i] = false;

@@ -4,9 +4,9 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/map/defer.h"
+#include "coerce/cells.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
 

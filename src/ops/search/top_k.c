@@ -4,8 +4,8 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
+#include "coerce/cells.h"
+#include "graph/view.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
 

@@ -6,11 +6,11 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "kernels/select.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
+#include "run/reader.h"
 
 #include <inttypes.h>
 #include <ravel/select.h>
@@ -34,7 +34,7 @@ void rv_merge_tracks(rv_selection *selection) {
 }
 
 rv_array *rv_as_indices(rv_ctx *cx, rv_array *value, const char *what) {
-    bool is_readable = value && rv_is_dense(value) && rv_is_integer(value->dtype) && value->dtype != RV_U64;
+    bool is_readable = value && rv_is_numeric(value) && rv_is_integer(value->dtype) && value->dtype != RV_U64;
     return is_readable ? value : rv_integers(cx, value, what);
 }
 

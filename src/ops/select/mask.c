@@ -6,10 +6,10 @@
 #include "ops/select/mask.h"
 
 #include "array/scope.h"
-#include "array/view.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "kernels/select.h"
-#include "loop/reader.h"
-#include "ops/convert.h"
+#include "run/reader.h"
 
 #include <ravel/select.h>
 #include <string.h>

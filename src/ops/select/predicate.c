@@ -3,9 +3,9 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/convert.h"
-#include "ops/map/defer.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
+#include "ops/map/elementwise.h"
 
 #include <ravel/map.h>
 
@@ -30,7 +30,7 @@ rv_array *rv_kept_items(rv_ctx *cx, rv_array *x, rv_fn *f) {
     return rv_failed(cx) ? NULL : mask;
 }
 
-/* f on x and the indices along `axis`. It may be pending, and has only the axes of the arguments that f uses. */
+/* f on x and the indices along `axis`. It may be a node, and has only the axes of the arguments that f uses. */
 static rv_array *apply_whole(rv_ctx *cx, rv_array *x, rv_fn *f, int axis) {
     int count = argument_count(cx, f);
     if (x->size == 0 || rv_traits(cx, f, count).style == RV_OPAQUE) return NULL;
@@ -39,11 +39,11 @@ static rv_array *apply_whole(rv_ctx *cx, rv_array *x, rv_fn *f, int axis) {
         rv_array *indices = rv_with_weakness(cx, rv_arange(cx, NULL, rv_int(cx, x->shape[axis]), NULL), true);
         args[1] = rv_expanded(cx, indices, 1, x->rank - axis - 1);
     }
-    rv_array *answer = rv_failed(cx) ? NULL : rv_apply_deferred(cx, f, args, count);
+    rv_array *answer = rv_failed(cx) ? NULL : rv_apply_recorded(cx, f, args, count);
     return answer && answer->dtype != RV_ANY ? answer : NULL;
 }
 
-static rv_array *as_mask(rv_ctx *cx, rv_array *answer) { return rv_as(cx, rv_force(cx, answer), RV_BOOL); }
+static rv_array *as_mask(rv_ctx *cx, rv_array *answer) { return rv_as(cx, answer, RV_BOOL); }
 
 rv_array *rv_kept_on_axis(rv_ctx *cx, rv_array *x, rv_fn *f, int axis) {
     /* Unless x is a vector, f must depend on the index alone, which the shape of its answer can show only if the items

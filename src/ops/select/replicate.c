@@ -6,13 +6,13 @@
  * a broadcast. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
+#include "coerce/cells.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 #include "kernels/select.h"
-#include "loop/reader.h"
-#include "ops/arrange/cells.h"
-#include "ops/convert.h"
-#include "ops/list.h"
 #include "ops/select/gather.h"
+#include "run/reader.h"
 
 #include <inttypes.h>
 #include <ravel/elementwise.h>

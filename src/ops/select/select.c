@@ -2,11 +2,11 @@
  * (see subscripts.h). */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/arrange/cells.h"
-#include "ops/columns.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/cells.h"
+#include "coerce/columns.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
 #include "ops/select/update.h"
@@ -33,6 +33,7 @@ static rv_array *as_mask(rv_ctx *cx, rv_array *mask) {
     /* An empty list is i64, whatever it would have held. */
     if (mask->dtype == RV_I64 && mask->size == 0) return rv_as(cx, mask, RV_BOOL);
     if (mask->kind == RV_LIST) mask = rv_numbers(cx, mask);
+    mask = rv_computed(cx, mask);
     if (!mask || (mask->dtype == RV_BOOL && mask->rank > 0)) return mask;
     return rv_fail(cx, RV_ERROR_TYPE, "a mask must be a bool array of rank 1 or more, not %s", rv_describe(mask).text);
 }
@@ -81,7 +82,7 @@ static rv_subscript *spliced(rv_ctx *cx, rv_subscripts *subscripts, int index, i
 }
 
 static bool normalise_at(rv_ctx *cx, rv_subscripts *subscripts, int index) {
-    rv_array *given = subscripts->items[index].at, *at = rv_given(cx, given) ? as_mask_or_indices(cx, given) : NULL;
+    rv_array *given = subscripts->items[index].at, *at = rv_present(cx, given) ? as_mask_or_indices(cx, given) : NULL;
     if (!at || at == given) return at;
     rv_subscript *items = spliced(cx, subscripts, index, 1, 1);
     if (items) items[index] = (rv_subscript){.kind = RV_AT, .at = at};
@@ -219,8 +220,10 @@ static bool stretches_over_item(const rv_array *x, rv_axis_counts axes, const rv
 }
 
 static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
-    if (!rv_given(cx, x) || !rv_given(cx, value) || !check_count(cx, subscripts.items, subscripts.count)) return NULL;
+    if (!rv_present(cx, x) || !rv_present(cx, value) || !check_count(cx, subscripts.items, subscripts.count))
+        return NULL;
     if (x->kind == RV_RECORD) return with_field(cx, x, field_name_in(subscripts), value);
+    if (!rv_compute_selection(cx, x, subscripts) || !rv_given(cx, value)) return NULL;
     bool selects_items = subscripts.count > 0 && !rv_is_atom(value);
     for (int i = 0; i < subscripts.count; i++) selects_items &= subscripts.items[i].kind != RV_ELLIPSIS;
     in_place = in_place && claim(cx, x, value, subscripts.count);
@@ -242,6 +245,7 @@ static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int co
                      bool in_place) {
     rv_subscripts subscripts;
     if (!rv_given(cx, a) || !rv_given(cx, value) || !from_selectors(cx, selectors, count, &subscripts)) return NULL;
+    if (!rv_compute_selection(cx, a, subscripts)) return NULL;
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
     int used = rv_count_axes(subscripts).used;
     if (used > depth) return rv_fail(cx, RV_ERROR_VALUE, "selectors for %d axes go past depth %d", used, depth);
@@ -328,19 +332,19 @@ rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, r
 
 rv_array *rv_at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
     rv_frame frame = rv_enter(cx, "atArray");
-    v = rv_array_argument(cx, v);
-    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? at_array(cx, v, indices) : NULL);
+    v = rv_array_or_node(cx, v);
+    return rv_leave_strong(cx, frame, rv_present(cx, indices) ? at_array(cx, v, indices) : NULL);
 }
 
 rv_array *rv_gather(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
     rv_frame frame = rv_enter(cx, "gather");
-    x = rv_array_argument(cx, x);
-    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? gather(cx, x, indices, axis) : NULL);
+    x = rv_array_or_node(cx, x);
+    return rv_leave_strong(cx, frame, rv_present(cx, indices) ? gather(cx, x, indices, axis) : NULL);
 }
 
 rv_array *rv_subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
     rv_frame frame = rv_enter(cx, "subarray");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? subarray(cx, a, selectors, count) : NULL);
 }
 
@@ -356,7 +360,7 @@ rv_array *rv_set_in_place(rv_ctx *cx, rv_array *a, rv_array *const *selectors, i
 
 rv_array *rv_index(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count) {
     rv_frame frame = rv_enter(cx, "index");
-    bool given = rv_given(cx, x) && check_count(cx, subscripts, count);
+    bool given = rv_present(cx, x) && check_count(cx, subscripts, count);
     return rv_leave(cx, frame, given ? index_value(cx, x, (rv_subscripts){subscripts, count}) : NULL);
 }
 

@@ -6,11 +6,11 @@
  *
  * An assignment makes every check before it writes, so that a failure leaves the array whole. */
 #include "array/describe.h"
-#include "array/view.h"
-#include "loop/store.h"
-#include "ops/convert.h"
+#include "coerce/convert.h"
+#include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
+#include "run/store.h"
 
 #include <string.h>
 
@@ -222,11 +222,11 @@ static bool write_selection(rv_ctx *cx, rv_array *target, rv_array *x, rv_subscr
     return view && rv_store(cx, view, value);
 }
 
-static bool can_overwrite(const rv_array *x, rv_subscripts subscripts, rv_assignment assignment) {
+static bool can_overwrite(rv_ctx *cx, const rv_array *x, rv_subscripts subscripts, rv_assignment assignment) {
     if (!assignment.in_place || !x->contiguous || x->dtype != assignment.dtype) return false;
     for (const rv_subscript *subscript = subscripts.items; subscript < subscripts.items + subscripts.count; subscript++)
-        if (subscript->kind == RV_AT && subscript->at->rank > 0 && rv_may_overlap(x, subscript->at)) return false;
-    return !rv_may_overlap(x, assignment.value);
+        if (subscript->kind == RV_AT && subscript->at->rank > 0 && rv_may_overlap(cx, x, subscript->at)) return false;
+    return !rv_may_overlap(cx, x, assignment.value);
 }
 
 static rv_array *overwrite(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_assignment assignment) {
@@ -243,7 +243,7 @@ rv_array *rv_assign_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_
     if (!x || !assignment.value) return NULL;
     if (assignment.value->dtype != assignment.dtype) assignment.value = rv_fit(cx, assignment.value, assignment.dtype);
     if (!assignment.value) return NULL;
-    if (can_overwrite(x, subscripts, assignment)) return overwrite(cx, x, subscripts, assignment);
+    if (can_overwrite(cx, x, subscripts, assignment)) return overwrite(cx, x, subscripts, assignment);
     if (x->dtype != assignment.dtype) x = rv_fit(cx, x, assignment.dtype);
     rv_array *target = x ? rv_new(cx, x->dtype, x->rank, x->shape) : NULL;
     return target && write_selection(cx, target, x, subscripts, assignment) ? target : NULL;

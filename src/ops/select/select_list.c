@@ -3,13 +3,13 @@
  * path as soon as it reaches a numeric array that no function has to see item by item. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "array/view.h"
-#include "ops/convert.h"
-#include "ops/list.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "coerce/types.h"
+#include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/predicate.h"
 #include "ops/select/subscripts.h"
-#include "ops/types.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -123,6 +123,8 @@ static rv_array *select_items(rv_ctx *cx, picked_items items) {
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (rv_failed(cx)) return NULL;
     if (subscripts.count == 0) return x;
+    if (rv_selects_as_node(x, subscripts)) return rv_select_node(cx, x, subscripts);
+    if (!rv_compute_selection(cx, x, subscripts)) return NULL;
     if (rv_is_dense(x) && settle_predicates(cx, x, &subscripts)) return rv_select_dense(cx, x, subscripts);
     if (rv_failed(cx)) return NULL;
 

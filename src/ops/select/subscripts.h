@@ -6,8 +6,8 @@
 
 #include <ravel/select.h>
 
-/* Subscripts in normal form: there is no ellipsis, and each `at` is a dense integer array, a mask of rank 1 or more, or
- * a function. Each applies to its own axes, whatever the others select. */
+/* Subscripts in normal form: there is no ellipsis, and each `at` is an integer array or node, a mask of rank 1 or more,
+ * or a function. Each applies to its own axes, whatever the others select. */
 typedef struct rv_subscripts {
     const rv_subscript *items;
     int count;
@@ -53,7 +53,13 @@ bool rv_resolve_slice(rv_ctx *cx, const rv_subscript *slice, int64_t extent, rv_
 bool rv_check_mask(rv_ctx *cx, const rv_array *mask, int rank, const int64_t *shape);
 void *rv_fail_too_many_indices(rv_ctx *cx, const rv_array *x);
 
-/* For a numeric x, and subscripts without functions. */
+/* Whether x or an index is a node, and the selection can be one too. */
+bool rv_selects_as_node(const rv_array *x, rv_subscripts subscripts);
+rv_array *rv_select_node(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
+/* Computes x and the indices. */
+bool rv_compute_selection(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
+
+/* For a dense x, and computed subscripts without functions. */
 
 /* As weak as x, and a view if there are only slices and positions. */
 rv_array *rv_select_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);

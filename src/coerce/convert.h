@@ -1,0 +1,42 @@
+/* Getting an argument into the form that an operation needs. Each takes NULL after an error, and returns its argument
+ * itself if that already has the form. */
+#pragma once
+
+#include "array/value.h"
+
+/* A numeric array. Computes a node, reads bools among numbers as 0 and 1, and reads a record of numeric columns
+ * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
+rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
+/* The same, but a node stays one. */
+rv_array *rv_numbers_or_node(rv_ctx *cx, rv_array *value);
+
+/* Whether the common dtype of a record's numeric columns would round one of its integers. */
+bool rv_matrix_would_round(rv_ctx *cx, rv_array *table);
+/* A record of numeric columns as a matrix, which is `any` if a common dtype would round an integer. Any other value is
+ * returned as it is. */
+rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
+/* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
+rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* The same, but a value that the dtype refuses (see rv_may_refuse) is an error that suggests cast. */
+rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* Contiguous i64, from integers, bools or whole floats. `what` names the argument in the error. */
+rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what);
+
+/* These three may give a node. */
+
+/* A numeric x as a strong value of `dtype`, converted as by rv_cast or, with `checks`, by rv_fit. */
+rv_array *rv_converted(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks);
+/* As rv_fit, with any strides. */
+rv_array *rv_fitted(rv_ctx *cx, rv_array *value, rv_dtype dtype);
+/* A numeric x as it is compared with `other`: strong, and rounded if rv_rounds_to_compare says so. A number
+ * that would round to zero or infinity keeps its true value. */
+rv_array *rv_as_compared_with(rv_ctx *cx, rv_array *x, const rv_array *other);
+
+/* A fresh, strong, contiguous copy of a numeric value, which the caller may write. */
+rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype);
+/* `value`, with a copy in place of borrowed numbers, in lists too. Records and functions hold what they were given. */
+rv_array *rv_unborrowed(rv_ctx *cx, rv_array *value);
+/* The row-major elements of a numeric x in a shape of the same size: a view if x is contiguous. */
+rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape);
+/* A strong scalar. */
+rv_array *rv_scalar(rv_ctx *cx, rv_dtype dtype, const void *element);

@@ -1,0 +1,75 @@
+#include "graph/arrange.h"
+
+#include "graph/bounds.h"
+#include "graph/faults.h"
+#include "graph/map.h"
+#include "graph/view.h"
+
+rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axis) {
+    rv_array *filled[RV_MOST_PIECES];
+    rv_bounds bounds = {INT64_MAX, INT64_MIN};
+    int64_t length = 0;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (!rv_commit_faults(cx, pieces[i])) return NULL;
+        if (__builtin_add_overflow(length, pieces[i]->shape[axis], &length))
+            return rv_fail(cx, RV_ERROR_LIMIT, "the length of axis %d does not fit in 64 bits", axis);
+        if (pieces[i]->size == 0) continue;
+        filled[kept++] = pieces[i];
+        bounds = rv_bounds_of_both(bounds, rv_bounds_of(pieces[i]));
+    }
+    rv_dtype dtype = pieces[0]->dtype;
+    rv_dims shape = rv_dims_from(pieces[0]->shape, pieces[0]->rank);
+    shape.sizes[axis] = length;
+    if (kept == 0) return rv_new(cx, dtype, shape.rank, shape.sizes);
+    if (kept == 1) return rv_cast_node(cx, filled[0], dtype);
+    rv_array *x =
+        rv_new_node(cx, &(rv_node){RV_PIECES_NODE, .axis = axis}, dtype, shape.rank, shape.sizes, filled, kept, 0);
+    if (!x) return NULL;
+    rv_node_of(x)->bounds = bounds;
+    rv_node_of(x)->lanes = rv_narrowest(bounds, 1, dtype);
+    return x;
+}
+
+/* Positions from 0 up to `extent`, whatever they were. */
+static rv_array *checked_positions(rv_ctx *cx, rv_array *positions, int64_t extent) {
+    rv_bounds bounds = rv_bounds_of(positions);
+    if (bounds.low >= 0 && bounds.high < extent) {
+        /* A table is read by bytes only if it has an entry for each. */
+        if (extent <= UINT8_MAX && (positions = rv_cast_node(cx, positions, RV_I32)) && rv_is_node(positions))
+            rv_node_of(positions)->lanes = RV_I32;
+        return positions;
+    }
+    rv_dtype working = rv_bounds_fit(bounds, RV_I32) && extent <= INT32_MAX ? RV_I32 : RV_I64;
+    if (positions->dtype == RV_U64) positions = rv_fit_node(cx, positions, RV_I64);
+    rv_array *checked = rv_map_node2(cx, &rv_index_rule, working, positions, rv_whole_constant(cx, extent, working));
+    if (checked && rv_is_node(checked)) rv_node_of(checked)->bounds = (rv_bounds){0, extent - 1};
+    return checked;
+}
+
+rv_array *rv_gather_node(rv_ctx *cx, rv_array *x, rv_array *positions, int axis) {
+    if (!rv_commit_faults(cx, x) || !positions) return NULL;
+    positions = rv_commit_faults(cx, checked_positions(cx, positions, x->shape[axis]));
+    if (!positions) return NULL;
+    int64_t shape[RV_MAX_RANK];
+    for (int i = 0; i < x->rank; i++) shape[i] = i == axis || x->shape[i] == 1 ? positions->shape[i] : x->shape[i];
+    if (rv_checked_size(cx, x->rank, shape) == 0) return rv_new(cx, x->dtype, x->rank, shape);
+    rv_array *result = rv_new_node(cx, &(rv_node){RV_GATHER_NODE, .axis = axis}, x->dtype, x->rank, shape,
+                                   (rv_array *[]){x, positions}, 2, 0);
+    if (!result) return NULL;
+    rv_node_of(result)->bounds = rv_bounds_of(x);
+    if (rv_is_node(x)) rv_node_of(result)->lanes = rv_node_of(x)->lanes;
+    return result;
+}
+
+rv_array *rv_take_node(rv_ctx *cx, rv_array *x, rv_array *positions, int axis) {
+    if (!x || !positions) return NULL;
+    int added = positions->rank;
+    /* Checked first, so that a fault is found at its place among the positions. */
+    positions = checked_positions(cx, positions, x->shape[axis]);
+    if (added == 0) positions = rv_expanded(cx, positions, 0, 1);
+    if (!positions) return NULL;
+    positions = rv_expanded(cx, rv_expanded(cx, positions, positions->rank, x->rank - 1 - axis), 0, axis);
+    rv_array *result = rv_gather_node(cx, rv_expanded(cx, x, axis + 1, (int)rv_greater(added - 1, 0)), positions, axis);
+    return added ? result : rv_picked(cx, result, axis, 0);
+}

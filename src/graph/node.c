@@ -1,0 +1,74 @@
+#include "graph/node.h"
+
+#include "array/scope.h"
+#include "graph/bounds.h"
+
+static void take_from_operand(rv_array *x, const rv_array *operand) {
+    rv_node *node = rv_node_of(x);
+    node->work = rv_greater(node->work, operand->size);
+    if (!rv_is_node(operand)) return;
+    const rv_node *below = rv_node_of(operand);
+    node->work = rv_greater(node->work, below->work);
+    node->depth = (int)rv_greater(node->depth, below->depth + 1);
+    node->needs_input |= below->needs_input;
+    node->is_serial |= below->is_serial && node->kind != RV_RECURRENCE_NODE;
+    node->was_computed |= below->was_computed;
+}
+
+rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank, const int64_t *shape,
+                      rv_array *const *operands, int count, int64_t detail_bytes) {
+    int64_t size = rv_checked_size(cx, rank, shape);
+    /* A node with no operands still needs a cell, for the array that it will view. */
+    rv_array *x =
+        size < 0 ? NULL : rv_new_value(cx, RV_NODE, rank, count ? count : 1, (int64_t)sizeof(rv_node) + detail_bytes);
+    if (!x) return NULL;
+    x->cell_count = count;
+    x->dtype = dtype;
+    x->size = size;
+    x->pending = true;
+    for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = 0;
+
+    rv_node *node = rv_node_of(x);
+    *node = *like;
+    node->lanes = dtype;
+    node->bounds = rv_bounds_of_dtype(dtype);
+    node->depth = 1;
+    node->work = size;
+    node->number = ++cx->nodes_made;
+    node->name = cx->function;
+    node->place = cx->place;
+    node->cx = cx;
+    for (int i = 0; i < count; i++) {
+        if (!rv_put(cx, x, i, operands[i])) return NULL;
+        take_from_operand(x, operands[i]);
+    }
+    return x;
+}
+
+rv_array *rv_input_node(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape) {
+    if (rv_checked_size(cx, rank, shape) == 0) return rv_new(cx, dtype, rank, shape);
+    return rv_new_node(cx, &(rv_node){RV_INPUT_NODE, .needs_input = true, .is_flat = true}, dtype, rank, shape, NULL, 0,
+                       0);
+}
+
+rv_array *rv_index_node(rv_ctx *cx, int64_t length) {
+    if (length == 0) return rv_new_vector(cx, RV_I64, 0);
+    rv_array *x = rv_new_node(cx, &(rv_node){RV_INDEX_NODE, .is_flat = true}, RV_I64, 1, &length, NULL, 0, 0);
+    if (!x) return NULL;
+    rv_node_of(x)->bounds = (rv_bounds){0, length - 1};
+    rv_node_of(x)->lanes = length <= INT32_MAX ? RV_I32 : RV_I64;
+    return x;
+}
+
+void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored) {
+    rv_array *owner = rv_share(stored->cell_count ? stored->cells[0] : stored);
+    for (int i = 0; i < node->rank; i++) node->strides[i] = stored->strides[i];
+    node->kind = RV_NUMERIC;
+    node->data = stored->data;
+    node->contiguous = stored->contiguous;
+    node->borrowed = stored->borrowed;
+    node->pending = false;
+    for (int64_t i = 0; i < node->cell_count; i++) rv_recycle(cx, node->cells[i]);
+    node->cells[0] = owner;
+    node->cell_count = 1;
+}

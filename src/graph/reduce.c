@@ -1,0 +1,292 @@
+/* A node folds one axis. Several axes take a node each, and a long axis two or more: one for blocks of it, which
+ * threads can share, and one for the blocks' totals.
+ *
+ * That fixes the order of a float sum by the shape alone, whatever the strides, tiles, threads or runner. A block is
+ * short enough that its rounding errors cannot drift, and its elements are dealt to as many totals as suit the way
+ * that a row-major array would be read. */
+#include "graph/reduce.h"
+
+#include "array/describe.h"
+#include "graph/arrange.h"
+#include "graph/bounds.h"
+#include "graph/faults.h"
+#include "graph/map.h"
+#include "graph/view.h"
+
+#include <math.h>
+
+enum {
+    SHORT_AXIS = 32,        /* a sum of no more has four totals */
+    WIDE_ROW = 64,          /* with this many sums side by side, each needs only one */
+    TERMS_IN_ORDER = 32,    /* the most f64 that are added to one total */
+    LONG_BLOCK = 1 << 16,   /* elements, where only the threads ask for blocks */
+    LEAST_BLOCK_ROWS = 4096 /* so that the blocks' totals are few */
+};
+
+rv_dtype rv_total_type(rv_dtype dtype) {
+    if (rv_is_float(dtype)) return dtype == RV_F64 ? RV_F64 : RV_F32;
+    return dtype == RV_U64 ? RV_U64 : RV_I64;
+}
+
+const rv_rule *rv_step_of(rv_op op, rv_dtype dtype) {
+    switch (op) {
+    case RV_ADD: return rv_is_float(dtype) ? &rv_add_rule : &rv_unchecked_add_rule;
+    case RV_MUL: return &rv_mul_rule;
+    case RV_MIN: return &rv_min_rule;
+    case RV_MAX: return &rv_max_rule;
+    case RV_AND: return &rv_and_rule;
+    case RV_OR: return &rv_or_rule;
+    case RV_XOR: return &rv_xor_rule;
+    case RV_BIT_AND: return &rv_bit_and_rule;
+    case RV_BIT_OR: return &rv_bit_or_rule;
+    case RV_BIT_XOR: return &rv_bit_xor_rule;
+    default: return NULL;
+    }
+}
+
+bool rv_op_is_associative(rv_op op) { return rv_step_of(op, RV_F64); }
+
+/* As in NumPy, only an identity that works from both sides counts. */
+rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype) {
+    if (!rv_op_is_associative(op) || op == RV_MIN || op == RV_MAX) return NULL;
+    if (op == RV_BIT_AND && rv_is_unsigned(dtype)) return rv_real_constant(cx, INFINITY, dtype);
+    return rv_whole_constant(cx, op == RV_BIT_AND ? -1 : op == RV_MUL || op == RV_AND, dtype);
+}
+
+static rv_array *in_dtype(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    return x && x->dtype != dtype ? rv_cast_node(cx, x, dtype) : x;
+}
+
+static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
+
+/* The bounds of a sum of `count` of x's integers. False if it may not fit i64. */
+static bool bounds_of_sum(const rv_array *x, int64_t count, rv_bounds *sum) {
+    rv_bounds each = rv_bounds_of(x);
+    return !__builtin_mul_overflow(rv_lesser(each.low, 0), count, &sum->low) &&
+           !__builtin_mul_overflow(rv_greater(each.high, 0), count, &sum->high) && sum->high < INT64_MAX;
+}
+
+/* A node whose fault is that a total of `items` does not fit. */
+static rv_array *total_node(rv_ctx *cx, rv_node like, rv_dtype dtype, const rv_array *shaped, const int64_t *shape,
+                            rv_array *const *operands, int count, const rv_array *items) {
+    like.is_total = like.can_fault;
+    rv_array *x = rv_new_node(cx, &like, dtype, shaped->rank, shape, operands, count,
+                              like.is_total ? (int64_t)sizeof(rv_total_fault) : 0);
+    if (x && like.is_total) *rv_total_fault_of(x) = (rv_total_fault){rv_describe(items), dtype};
+    return rv_note_faults(cx, x);
+}
+
+typedef struct reduction {
+    rv_folding folding;
+    const rv_array *items; /* as the user gave them */
+    bool is_single;        /* no part of an axis may be folded apart */
+} reduction;
+
+/* One node. */
+static rv_array *reduced(rv_ctx *cx, const reduction *how, rv_array *x, int axis, int64_t block, rv_dtype dtype) {
+    rv_dims shape = rv_dims_from(x->shape, x->rank);
+    int64_t length = block ? block : x->shape[axis];
+    shape.sizes[axis] = rv_divide_up(x->shape[axis], length);
+    rv_op op = how->folding.op;
+    rv_node like = {RV_REDUCE_NODE, .folding = how->folding, .axis = axis, .block = block};
+    rv_bounds bounds = rv_bounds_of_dtype(dtype);
+    if (how->folding.position) {
+        bounds = (rv_bounds){0, length - 1};
+    } else if (op == RV_MIN || op == RV_MAX) {
+        bounds = rv_bounds_of(x);
+    } else if (rv_is_integer(dtype) && (op == RV_MUL || (op == RV_ADD && !bounds_of_sum(x, length, &bounds)))) {
+        bounds = rv_bounds_of_dtype(dtype);
+        like.can_fault = true;
+    }
+    rv_array *result = total_node(cx, like, dtype, x, shape.sizes, &x, 1, how->items);
+    if (!result) return NULL;
+    rv_node *node = rv_node_of(result);
+    node->bounds = bounds;
+    if (op == RV_ADD) node->lanes = rv_narrowest(bounds, 2, dtype);
+    if (!how->folding.position && (op == RV_MIN || op == RV_MAX) && rv_is_node(x)) node->lanes = rv_node_of(x)->lanes;
+    return result;
+}
+
+/* One axis, by blocks if it is long. Partial totals are in `partial`. */
+static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv_dtype partial, rv_dtype dtype) {
+    if (!x) return NULL;
+    rv_lanes lanes = rv_lanes_of(x, axis);
+    bool is_logical = x->dtype == RV_BOOL && partial == RV_BOOL; /* the first answer may end it */
+    int64_t block = rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)lanes.inner)), LEAST_BLOCK_ROWS);
+    if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) {
+        how.folding.ways = lanes.inner >= WIDE_ROW ? 1 : lanes.length <= SHORT_AXIS ? 4 : 16;
+        if (x->dtype == RV_F64) block = TERMS_IN_ORDER * how.folding.ways;
+    }
+    if (how.is_single || is_logical || lanes.length <= block) return reduced(cx, &how, x, axis, 0, dtype);
+    return along_axis(cx, how, reduced(cx, &how, x, axis, block, partial), axis, partial, dtype);
+}
+
+/* The last long axis goes first, since it leaves the least for the others. */
+static int next_axis(const rv_array *x, uint64_t axes) {
+    int chosen = __builtin_ctzll(axes);
+    for (int axis = chosen + 1; axis < x->rank; axis++)
+        if (axes >> axis & 1 && x->shape[axis] >= rv_lesser(x->shape[chosen], WIDE_ROW)) chosen = axis;
+    return chosen;
+}
+
+static rv_array *axis_by_axis(rv_ctx *cx, const reduction *how, rv_array *x, uint64_t axes, rv_dtype partial,
+                              rv_dtype dtype) {
+    while (x && axes) {
+        int axis = next_axis(x, axes);
+        axes ^= (uint64_t)1 << axis;
+        x = along_axis(cx, *how, x, axis, partial, axes ? partial : dtype);
+    }
+    return x;
+}
+
+/* x with the folded axes' elements, in row-major order, along the last of them. */
+static rv_array *on_one_axis(rv_ctx *cx, rv_array *x, uint64_t *axes) {
+    int last = 63 - __builtin_clzll(*axes), order[RV_MAX_RANK], placed = 0;
+    if (*axes == (uint64_t)1 << last) return x;
+    rv_dims shape = rv_dims_from(x->shape, x->rank);
+    for (int round = 0; round < 3; round++)
+        for (int axis = 0; axis < x->rank; axis++)
+            if (round == (*axes >> axis & 1 ? 1 : axis < last ? 0 : 2)) order[placed++] = axis;
+    bool permutes = false;
+    for (int axis = 0; axis < x->rank; axis++) {
+        permutes |= order[axis] != axis;
+        if (axis == last || !(*axes >> axis & 1)) continue;
+        shape.sizes[last] *= shape.sizes[axis];
+        shape.sizes[axis] = 1;
+    }
+    *axes = (uint64_t)1 << last;
+    return rv_reshape_node(cx, permutes ? rv_permuted(cx, x, order) : x, shape.rank, shape.sizes);
+}
+
+/* Whether that needs no copy. */
+static bool merges_freely(const rv_array *x, uint64_t axes) {
+    uint64_t span = (axes >> __builtin_ctzll(axes)) + 1;
+    return (axes & (axes - 1)) == 0 ||
+           ((span & (span - 1)) == 0 && (rv_is_node(x) ? rv_node_of(x)->is_flat : x->contiguous));
+}
+
+/* A sum of 64-bit integers fails only if its true total does not fit. The sums of their halves cannot fail, and so can
+ * be taken axis by axis. */
+static rv_array *sum_by_halves(rv_ctx *cx, const reduction *how, rv_array *x, uint64_t axes, rv_dtype dtype) {
+    rv_dtype whole = x->dtype, half = whole == RV_U64 ? RV_U32 : RV_I32;
+    rv_array *shift = rv_whole_constant(cx, 32, whole), *mask = rv_whole_constant(cx, UINT32_MAX, whole);
+    rv_array *high =
+        rv_bounded_node(cx, rv_map_node2(cx, &rv_shift_right_rule, whole, x, shift), rv_bounds_of_dtype(half));
+    rv_array *low = axis_by_axis(cx, how, rv_map_node2(cx, &rv_bit_and_rule, whole, x, mask), axes, whole, whole);
+    high = rv_map_node2(cx, &rv_unchecked_add_rule, whole, axis_by_axis(cx, how, high, axes, whole, whole),
+                        rv_map_node2(cx, &rv_shift_right_rule, whole, low, shift));
+    low = rv_map_node2(cx, &rv_bit_and_rule, whole, low, mask);
+    if (!high) return NULL;
+    if (dtype == RV_F64) {
+        high =
+            rv_map_node2(cx, &rv_mul_rule, dtype, rv_cast_node(cx, high, dtype), rv_real_constant(cx, 0x1p32, dtype));
+        return rv_map_node2(cx, &rv_add_rule, dtype, high, rv_cast_node(cx, low, dtype));
+    }
+    rv_node fits = {RV_CAST_NODE, .folding = how->folding, .can_fault = true};
+    high = total_node(cx, fits, half, high, high->shape, &high, 1, how->items);
+    if (high) rv_total_fault_of(high)->dtype = dtype;
+    high = rv_map_node2(cx, &rv_unchecked_shift_left_rule, whole, rv_cast_node(cx, high, whole), shift);
+    return rv_map_node2(cx, &rv_bit_or_rule, whole, high, low);
+}
+
+static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, const rv_fold *fold) {
+    reduction how = {{(uint8_t)fold->op, 0, fold->position, fold->skipnan}, .items = x};
+    bool sums = fold->op == RV_ADD;
+    rv_bounds bounds;
+    bool is_wide = sums && !rv_is_float(x->dtype) && !bounds_of_sum(x, count + 1, &bounds);
+    if (fold->dtype == RV_BOOL) x = in_dtype(cx, x, RV_BOOL);
+    if (x && is_half(x->dtype)) x = rv_cast_node(cx, x, RV_F32);
+    if (!x) return NULL;
+    if (is_wide && !fold->start && !merges_freely(x, axes) && count <= INT32_MAX)
+        return sum_by_halves(cx, &how, in_dtype(cx, x, rv_total_type(x->dtype)), axes, fold->dtype);
+
+    /* A start that is joined on afterward could change a product's rounding, or whether a total fits. */
+    bool starts_first = fold->start && (fold->op == RV_MUL || (sums && rv_is_integer(fold->dtype)));
+    how.is_single = is_wide || fold->op == RV_MUL || fold->position;
+    bool is_exact = !(sums && rv_is_float(x->dtype));
+    if (starts_first && sums && !is_wide && bounds_of_sum(fold->start, 2, &(rv_bounds){0}) &&
+        bounds.high < INT64_MAX / 2 && bounds.low > INT64_MIN / 2)
+        starts_first = false;
+    if (how.is_single || starts_first || (is_exact && merges_freely(x, axes))) x = on_one_axis(cx, x, &axes);
+    if (x && starts_first) {
+        how.is_single = true;
+        x = rv_pieces_node(cx, (rv_array *[]){fold->start, in_dtype(cx, x, fold->dtype)}, 2, __builtin_ctzll(axes));
+    }
+    if (!x) return NULL;
+
+    bool joins_start = fold->start && !starts_first;
+    rv_dtype partial = !sums ? x->dtype : rv_is_float(x->dtype) ? RV_F64 : rv_total_type(x->dtype), dtype = partial;
+    if (fold->position || fold->op == RV_MUL || (is_wide && fold->dtype == RV_F64)) dtype = fold->dtype;
+    if (!is_exact && !joins_start) dtype = fold->dtype;
+    rv_array *result = axis_by_axis(cx, &how, x, axes, partial, dtype);
+    if (joins_start) {
+        dtype = is_half(fold->dtype) ? RV_F32 : rv_is_float(fold->dtype) && sums ? RV_F64 : fold->dtype;
+        result = rv_map_node2(cx, sums ? &rv_add_rule : rv_step_of(fold->op, dtype), dtype,
+                              in_dtype(cx, fold->start, dtype), in_dtype(cx, result, dtype));
+    }
+    return in_dtype(cx, result, fold->dtype);
+}
+
+rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold) {
+    if (!rv_commit_faults(cx, x) || rv_failed(cx)) return NULL;
+    rv_dims shape = rv_dims_from(x->shape, x->rank);
+    int64_t count = 1;
+    uint64_t long_axes = 0;
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (!(axes >> axis & 1)) continue;
+        long_axes |= (uint64_t)(x->shape[axis] != 1) << axis;
+        count *= x->shape[axis];
+        shape.sizes[axis] = 1;
+    }
+    if (x->size && long_axes) return reduce(cx, x, long_axes, count, fold);
+    if (rv_product(shape.sizes, shape.rank) == 0) return rv_new(cx, fold->dtype, shape.rank, shape.sizes);
+    if (count == 1 && fold->start) return reduce(cx, x, axes & -axes, count, fold);
+    /* Each result has one item, or none. */
+    rv_array *only = fold->position ? rv_whole_constant(cx, 0, RV_I64) : count ? x : fold->start;
+    if (count && fold->skipnan) {
+        rv_array *neutral = rv_real_constant(cx, fold->op == RV_MIN ? INFINITY : -INFINITY, x->dtype);
+        rv_array *is_nan = rv_map_node(cx, &rv_is_nan_rule, RV_F64, (rv_array *[]){rv_cast_node(cx, x, RV_F64)});
+        only = rv_map_node(cx, &rv_where_rule, x->dtype, (rv_array *[]){is_nan, neutral, x});
+    }
+    if (!only) only = rv_identity(cx, fold->op, fold->dtype);
+    return rv_cast_node(cx, rv_stretched(cx, only, shape.rank, shape.sizes), fold->dtype);
+}
+
+/* A total that leaves the first item as it is. */
+static rv_array *neutral_total(rv_ctx *cx, rv_op op, rv_dtype dtype, rv_dtype total) {
+    if (op == RV_MIN || op == RV_MAX) return rv_real_constant(cx, op == RV_MIN ? INFINITY : -INFINITY, total);
+    return op == RV_ADD ? rv_real_constant(cx, -0.0, total) : rv_identity(cx, op, dtype);
+}
+
+rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
+    if (!rv_commit_faults(cx, x) || rv_failed(cx)) return NULL;
+    if (x->size == 0) return rv_new(cx, fold->dtype, x->rank, x->shape);
+    /* The kernels work in 64 bits. On 0 and 1, logic is the same as the bit operations. */
+    rv_op op = fold->op == RV_AND   ? RV_BIT_AND
+               : fold->op == RV_OR  ? RV_BIT_OR
+               : fold->op == RV_XOR ? RV_BIT_XOR
+                                    : fold->op;
+    rv_dtype total = rv_is_float(fold->dtype) ? RV_F64 : rv_total_type(fold->dtype);
+    rv_lanes lanes = rv_lanes_of(x, axis);
+    bool regroups = op == RV_ADD && fold->dtype == RV_F32 && lanes.inner == 1 && lanes.length > SHORT_AXIS;
+    rv_node like = {RV_SCAN_NODE, .working = regroups ? RV_F32 : total, .folding = {(uint8_t)op}, .axis = axis};
+    rv_bounds bounds;
+    like.can_fault = !rv_is_float(total) &&
+                     (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, lanes.length, &bounds))));
+    rv_array *start = fold->start ? fold->start : neutral_total(cx, fold->op, fold->dtype, total);
+    rv_array *operands[] = {fold->dtype == RV_BOOL ? in_dtype(cx, x, RV_BOOL) : x, start};
+    return total_node(cx, like, fold->dtype, x, x->shape, operands, 2, x);
+}
+
+rv_array *rv_carry_node(rv_ctx *cx, rv_array *start, int rank, const int64_t *shape) {
+    if (!rv_commit_faults(cx, start)) return NULL;
+    return rv_new_node(cx, &(rv_node){RV_CARRY_NODE, .is_serial = true}, start->dtype, rank, shape, &start, 1, 0);
+}
+
+rv_array *rv_recurrence_node(rv_ctx *cx, rv_array *step, rv_array *carry, bool running) {
+    if (!step || !carry) return NULL;
+    rv_dims shape = rv_dims_from(carry->shape, carry->rank);
+    if (!running) shape.sizes[0] = 1;
+    return rv_new_node(cx, &(rv_node){.kind = RV_RECURRENCE_NODE}, carry->dtype, shape.rank, shape.sizes,
+                       (rv_array *[]){step, carry}, 2, 0);
+}

@@ -1,0 +1,21 @@
+/* One element-wise call, before its types are known. */
+#pragma once
+
+#include "array/value.h"
+#include "kernels/rule.h"
+
+typedef struct rv_call_site {
+    const rv_rule *rule; /* NULL for a cast */
+    rv_dtype dtype;      /* of a cast */
+    bool selects;        /* it is ?:, && or ||, whose first argument decides where the others count */
+    rv_op op;            /* the rule's, or RV_OP_COUNT */
+    int count;
+} rv_call_site;
+
+static inline rv_call_site rv_call_of(const rv_rule *rule) {
+    return (rv_call_site){rule, .op = rule->op, .count = rule->arity};
+}
+
+/* The call on numeric arguments (numbers.c), and on any others (lists.c). */
+rv_array *rv_call_on_numbers(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
+rv_array *rv_call_on_lists(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);

@@ -1,0 +1,19 @@
+/* The element-wise functions that only the language has, and what it needs to know of the others. */
+#pragma once
+
+#include "array/function.h"
+
+#include <ravel/elementwise.h>
+
+/* The name in the language, and the number of arguments. */
+const char *rv_op_name(rv_op op);
+int rv_op_arity(rv_op op);
+bool rv_op_commutes(rv_op op);
+
+/* `?:`, `&&` and `||` on arrays. An open fault (graph/faults.h) in an element that is not selected is no error. */
+rv_array *rv_choose(rv_ctx *cx, rv_array *condition, rv_array *yes, rv_array *no);
+rv_array *rv_both(rv_ctx *cx, rv_array *a, rv_array *b);
+rv_array *rv_either(rv_ctx *cx, rv_array *a, rv_array *b);
+
+/* `value`, with the open faults of `faulty` in the elements that correspond. If none do, those faults count. */
+rv_array *rv_with_faults_of(rv_ctx *cx, rv_array *value, rv_array *faulty);

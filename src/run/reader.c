@@ -1,0 +1,78 @@
+#include "run/reader.h"
+
+#include "array/scope.h"
+#include "kernels/convert.h"
+#include "run/stream.h"
+
+#include <string.h>
+
+typedef struct blocks {
+    _Alignas(RV_ALIGNMENT) uint64_t gathered[RV_BLOCK + 8], converted[RV_BLOCK + 8];
+    const char *repeated; /* a block that is full of the array's one element, or NULL */
+} blocks;
+
+struct rv_reader {
+    const char *all;
+    rv_dtype dtype;
+    const rv_convert_kernels *converts;
+    blocks *workers;
+    rv_stream stream;
+};
+
+rv_reader *rv_reader_open(rv_ctx *cx, rv_array *x, rv_dtype dtype, int workers) {
+    rv_reader *reader = rv_given(cx, x) ? rv_scratch(cx, 1, sizeof *reader) : NULL;
+    if (!reader) return NULL;
+    reader->dtype = dtype;
+    reader->all = x->size == 0 || (x->contiguous && x->dtype == dtype) ? x->data : NULL;
+    if (reader->all) return reader;
+    reader->converts = rv_convert_for(cx->isa);
+    rv_stream_open(&reader->stream, cx->isa, x);
+    reader->workers = rv_scratch(cx, workers, sizeof(blocks));
+    for (int i = 0; reader->workers && i < workers; i++) reader->workers[i].repeated = NULL;
+    return reader->workers ? reader : NULL;
+}
+
+const void *rv_read_all(const rv_reader *reader) { return reader->all; }
+
+/* In the array's own dtype. */
+static const void *gathered(const rv_reader *reader, blocks *own, int64_t start, int64_t count) {
+    int64_t in_row = 0;
+    const char *first = rv_stream_find(&reader->stream, start, &in_row);
+    if (in_row >= count && rv_rows_are_runs(&reader->stream)) return first;
+    rv_stream_read(&reader->stream, start, count, own->gathered);
+    return own->gathered;
+}
+
+const void *rv_read(rv_reader *reader, int worker, int64_t start, int64_t count) {
+    if (reader->all) return reader->all + start * rv_width(reader->dtype);
+    const rv_stream *stream = &reader->stream;
+    blocks *own = &reader->workers[worker];
+    if (count == 0) return own->converted;
+    /* A single number that is stretched is laid out once. */
+    bool repeats = stream->rank == 1 && rv_row_stride(stream) == 0;
+    if (repeats && own->repeated) return own->repeated;
+    if (repeats) start = 0, count = rv_lesser(rv_row_length(stream), RV_BLOCK);
+    const void *run = gathered(reader, own, start, count);
+    if (stream->dtype != reader->dtype) {
+        reader->converts->cast(own->converted, reader->dtype, run, stream->dtype, count);
+        run = own->converted;
+    }
+    if (repeats) own->repeated = run;
+    return run;
+}
+
+void rv_read_into(rv_reader *reader, int worker, int64_t start, int64_t count, void *out) {
+    int64_t width = rv_width(reader->dtype);
+    if (reader->all) {
+        memcpy(out, reader->all + start * width, (size_t)(count * width));
+    } else if (reader->stream.dtype == reader->dtype) {
+        rv_stream_read(&reader->stream, start, count, out);
+    } else {
+        blocks *own = &reader->workers[worker];
+        for (int64_t done = 0; done < count; done += RV_BLOCK) {
+            int64_t part = rv_lesser(RV_BLOCK, count - done);
+            reader->converts->cast((char *)out + done * width, reader->dtype, gathered(reader, own, start + done, part),
+                                   reader->stream.dtype, part);
+        }
+    }
+}
