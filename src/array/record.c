@@ -93,8 +93,8 @@ rv_array *rv_field_sized(rv_ctx *cx, rv_array *record, const char *name, size_t 
     if (index >= 0) return rv_field_at(cx, record, index);
     rv_fail(cx, RV_ERROR_INDEX, "there is no field \"%.60s\" in {", name);
     for (int64_t i = 0; i < rv_lesser(record->size, NAMES_SHOWN); i++)
-        rv_explain(cx, "%s%.40s", i ? ", " : "", rv_field_name(record, i)->data);
-    rv_explain(cx, "%s}", record->size > NAMES_SHOWN ? ", ..." : "");
+        rv_elaborate(cx, "%s%.40s", i ? ", " : "", rv_field_name(record, i)->data);
+    rv_elaborate(cx, "%s}", record->size > NAMES_SHOWN ? ", ..." : "");
     return NULL;
 }
 

@@ -88,7 +88,7 @@ rv_array *rv_new(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape) {
     if (size < 0 || !check_dtype(cx, dtype) || rv_failed(cx)) return NULL;
     rv_array *x = new_block(cx, RV_NUMERIC, rank, 0, size * rv_width(dtype) + SPARE_BYTES, RV_ALIGNMENT);
     if (!x) {
-        rv_explain(cx, " (for %s %s)", rv_dtype_name(dtype), rv_describe_dims(rank, shape).text);
+        rv_elaborate(cx, " (for %s %s)", rv_dtype_name(dtype), rv_describe_dims(rank, shape).text);
         return NULL;
     }
     lay_out(x, dtype, size, shape, NULL);

@@ -52,7 +52,7 @@ void *rv_fail(rv_ctx *cx, rv_status status, const char *format, ...) {
     cx->error_scope = cx->scope;
     cx->error_place = cx->place;
     cx->message[0] = '\0';
-    if (cx->function) rv_explain(cx, "%s: ", cx->function);
+    if (cx->function) rv_elaborate(cx, "%s: ", cx->function);
     va_list arguments;
     va_start(arguments, format);
     append(cx, format, arguments);
@@ -60,7 +60,7 @@ void *rv_fail(rv_ctx *cx, rv_status status, const char *format, ...) {
     return NULL;
 }
 
-void rv_explain(rv_ctx *cx, const char *format, ...) {
+void rv_elaborate(rv_ctx *cx, const char *format, ...) {
     if (!cx) return;
     va_list arguments;
     va_start(arguments, format);
@@ -95,7 +95,7 @@ void *rv_allocate(rv_ctx *cx, size_t bytes) {
     void *block = rv_pool_take(&cx->pool, bytes);
     if (block) return block;
     rv_fail(cx, RV_ERROR_MEMORY, "out of memory: %zu more bytes are needed", bytes);
-    if (cx->pool.memory_limit < SIZE_MAX / 4) rv_explain(cx, ", and the limit is %zu in all", cx->pool.memory_limit);
+    if (cx->pool.memory_limit < SIZE_MAX / 4) rv_elaborate(cx, ", and the limit is %zu in all", cx->pool.memory_limit);
     return NULL;
 }
 

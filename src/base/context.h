@@ -64,7 +64,7 @@ static inline bool rv_failed(const rv_ctx *cx) { return !cx || cx->status != RV_
 /* Records the first error as "function: text". Returns NULL, to be returned in turn. Allocates nothing. */
 __attribute__((format(printf, 3, 4), cold)) void *rv_fail(rv_ctx *cx, rv_status status, const char *format, ...);
 /* Appends to the current error's message, such as the place in a program or file. */
-__attribute__((format(printf, 2, 3), cold)) void rv_explain(rv_ctx *cx, const char *format, ...);
+__attribute__((format(printf, 2, 3), cold)) void rv_elaborate(rv_ctx *cx, const char *format, ...);
 
 /* False once there is an error, the user has interrupted or the stack is nearly used up. Long loops outside rv_parallel
  * ask now and then, and recursions at each level. */

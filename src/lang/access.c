@@ -14,7 +14,7 @@ static bool check_record(rv_ctx *cx, const rv_array *value, const rv_array *name
     if (value->kind == RV_RECORD) return true;
     rv_fail(cx, RV_ERROR_TYPE, "%s is not a record, so it has no field \"%.60s\"", rv_describe(value).text, name->data);
     if (rv_find_row(name->data)) {
-        rv_explain(cx, "; did you mean .%s()?", name->data);
+        rv_elaborate(cx, "; did you mean .%s()?", name->data);
     } else {
         rv_respell_function(cx, name->data);
     }

@@ -28,7 +28,7 @@ static void read_parameters(rv_match *call) {
 
 /* Ends an error about the form of a call. */
 static bool show_usage(const rv_match *call) {
-    rv_explain(call->cx, "\nusage: %s(%s)", call->row->info.name, call->row->info.parameters);
+    rv_elaborate(call->cx, "\nusage: %s(%s)", call->row->info.name, call->row->info.parameters);
     return false;
 }
 
@@ -181,7 +181,7 @@ int rv_arg_choice(rv_match *call, int index, const char *const *choices) {
     for (int i = 0; name->kind == RV_STRING && choices[i]; i++)
         if (strlen(choices[i]) == (size_t)name->size && strcmp(choices[i], name->data) == 0) return i;
     refuse(call, index, RV_ERROR_VALUE, "one of its choices");
-    for (int i = 0; choices[i]; i++) rv_explain(call->cx, "%s\"%s\"", i ? ", " : "; they are ", choices[i]);
+    for (int i = 0; choices[i]; i++) rv_elaborate(call->cx, "%s\"%s\"", i ? ", " : "; they are ", choices[i]);
     return 0;
 }
 

@@ -53,7 +53,7 @@ static rv_array *run_or_apply(rv_ctx *cx, rv_fn *program, const rv_arguments *ar
     bool has_inputs = inputs.named == inputs.count;
     rv_run run = top_level(cx, program, has_inputs ? &inputs : &no_inputs);
     rv_array *result = rv_run_body(&run, NULL, NULL);
-    if (!has_inputs && rv_error(cx) == RV_ERROR_SYNTAX) rv_explain(cx, "\nthe inputs of a script must be named");
+    if (!has_inputs && rv_error(cx) == RV_ERROR_SYNTAX) rv_elaborate(cx, "\nthe inputs of a script must be named");
     if (!result) return NULL;
     if (result->kind == RV_FUNCTION && !(has_inputs && reads_any(program, &inputs)))
         return rv_call_with(cx, result, arguments);

@@ -82,6 +82,6 @@ void rv_consider_sized(rv_guess *guess, const char *name, size_t bytes) {
 void rv_consider(rv_guess *guess, const char *name) { rv_consider_sized(guess, name, strlen(name)); }
 
 void *rv_suggest(rv_ctx *cx, const rv_guess *guess) {
-    if (guess->best) rv_explain(cx, "; did you mean \"%.*s\"?", guess->best_bytes, guess->best);
+    if (guess->best) rv_elaborate(cx, "; did you mean \"%.*s\"?", guess->best_bytes, guess->best);
     return NULL;
 }

@@ -24,7 +24,7 @@ static void show_line(rv_ctx *cx, const char *line, const char *place) {
     for (int i = 0; i < to - from; i++) shown[i] = (unsigned char)from[i] < ' ' ? ' ' : from[i];
     const char *before = from > line ? "..." : "", *after = to < line_end ? "..." : "";
     int indent = (int)strlen(before) + count_characters(from, place);
-    rv_explain(cx, "\n    %s%.*s%s\n    %*s^", before, (int)(to - from), shown, after, indent, "");
+    rv_elaborate(cx, "\n    %s%.*s%s\n    %*s^", before, (int)(to - from), shown, after, indent, "");
 }
 
 typedef struct position {
@@ -54,7 +54,7 @@ bool rv_has_place(const rv_ctx *cx) { return strstr(cx->message, "\n  at line ")
 void rv_explain_place(rv_ctx *cx, const char *source, size_t offset) {
     if (rv_has_place(cx)) return;
     position at = locate(source, offset);
-    rv_explain(cx, "\n  at line %d, column %d%s%s", at.line_number, at.column, *at.file ? " of " : "", at.file);
+    rv_elaborate(cx, "\n  at line %d, column %d%s%s", at.line_number, at.column, *at.file ? " of " : "", at.file);
     show_line(cx, at.line, at.place);
 }
 
@@ -71,5 +71,5 @@ void rv_explain_call(rv_ctx *cx, const char *source, size_t offset) {
     for (const char *same = cx->message; (same = strstr(same, line)); same++)
         if (!same[strlen(line)] || same[strlen(line)] == '\n') return;
     if (strstr(cx->message, more)) return;
-    rv_explain(cx, "%s", strlen(cx->message) + strlen(line) + sizeof more <= sizeof cx->message ? line : more);
+    rv_elaborate(cx, "%s", strlen(cx->message) + strlen(line) + sizeof more <= sizeof cx->message ? line : more);
 }

@@ -32,7 +32,7 @@ static void claim_error(rv_ctx *cx) {
     char message[RV_MESSAGE_BYTES];
     memcpy(message, cx->message, sizeof message);
     cx->message[0] = '\0';
-    rv_explain(cx, "%s: %s", cx->function, message);
+    rv_elaborate(cx, "%s: %s", cx->function, message);
 }
 
 rv_array *rv_call_prelude(rv_match *call) {

@@ -159,13 +159,13 @@ bool rv_respell_function(rv_ctx *cx, const char *text) {
     for (int i = 0; i < RV_COUNT(functions); i++)
         if (strcmp(name, functions[i].theirs) == 0) ours = functions[i].ours;
     if (!has_prefix) {
-        if (ours) rv_explain(cx, "; in Ravel, write %s", ours);
+        if (ours) rv_elaborate(cx, "; in Ravel, write %s", ours);
         return ours;
     }
     if (strcmp(name, "reshape") == 0) ours = "view(x, shape)";
     if (strcmp(name, "take") == 0) ours = "gather";
     if (!ours && (rv_find_row(name) || strcmp(name, "pi") == 0 || strcmp(name, "newaxis") == 0)) ours = name;
-    rv_explain(cx, "; names take no prefix in Ravel%s%s", ours ? ": write " : "", ours ? ours : "");
+    rv_elaborate(cx, "; names take no prefix in Ravel%s%s", ours ? ": write " : "", ours ? ours : "");
     rv_guess guess = {.wanted = name};
     for (int i = 0; !ours && rv_function_at(i); i++) rv_consider(&guess, rv_function_at(i)->name);
     rv_suggest(cx, &guess);
@@ -177,7 +177,7 @@ bool rv_respell_argument(const rv_match *call, const char *name) {
         for (int j = 0; j < call->parameter_count && strcmp(name, parameters[i].theirs) == 0; j++) {
             rv_token known = {.text = call->parameters[j].name, .bytes = call->parameters[j].name_bytes};
             if (call->parameters[j].is_rest || !rv_token_is(&known, parameters[i].ours)) continue;
-            rv_explain(call->cx, "; in Ravel, write %s=", parameters[i].ours);
+            rv_elaborate(call->cx, "; in Ravel, write %s=", parameters[i].ours);
             return true;
         }
     }

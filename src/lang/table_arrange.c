@@ -48,7 +48,7 @@ static rv_array *reshape(rv_match *call) {
                        "the shape comes first, but the second argument fits the first as its shape: write view(data, "
                        "shape), or reshape(shape, a=data) to repeat the data");
     rv_dims shape = rv_shape_from(cx, call->args[0]);
-    if (rv_failed(cx)) rv_explain(cx, "; the shape comes first here, and second in view(data, shape)");
+    if (rv_failed(cx)) rv_elaborate(cx, "; the shape comes first here, and second in view(data, shape)");
     return rv_reshape(cx, shape, call->args[1]);
 }
 

@@ -42,7 +42,7 @@ static void add_place(const reader *json) {
         line += *at == '\n';
         column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80);
     }
-    rv_explain(json->cx, " at line %lld, column %lld", (long long)line, (long long)column);
+    rv_elaborate(json->cx, " at line %lld, column %lld", (long long)line, (long long)column);
 }
 
 static bool expected(reader *json, const char *what) {

@@ -173,7 +173,7 @@ static rv_array *join_rows(rv_ctx *cx, joining job) {
             if (pieces[i] && rv_is_atom(pieces[i])) pieces[i] = as_one_item(cx, pieces[i]);
         }
         columns[field] = rv_leave_strong(cx, frame, check_and_join(cx, job.kind, pieces, job.count, 0));
-        if (!columns[field]) rv_explain(cx, ", in column \"%.60s\"", rv_field_name(first, field)->data);
+        if (!columns[field]) rv_elaborate(cx, ", in column \"%.60s\"", rv_field_name(first, field)->data);
     }
     return rv_failed(cx) ? NULL : rv_new_record(cx, first->cells + first->size, columns, first->size);
 }

@@ -105,14 +105,14 @@ static bool report(rv_ctx *cx, const rv_array *m, const rv_matrix_batch *batch, 
     rv_fail(cx, RV_ERROR_VALUE, "the [%lld, %lld] matrix ", (long long)batch->rows, (long long)batch->columns);
     int64_t place[RV_MAX_RANK], index = fault.matrix;
     for (int axis = m->rank - 3; axis >= 0; axis--) place[axis] = rv_take_digit(&index, m->shape[axis]);
-    if (m->rank > 2) rv_explain(cx, "at %s ", rv_describe_dims(m->rank - 2, place).text);
+    if (m->rank > 2) rv_elaborate(cx, "at %s ", rv_describe_dims(m->rank - 2, place).text);
     const long long column = fault.column;
     switch (fault.flaw) {
-    case RV_NOT_FINITE: rv_explain(cx, "holds %s", holds_nan(batch, fault.matrix) ? "NaN" : "an infinity"); break;
-    case RV_SINGULAR: rv_explain(cx, "is singular: column %lld depends on those before it", column); break;
-    case RV_NOT_SYMMETRIC: rv_explain(cx, "is not symmetric; average it with its transpose if it should be"); break;
-    case RV_NOT_POSITIVE: rv_explain(cx, "is not positive definite, from column %lld on", column); break;
-    default: rv_explain(cx, "made an iteration that did not converge");
+    case RV_NOT_FINITE: rv_elaborate(cx, "holds %s", holds_nan(batch, fault.matrix) ? "NaN" : "an infinity"); break;
+    case RV_SINGULAR: rv_elaborate(cx, "is singular: column %lld depends on those before it", column); break;
+    case RV_NOT_SYMMETRIC: rv_elaborate(cx, "is not symmetric; average it with its transpose if it should be"); break;
+    case RV_NOT_POSITIVE: rv_elaborate(cx, "is not positive definite, from column %lld on", column); break;
+    default: rv_elaborate(cx, "made an iteration that did not converge");
     }
     return false;
 }

@@ -385,7 +385,7 @@ bool rv_stretch_batches(rv_ctx *cx, rv_array *matrices[2], rv_dims *batch) {
     const rv_array *a = matrices[0], *b = matrices[1];
     *batch = rv_dims_from(a->shape, a->rank - 2);
     if (!rv_broadcast_dims(cx, batch, b->rank - 2, b->shape)) {
-        rv_explain(cx, ", as the leading axes of %s and %s", rv_describe_shape(a).text, rv_describe_shape(b).text);
+        rv_elaborate(cx, ", as the leading axes of %s and %s", rv_describe_shape(a).text, rv_describe_shape(b).text);
         return false;
     }
     for (int i = 0; i < 2; i++) {

@@ -138,7 +138,7 @@ static rv_array *index_record(rv_ctx *cx, rv_array *record, rv_subscripts subscr
         rv_array *column = rv_field_at(cx, record, i);
         columns[i] = rv_leave(cx, frame, column ? index_value(cx, column, subscripts) : NULL);
         if (columns[i]) continue;
-        rv_explain(cx, ", in column \"%s\"", rv_field_name(record, i)->data);
+        rv_elaborate(cx, ", in column \"%s\"", rv_field_name(record, i)->data);
         return NULL;
     }
     return columns ? rv_new_record(cx, record->cells + record->size, columns, record->size) : NULL;
@@ -237,7 +237,7 @@ static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts,
                        rv_describe(value).text, axes.used);
     rv_array *result = update(cx, x, subscripts, value, in_place);
     if (cx->status == RV_ERROR_SHAPE && axes.made == 0)
-        rv_explain(cx, "; set(x, [i], v, depth=%d) replaces an item with one of any shape", axes.used);
+        rv_elaborate(cx, "; set(x, [i], v, depth=%d) replaces an item with one of any shape", axes.used);
     return result;
 }
 
