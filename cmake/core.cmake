@@ -12,7 +12,7 @@ endfunction()
 
 set(objects)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/kernels/scalar/*.c src/graph/*.c src/plan/*.c
-                                            src/run/*.c src/coerce/*.c src/ops/*.c
+                                            src/run/*.c src/coerce/*.c src/ops/*.c src/registry/*.c
                                             src/text/*.c src/lang/*.c)
 file(GLOB prelude CONFIGURE_DEPENDS prelude/*.rv)
 add_custom_command(OUTPUT prelude_rows.c DEPENDS ${prelude} cmake/prelude.cmake VERBATIM

@@ -11,7 +11,7 @@ import sys
 INTRODUCTION = """\
 # Function reference
 
-<!-- Made from the function table by scripts/make_reference.py. Edit src/lang/table_*.c or prelude/ instead. -->
+<!-- Made from the function table by scripts/make_reference.py. Edit src/ops/*/rows.c or prelude/ instead. -->
 
 Every function of [the language](language.md). `ravel help FUNCTION` prints the same entries. A function such as
 `reduceAxis` is `rv_reduce_axis` in C and `ravel.reduce_axis` in Python.

@@ -7,24 +7,24 @@
 #include "lang/prelude.h"
 #include "lang/spelling.h"
 #include "ops/map/elementwise.h"
+#include "registry/registry.h"
 
-#include <string.h>
-
-static const rv_row_group *const groups[] = {&rv_elementwise_rows, &rv_fold_rows,    &rv_arrange_rows,
-                                             &rv_select_rows,      &rv_search_rows,  &rv_linalg_rows,
-                                             &rv_model_rows,       &rv_program_rows, &rv_prelude_rows};
+/* NULL past the last. */
+static const rv_row_group *group_at(int index) {
+    static const rv_row_group *const own[] = {&rv_program_rows, &rv_prelude_rows, NULL};
+    return index < rv_family_count ? rv_families[index] : own[index - rv_family_count];
+}
 
 const rv_function_info *rv_function_at(int index) {
-    for (int i = 0; index >= 0 && i < RV_COUNT(groups); index -= groups[i++]->count)
-        if (index < groups[i]->count) return &groups[i]->rows[index].info;
+    for (int i = 0; index >= 0 && group_at(i); index -= group_at(i++)->count)
+        if (index < group_at(i)->count) return &group_at(i)->rows[index].info;
     return NULL;
 }
 
 const rv_row *rv_find_row(const char *name) {
-    for (int i = 0; i < RV_COUNT(groups); i++)
-        for (const rv_row *row = groups[i]->rows; row < groups[i]->rows + groups[i]->count; row++)
-            if (row->info.name[0] == name[0] && strcmp(row->info.name, name) == 0) return row;
-    return NULL;
+    const rv_row *row = NULL;
+    for (int i = 0; !row && group_at(i); i++) row = rv_row_named(group_at(i), name);
+    return row;
 }
 
 rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
@@ -35,10 +35,6 @@ rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
     for (int i = 0; rv_function_at(i); i++) rv_consider(&guess, rv_function_at(i)->name);
     rv_fail(cx, RV_ERROR_SYNTAX, "unknown function \"%.60s\"", name);
     return rv_respell_function(cx, name) ? NULL : rv_suggest(cx, &guess);
-}
-
-rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args) {
-    return rv_elementwise(cx, op, args, rv_op_arity(op));
 }
 
 static rv_array *call_matched(rv_match *call) {

@@ -8,7 +8,7 @@ from pathlib import Path
 from command import ROOT
 
 SOURCE = ROOT.resolve() / "src"
-LAYERS = ["base", "array", "kernels", "graph", "plan", "run", "coerce", "ops", "text", "lang", "io"]
+LAYERS = ["base", "array", "kernels", "graph", "plan", "run", "coerce", "text", "ops", "registry", "lang", "io"]
 
 
 def level(path):

@@ -1,5 +1,5 @@
 /* The table's folds, products and maps, and the functions that make arrays. */
-#include "lang/table.h"
+#include "ops/row.h"
 
 static rv_array *reduce_axis(rv_match *call) {
     return rv_reduce_axis_at(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2), call->args[3], call->args[4],

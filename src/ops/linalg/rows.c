@@ -1,5 +1,5 @@
 /* The table's functions of linear algebra. */
-#include "lang/table.h"
+#include "ops/row.h"
 
 #define GROUP "Linear algebra"
 

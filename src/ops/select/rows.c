@@ -1,6 +1,6 @@
 /* The table's functions that select and update by mask, index and count. */
 #include "array/describe.h"
-#include "lang/table.h"
+#include "ops/row.h"
 #include "ops/select/update.h"
 
 static rv_array *boolean_mask(rv_match *call) {

@@ -1,5 +1,5 @@
 /* The table's functions that sort and search. */
-#include "lang/table.h"
+#include "ops/row.h"
 
 static rv_array *sort_index(rv_match *call) { return rv_sort_index(call->cx, call->args[0], call->args[1]); }
 

@@ -1,5 +1,5 @@
 /* The table's functions for the work before and after a model. */
-#include "lang/table.h"
+#include "ops/row.h"
 
 static rv_array *quantize(rv_match *call) {
     rv_rounding rounding = rv_arg_choice(call, 5, (const char *[]){"even", "away", NULL});

@@ -2,8 +2,8 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
-#include "lang/table.h"
 #include "ops/map/elementwise.h"
+#include "ops/row.h"
 
 #include <math.h>
 
