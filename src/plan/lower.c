@@ -242,6 +242,9 @@ static int lower_anew(rv_planner *p, int number) {
     }
     case RV_MAP_NODE: return lower_map(p, number);
     case RV_CAST_NODE: return lower_cast(p, number);
+    case RV_GATHER_NODE:
+        operand(p, number, 1); /* for its faults, even if every position gives the same element */
+        return operand(p, number, 0);
     case RV_PIECES_NODE: return lower_piece(p, number);
     case RV_REDUCE_NODE:
         return p->loops[request->loop].role == RV_UNROLLED ? lower_unrolled_total(p, number)
