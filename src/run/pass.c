@@ -46,9 +46,9 @@ struct rv_worker {
     row_cache *caches;   /* by stage */
 };
 
-void rv_note_fault(const rv_runner *runner, const rv_step *step) {
-    if (step->faulting_part == RV_NONE) return;
-    atomic_store_explicit(&runner->worker->job->binding->faulted[step->faulting_part], true, memory_order_relaxed);
+void rv_note_fault(const rv_runner *runner, int part) {
+    if (part == RV_NONE) return;
+    atomic_store_explicit(&runner->worker->job->binding->faulted[part], true, memory_order_relaxed);
 }
 
 bool rv_refuel(rv_runner *runner) {
@@ -180,6 +180,7 @@ static void lay_out_nest(pass_job *job, rv_worker *worker, rv_memory *memories, 
                           memories,
                           rv_move_for(translation->isa),
                           rv_convert_for(translation->isa),
+                          rv_chain_for(translation->isa),
                           worker,
                           streams,
                           false,

@@ -4,7 +4,7 @@
 enum {
     CACHE_BYTES = 28 << 10, /* of the nearest one, which also holds the rows being read and written */
     SHORTEST_TILE = 256,    /* under this, calling the kernels costs more than missing the cache */
-    LONGEST_TILE = 8192,
+    LONGEST_TILE = 16384,
     TILE_UNIT = 128,
     /* Keeps registers from lying a multiple of 4 KB apart, where they would share cache sets. */
     STAGGER = 3 * RV_ALIGNMENT
@@ -21,10 +21,13 @@ static void read_at(const rv_routine *routine, int *last_reader, int value, int 
 }
 
 static void find_last_readers(const rv_routine *routine, const rv_addend *addends, int *last_reader) {
+    for (int i = 0; i < routine->step_count; i++) last_reader[i] = i;
     for (int i = 0; i < routine->step_count; i++) {
         const rv_step *step = &routine->steps[i];
-        last_reader[i] = i;
         for (int k = 0; k < RV_MOST_INPUTS; k++) read_at(routine, last_reader, step->in[k], i);
+        for (int k = 0; (step->run == rv_chain_step || step->run == rv_recurring_step) && k < 2 * step->chain.length;
+             k++)
+            read_at(routine, last_reader, step->chain.links[k / 2].sources[k % 2].step, i + step->span - 1);
         for (rv_position at = step->position; at && addends[at].source >= RV_FIRST_VALUE_SOURCE; at = addends[at].rest)
             read_at(routine, last_reader, routine->step_of[addends[at].source - RV_FIRST_VALUE_SOURCE], i);
     }

@@ -99,7 +99,7 @@ void rv_offsets_step(rv_runner *runner, const rv_step *step) {
 }
 
 rv_slot rv_destination(const rv_runner *runner, const rv_step *step) {
-    if (step->stage == RV_NONE || runner->streams) return in_register(runner, step);
+    if (step->stage == RV_NONE || (runner->streams && step->run != rv_output_step)) return in_register(runner, step);
     rv_plane to = locate(runner, step, RV_NONE);
     if (step->is_packed && to.row_step != rv_lane_count(runner, step) * to.column_step)
         return in_register(runner, step);
@@ -174,13 +174,13 @@ void rv_map_step(rv_runner *runner, const rv_step *step) {
         const void *in[] = {a.data + row * a.row_step, b.data + row * b.row_step, c.data + row * c.row_step};
         faulted |= step->kernel(out.data + row * out.row_step, in, lanes);
     }
-    if (faulted) rv_note_fault(runner, step);
+    if (faulted) rv_note_fault(runner, step->faulting_part);
 }
 
 static inline void cast_run(const rv_runner *runner, const rv_step *step, char *out, const char *in, int64_t count) {
     runner->converts->cast(out, step->dtype, in, step->input_dtype, count);
     if (step->faulting_part != RV_NONE && !runner->converts->fits(step->dtype, in, step->input_dtype, count))
-        rv_note_fault(runner, step);
+        rv_note_fault(runner, step->faulting_part);
 }
 
 void rv_cast_step(rv_runner *runner, const rv_step *step) {
@@ -239,7 +239,7 @@ void rv_serial_step(rv_runner *runner, const rv_step *serial) {
             } else if (step->run == rv_cast_step) {
                 cast_run(runner, step, out, in[0], 1);
             } else if (step->kernel(out, (const void *const *)in, 1)) {
-                rv_note_fault(runner, step);
+                rv_note_fault(runner, step->faulting_part);
             }
         }
     }

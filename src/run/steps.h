@@ -2,11 +2,13 @@
  * of a few hundred lanes, in registers that together fit the nearest cache. A loop is a step that runs those after it.
  *
  *   translate.c   instructions to steps          steps.c, totals.c   what the steps do
+ *   chains.c      which maps run as one          links.c             how they do
  *   registers.c   where their results go         pass.c              tiles, kept rows, and threads */
 #pragma once
 
 #include "kernels/convert.h"
 #include "kernels/move.h"
+#include "kernels/recur.h"
 #include "plan/plan.h"
 #include "run/reducer.h"
 
@@ -22,6 +24,25 @@ typedef struct rv_extent {
     int lanes, rows;
 } rv_extent;
 
+/* Where a link of a chain finds an operand. */
+typedef struct rv_link_source {
+    int step; /* or RV_NONE, for a slot */
+    rv_dtype dtype;
+    uint8_t apart, slot; /* as a kernel's `step` and `slot` */
+    bool is_by_row;      /* the step's lanes are the chain's rows */
+} rv_link_source;
+
+typedef struct rv_link {
+    rv_link_op op;
+    int faulting_part;
+    rv_link_source sources[2];
+} rv_link;
+
+typedef struct rv_chain {
+    rv_link *links;
+    int length;
+} rv_chain;
+
 struct rv_step {
     rv_step_function *run;
     int span; /* this step and those that it runs */
@@ -30,6 +51,7 @@ struct rv_step {
     int in[RV_MOST_INPUTS]; /* steps, or RV_NONE */
     int faulting_part;
     bool is_packed; /* its rows, and those of its inputs, lie end to end */
+    bool is_final;  /* it is a chain's output that is only stored */
 
     int64_t lane_bytes; /* that it needs in its register for each element of a tile */
     int64_t memory;     /* where that is */
@@ -41,6 +63,7 @@ struct rv_step {
 
     union {
         rv_map_kernel *kernel;
+        rv_chain chain;
         int loop;
         rv_size factor;
         struct rv_total *total;
@@ -123,6 +146,7 @@ struct rv_runner {
     rv_memory *memories; /* by stage */
     const rv_move_kernels *moves;
     const rv_convert_kernels *converts;
+    const rv_chain_kernels *chains;
     rv_worker *worker;
     bool streams; /* its stores go around the cache */
     bool is_warm; /* it has run its prologue */
@@ -146,7 +170,7 @@ static inline int64_t rv_row_count(const rv_runner *runner, const rv_step *step)
 int64_t rv_position_now(const rv_runner *runner, rv_position position);
 /* Sets where a step's result goes: where it is to be stored if it can be written there, or else its register. */
 rv_slot rv_destination(const rv_runner *runner, const rv_step *step);
-void rv_note_fault(const rv_runner *runner, const rv_step *step);
+void rv_note_fault(const rv_runner *runner, int part); /* takes RV_NONE */
 /* False once the work is to stop. */
 bool rv_refuel(rv_runner *runner);
 
@@ -154,6 +178,8 @@ bool rv_refuel(rv_runner *runner);
 rv_step_function rv_loop_step, rv_serial_step, rv_load_step, rv_copying_load_step, rv_offsets_step, rv_gather_step,
     rv_store_step, rv_weave_step, rv_map_step, rv_cast_step, rv_spread_step, rv_state_step, rv_carry_step,
     rv_pass_on_step;
+/* links.c */
+rv_step_function rv_chain_step, rv_recurring_step, rv_output_step;
 /* totals.c */
 rv_step_function rv_begin_step, rv_accumulate_step, rv_finish_step, rv_scan_step;
 /* pass.c */

@@ -134,7 +134,7 @@ void rv_finish_step(rv_runner *runner, const rv_step *step) {
     } else {
         merge_ways(total, state, count);
     }
-    if (!rv_finish_totals(&total->reducer, result, state, count)) rv_note_fault(runner, step);
+    if (!rv_finish_totals(&total->reducer, result, state, count)) rv_note_fault(runner, step->faulting_part);
 }
 
 void rv_scan_step(rv_runner *runner, const rv_step *step) {
@@ -154,5 +154,5 @@ void rv_scan_step(rv_runner *runner, const rv_step *step) {
                    : total->role == RV_ROWS ? kernel(to, from, state, 1, together, lanes)
                                             : kernel(to, from, state, 1, 1, together * lanes);
     }
-    if (faulted) rv_note_fault(runner, step);
+    if (faulted) rv_note_fault(runner, step->faulting_part);
 }

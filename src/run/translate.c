@@ -1,70 +1,14 @@
 /* Turns the instructions of each nest into steps. Kernels want all their operands in one extent, so a value that lacks
  * a loop of its user's is spread along it, once, where it is computed. */
 #include "array/scope.h"
-#include "plan/schedule.h"
-#include "run/steps.h"
+#include "run/translator.h"
 
 #include <string.h>
 
 enum { NARROW_WAYS = 16 };
 
-/* An extent that an instruction's users want it in, and the step that gives that. */
-typedef struct spreading {
-    int value, next, step;
-    rv_extent extent;
-} spreading;
-
-/* What is known about an instruction. */
-typedef struct usage {
-    int first_spread;
-    int store;       /* the one that it may write straight to, or RV_NONE */
-    int state;       /* the step that begins its fold */
-    bool needs_runs; /* a user other than a fold reads it, and wants packed rows */
-    bool is_placed;
-} usage;
-
-typedef struct translator {
-    rv_ctx *cx;
-    const rv_plan *plan;
-    const int64_t *sizes; /* that the plan was made for */
-    rv_routine *routine;
-    const rv_instruction *instructions;
-    int none; /* the loop that stands for no loop */
-    rv_total *next_total;
-    usage *usages;
-    spreading *spreads;
-    int spread_count;
-    bool has_faults;
-} translator;
-
-static rv_extent extent_of(const translator *t, uint64_t loops) {
-    rv_extent extent = {t->none, t->none};
-    for (; loops; loops &= loops - 1) {
-        int loop = __builtin_ctzll(loops);
-        if (t->routine->loops[loop].role == RV_LANES) extent.lanes = loop;
-        if (t->routine->loops[loop].role == RV_ROWS) extent.rows = loop;
-    }
-    return extent.lanes == t->none ? (rv_extent){extent.rows, t->none} : extent;
-}
-
-/* In which an instruction takes its operands. */
-static rv_extent working_extent(const translator *t, const rv_instruction *instruction) {
-    return extent_of(t, instruction->loops | (instruction->kind == RV_TOTAL_IS ? rv_bit(instruction->loop) : 0));
-}
-
-static bool is_packed(const translator *t, rv_extent extent) {
-    return extent.rows != t->none && t->routine->loops[extent.lanes].is_packed;
-}
-
 static bool is_tiled(const translator *t, int value) {
     return extent_of(t, t->instructions[value].loops).lanes != t->none;
-}
-
-static bool is_serial_loop(const translator *t, int loop) {
-    for (int i = 0; i < t->routine->nest->instruction_count; i++)
-        if (t->instructions[i].kind == RV_CARRY_IS && t->instructions[i].loop == loop)
-            return t->routine->loops[loop].role == RV_LANES;
-    return false;
 }
 
 /* The spread that gives a value an extent, which is noted if it is new; or NULL if it needs none. */
@@ -100,6 +44,7 @@ static bool is_aligned(const translator *t, int stage) {
 
 static bool only_reinterprets(const translator *t, const rv_instruction *instruction) {
     return instruction->kind == RV_CAST_IS && instruction->is_exact &&
+           t->usages[instruction - t->instructions].chain == RV_NONE &&
            rv_width(instruction->dtype) == rv_width(t->instructions[instruction->in[0]].dtype);
 }
 
@@ -110,52 +55,80 @@ static void note_store(translator *t, int number) {
     const rv_instruction *source = &t->instructions[value];
     rv_extent extent = working_extent(t, store);
     bool computes = source->kind == RV_MAP_IS || source->kind == RV_CAST_IS || source->kind == RV_SCAN_IS;
-    if (computes && !source->is_serial && source->loops == store->loops && is_aligned(t, store->stage) &&
-        step_along(t, store->position, extent.lanes) == RV_ONE)
+    if (computes && (!source->is_serial || t->usages[value].chain != RV_NONE) && source->loops == store->loops &&
+        is_aligned(t, store->stage) && step_along(t, store->position, extent.lanes) == RV_ONE)
         t->usages[value].store = number;
 }
 
-static void study_uses(translator *t) {
-    int count = t->routine->nest->instruction_count;
-    for (int i = 0; i < count; i++) t->usages[i] = (usage){RV_NONE, RV_NONE, .state = RV_NONE};
-    for (int i = 0; i < count; i++) {
-        const rv_instruction *user = &t->instructions[i];
-        rv_extent extent = working_extent(t, user);
-        t->has_faults |= user->faulting_part != RV_NONE;
-        int inputs = user->kind == RV_MAP_IS
-                         ? user->rule->arity
-                         : user->kind == RV_TOTAL_IS || user->kind == RV_SCAN_IS || user->kind == RV_CAST_IS;
-        for (int k = 0; k < inputs; k++) {
-            spread_for(t, user->in[k], extent);
-            t->usages[user->in[k]].needs_runs |= user->kind != RV_TOTAL_IS;
-        }
-        for (rv_position at = user->position; at; at = t->plan->addends[at].rest) {
-            int value = t->plan->addends[at].source - RV_FIRST_VALUE_SOURCE;
-            if (value < 0 || !is_tiled(t, value)) continue;
-            spread_for(t, value, extent);
-            t->usages[value].needs_runs = true;
-        }
-        if (user->kind == RV_STORE_IS) note_store(t, i);
+static void note_use(translator *t, int value, bool needs_runs) {
+    t->usages[value].is_needed = t->usages[value].is_reread = true;
+    t->usages[value].needs_runs |= needs_runs;
+}
+
+static bool is_single(const translator *t, int value) { return !is_tiled(t, value); }
+
+/* A chain repeats its operands by itself, unless its rows are end to end. */
+static bool spreads_for_chain(const translator *t, int member, int value) {
+    return rv_is_flattened(t, member) && !is_single(t, value);
+}
+
+static void study_member(translator *t, int number) {
+    const rv_instruction *user = &t->instructions[number];
+    for (int k = 0; k < RV_COUNT(user->in) && user->in[k] != RV_NONE && user->kind != RV_CARRY_IS; k++) {
+        int value = rv_chain_input(t, number, user->in[k]);
+        if (t->usages[value].chain == t->usages[number].chain || rv_reads_channel(t, number, value)) continue;
+        note_use(t, value, rv_is_flattened(t, number));
+        if (spreads_for_chain(t, number, value)) spread_for(t, value, working_extent(t, user));
+    }
+    if (user->kind == RV_CARRY_IS) note_use(t, user->in[0], false);
+}
+
+/* A cast is left out if chains do it themselves. */
+static bool is_left_out(const translator *t, int number) {
+    const rv_instruction *own = &t->instructions[number];
+    return own->kind == RV_CAST_IS && own->faulting_part == RV_NONE && !t->usages[number].is_needed;
+}
+
+static void study_user(translator *t, int number) {
+    const rv_instruction *user = &t->instructions[number];
+    rv_extent extent = working_extent(t, user);
+    if (user->kind == RV_STORE_IS) {
+        t->usages[user->in[0]].is_needed = true;
+        note_store(t, number);
+        return;
+    }
+    if (only_reinterprets(t, user)) {
+        usage *source = &t->usages[user->in[0]];
+        source->is_needed = true;
+        source->is_reread |= t->usages[number].is_reread;
+        source->needs_runs |= t->usages[number].needs_runs;
+        return;
+    }
+    int spread = user->kind == RV_MAP_IS
+                     ? user->rule->arity
+                     : user->kind == RV_TOTAL_IS || user->kind == RV_SCAN_IS || user->kind == RV_CAST_IS;
+    for (int k = 0; k < RV_COUNT(user->in) && user->in[k] != RV_NONE; k++) {
+        if (k < spread) spread_for(t, user->in[k], extent);
+        note_use(t, user->in[k], k < spread && user->kind != RV_TOTAL_IS);
+    }
+    for (rv_position at = user->position; at; at = t->plan->addends[at].rest) {
+        int value = t->plan->addends[at].source - RV_FIRST_VALUE_SOURCE;
+        if (value < 0) continue;
+        note_use(t, value, true);
+        if (is_tiled(t, value)) spread_for(t, value, extent);
     }
 }
 
-static rv_step *add_step(translator *t, rv_step_function *run, rv_extent extent, rv_dtype dtype, int input) {
-    rv_step *step = &t->routine->steps[t->routine->step_count++];
-    *step = (rv_step){run,
-                      1,
-                      extent,
-                      dtype,
-                      .in = {input, RV_NONE, RV_NONE, RV_NONE},
-                      .faulting_part = RV_NONE,
-                      .is_packed = is_packed(t, extent),
-                      .lane_bytes = rv_width(dtype),
-                      .stage = RV_NONE,
-                      .lane_step = RV_ZERO,
-                      .row_step = RV_ZERO};
-    return step;
+/* Users come first, so that it is known whether anything needs a value. */
+static void study_uses(translator *t) {
+    for (int i = t->routine->nest->instruction_count - 1; i >= 0; i--) {
+        t->has_faults |= t->instructions[i].faulting_part != RV_NONE;
+        if (t->usages[i].chain != RV_NONE)
+            study_member(t, i);
+        else if (!is_left_out(t, i))
+            study_user(t, i);
+    }
 }
-
-static int last_step(const translator *t) { return t->routine->step_count - 1; }
 
 static void address(const translator *t, rv_step *step, const rv_instruction *access) {
     step->stage = access->stage;
@@ -209,7 +182,8 @@ static void add_load(translator *t, int number, rv_extent extent) {
     }
     rv_size lane_step = step_along(t, load->position, extent.lanes);
     if (!varying) {
-        bool is_in_place = is_aligned(t, load->stage) && (extent.lanes == t->none || lane_step == RV_ONE) &&
+        bool is_in_place = is_aligned(t, load->stage) &&
+                           (extent.lanes == t->none || lane_step == RV_ONE || !t->usages[number].is_needed) &&
                            !(is_packed(t, extent) && t->usages[number].needs_runs);
         rv_step *step = add_step(t, is_in_place ? rv_load_step : rv_copying_load_step, extent, load->dtype, fetch);
         if (is_in_place) step->lane_bytes = 0;
@@ -376,6 +350,7 @@ static void add_instruction(translator *t, int number) {
     case RV_LOAD_IS: add_load(t, number, extent); break;
     case RV_POSITION_IS: value = add_cast(t, add_offsets(t, own, extent), extent, RV_I64, own->dtype); break;
     default:
+        if (is_left_out(t, number)) return;
         if (only_reinterprets(t, own))
             value = t->routine->step_of[own->in[0]];
         else
@@ -384,33 +359,55 @@ static void add_instruction(translator *t, int number) {
     deliver(t, number, value == RV_NONE ? last_step(t) : value);
 }
 
-/* The body of a recurrence along the lanes has no loops. What does not wait for the carry goes first, on whole tiles.
- */
-static const rv_entry *add_serial_body(translator *t, const rv_entry *first, int loop) {
-    const rv_entry *end = first;
-    while (end->kind != RV_CLOSING_ENTRY || end->number != loop) end++;
-    int serial = RV_NONE;
-    for (int round = 0; round < 2; round++) {
-        if (round == 0) add_step(t, rv_serial_step, (rv_extent){loop, t->none}, RV_BOOL, RV_NONE)->lane_bytes = 0;
-        if (round == 0) serial = last_step(t);
-        for (const rv_entry *entry = first; entry < end; entry++)
-            if ((t->instructions[entry->number].kind == RV_STORE_IS) == round) add_instruction(t, entry->number);
-        if (round == 0) t->routine->steps[serial].span = t->routine->step_count - serial;
+static int step_for_chain(translator *t, int member, int value) {
+    if (t->instructions[member].kind == RV_CARRY_IS) return t->usages[member].state;
+    return spreads_for_chain(t, member, value) ? shaped(t, value, working_extent(t, &t->instructions[member]))
+                                               : t->routine->step_of[value];
+}
+
+/* Returns the chain's last entry. */
+static const rv_entry *add_chain(translator *t, const rv_entry *first, const rv_entry *end) {
+    const rv_entry *after = first;
+    while (after < end && after->kind == RV_INSTRUCTION_ENTRY && t->usages[after->number].chain == first->number)
+        after++;
+    rv_add_chain(t, first, (int)(after - first), step_for_chain);
+    for (const rv_entry *entry = first; entry < after; entry++) {
+        const usage *member = &t->usages[entry->number];
+        if (!member->is_needed || t->instructions[entry->number].kind == RV_NEXT_IS) continue;
+        rv_step *output = &t->routine->steps[t->routine->step_of[entry->number]];
+        output->is_packed &= member->needs_runs || rv_is_flattened(t, entry->number);
+        if (member->store != RV_NONE) address(t, output, &t->instructions[member->store]);
+        if (member->store != RV_NONE && !output->is_packed) output->lane_bytes = 0;
+        output->is_final = member->store != RV_NONE && !member->is_reread;
+        deliver(t, entry->number, t->routine->step_of[entry->number]);
     }
-    return end;
+    return after - 1;
+}
+
+/* The steps of a recurrence along the lanes that is no chain. Returns its last entry. */
+static const rv_entry *add_serial(translator *t, const rv_entry *entry) {
+    rv_step *serial = add_step(t, rv_serial_step, working_extent(t, &t->instructions[entry->number]), RV_BOOL, RV_NONE);
+    serial->lane_bytes = 0;
+    for (; entry->kind == RV_INSTRUCTION_ENTRY && t->instructions[entry->number].kind != RV_STORE_IS; entry++)
+        add_instruction(t, entry->number);
+    serial->span = (int)(t->routine->steps + t->routine->step_count - serial);
+    return entry - 1;
 }
 
 /* Up to the entry that closes `loop`, which it returns. */
 static const rv_entry *add_body(translator *t, const rv_entry *entry, const rv_entry *end, int loop) {
     rv_routine *routine = t->routine;
-    bool is_serial = loop != RV_NONE && is_serial_loop(t, loop);
     for (; entry < end && entry->kind != RV_CLOSING_ENTRY; entry++) {
         if (entry->kind == RV_INSTRUCTION_ENTRY) {
             const rv_instruction *own = &t->instructions[entry->number];
-            if (is_serial && own->generation >= routine->loops[loop].generation) return add_serial_body(t, entry, loop);
             if (own->kind == RV_FETCH_IS)
                 routine->deepest_split = (int)rv_lesser(routine->deepest_split, rv_greater(loop, 0));
-            add_instruction(t, entry->number);
+            if (t->usages[entry->number].chain != RV_NONE)
+                entry = add_chain(t, entry, end);
+            else if (own->kind != RV_STORE_IS && is_scalar(t, own))
+                entry = add_serial(t, entry);
+            else
+                add_instruction(t, entry->number);
             continue;
         }
         int inner = entry->number;
@@ -446,11 +443,11 @@ static void note_pairs(const translator *t) {
 
 /* The most that a nest can need. */
 typedef struct room {
-    int64_t spreads, steps, totals;
+    int64_t spreads, steps, totals, links;
 } room;
 
 static room room_for(const rv_plan *plan, const rv_nest *nest) {
-    room most = {0, 2 * (int64_t)nest->loop_count, 0};
+    room most = {0, 2 * (int64_t)nest->loop_count, 0, 0};
     for (int i = 0; i < nest->instruction_count; i++) {
         const rv_instruction *own = &plan->instructions[nest->first_instruction + i];
         int64_t inputs = own->kind == RV_MAP_IS ? own->rule->arity : own->kind != RV_LOAD_IS, values = 0;
@@ -461,6 +458,10 @@ static room room_for(const rv_plan *plan, const rv_nest *nest) {
                       (own->kind == RV_TOTAL_IS                            ? 4
                        : own->kind == RV_MAP_IS || own->kind == RV_LOAD_IS ? 1
                                                                            : 2);
+        most.links +=
+            own->kind == RV_MAP_IS || own->kind == RV_CAST_IS || own->kind == RV_CARRY_IS || own->kind == RV_NEXT_IS
+                ? 4
+                : 0;
         most.totals += own->kind == RV_TOTAL_IS || own->kind == RV_SCAN_IS;
     }
     return most;
@@ -474,9 +475,9 @@ static void *carve(char **next, int64_t count, size_t item_bytes) {
 
 static int64_t bytes_for(const rv_plan *plan, const rv_nest *nest) {
     room most = room_for(plan, nest);
-    return most.steps * (int64_t)sizeof(rv_step) + most.totals * (int64_t)sizeof(rv_total) +
-           nest->instruction_count * (int64_t)sizeof(int) +
-           2 * (int64_t)nest->loop_count * (int64_t)sizeof(rv_loop_pair) + 4 * 8;
+    return most.links * (int64_t)sizeof(rv_link) + most.steps * (int64_t)sizeof(rv_step) +
+           most.totals * (int64_t)sizeof(rv_total) + nest->instruction_count * (int64_t)sizeof(int) +
+           2 * (int64_t)nest->loop_count * (int64_t)sizeof(rv_loop_pair) + 5 * 8;
 }
 
 static void translate_nest(translator t, const rv_nest *nest, char **next) {
@@ -489,15 +490,20 @@ static void translate_nest(translator t, const rv_nest *nest, char **next) {
     routine->step_of = carve(next, nest->instruction_count, sizeof(int));
     routine->pairs = carve(next, 2 * (int64_t)nest->loop_count, sizeof(rv_loop_pair));
     t.next_total = carve(next, most.totals, sizeof(rv_total));
+    t.next_link = carve(next, most.links, sizeof(rv_link));
     t.instructions = routine->instructions;
     t.none = nest->loop_count;
     t.usages = rv_scratch(t.cx, nest->instruction_count, sizeof(usage));
     t.spreads = rv_scratch(t.cx, most.spreads, sizeof(spreading));
-    rv_entry *entries = rv_scratch(t.cx, nest->instruction_count + 2 * nest->loop_count, sizeof *entries);
+    rv_entry *entries = rv_scratch(t.cx, nest->instruction_count + 2 * nest->loop_count, 2 * sizeof *entries);
     int *scratch = rv_scratch(t.cx, most.steps, 3 * sizeof(int));
     if (!rv_failed(t.cx)) {
+        int count = rv_schedule(t.plan, nest, true, entries);
+        for (int i = 0; i < nest->instruction_count; i++)
+            t.usages[i] = (usage){RV_NONE, RV_NONE, RV_NONE, .chain = RV_NONE};
+        rv_group_chains(&t, entries, count, entries + count);
         study_uses(&t);
-        add_body(&t, entries, entries + rv_schedule(t.plan, nest, true, entries), RV_NONE);
+        add_body(&t, entries, entries + count, RV_NONE);
         note_pairs(&t);
         rv_assign_registers(routine, t.plan->addends, scratch);
     }
