@@ -78,10 +78,15 @@ static char separator_value(option *given) {
     return *text;
 }
 
+static void add_script(option *given, command *line) {
+    if (line->script_count < MOST_SCRIPTS || complain(given->cx, "-f may be given at most %d times", MOST_SCRIPTS))
+        line->scripts[line->script_count++] = text_value(given);
+}
+
 static void read_option(option *given, command *line) {
     rv_io_options *files = &line->files;
     // clang-format off
-    if (is(given, "-f")) line->script = text_value(given);
+    if (is(given, "-f")) add_script(given, line);
     else if (is(given, "-o")) line->output = text_value(given);
     else if (is(given, "--json")) line->json = true;
     else if (is(given, "--time")) line->repeats = repeats_value(given);

@@ -5,12 +5,14 @@
 #include <ravel/ravel.h>
 
 enum { EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+enum { MOST_SCRIPTS = 64 };
 
 typedef struct command {
     char **operands; /* the arguments that are not options */
     int operand_count;
     bool quoted; /* the first operand came after --, so it is not a subcommand */
-    const char *script, *output;
+    const char *scripts[MOST_SCRIPTS], *output;
+    int script_count;
     bool json, help, version;
     long repeats; /* of --time */
     double rtol, atol;
@@ -34,6 +36,14 @@ bool is_name_character(char c);
 
 /* run.c */
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path);
+/* The FILE of NAME=FILE, or else the JSON that stands in its place. */
+rv_array *load_input(rv_ctx *cx, const command *line, const char *path);
+/* The text of a script, whose errors will name the file. */
+const char *read_named_script(rv_ctx *cx, const char *path);
+/* Writes a file, or prints for "-". */
+void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path);
+/* For rv_on_show. */
+rv_show_hook print_shown;
 /* The record of the operands NAME=FILE from `first` on. */
 rv_array *load_inputs(rv_ctx *cx, const command *line, int first);
 /* A grid on a terminal, or else JSON. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json] [--time N]\n"
-                            "       ravel -f SCRIPT [NAME=FILE]...\n"
+                            "       ravel -f SCRIPT... [NAME=FILE]...      each -f in turn, in one scope\n"
                             "       ravel info FILE...                     summarise each array or column\n"
                             "       ravel diff A B [--rtol R] [--atol A]   compare; status 1 if they differ\n"
                             "       ravel convert IN OUT                   to the format of OUT's extension\n"
@@ -18,6 +18,8 @@ static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json]
                             "  --time N   evaluate N times, and print the times instead of the result\n"
                             "\n"
                             "Files:  .npy .npz .safetensors .csv .tsv .json .png .jpg .bin, or - for stdin\n"
+                            "Values: n=3 or size=[640,640], as JSON, where there is no such file\n"
+                            "Prompt: _ is the last result; :load NAME=FILE, :load SCRIPT, :save FILE [EXPR]\n"
                             "Tables: --header, --no-header, --separator C, --decimal comma|point,\n"
                             "        --skip N, --row-names, --keep-empty-rows, --skip-empty-rows,\n"
                             "        --keep-totals, --skip-totals, --encoding NAME\n"

@@ -34,7 +34,8 @@ static action *choose_action(rv_ctx *cx, command *line) {
             complain(cx, "usage: ravel %s %s", subcommands[i].name, subcommands[i].usage);
         return subcommands[i].run;
     }
-    return line->script || (line->operand_count > 0 && !names_a_file(line->operands[0])) ? run_program : run_prompt;
+    return line->script_count || (line->operand_count > 0 && !names_a_file(line->operands[0])) ? run_program
+                                                                                               : run_prompt;
 }
 
 static int run(rv_ctx *cx, command *line) {
@@ -42,7 +43,7 @@ static int run(rv_ctx *cx, command *line) {
     if (line->help) print_help(cx, NULL);
     if (line->version || line->help) return 0;
     action *chosen = choose_action(cx, line);
-    if (chosen != run_program && (line->output || line->repeats || line->script))
+    if (chosen != run_program && (line->output || line->repeats || line->script_count))
         complain(cx, "-o, -f and --time go with a program");
     if (chosen != run_diff && line->has_tolerance) complain(cx, "--rtol and --atol go with diff");
     return rv_error(cx) == RV_OK ? chosen(cx, line) : EXIT_ERROR;
@@ -61,6 +62,7 @@ int main(int count, char **arguments) {
         rv_ctx_free(cx);
         cx = rv_ctx_new(&options);
     }
+    rv_on_show(cx, print_shown, NULL);
     int status = rv_error(cx) == RV_OK ? run(cx, &line) : EXIT_ERROR;
     check_written(cx);
     if (rv_error(cx) != RV_OK) {

@@ -145,6 +145,7 @@ static const char *read_entry(session *state) {
         if (!line) return state->editor || !*source ? NULL : source;
         const char *start = line + strspn(line, " \t\r\n");
         if (!*source && (!*start || *start == '#' || strncmp(start, "//", 2) == 0)) return "";
+        if (!*source && *start == ':') return formatted(state->cx, "%s", start);
         source = formatted(state->cx, "%s%s", source, line);
     } while (rv_is_incomplete(state->cx, source));
     return source;
@@ -158,6 +159,91 @@ static bool is_command(const session *state, const char *entry, const char *word
     return !find_field(state->cx, state->variables, rv_string(state->cx, word));
 }
 
+static void keep_variables(session *state, rv_array *variables) {
+    if (!variables) return;
+    rv_share(variables);
+    rv_release(state->variables);
+    state->variables = variables;
+}
+
+static void assign(session *state, const char *name, rv_array *value) {
+    rv_subscript field = {.kind = RV_AT, .at = rv_string(state->cx, name)};
+    keep_variables(state, rv_index_update(state->cx, state->variables, &field, 1, value));
+}
+
+static rv_array *evaluate(session *state, const char *source) {
+    start_progress();
+    rv_array *assigned = NULL, *result = rv_eval(state->cx, source, state->variables, &assigned);
+    keep_variables(state, assigned);
+    return result;
+}
+
+static bool starts_with_word(const char *text, const char *word) {
+    return strncmp(text, word, strlen(word)) == 0 && !is_name_character(text[strlen(word)]);
+}
+
+/* Takes the next word off `text`. Quotes let it hold spaces. "" if there is none. */
+static const char *next_word(rv_ctx *cx, const char **text) {
+    const char *at = *text + strspn(*text, " \t\r\n");
+    char *word = scratch(cx, (int64_t)strlen(at) + 1, 1), *end = word, quote = 0;
+    for (; word && *at && (quote || !strchr(" \t\r\n", *at)); at++) {
+        if (quote ? *at == quote : *at == '"' || *at == '\'')
+            quote = quote ? 0 : *at;
+        else
+            *end++ = *at;
+    }
+    if (quote) complain(cx, "a quote is never closed");
+    if (rv_error(cx) != RV_OK) return "";
+    *end = '\0';
+    *text = at + strspn(at, " \t\r\n");
+    return word;
+}
+
+/* :load NAME=FILE, a file of data, which becomes _, or a script. */
+static void load(session *state, const char *operands) {
+    rv_ctx *cx = state->cx;
+    command settings = *state->line;
+    settings.files.map_from = MAP_FROM;
+    do {
+        const char *word = next_word(cx, &operands), *path = bound_path(word);
+        if (!*word || strcmp(path ? path : word, "-") == 0)
+            complain(cx, "usage: :load NAME=FILE, :load FILE or :load SCRIPT");
+        else if (path)
+            assign(state, formatted(cx, "%.*s", (int)(path - 1 - word), word), load_input(cx, &settings, path));
+        else if (rv_format_of(word) != RV_FORMAT_AUTO)
+            assign(state, "_", load_file(cx, &settings, word));
+        else
+            assign(state, "_", evaluate(state, read_named_script(cx, word)));
+    } while (*operands && rv_error(cx) == RV_OK);
+}
+
+static void save(session *state, const char *operands) {
+    const char *path = next_word(state->cx, &operands);
+    if (!*path || (!*operands && !find_field(state->cx, state->variables, rv_string(state->cx, "_"))))
+        complain(state->cx, "usage: :save FILE EXPR, or :save FILE after a result");
+    rv_array *value = evaluate(state, *operands ? operands : "_");
+    if (value) deliver(state->cx, state->line, value, path);
+}
+
+static void run_colon_command(session *state, const char *entry) {
+    if (starts_with_word(entry, ":load"))
+        load(state, entry + strlen(":load"));
+    else if (starts_with_word(entry, ":save"))
+        save(state, entry + strlen(":save"));
+    else
+        complain(state->cx, "the commands are :load and :save, not %.*s", (int)strcspn(entry, " \t\r\n"), entry);
+}
+
+static void run_source(session *state, const char *source) {
+    rv_array *result = evaluate(state, source);
+    const char *start = source + strspn(source, " \t\r\n");
+    bool is_statement = starts_with_word(start, "for") || starts_with_word(start, "while") ||
+                        starts_with_word(start, "if") || starts_with_word(start, "assert");
+    if (!result || (is_statement && rv_kind_of(result) == RV_NULL)) return;
+    assign(state, "_", result);
+    if (rv_kind_of(result) != RV_FUNCTION) print_value(state->cx, state->line, result);
+}
+
 /* Returns false to leave. */
 static bool run_entry(session *state, const char *entry) {
     rv_ctx *cx = state->cx;
@@ -166,14 +252,11 @@ static bool run_entry(session *state, const char *entry) {
     if (is_command(state, start, "exit", &rest) || is_command(state, start, "quit", &rest)) return false;
     if (is_command(state, start, "help", &rest)) {
         print_help(cx, *rest ? formatted(cx, "%.*s", (int)strcspn(rest, " \t\n)"), rest) : NULL);
-        return true;
+    } else if (*start == ':') {
+        run_colon_command(state, start);
+    } else {
+        run_source(state, entry);
     }
-    start_progress();
-    rv_array *assigned = NULL, *result = rv_eval(cx, entry, state->variables, &assigned);
-    if (!result) return true;
-    rv_release(state->variables);
-    state->variables = rv_share(assigned);
-    if (rv_kind_of(result) != RV_FUNCTION) print_value(cx, state->line, result);
     return true;
 }
 

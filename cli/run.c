@@ -1,5 +1,5 @@
 /* Running one program, or converting one file: inputs in, a result out. */
-#include "terminal.h"
+#include "report.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,11 +12,24 @@ rv_array *load_file(rv_ctx *cx, const command *line, const char *path) {
     return rv_load(cx, path, &line->files);
 }
 
+rv_array *load_input(rv_ctx *cx, const command *line, const char *path) {
+    if (rv_error(cx) != RV_OK) return NULL;
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0) {
+        /* JSON is also a program, whose numbers are weak like any others that are written out. */
+        if (rv_from_json(cx, path, strlen(path))) return rv_eval(cx, path, NULL, NULL);
+        /* Only what starts like JSON, and does not end like a file, is reported as bad JSON. */
+        if (strchr("[{\"", *path) && rv_format_of(path) == RV_FORMAT_AUTO) return NULL;
+        rv_clear(cx);
+    }
+    return load_file(cx, line, path);
+}
+
 rv_array *load_inputs(rv_ctx *cx, const command *line, int first) {
     int count = line->operand_count - first;
     const char **names = scratch(cx, count, sizeof *names);
     rv_array **values = scratch(cx, count, sizeof *values);
-    bool input_taken = line->script && strcmp(line->script, "-") == 0;
+    bool input_taken = false;
+    for (int i = 0; i < line->script_count; i++) input_taken |= strcmp(line->scripts[i], "-") == 0;
     for (int i = 0; i < count && rv_error(cx) == RV_OK; i++) {
         const char *operand = line->operands[first + i], *path = bound_path(operand);
         if (!path) {
@@ -28,7 +41,7 @@ rv_array *load_inputs(rv_ctx *cx, const command *line, int first) {
             input_taken = true;
         }
         names[i] = formatted(cx, "%.*s", (int)(path - 1 - operand), operand);
-        values[i] = load_file(cx, line, path);
+        values[i] = load_input(cx, line, path);
     }
     return rv_record(cx, names, values, count);
 }
@@ -51,7 +64,14 @@ void print_value(rv_ctx *cx, const command *line, rv_array *value) {
     if (error) note_output_error(error);
 }
 
-static void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path) {
+void print_shown(rv_ctx *cx, rv_array *value, const char *label, void *user) {
+    (void)user;
+    const char *text = rv_to_string(cx, rv_to_json(cx, value));
+    flush_output();
+    if (text) fprintf(stderr, "%s%s%s\n", label ? printable(cx, label) : "", label ? ": " : "", text);
+}
+
+void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path) {
     if (!path || strcmp(path, "-") == 0) {
         print_value(cx, line, value);
         return;
@@ -83,6 +103,10 @@ static const char *read_script(rv_ctx *cx, const char *path) {
     return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
 }
 
+const char *read_named_script(rv_ctx *cx, const char *path) {
+    return formatted(cx, "%s\n//# sourceURL=%.*s", read_script(cx, path), (int)strcspn(path, "\n"), path);
+}
+
 /* Views count as unfinished work, wherever they are in the result. */
 static rv_array *finished(rv_ctx *cx, rv_array *value) {
     rv_kind kind = rv_kind_of(value);
@@ -93,7 +117,9 @@ static rv_array *finished(rv_ctx *cx, rv_array *value) {
 }
 
 typedef struct call {
-    rv_fn *program;
+    rv_fn *program; /* or else several scripts, which run on a record of the inputs: */
+    const char *sources[MOST_SCRIPTS + 1];
+    rv_array *inputs;
     const char **names;
     rv_array **values;
     int count;
@@ -101,7 +127,8 @@ typedef struct call {
 
 static call prepare_call(rv_ctx *cx, rv_fn *program, rv_array *inputs) {
     int count = (int)rv_length(inputs);
-    call job = {program, scratch(cx, count, sizeof *job.names), scratch(cx, count, sizeof *job.values), count};
+    call job = {program, {NULL}, inputs, scratch(cx, count, sizeof *job.names), scratch(cx, count, sizeof *job.values),
+                count};
     rv_array *keys = rv_keys(cx, inputs);
     for (int i = 0; i < count && rv_error(cx) == RV_OK; i++) {
         job.names[i] = rv_to_string(cx, rv_item(cx, keys, i));
@@ -111,7 +138,11 @@ static call prepare_call(rv_ctx *cx, rv_fn *program, rv_array *inputs) {
 }
 
 static rv_array *evaluate(rv_ctx *cx, const call *job) {
-    return rv_call_named(cx, job->program, job->names, job->values, job->count);
+    rv_array *result = job->program, *variables = job->inputs;
+    for (const char *const *source = job->sources; *source; source++)
+        result = rv_eval(cx, *source, variables, &variables);
+    bool is_called = job->program || (job->count && rv_kind_of(result) == RV_FUNCTION);
+    return is_called ? rv_call_named(cx, result, job->names, job->values, job->count) : result;
 }
 
 static rv_array *evaluate_fully(rv_ctx *cx, void *job) { return finished(cx, evaluate(cx, job)); }
@@ -138,12 +169,12 @@ static void time_call(rv_ctx *cx, const command *line, call *job) {
 
 /* Adds where a malformed program came from, or that it may have been meant as a file. */
 static void explain_source(rv_ctx *cx, const command *line) {
-    const char *source = line->operands[0], *path = line->script ? NULL : bound_path(source);
+    const char *source = line->operands[0], *path = line->script_count ? NULL : bound_path(source);
     char message[2048];
     snprintf(message, sizeof message, "%s", rv_message(cx));
     rv_clear(cx);
-    if (line->script)
-        complain(cx, "%s\nin %s", message, line->script);
+    if (line->script_count)
+        complain(cx, "%s\nin %s", message, line->scripts[0]);
     else if (rv_format_of(path) != RV_FORMAT_AUTO)
         complain(cx, "there is no file %s, so this was read as a program: %s", path, message);
     else if (access(source, F_OK) == 0)
@@ -154,13 +185,21 @@ static void explain_source(rv_ctx *cx, const command *line) {
 
 int run_program(rv_ctx *cx, const command *line) {
     check_output(cx, line, line->output);
-    const char *source = line->script ? read_script(cx, line->script) : line->operands[0];
-    rv_fn *program = rv_compile(cx, source);
-    call job = prepare_call(cx, program, load_inputs(cx, line, line->script ? 0 : 1));
+    bool are_several = line->script_count > 1;
+    const char *source = are_several          ? NULL
+                         : line->script_count ? read_script(cx, line->scripts[0])
+                                              : line->operands[0];
+    bool is_called = line->repeats || line->operand_count > !line->script_count;
+    rv_fn *program = is_called && !are_several ? rv_compile(cx, source) : NULL;
+    call job = prepare_call(cx, program, load_inputs(cx, line, line->script_count ? 0 : 1));
+    for (int i = 0; are_several && i < line->script_count; i++)
+        job.sources[i] = read_named_script(cx, line->scripts[i]);
     if (line->repeats)
         time_call(cx, line, &job);
+    else if (job.count || are_several)
+        deliver(cx, line, evaluate(cx, &job), line->output);
     else /* with no inputs, a function at the end is the result, not something to call */
-        deliver(cx, line, job.count ? evaluate(cx, &job) : rv_eval(cx, source, NULL, NULL), line->output);
-    if (rv_error(cx) == RV_ERROR_SYNTAX) explain_source(cx, line);
+        deliver(cx, line, rv_eval(cx, source, NULL, NULL), line->output);
+    if (rv_error(cx) == RV_ERROR_SYNTAX && !are_several) explain_source(cx, line);
     return 0;
 }

@@ -15,6 +15,7 @@ macro(end_definition)
     set(positional 0)
     if(named)
       string(REGEX REPLACE ", ${named}=.*" "," before "${parameters}")
+      string(REGEX REPLACE "\\\\133[^=]*\\\\135" "" before "${before}") # a list has commas of its own
       string(REGEX MATCHALL "," commas "${before}")
       list(LENGTH commas positional)
     endif()

@@ -84,3 +84,8 @@ static void release_callable(void *callable) { with_gil(drop_reference, callable
 rv_fn *callback_from_python(session *s, PyObject *callable) {
     return rv_callback(s->cx, call_python, Py_NewRef(callable), release_callable);
 }
+
+void show_in_python(rv_ctx *cx, rv_array *value, const char *label, void *Py_UNUSED(user)) {
+    rv_array *args[] = {value, label ? rv_string(cx, label) : rv_null(cx)};
+    if (args[1]) call_python(cx, args, RV_COUNT(args), package.show);
+}

@@ -9,10 +9,10 @@ package_hooks package;
 
 static PyObject *connect_package(PyObject *Py_UNUSED(module), PyObject *args) {
     package_hooks given = {0};
-    if (!PyArg_ParseTuple(args, "O!O!OO", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
-                          &given.check_exporter, &given.adapt))
+    if (!PyArg_ParseTuple(args, "O!O!OOO", &PyType_Type, &given.array_class, &PyType_Type, &given.function_class,
+                          &given.check_exporter, &given.adapt, &given.show))
         return NULL;
-    Py_INCREF(args); /* keeps all four for good */
+    Py_INCREF(args); /* keeps them all for good */
     package = given;
     Py_RETURN_NONE;
 }
@@ -67,18 +67,33 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     return close_session(s, rv_failed(s->cx) ? NULL : rv_eval_parsed(s->cx, program, &inputs));
 }
 
-static PyObject *function_from_text(rv_fn *(*make)(rv_ctx *, const char *), PyObject *text) {
-    const char *utf8 = NULL;
-    session *s = PyArg_Parse(text, "s", &utf8) ? open_session() : NULL;
-    return s ? close_session(s, make(s->cx, utf8)) : NULL;
+/* Strings that end with NULL. */
+static const char **texts_of(session *s, PyObject *strings) {
+    rv_array *list = from_python(s, strings);
+    const char **texts = rv_scratch(s->cx, rv_length(list) + 1, sizeof *texts);
+    for (int64_t i = 0; texts && i <= rv_length(list); i++)
+        texts[i] = i < rv_length(list) ? rv_to_string(s->cx, rv_item(s->cx, list, i)) : NULL;
+    return texts;
 }
 
-static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *source) {
-    return function_from_text(rv_compile, source);
+static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *source = NULL;
+    PyObject *constants = NULL, *inputs = NULL;
+    session *s = PyArg_ParseTuple(args, "sOO", &source, &constants, &inputs) ? open_session() : NULL;
+    if (!s) return NULL;
+    rv_array *record = from_python(s, constants);
+    return close_session(s, rv_compile_with(s->cx, source, record, inputs == Py_None ? NULL : texts_of(s, inputs)));
+}
+
+static PyObject *keep(PyObject *Py_UNUSED(module), PyObject *object) {
+    session *s = open_session();
+    return s ? close_session(s, rv_hand_over(s->cx, rv_keep(s->cx, from_python(s, object)))) : NULL;
 }
 
 static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *name) {
-    PyObject *function = function_from_text(rv_function_named, name);
+    const char *text = NULL;
+    session *s = PyArg_Parse(name, "s", &text) ? open_session() : NULL;
+    PyObject *function = s ? close_session(s, rv_function_named(s->cx, text)) : NULL;
     if (function) ((value_object *)function)->from_table = true;
     return function;
 }
@@ -127,7 +142,8 @@ static PyMethodDef functions[] = {
     {"asarray", as_array, METH_O,
      "asarray(value, /)\n--\n\nThe value as Ravel holds it. Another library's array is viewed, with no copy."},
     {"connect", connect_package, METH_VARARGS, NULL},
-    {"compile", compile, METH_O, NULL},
+    {"compile", compile, METH_VARARGS, NULL},
+    {"keep", keep, METH_O, NULL},
     {"builtin", builtin, METH_O, NULL},
     {"restore", restore, METH_VARARGS, NULL},
     {"table", table, METH_NOARGS, NULL},

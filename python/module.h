@@ -24,6 +24,7 @@ typedef struct package_hooks {
     PyTypeObject *array_class, *function_class;
     PyObject *check_exporter; /* raises an exception for a type whose buffer would be misread */
     PyObject *adapt;          /* turns an object that from_python does not know into one that it does */
+    PyObject *show;           /* gets a value and its label */
 } package_hooks;
 extern package_hooks package;
 
@@ -95,3 +96,5 @@ PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args);
 /* The items of a tuple, then those of a dict. Either may be NULL. */
 rv_arguments arguments_from_python(session *s, PyObject *positional, PyObject *named);
 rv_fn *callback_from_python(session *s, PyObject *callable);
+/* For rv_on_show. */
+rv_show_hook show_in_python;

@@ -84,7 +84,10 @@ static session *new_session(void) {
     session *s = PyMem_Calloc(1, sizeof(session));
     rv_options options = {
         .threads = RV_ALL_CORES, .memory_limit = RV_MACHINE_MEMORY, .interrupted = poll_signals, .interrupted_user = s};
-    if (s && (s->cx = rv_ctx_new(&options))) return s;
+    if (s && (s->cx = rv_ctx_new(&options))) {
+        rv_on_show(s->cx, show_in_python, NULL);
+        return s;
+    }
     PyMem_Free(s);
     PyErr_NoMemory();
     return NULL;

@@ -11,18 +11,19 @@ Every function of the language is here in snake case.
 
 from typing import TYPE_CHECKING
 
-from . import _adapt, _core, _function
+from . import _adapt, _core, _function, _hook
 from ._array import Array
 from ._buffer import Buffer
 from ._core import asarray, eval
 from ._function import Function, compile
+from ._hook import on_show
 
-_core.connect(Array, Function, _adapt.check_exporter, _adapt.adapt)
+_core.connect(Array, Function, _adapt.check_exporter, _adapt.adapt, _hook.show)
 _builtins = _function.make_builtins()
 globals().update(_builtins)
 
 __version__ = _core.version
-__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval"]
+__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval", "on_show"]
 __all__ += _builtins
 
 if TYPE_CHECKING:  # for checks of the source tree; the built package has a stub of each function

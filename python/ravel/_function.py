@@ -1,6 +1,7 @@
 """Function: compiled programs, and the built-ins of the function table."""
 
 import numbers
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _table
@@ -16,6 +17,7 @@ class Function(_core.Function):
 
     __module__ = "ravel"
     _source: str | None = None
+    _names: tuple[Any, ...] = ()  # the constants and the inputs that it was compiled with
     _row: _table.Row | None = None
 
     def into(self, out: "Buffer", /, *args: object, **inputs: object) -> None:
@@ -37,7 +39,7 @@ class Function(_core.Function):
             return self._row.python_name
         if self._source is None:
             raise TypeError("a function that a program returned cannot be pickled; make it with ravel.compile")
-        return compile, (self._source,)
+        return compile, (self._source, *self._names)
 
 
 class _Extreme(Function):
@@ -64,12 +66,21 @@ def _could_be_axes(value: object, x: object) -> bool:
     return all(-rank <= axis < rank for axis in axes)
 
 
-def compile(source: str, /) -> Function:
+def compile(
+    source: str, /, constants: Mapping[str, object] | None = None, inputs: Iterable[str] | None = None
+) -> Function:
     """Parses a program once, for many calls.
 
     One that ends in a function, such as "x => x * 2", takes that function's arguments. Any other takes named inputs.
+    The program reads `constants` by name; other libraries' arrays among them are copied. An unknown name is refused
+    now, if the program ends in a lambda or `inputs` has a script's input names.
     """
-    function: Function = _core.compile(source)
+    if isinstance(inputs, str):
+        raise TypeError(f"inputs must be a list of names, such as [{inputs!r}]")
+    kept = {name: value if callable(value) else _core.keep(value) for name, value in (constants or {}).items()}
+    names = None if inputs is None else list(inputs)
+    function: Function = _core.compile(source, kept, names)
+    function._names = (kept, names)
     function._source = source
     return function
 

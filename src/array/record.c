@@ -1,52 +1,82 @@
-/* Records. Each keeps its fields' positions sorted by name, so that a wide one is checked and searched quickly. */
+/* Records. A wide one has a hash table of its fields' positions, with linear probing. */
 #include "array/describe.h"
 #include "array/function.h"
 #include "array/scope.h"
 
 #include <string.h>
 
-static int64_t *by_name(const rv_array *record) { return (int64_t *)record->data; }
+enum { MOST_UNINDEXED = 8, NO_FIELD = -1 };
 
-static int compare_fields(const rv_array *record, int64_t a, int64_t b) {
-    return rv_compare_strings(rv_field_name(record, by_name(record)[a]), rv_field_name(record, by_name(record)[b]));
+/* A power of two, and at least twice the capacity; or 0. */
+static int64_t bucket_count(int64_t capacity) {
+    return capacity <= MOST_UNINDEXED ? 0 : (int64_t)1 << (65 - __builtin_clzll((uint64_t)capacity - 1));
 }
 
-static void swap_fields(rv_array *record, int64_t a, int64_t b) {
-    int64_t first = by_name(record)[a];
-    by_name(record)[a] = by_name(record)[b];
-    by_name(record)[b] = first;
+/* It starts from an address, which differs from run to run, so that no file can choose names that collide. */
+static uint64_t hash(const char *name, size_t bytes) {
+    static const char seed = 0;
+    uint64_t bits = (uintptr_t)&seed;
+    for (size_t i = 0; i < bytes; i++) {
+        bits = (bits ^ (unsigned char)name[i]) * 0x9e3779b97f4a7c15;
+        bits ^= bits >> 32;
+    }
+    return bits;
 }
 
-static void sift_down(rv_array *record, int64_t parent, int64_t end) {
-    for (int64_t child; (child = 2 * parent + 1) < end; parent = child) {
-        if (child + 1 < end && compare_fields(record, child, child + 1) < 0) child++;
-        if (compare_fields(record, parent, child) >= 0) return;
-        swap_fields(record, parent, child);
+static bool is_named(const rv_array *record, int64_t field, const char *name, size_t bytes) {
+    const rv_array *known = rv_field_name(record, field);
+    return (size_t)known->size == bytes && (!bytes || (*known->data == *name && memcmp(known->data, name, bytes) == 0));
+}
+
+/* The bucket that has the name, or else the empty one where it belongs. */
+static int64_t *bucket_for(const rv_array *record, int64_t buckets, const char *name, size_t bytes) {
+    for (uint64_t at = hash(name, bytes);; at++) {
+        int64_t *bucket = (int64_t *)record->data + (at & (uint64_t)(buckets - 1));
+        if (*bucket == NO_FIELD || is_named(record, *bucket, name, bytes)) return bucket;
     }
 }
 
-/* Heapsort, since qsort may allocate. */
-static void sort_fields(rv_array *record) {
-    for (int64_t i = 0; i < record->size; i++) by_name(record)[i] = i;
-    for (int64_t i = record->size / 2; i-- > 0;) sift_down(record, i, record->size);
-    for (int64_t end = record->size; end-- > 1;) {
-        swap_fields(record, 0, end);
-        sift_down(record, 0, end);
-    }
+int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes) {
+    int64_t buckets = bucket_count(record->cell_count / 2);
+    if (buckets) return *bucket_for(record, buckets, name, bytes);
+    for (int64_t field = 0; field < record->size; field++)
+        if (is_named(record, field, name, bytes)) return field;
+    return NO_FIELD;
+}
+
+/* The record has room. */
+static bool add_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value) {
+    int64_t capacity = record->cell_count / 2, buckets = bucket_count(capacity);
+    if (!name) return false;
+    if (rv_find_field(record, name->data, (size_t)name->size) != NO_FIELD)
+        return rv_fail(cx, RV_ERROR_VALUE, "the name \"%.60s\" is repeated", name->data);
+    if (!rv_put(cx, record, record->size, value) || !rv_put(cx, record, capacity + record->size, name)) return false;
+    if (buckets) *bucket_for(record, buckets, name->data, (size_t)name->size) = record->size;
+    record->size++;
+    return true;
+}
+
+static rv_array *new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *values, int64_t count,
+                            int64_t capacity) {
+    int64_t buckets = bucket_count(capacity);
+    rv_array *record = rv_new_value(cx, RV_RECORD, 0, 2 * capacity, buckets * (int64_t)sizeof(int64_t));
+    if (!record) return NULL;
+    record->size = 0;
+    record->nesting = 1;
+    for (int64_t i = 0; i < buckets; i++) ((int64_t *)record->data)[i] = NO_FIELD;
+    for (int64_t i = 0; i < count; i++)
+        if (!add_field(cx, record, names[i], values[i])) return NULL;
+    return record;
 }
 
 rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *values, int64_t count) {
-    rv_array *record = rv_new_value(cx, RV_RECORD, 0, 2 * count, count * (int64_t)sizeof(int64_t));
-    if (!record) return NULL;
-    record->size = count;
-    record->nesting = 1;
-    for (int64_t i = 0; i < count; i++)
-        if (!rv_put(cx, record, i, values[i]) || !rv_put(cx, record, count + i, names[i])) return NULL;
-    sort_fields(record);
-    for (int64_t i = 1; i < count; i++)
-        if (compare_fields(record, i - 1, i) == 0)
-            return rv_fail(cx, RV_ERROR_VALUE, "the name \"%.60s\" is repeated", names[by_name(record)[i]]->data);
-    return record;
+    return new_record(cx, names, values, count, count);
+}
+
+rv_array *rv_add_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value) {
+    if (record->size == record->cell_count / 2)
+        record = new_record(cx, rv_field_names(record), record->cells, record->size, 2 * record->size + 1);
+    return record && add_field(cx, record, name, value) ? record : NULL;
 }
 
 rv_array *rv_record(rv_ctx *cx, const char *const *names, rv_array *const *values, int64_t count) {
@@ -55,21 +85,6 @@ rv_array *rv_record(rv_ctx *cx, const char *const *names, rv_array *const *value
     rv_array **strings = given ? rv_scratch(cx, count, sizeof(rv_array *)) : NULL;
     for (int64_t i = 0; strings && i < count; i++) strings[i] = rv_string(cx, names[i]);
     return rv_leave(cx, frame, rv_new_record(cx, strings, values, strings ? count : 0));
-}
-
-int64_t rv_find_field(const rv_array *record, const char *name, size_t bytes) {
-    rv_array wanted = {.data = (char *)name, .size = (int64_t)bytes};
-    for (int64_t low = 0, high = record->size; low < high;) {
-        int64_t middle = (low + high) / 2;
-        int order = rv_compare_strings(rv_field_name(record, by_name(record)[middle]), &wanted);
-        if (order == 0) return by_name(record)[middle];
-        if (order < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return -1;
 }
 
 bool rv_check_record(rv_ctx *cx, const rv_array *value) {

@@ -26,7 +26,8 @@ __attribute__((noinline)) static void free_with_cells(rv_pool *pool, rv_array *v
     for (rv_array *dead = bury(value, NULL); dead;) {
         value = dead;
         dead = value->user;
-        for (int64_t i = 0; i < value->cell_count; i++)
+        if (value->is_slice && let_go(rv_owner_of_cells(value))) dead = bury(rv_owner_of_cells(value), dead);
+        for (int64_t i = 0; i < value->cell_count && !value->is_slice; i++)
             if (let_go(value->cells[i])) dead = bury(value->cells[i], dead);
         rv_pool_give(pool, value);
     }

@@ -27,6 +27,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     value->nesting = 0;
     value->below = 0;
     value->weak = value->bare = value->borrowed = value->contiguous = value->pending = value->lazy = false;
+    value->holds_arrays = value->is_slice = value->grows = false;
     value->size = 1;
     value->shape = shape;
     value->strides = shape + rank;
@@ -139,6 +140,20 @@ rv_array *rv_new_list(rv_ctx *cx, int64_t length) {
     return list;
 }
 
+rv_array *rv_new_slice(rv_ctx *cx, const rv_array *like, rv_array *owner, int64_t start, int64_t length) {
+    rv_array *slice = rv_new_list(cx, 0);
+    if (!slice) return NULL;
+    slice->is_slice = true;
+    slice->data = (char *)rv_share(owner);
+    slice->cells = owner->cells + start;
+    slice->size = slice->shape[0] = slice->cell_count = length;
+    slice->nesting = like->nesting;
+    slice->holds_arrays = like->holds_arrays;
+    slice->below = like->below;
+    slice->borrowed = like->borrowed;
+    return slice;
+}
+
 static bool is_enclosed(const rv_array *value) { return atomic_load_explicit(&value->enclosed, memory_order_relaxed); }
 
 /* A function's own cells were marked as they were put, so this goes no deeper than data nests. */
@@ -148,14 +163,10 @@ static void enclose(rv_array *value) {
     for (int64_t i = 0; i < value->cell_count; i++) enclose(value->cells[i]);
 }
 
-static bool has_one_holder(const rv_array *x) {
-    return atomic_load_explicit(&x->references, memory_order_acquire) == 1;
-}
-
 bool rv_is_constant(rv_array *x) {
     rv_array *owner = x->cell_count ? x->cells[0] : x;
     if (x->borrowed || !is_enclosed(owner)) return false;
-    if (!has_one_holder(x) || !has_one_holder(owner)) return true;
+    if (rv_holders(x) != 1 || rv_holders(owner) != 1) return true;
     atomic_store_explicit(&owner->enclosed, false, memory_order_relaxed); /* the function has gone */
     return false;
 }
@@ -170,6 +181,7 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
             return rv_fail(cx, RV_ERROR_LIMIT, "nested lists and records are past the limit of 2^32 items in all");
         holder->below = (uint32_t)rv_greater(below, 0);
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
+        holder->holds_arrays |= value->rank > 0;
         holder->pending |= value->pending;
     }
     if (holder->kind == RV_FUNCTION || is_enclosed(holder)) enclose(value);
@@ -188,8 +200,8 @@ void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes) {
 }
 
 bool rv_is_exclusive(const rv_array *value) {
-    if (atomic_load_explicit(&value->references, memory_order_acquire) != 1) return false;
-    if (!rv_is_dense(value)) return true;
+    if (rv_holders(value) != 1) return false;
+    if (!rv_is_dense(value)) return !value->is_slice || rv_is_exclusive(rv_owner_of_cells(value));
     return !value->borrowed && (!value->cell_count || (value->contiguous && rv_is_exclusive(value->cells[0])));
 }
 

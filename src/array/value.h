@@ -12,9 +12,9 @@
 
 /* kind          shape                data                       cells
  * RV_NUMERIC    any                  the first element          a view's owner
- * RV_LIST       [n], or any if empty                            the n items
+ * RV_LIST       [n], or any if empty a slice's owner            the n items
  * RV_STRING     []                   `size` bytes and a NUL
- * RV_RECORD     []                                              `size` values, then their names
+ * RV_RECORD     []                   an index of the names      `size` values; halfway along, their names
  * RV_FUNCTION   []                   starts with an rv_fn_head  whatever it closes over
  * RV_NODE       any                  an rv_node                 the operands */
 struct rv_array {
@@ -29,6 +29,9 @@ struct rv_array {
     bool contiguous;      /* row-major, with aligned elements */
     bool pending;         /* it is a node or a waiting error (graph/faults.h), or holds one */
     bool lazy;            /* a function in a record that stands for its result, like an archive's unread member */
+    bool holds_arrays;    /* a list in which an item has, or has had, a rank above 0 */
+    bool is_slice;        /* a list whose cells are some of another's, which holds the references */
+    bool grows;           /* an array or list that was made to be appended to: see ops/arrange/append.h */
     atomic_bool enclosed; /* a function has held it: see rv_is_constant */
     uint32_t below;       /* the items in the lists and records inside it, counted as often as they are shared */
     int64_t size;         /* the product of the shape; bytes of a string; fields of a record */
@@ -61,6 +64,8 @@ rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtyp
 rv_array *rv_new_string(rv_ctx *cx, int64_t bytes);
 /* A list of NULL cells for rv_put to fill. rv_pack (coerce/list.h) must see it before a user does. */
 rv_array *rv_new_list(rv_ctx *cx, int64_t length);
+/* Cells [start, start + length) of a list that is no slice, whose items are described by the flags of `like`. */
+rv_array *rv_new_slice(rv_ctx *cx, const rv_array *like, rv_array *owner, int64_t start, int64_t length);
 /* A value of any kind, with NULL cells and uninitialised data. It is the caller's to give a rank above 0 its shape. */
 rv_array *rv_new_value(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_count, int64_t data_bytes);
 /* `names` are strings; a repeated one is an error. */
@@ -71,6 +76,10 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value);
 
 /* Uninitialised memory like rv_new's, which lives until the frame is left. */
 void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes);
+
+static inline size_t rv_holders(const rv_array *value) {
+    return atomic_load_explicit(&value->references, memory_order_acquire);
+}
 
 /* Whether `value` may be overwritten by the holder of its only reference: it is not borrowed, and has no views. */
 bool rv_is_exclusive(const rv_array *value);
@@ -93,9 +102,15 @@ static inline bool rv_is_absent(const rv_array *value) { return !value || (value
 /* A bare [], which takes the type of whatever it meets. An empty result that is merely weak has a kind of its own. */
 static inline bool rv_is_untyped(const rv_array *value) { return value->bare && value->weak; }
 
-static inline rv_array *rv_field_name(const rv_array *record, int64_t index) {
-    return record->cells[record->size + index];
+static inline rv_array *rv_owner_of_cells(const rv_array *list) {
+    return (rv_array *)(list->is_slice ? (const void *)list->data : list);
 }
+
+/* A record may have room for more fields, so NULL cells may follow its values, and its names. */
+static inline rv_array **rv_field_names(const rv_array *record) { return record->cells + record->cell_count / 2; }
+static inline rv_array *rv_field_name(const rv_array *record, int64_t index) { return rv_field_names(record)[index]; }
+/* An exclusive record with one more field, whose name is new. It is changed in place if it has room. */
+rv_array *rv_add_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *value);
 /* As rv_present, and fails unless it is a record. */
 bool rv_check_record(rv_ctx *cx, const rv_array *value);
 /* rv_field of what is known to be a record, by a name that may hold a NUL. */

@@ -33,7 +33,7 @@ bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named) {
 
 int rv_deepest(const rv_array *value) {
     int deepest = value->rank;
-    if (value->kind != RV_LIST) return deepest;
+    if (value->kind != RV_LIST || !value->holds_arrays) return deepest;
     for (int64_t i = 0; i < value->size; i++) {
         /* Lists that are built by repetition share their items, and would take exponential time to walk. */
         if (i > 0 && value->cells[i] == value->cells[i - 1]) continue;

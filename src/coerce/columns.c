@@ -33,7 +33,7 @@ rv_array *rv_ordered_like(rv_ctx *cx, rv_array *record, const rv_array *model) {
         moved |= found != i;
     }
     if (rv_failed(cx)) return NULL;
-    return moved ? rv_new_record(cx, model->cells + model->size, values, model->size) : record;
+    return moved ? rv_new_record(cx, rv_field_names(model), values, model->size) : record;
 }
 
 bool rv_match_tables(rv_ctx *cx, rv_array **values, int count) {

@@ -33,6 +33,7 @@ static bool agrees(const rv_array *value, int level, int depth, rv_dims *shape) 
         shape->rank = level;
         return whole;
     }
+    if (!value->holds_arrays) return agrees(value->cells[0], level, depth, shape);
     bool all = true;
     for (int64_t i = 0; i < value->size && (all || shape->rank > level); i++)
         if (i == 0 || value->cells[i] != value->cells[i - 1]) all &= agrees(value->cells[i], level, depth, shape);

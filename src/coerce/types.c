@@ -25,20 +25,19 @@ rv_dtype rv_real_type(rv_dtype dtype) { return rv_is_float(dtype) ? rv_widened(d
 
 static int kind_of(rv_dtype dtype) { return rv_is_float(dtype) ? 2 : dtype != RV_BOOL; }
 
-static rv_dtype meet(rv_array *const *values, int64_t count, bool widen) {
-    rv_dtype strong = RV_ANY, weak = RV_ANY; /* none so far */
-    for (int64_t i = 0; i < count; i++) {
-        rv_dtype dtype = values[i]->dtype;
-        if (dtype == RV_ANY) return RV_ANY;
-        if (!values[i]->weak) {
-            strong = strong == RV_ANY ? dtype : rv_promote(strong, dtype);
-        } else if (!rv_is_untyped(values[i]) && (weak == RV_ANY || dtype > weak)) {
-            weak = dtype; /* so an integer past i64 makes the other weak ones u64 */
-        }
-    }
-    rv_dtype dtype = strong != RV_ANY ? strong : weak != RV_ANY ? weak : RV_I64;
+rv_dtype rv_type_met(rv_met_types met, bool widen) {
+    rv_dtype dtype = met.strong != RV_ANY ? met.strong : met.weak != RV_ANY ? met.weak : RV_I64;
     if (widen) dtype = rv_widened(dtype);
-    return weak == RV_ANY || kind_of(dtype) >= kind_of(weak) ? dtype : rv_promote(dtype, weak);
+    return met.weak == RV_ANY || kind_of(dtype) >= kind_of(met.weak) ? dtype : rv_promote(dtype, met.weak);
+}
+
+static rv_dtype meet(rv_array *const *values, int64_t count, bool widen) {
+    rv_met_types met = RV_NO_TYPES;
+    for (int64_t i = 0; i < count; i++) {
+        if (values[i]->dtype == RV_ANY) return RV_ANY;
+        if (!rv_is_untyped(values[i])) rv_meet(&met, values[i]->dtype, values[i]->weak);
+    }
+    return rv_type_met(met, widen);
 }
 
 rv_dtype rv_common_type(rv_array *const *values, int64_t count) { return meet(values, count, false); }

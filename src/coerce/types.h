@@ -11,6 +11,23 @@ rv_dtype rv_widened(rv_dtype dtype);
 /* The type of `/` and the real functions: f32 or f64. */
 rv_dtype rv_real_type(rv_dtype dtype);
 
+/* The strong and the weak dtypes that have met so far; RV_ANY is none. */
+typedef struct rv_met_types {
+    rv_dtype strong, weak;
+} rv_met_types;
+#define RV_NO_TYPES ((rv_met_types){RV_ANY, RV_ANY})
+
+static inline void rv_meet(rv_met_types *met, rv_dtype dtype, bool weak) {
+    if (!weak) {
+        met->strong = met->strong == RV_ANY ? dtype : rv_promote(met->strong, dtype);
+    } else if (met->weak == RV_ANY || dtype > met->weak) {
+        met->weak = dtype; /* so an integer past i64 makes the other weak ones u64 */
+    }
+}
+
+/* Their common type, in which the weak give way; with `widen`, that of their arithmetic. */
+rv_dtype rv_type_met(rv_met_types met, bool widen);
+
 /* The common type of numeric values, in which weak ones give way. RV_ANY if any is of another kind. */
 rv_dtype rv_common_type(rv_array *const *values, int64_t count);
 /* The dtype that a rule gives for numeric arguments. */

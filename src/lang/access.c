@@ -133,7 +133,7 @@ static rv_array *read_as_matrix(rv_ctx *cx, rv_array *x, const segment *at) {
     if (columns->kind != RV_SLICE || !rv_resolve_slice(cx, columns, x->size, &range) || range.step != 1 ||
         !range.length)
         return read_segment(cx, rv_as_array(cx, x), at);
-    rv_array *table = rv_new_record(cx, x->cells + x->size + range.start, x->cells + range.start, range.length);
+    rv_array *table = rv_new_record(cx, rv_field_names(x) + range.start, x->cells + range.start, range.length);
     return rv_index(cx, rv_as_array(cx, table), rows, 1);
 }
 
@@ -188,7 +188,10 @@ rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *co
     }
     if (rv_failed(cx) || (at.field && !check_record(cx, x, at.field))) return NULL;
     /* A list with a new item may have to be packed. */
-    if (cell >= 0 && (at.field || value == x->cells[cell])) return rv_put(cx, x, cell, value) ? x : NULL;
+    bool replaces =
+        cell >= 0 && (at.field || value == x->cells[cell] || (rv_is_atom(x->cells[cell]) && !rv_is_dense(value)));
+    if (replaces) return rv_put(cx, x, cell, value) ? x : NULL;
+    if (at.field && rv_is_exclusive(x)) return rv_add_field(cx, x, at.field, value);
     if (at.field) return rv_index_update(cx, x, &(rv_subscript){.kind = RV_AT, .at = at.field}, 1, value);
     return rv_index_update_in_place(cx, x, at.subscripts, at.count, value);
 }

@@ -97,11 +97,11 @@ int rv_emit(rv_builder *out, rv_stack_step step) {
     return rv_next_step(out) - 1;
 }
 
-void rv_emit_before_last(rv_builder *out, rv_stack_step step) {
-    if (rv_failed(out->cx)) return;
+rv_stack_step rv_take_back(rv_builder *out) {
     rv_stack_step last = *rv_step_at(out, rv_next_step(out) - 1);
-    *rv_step_at(out, rv_next_step(out) - 1) = step;
-    rv_append(out->cx, &out->open_steps, &last, sizeof last);
+    out->open_steps.count--;
+    out->draft.height -= rv_leaves_value(last.opcode) - last.inputs;
+    return last;
 }
 
 void rv_land_jump(rv_builder *out, int jump) {
@@ -145,7 +145,8 @@ int rv_end_body(rv_builder *out, rv_draft enclosing) {
     body.variable_count = out->open_variables.count - body.first_variable;
     int *symbols = rv_scratch(out->cx, body.variable_count, sizeof(int));
     if (!symbols) return 0;
-    rv_mark_last_uses(out->cx, &body, rv_step_at(out, 0), out->bodies.items, out->variables.items);
+    rv_mark_last_uses(out->cx, &body, rv_step_at(out, 0), out->bodies.items, out->variables.items,
+                      out->constants.items);
 
     body.first_step = out->steps.count;
     body.first_variable = out->variables.count;

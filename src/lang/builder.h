@@ -39,8 +39,8 @@ void rv_note_assignment(rv_builder *out, int slot);
 
 /* Returns the step's index in its body. */
 int rv_emit(rv_builder *out, rv_stack_step step);
-/* Adds a step that takes and leaves nothing, in front of the latest. */
-void rv_emit_before_last(rv_builder *out, rv_stack_step step);
+/* Removes the latest step, to emit it again after others. There must be no error. */
+rv_stack_step rv_take_back(rv_builder *out);
 int rv_next_step(const rv_builder *out);
 /* There must be no error. */
 rv_stack_step *rv_step_at(const rv_builder *out, int index);

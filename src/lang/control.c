@@ -2,6 +2,7 @@
 #include "array/describe.h"
 #include "graph/node.h"
 #include "lang/machine.h"
+#include "run/faults.h"
 
 #include <string.h>
 
@@ -36,21 +37,26 @@ static rv_array *begin(rv_ctx *cx, rv_array **items) {
     return NULL;
 }
 
-/* Whether `call` is one of the table's arange that would give these integers. */
-static bool is_range(const rv_run *run, const rv_stack_step *call, rv_array **args, rv_cursor *range) {
-    if (call->named || call->inputs < 1 || call->inputs > 3 || !rv_settle(run->cx, args, call->inputs)) return false;
-    int64_t terms[] = {0, 0, 1};
+rv_array *rv_begin_range(rv_ctx *cx, const int64_t *terms, int count) {
+    int64_t step = count == RV_RANGE_TERMS ? terms[2] : 1;
+    if (!count || !step) return NULL;
+    int64_t start = count == 1 ? 0 : terms[0], stop = terms[count > 1];
+    int64_t low = step > 0 ? start : stop, high = step > 0 ? stop : start;
+    uint64_t stride = step > 0 ? (uint64_t)step : -(uint64_t)step;
+    return new_cursor(cx, (rv_cursor){start, step, low < high ? ((uint64_t)high - (uint64_t)low - 1) / stride + 1 : 0});
+}
+
+/* NULL unless `call` is one of the table's arange on integers. */
+static rv_array *cursor_for_call(const rv_run *run, const rv_stack_step *call, rv_array **args) {
+    if (call->named || call->inputs > RV_RANGE_TERMS || !rv_settle(run->cx, args, call->inputs)) return NULL;
+    int64_t terms[RV_RANGE_TERMS];
     for (int i = 0; i < call->inputs; i++) {
-        if (!rv_is_atom(args[i]) || !rv_is_integer(args[i]->dtype)) return false;
+        if (!rv_is_atom(args[i]) || !rv_is_integer(args[i]->dtype)) return NULL;
         rv_number term = rv_load_number(args[i]->data, args[i]->dtype);
-        if (term.type != RV_I64) return false;
-        terms[call->inputs == 1 ? 1 : i] = term.i;
+        if (term.type != RV_I64) return NULL;
+        terms[i] = term.i;
     }
-    int64_t step = terms[2], low = terms[step < 0], high = terms[step >= 0];
-    if (!step || rv_is_hidden(run, call->operand)) return false;
-    uint64_t stride = step < 0 ? -(uint64_t)step : (uint64_t)step;
-    *range = (rv_cursor){terms[0], step, low < high ? ((uint64_t)high - (uint64_t)low - 1) / stride + 1 : 0};
-    return true;
+    return rv_is_hidden(run, call->operand) ? NULL : rv_begin_range(run->cx, terms, call->inputs);
 }
 
 static rv_array *next_item(rv_ctx *cx, rv_array *items, rv_cursor *cursor) {
@@ -62,12 +68,12 @@ static rv_array *next_item(rv_ctx *cx, rv_array *items, rv_cursor *cursor) {
 }
 
 /* Nothing is left to compute from one round to the next, so a long loop holds no more than a short one. */
-static void end_round(rv_run *run) {
+bool rv_end_round(rv_run *run) {
     run->guard_end = NULL;
     for (int i = 0; i < run->body->variable_count; i++)
         if (run->slots[i] && run->slots[i]->pending && rv_is_computable(run->slots[i]))
             rv_computed(run->cx, run->slots[i]);
-    rv_proceed(run->cx);
+    return rv_settle_faults(run->cx) && rv_proceed(run->cx);
 }
 
 const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top) {
@@ -82,11 +88,10 @@ const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array
         if (!jumps) *(*top)++ = next_item(cx, above[-2], rv_cursor_of(above[-1]));
         break;
     case RV_DO_RANGE: {
-        rv_array **args = above - step[1].inputs;
-        rv_cursor range;
-        if (!is_range(run, step + 1, args, &range)) return step + 1;
+        rv_array **args = above - step[1].inputs, *cursor = cursor_for_call(run, step + 1, args);
+        if (!cursor) return step + 1;
         while (above > args) rv_hold(cx, --above, NULL);
-        args[1] = new_cursor(cx, range);
+        args[1] = cursor;
         *top = args + 2;
         break;
     }
@@ -95,7 +100,7 @@ const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array
         rv_hold(cx, *top, NULL);
         break;
     case RV_DO_DEFAULT: jumps = !rv_is_absent(run->slots[step->detail]); break;
-    case RV_DO_REPEAT: end_round(run); break;
+    case RV_DO_REPEAT: rv_end_round(run); break;
     case RV_DO_RETURN:
         rv_hold(cx, &run->slots[run->body->variable_count], above[-1]);
         return steps + run->body->step_count;

@@ -21,7 +21,7 @@ static const rv_stack_step *final_step(const rv_fn *program) {
 static rv_arguments fields_as_inputs(const rv_array *record) {
     if (!record) return no_inputs;
     return (rv_arguments){.values = record->cells,
-                          .names = record->cells + record->size,
+                          .names = rv_field_names(record),
                           .count = (int)record->size,
                           .named = (int)record->size};
 }

@@ -24,6 +24,7 @@ typedef struct analysis {
     rv_stack_step *steps;
     const rv_body *bodies;
     const rv_variable *variables;
+    rv_array *const *constants;
     int *next_read;   /* by slot */
     uint8_t **wanted; /* by step: NULL, or where a jump lands, a bit for each variable that is read from there on */
     rv_vector reads, others;
@@ -35,17 +36,42 @@ static void add_read(analysis *pass, int slot, int step) {
         pass->next_read[slot] = pass->reads.count - 1;
 }
 
-/* Whether all reads from `next` on are in the branches that a step's own rule out. Those come innermost last. */
-static bool are_ruled_out(const later_read *reads, int next, const other_branch *others, int count) {
-    while (next != NO_READ && count > 0) {
-        if (reads[next].step < others[count - 1].start) return false;
-        if (reads[next].step < others[count - 1].end) {
-            next = reads[next].next;
-        } else {
-            count--;
-        }
+/* The name or position, if step `index` loads a variable only to read a part such as s.bins or s[0]. Otherwise NULL. */
+static const rv_array *fixed_part(const analysis *pass, int index) {
+    if (index >= pass->body->step_count - 1 || pass->steps[index].opcode != RV_DO_LOAD) return NULL;
+    const rv_stack_step *next = &pass->steps[index + 1];
+    if (next->opcode == RV_DO_FIELD) return pass->constants[next->operand];
+    if (next->opcode != RV_DO_CONSTANT || index == pass->body->step_count - 2 || next[1].opcode != RV_DO_INDEX ||
+        next[1].inputs != 2 || pass->constants[next[1].detail]->size != 2)
+        return NULL;
+    const rv_array *key = pass->constants[next->operand];
+    bool is_position = key->dtype == RV_I64 && rv_is_atom(key) && *(const int64_t *)key->data >= 0;
+    return is_position || key->kind == RV_STRING ? key : NULL;
+}
+
+static bool are_apart(const rv_array *part, const rv_array *other) {
+    if (!part || !other || part->kind != other->kind) return false;
+    return rv_is_dense(part) ? *(const int64_t *)part->data != *(const int64_t *)other->data
+                             : rv_compare_strings(part, other) != 0;
+}
+
+/* Whether all reads from `next` on are of other parts than `part`, or are in the last `count` of the branches that a
+ * step's own rule out. Those come innermost last. */
+static bool are_ruled_out(const analysis *pass, int next, const rv_array *part, int count) {
+    enum { MOST_PARTS_PASSED = 64 };
+    const later_read *reads = pass->reads.items;
+    const other_branch *others = pass->others.items;
+    for (int passed = 0; next != NO_READ; next = reads[next].next) {
+        while (count > 0 && reads[next].step >= others[count - 1].end) count--;
+        if (count > 0 && reads[next].step >= others[count - 1].start) continue;
+        if (!are_apart(part, fixed_part(pass, reads[next].step)) || ++passed > MOST_PARTS_PASSED) return false;
     }
-    return next == NO_READ;
+    return true;
+}
+
+static void mark(const analysis *pass, rv_stack_step *step, int next, const rv_array *part) {
+    step->is_last = are_ruled_out(pass, next, part, 0);
+    step->ends_path = are_ruled_out(pass, next, part, pass->others.count);
 }
 
 static bool has_bit(const uint8_t *bits, int slot) { return bits[slot / 8] >> slot % 8 & 1; }
@@ -86,8 +112,14 @@ static void pass_step(analysis *pass, int index) {
     }
     if (step->opcode != RV_DO_STORE && !rv_reads_variable(step->opcode)) return;
     int *next = &pass->next_read[step->operand];
-    step->is_last = *next == NO_READ;
-    step->ends_path = are_ruled_out(pass->reads.items, *next, others->items, others->count);
+    mark(pass, step, *next, NULL);
+    const rv_array *part = fixed_part(pass, index);
+    if (part) {
+        rv_stack_step *read = step + (step[1].opcode == RV_DO_FIELD ? 1 : 2);
+        read->takes_part = true;
+        read->receiver = step->operand;
+        mark(pass, read, *next, part);
+    }
     if (step->opcode == RV_DO_STORE) {
         *next = NO_READ;
     } else {
@@ -101,9 +133,9 @@ static void *zeroed(rv_ctx *cx, int count, size_t item_bytes) {
 }
 
 void rv_mark_last_uses(rv_ctx *cx, const rv_body *body, rv_stack_step *steps, const rv_body *bodies,
-                       const rv_variable *variables) {
+                       const rv_variable *variables, rv_array *const *constants) {
     rv_frame frame = rv_enter(cx, NULL);
-    analysis pass = {cx, body, steps, bodies, variables, .has_grown = true};
+    analysis pass = {cx, body, steps, bodies, variables, constants, .has_grown = true};
     pass.next_read = rv_scratch(cx, body->variable_count, sizeof *pass.next_read);
     pass.wanted = zeroed(cx, body->step_count + 1, sizeof *pass.wanted);
     for (const rv_stack_step *step = steps; step < steps + body->step_count && !rv_failed(cx); step++)

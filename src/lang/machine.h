@@ -60,10 +60,26 @@ static inline void rv_advance(rv_cursor *cursor) {
     if (--cursor->left) cursor->next += cursor->step;
 }
 
+enum { RV_RANGE_TERMS = 3 };
+/* A counted reference to the cursor for arange of these terms. NULL, with no error, if that would refuse them. */
+rv_array *rv_begin_range(rv_ctx *cx, const int64_t *terms, int count);
+
 /* Performs a step for which rv_is_control holds, and returns the next. */
 const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top);
+bool rv_end_round(rv_run *run);
 /* Fails unless it is one bool or number. */
 bool rv_is_true(rv_ctx *cx, rv_array *condition);
+
+/* shortcut.c */
+
+/* Runs what it can from a step that `starts_round`, and returns the step for the machine to go on with. */
+const rv_stack_step *rv_take_shortcut(rv_run *run, const rv_stack_step *step, rv_array ***top);
+
+/* release.c */
+
+/* After a step that `takes_part` has read holder[key], and nobody will read that from its variable again. */
+void rv_release_part(const rv_run *run, const rv_stack_step *step, rv_array *holder, const rv_array *key);
+void rv_release_target(const rv_run *run, const rv_stack_step *step, rv_array **parts);
 
 /* blame.c */
 

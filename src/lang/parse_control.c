@@ -163,7 +163,11 @@ static bool items(rv_parser *in) {
     int last = rv_next_step(&in->out) - 1;
     rv_stack_step call = *rv_step_at(&in->out, last);
     bool counts = rv_token_is(start, "arange") && call.opcode == RV_DO_CALL_NAME && rv_past(start + 1) == in->at;
-    if (counts) rv_emit_before_last(&in->out, (rv_stack_step){.opcode = RV_DO_RANGE, .offset = call.offset});
+    if (counts) {
+        rv_take_back(&in->out);
+        emit(in, start, RV_DO_RANGE, 0, 0);
+        rv_emit(&in->out, call);
+    }
     emit(in, start, RV_DO_BEGIN, 0, 0);
     if (counts) rv_land_jump(&in->out, last);
     return !rv_failed(in->cx);

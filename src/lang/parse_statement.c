@@ -92,12 +92,54 @@ static bool compound(rv_parser *in, const rv_token *sign, bool is_last) {
            assign_target(in, name, assign, is_last);
 }
 
+static bool is_call_of(const rv_parser *in, const char *function) {
+    const rv_stack_step *call = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
+    const char *text = in->source + call->offset;
+    return rv_calls_variable(call->opcode) &&
+           rv_token_is(&(rv_token){.text = text, .bytes = rv_name_bytes(text)}, function);
+}
+
+/* Whether each subscript is one name or literal, so that computing it again costs nothing and gives the same. */
+static bool is_plain_target(const rv_token *name, const rv_token *equals) {
+    for (const rv_token *token = name; token < equals; token = rv_past(token)) {
+        bool is_negative = token->partner == 3 && rv_starts_literal(token + 1) && rv_token_is(token + 1, "-");
+        if (token->partner && !is_negative &&
+            (token->partner != 2 || token[1].kind == RV_TOKEN_SYMBOL || rv_token_is(token + 1, "newaxis")))
+            return false;
+    }
+    return name->kind == RV_TOKEN_NAME;
+}
+
+/* Whether the call after the = has the target's variable as its first argument, or as its receiver. */
+static bool passes_target(const rv_token *name, const rv_token *equals) {
+    const rv_token *first = equals + (rv_token_is(equals + 2, "(") ? 3 : 1);
+    return first->bytes == name->bytes && memcmp(first->text, name->text, (size_t)name->bytes) == 0;
+}
+
+/* In x = concat(x, ...) or r.a = set(r.a, ...), the target lets go before the call, which can then work in place. */
+static bool release_before_call(rv_parser *in, const rv_token *name, const rv_token *equals) {
+    if (!(is_call_of(in, "concat") || is_call_of(in, "set")) || !is_plain_target(name, equals) ||
+        !passes_target(name, equals))
+        return true;
+    rv_stack_step call = rv_take_back(&in->out), assign;
+    in->at = name;
+    if (!target(in, equals, &assign)) return false;
+    rv_emit_at(in, name,
+               (rv_stack_step){.opcode = RV_DO_RELEASE,
+                               .inputs = assign.inputs - 1,
+                               .operand = assign.operand,
+                               .detail = in->out.draft.loop != NULL});
+    rv_emit(&in->out, call);
+    return !rv_failed(in->cx);
+}
+
 /* assignment = (pattern | target) "=" expression */
 static bool assignment(rv_parser *in, const rv_token *equals, bool is_last) {
     const rv_token *start = in->at;
     in->at = equals + 1;
     if (!rv_parse_expression(in)) return false;
     const rv_token *after = in->at;
+    if (!release_before_call(in, start, equals)) return false;
     in->at = start;
     rv_stack_step assign;
     if (rv_past(start) != equals) {
@@ -128,14 +170,6 @@ static bool mark_update(rv_parser *in, const rv_token *start, bool is_last) {
     return true;
 }
 
-/* Whether the expression that was just read ends in a call of assert or show. */
-static bool is_called_for_effect(const rv_parser *in) {
-    const rv_stack_step *call = rv_step_at(&in->out, rv_next_step(&in->out) - 1);
-    const char *text = in->source + call->offset;
-    rv_token name = {.text = text, .bytes = rv_name_bytes(text)};
-    return rv_calls_variable(call->opcode) && (rv_token_is(&name, "assert") || rv_token_is(&name, "show"));
-}
-
 /* simple statement = ["const" | "let"] assignment | compound | expression */
 bool rv_parse_simple_statement(rv_parser *in, bool is_last) {
     bool is_declared = rv_accept(in, "const") || rv_accept(in, "let");
@@ -144,7 +178,7 @@ bool rv_parse_simple_statement(rv_parser *in, bool is_last) {
     if (is_declared) return rv_syntax_error(in, start, "const and let must be followed by an assignment");
     if (equals) return compound(in, equals, is_last) && rv_check_statement_end(in);
     if (!rv_parse_expression(in) || !rv_check_statement_end(in)) return false;
-    if (mark_update(in, start, is_last) || is_called_for_effect(in))
+    if (mark_update(in, start, is_last) || is_call_of(in, "assert") || is_call_of(in, "show"))
         return is_last || rv_emit_at(in, start, (rv_stack_step){.opcode = RV_DO_DROP, .inputs = 1});
     const rv_token *next = in->at;
     while (next->kind == RV_TOKEN_NEWLINE || rv_token_is(next, ";")) next++;

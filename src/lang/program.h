@@ -26,12 +26,14 @@ typedef enum rv_opcode {
     RV_DO_CALL_METHOD,   /* the same, written after its first input and a dot */
     RV_DO_LAMBDA,        /* body `operand` as a function */
     RV_DO_LIST,
-    RV_DO_RECORD, /* from pairs of a name and a value; a NULL name spreads a record */
-    RV_DO_FIELD,  /* the field that constant `operand` names */
-    RV_DO_ITEM,   /* item `operand` of a list that must have `detail` of them */
-    RV_DO_INDEX,  /* its first input at the path in constant `detail` */
-    RV_DO_PART,   /* variable `operand` at that path, whose `named` parts stay on the stack */
-    RV_DO_UPDATE, /* assigns its first input to that path in variable `operand`, and leaves nothing */
+    RV_DO_RECORD,  /* from pairs of a name and a value; a NULL name spreads a record */
+    RV_DO_FIELD,   /* the field that constant `operand` names */
+    RV_DO_ITEM,    /* item `operand` of a list that must have `detail` of them */
+    RV_DO_INDEX,   /* its first input at the path in constant `detail` */
+    RV_DO_PART,    /* variable `operand` at that path, whose `named` parts stay on the stack */
+    RV_DO_RELEASE, /* lets go of variable `operand`, or its part at the inputs, for the next step's call to replace.
+                      `detail` says whether it is in a loop. */
+    RV_DO_UPDATE,  /* assigns its first input to that path in variable `operand`, and leaves nothing */
 
     /* These decide which step is next. A loop over items keeps them, and an rv_cursor, on the stack. */
     RV_DO_BEGIN,   /* the cursor for the items on top */
@@ -62,7 +64,8 @@ static inline bool rv_reads_variable(rv_opcode opcode) {
 
 static inline bool rv_leaves_value(rv_opcode opcode) {
     if (rv_is_control(opcode)) return opcode <= RV_DO_NEXT;
-    return opcode != RV_DO_STORE && opcode != RV_DO_DROP && opcode != RV_DO_UPDATE && !rv_is_skip(opcode);
+    return opcode != RV_DO_STORE && opcode != RV_DO_DROP && opcode != RV_DO_UPDATE && opcode != RV_DO_RELEASE &&
+           !rv_is_skip(opcode);
 }
 
 /* A path such as .a[i, 1:] is a string of these, and its parts are on the stack. */
@@ -83,16 +86,22 @@ typedef struct rv_stack_step {
     rv_opcode opcode;
     int inputs, operand, detail, named;
     int offset;        /* in the source */
-    int receiver;      /* of a method that follows a bare name: that variable */
+    int receiver;      /* of a method that follows a bare name, or of a step that `takes_part`: that variable */
     int target;        /* of a statement like set(x, ...): that variable */
     bool is_statement; /* a call that assigns `target` or `receiver`, if it turns out to be set */
     bool must_assign;  /* such a call that is not the last statement */
     bool is_compound;  /* it ends a compound assignment: an update's value is then its last input */
     bool starts_round; /* it is in a loop, and starts a statement or a test there */
-    bool is_local;     /* variable `operand` has been assigned in this body */
-    bool is_last;      /* nothing in this body reads variable `operand` after this */
-    bool ends_path;    /* the same, unless an array has both branches of a ?: run */
+    bool takes_part; /* it reads a fixed field or item of a variable: `is_last` and `ends_path` are then about that part
+                      */
+    bool is_local;   /* variable `operand` has been assigned in this body */
+    bool is_last;    /* nothing in this body reads variable `operand` after this */
+    bool ends_path;  /* the same, unless an array has both branches of a ?: run */
 } rv_stack_step;
+
+static inline bool rv_is_binary(const rv_stack_step *step) {
+    return step->opcode == RV_DO_BUILTIN && step->inputs == 2;
+}
 
 typedef struct rv_variable {
     int name;          /* a constant */

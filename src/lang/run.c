@@ -49,9 +49,9 @@ static rv_array *with_kept_faults(const rv_run *run, rv_array *result) {
 
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
 static bool is_finished_with(const rv_run *run, const rv_stack_step *step) {
+    int slot = step->takes_part ? step->receiver : step->operand;
     if (!(rv_runs_both_branches(run, step) ? step->is_last : step->ends_path) || run->is_session) return false;
-    return !run->scope || !rv_variables(run->program, run->body)[step->operand].is_captured ||
-           rv_is_exclusive(run->scope);
+    return !run->scope || !rv_variables(run->program, run->body)[slot].is_captured || rv_is_exclusive(run->scope);
 }
 
 static rv_array *load(const rv_run *run, const rv_stack_step *step) {
@@ -97,6 +97,13 @@ static rv_array *read_part(const rv_run *run, const rv_stack_step *step, rv_arra
     return rv_read_part(run->cx, load(run, step), run->program->cells[step->detail]->data, parts);
 }
 
+/* Passes on `part`, which the step has read as holder[key]. */
+static rv_array *taken(const rv_run *run, const rv_stack_step *step, rv_array *part, rv_array *holder,
+                       const rv_array *key) {
+    if (part && step->takes_part && is_finished_with(run, step)) rv_release_part(run, step, holder, key);
+    return part;
+}
+
 /* A step that is not element-wise. NULL if it leaves nothing. */
 static rv_array *compute_whole(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_ctx *cx = run->cx;
@@ -108,11 +115,15 @@ static rv_array *compute_whole(rv_run *run, const rv_stack_step *step, rv_array 
     case RV_DO_LIST: return rv_list(cx, inputs, step->inputs);
     case RV_DO_RECORD: return rv_merge_fields(cx, inputs, step->inputs / 2);
     case RV_DO_ITEM: return rv_unpack_item(cx, inputs[0], step->operand, step->detail);
-    case RV_DO_INDEX: return rv_read_path(cx, inputs[0], constants[step->detail]->data, inputs + 1);
+    case RV_DO_INDEX:
+        return taken(run, step, rv_read_path(cx, inputs[0], constants[step->detail]->data, inputs + 1), inputs[0],
+                     inputs[step->inputs - 1]);
     case RV_DO_FIELD:
         if (!inputs[0]) return rv_function_named(cx, constants[step->operand]->data);
-        return rv_read_field(cx, inputs[0], constants[step->operand]);
+        return taken(run, step, rv_read_field(cx, inputs[0], constants[step->operand]), inputs[0],
+                     constants[step->operand]);
     case RV_DO_PART: return read_part(run, step, inputs - step->named);
+    case RV_DO_RELEASE: rv_release_target(run, step, inputs); return NULL;
     case RV_DO_UPDATE: update(run, step, inputs); return NULL;
     default: return NULL;
     }
@@ -178,6 +189,7 @@ static bool execute(rv_run *run, rv_array **top) {
     const char *source = rv_program_of(run->program)->is_prelude ? NULL : constants[0]->data;
     const rv_stack_step *steps = rv_steps(run->program, run->body), *end = steps + run->body->step_count;
     for (const rv_stack_step *step = steps, *next; step < end; step = next) {
+        if (step->starts_round && (step = rv_take_shortcut(run, step, &top)) == end) break;
         next = step + 1;
         if (source) run->cx->place = source + step->offset;
         if (step->opcode == RV_DO_CONSTANT) {

@@ -66,7 +66,7 @@ static bool holds(rv_ctx *cx, const rv_array *value, const rv_array *open) {
 
 /* A list, record, lambda or closed scope whose cells the caller may replace. */
 static rv_array *copy_holder(rv_ctx *cx, const rv_array *value) {
-    if (value->kind == RV_RECORD) return rv_new_record(cx, value->cells + value->size, value->cells, value->size);
+    if (value->kind == RV_RECORD) return rv_new_record(cx, rv_field_names(value), value->cells, value->size);
     int64_t bytes = value->kind == RV_FUNCTION ? ((const rv_fn_head *)value->data)->data_bytes : 0;
     rv_array *copy =
         bytes ? rv_new_function(cx, rv_class_of(value), value->cell_count, bytes) : rv_new_list(cx, value->cell_count);

@@ -192,7 +192,8 @@ static dependence dependence_of_result(const rv_run *run, const dependence *argu
             step = &rv_steps(run->program, body)[step->operand - 1];
             continue;
         }
-        if (rv_is_skip(step->opcode) || step->opcode == RV_DO_DEFAULT) continue;
+        if (step->opcode == RV_DO_RELEASE) top -= step->inputs;
+        if (rv_is_skip(step->opcode) || step->opcode == RV_DO_DEFAULT || step->opcode == RV_DO_RELEASE) continue;
         if (rv_is_control(step->opcode) || step->opcode == RV_DO_PART) return ANYHOW;
         top -= step->inputs;
         dependence made = most_of(top, step->inputs);

@@ -7,11 +7,16 @@
 
 static rv_array *owned_form(rv_ctx *cx, rv_array *value);
 
+static rv_array *with_owned_fields(rv_ctx *cx, const rv_array *record) {
+    rv_array **values = rv_scratch(cx, record->size, sizeof *values);
+    for (int64_t i = 0; i < record->size && !rv_failed(cx); i++) values[i] = owned_form(cx, record->cells[i]);
+    return rv_new_record(cx, rv_field_names(record), values, record->size);
+}
+
 static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
     if (!rv_proceed(cx)) return NULL;
-    int64_t bytes = value->kind == RV_FUNCTION ? ((rv_fn_head *)value->data)->data_bytes
-                    : value->kind == RV_RECORD ? value->size * (int64_t)sizeof(int64_t)
-                                               : 0;
+    if (value->kind == RV_RECORD) return with_owned_fields(cx, value);
+    int64_t bytes = value->kind == RV_FUNCTION ? ((rv_fn_head *)value->data)->data_bytes : 0;
     rv_array *copy = value->kind == RV_LIST ? rv_new_list(cx, value->size)
                                             : rv_new_value(cx, value->kind, 0, value->cell_count, bytes);
     if (!copy) return NULL;

@@ -85,7 +85,7 @@ rv_array *map_fields(rv_array *record, rv_array *(*change)(rv_array *field, cons
     assert_string_equal(rv_error(cx) ? rv_message(cx) : "", "");
     rv_array **values = rv_scratch(cx, record->size, sizeof(rv_array *));
     for (int64_t i = 0; i < record->size; i++) values[i] = change(record->cells[i], how);
-    return rv_new_record(cx, record->cells + record->size, values, record->size);
+    return rv_new_record(cx, rv_field_names(record), values, record->size);
 }
 
 static rv_array *in_rows(rv_array *field, UNUSED const void *how) { return finished(cx, field); }
@@ -120,8 +120,10 @@ static bool same_value(rv_array *a, rv_array *b, double tolerance) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->size != b->size || !rv_same_shape(a, b)) return false;
     if (a->kind == RV_NUMERIC) return same_numbers(rv_contiguous(cx, a), rv_contiguous(cx, b), tolerance);
     if (a->kind == RV_STRING) return rv_compare_strings(a, b) == 0;
-    for (int64_t i = 0; a->kind != RV_FUNCTION && i < a->cell_count; i++)
-        if (!same_value(a->cells[i], b->cells[i], tolerance)) return false;
+    for (int64_t i = 0; a->kind != RV_FUNCTION && i < a->size && a->cell_count; i++)
+        if (!same_value(a->cells[i], b->cells[i], tolerance) ||
+            (a->kind == RV_RECORD && rv_compare_strings(rv_field_name(a, i), rv_field_name(b, i)) != 0))
+            return false;
     return true;
 }
 

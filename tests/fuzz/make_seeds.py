@@ -31,6 +31,7 @@ def language():
     words = [f"{name}(" for name, _ in SIGNATURES] + [f"'{dtype}'" for dtype in DTYPES] + NUMBERS
     words += [f", {name}=" for _, parameters in SIGNATURES for name in re.findall(r"(\w+)=", parameters)]
     words += "=> ... newaxis null true return const [] {} :: && || ** << U F (a,b)=> x=> zeros([0,3]) ?1:".split()
+    words += "if( else for( of while( break continue += @ 0x 0b 1_0 pi x=concat(x, arange(".split()
     return seeds, words
 
 

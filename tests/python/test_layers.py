@@ -40,3 +40,9 @@ def test_no_file_calls_a_later_layer():
             used += [(path, name) for name in re.findall(r"^(rv_\w+) U", symbols, re.MULTILINE)]
     assert used
     assert [(path, name) for path, name in used if level(defined[name]) > level(path)] == []
+
+
+def test_no_file_takes_a_records_names_to_follow_its_values():
+    """A record that has grown has a gap there, which only rv_field_names passes."""
+    idiom = re.compile(r"(\w+)->cells(?: \+ |\[)\1->size(?! -)")
+    assert [path for path in SOURCE.rglob("*.[ch]") if idiom.search(path.read_text())] == []

@@ -175,7 +175,7 @@ static rv_array *join_rows(rv_ctx *cx, joining job) {
         columns[field] = rv_leave_strong(cx, frame, check_and_join(cx, job.kind, pieces, job.count, 0));
         if (!columns[field]) rv_elaborate(cx, ", in column \"%.60s\"", rv_field_name(first, field)->data);
     }
-    return rv_failed(cx) ? NULL : rv_new_record(cx, first->cells + first->size, columns, first->size);
+    return rv_failed(cx) ? NULL : rv_new_record(cx, rv_field_names(first), columns, first->size);
 }
 
 static rv_array *join_columns(rv_ctx *cx, joining job) {
@@ -190,7 +190,7 @@ static rv_array *join_columns(rv_ctx *cx, joining job) {
     for (int64_t i = 0, filled = 0; i < job.count; filled += job.parts[i++]->size) {
         const rv_array *table = job.parts[i];
         memcpy(values + filled, table->cells, table->size * sizeof *values);
-        memcpy(values + count + filled, table->cells + table->size, table->size * sizeof *values);
+        memcpy(values + count + filled, rv_field_names(table), table->size * sizeof *values);
     }
     return rv_new_record(cx, values + count, values, count);
 }

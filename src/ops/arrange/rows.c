@@ -2,6 +2,7 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
+#include "ops/arrange/append.h"
 #include "ops/map/elementwise.h"
 #include "ops/row.h"
 
@@ -85,7 +86,8 @@ static rv_array *concat_axis(rv_match *call) {
 }
 
 static rv_array *concat(rv_match *call) {
-    return rv_concat(call->cx, call->rest, call->rest_count, rv_arg_axis(call, 1));
+    return (call->may_change ? rv_concat_in_place : rv_concat)(call->cx, call->rest, call->rest_count,
+                                                               rv_arg_axis(call, 1));
 }
 
 static rv_array *stack(rv_match *call) {

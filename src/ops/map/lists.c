@@ -177,7 +177,7 @@ static rv_array *by_columns(rv_ctx *cx, const rv_call_site *call, rv_array *cons
         results[field] = rv_failed(cx) ? NULL : rv_call_on_numbers(cx, call, columns);
         if (!(cx->guarded ? rv_compute_unless_faulty : rv_compute)(cx, results[field])) return NULL;
     }
-    return rv_as_array(cx, rv_new_record(cx, table->cells + table->size, results, table->size));
+    return rv_as_array(cx, rv_new_record(cx, rv_field_names(table), results, table->size));
 }
 
 /* rv_numbers says why any other record will not serve. */

@@ -141,7 +141,7 @@ static rv_array *index_record(rv_ctx *cx, rv_array *record, rv_subscripts subscr
         rv_elaborate(cx, ", in column \"%s\"", rv_field_name(record, i)->data);
         return NULL;
     }
-    return columns ? rv_new_record(cx, record->cells + record->size, columns, record->size) : NULL;
+    return columns ? rv_new_record(cx, rv_field_names(record), columns, record->size) : NULL;
 }
 
 static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given) {
@@ -158,7 +158,7 @@ static rv_array *with_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_arr
     if (!values) return NULL;
     rv_array **names = values + count + 1;
     memcpy(values, record->cells, count * sizeof *values);
-    memcpy(names, record->cells + count, count * sizeof *names);
+    memcpy(names, rv_field_names(record), count * sizeof *names);
     if (field < 0) field = count++;
     names[field] = name;
     values[field] = value;

@@ -120,6 +120,18 @@ static rv_array *select_items(rv_ctx *cx, picked_items items) {
     return list ? rv_pack(cx, list) : NULL;
 }
 
+/* A long run of a list's items shares its cells, so that a[1:] in a recursion takes no time. One that would keep many
+ * more cells than its own is copied: NULL leaves that to the caller. */
+static rv_array *shared_run(rv_ctx *cx, rv_array *list, const rv_subscript *slice) {
+    enum { SHORTEST = 16 };
+    rv_array *owner = rv_owner_of_cells(list);
+    rv_range range;
+    if (list->size < SHORTEST || list->borrowed || list->pending || !rv_resolve_slice(cx, slice, list->size, &range))
+        return NULL;
+    if (range.step != 1 || range.length < rv_greater(SHORTEST, owner->size / 2)) return NULL;
+    return rv_pack(cx, rv_new_slice(cx, list, owner, list->cells - owner->cells + range.start, range.length));
+}
+
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (rv_failed(cx)) return NULL;
     if (subscripts.count == 0) return x;
@@ -140,6 +152,8 @@ rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
         rv_array *items = masked_items(cx, rv_to_handles(cx, x, first->at->rank), first);
         return rv_select(cx, items, replaced(cx, subscripts, 0, NULL));
     }
+    rv_array *run = x->kind == RV_LIST && first->kind == RV_SLICE && !rest.count ? shared_run(cx, x, first) : NULL;
+    if (run || rv_failed(cx)) return run;
     rv_array *positions = positions_of(cx, x, first);
     if (!positions) return NULL;
     if (positions->size == 0) return select_nothing(cx, x, replaced(cx, subscripts, 0, positions));
