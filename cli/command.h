@@ -34,6 +34,16 @@ bool parse_arguments(rv_ctx *cx, int count, char **arguments, command *line);
 const char *bound_path(const char *operand);
 bool is_name_character(char c);
 
+/* declaration.c */
+typedef struct declaration {
+    const char *name;
+    rv_dtype dtype;
+    rv_dims shape;
+} declaration;
+/* Whether an operand is meant as NAME=DTYPE[SHAPE]. A file of that name comes first. */
+bool is_declaration(const char *operand);
+declaration read_declaration(rv_ctx *cx, const char *operand);
+
 /* run.c */
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path);
 /* The FILE of NAME=FILE, or else the JSON that stands in its place. */

@@ -46,6 +46,7 @@ struct rv_ctx {
     rv_array **unchecked; /* nodes whose faults are still to be looked for */
     int unchecked_count, unchecked_capacity;
     struct rv_plan_cache *plans;
+    const struct rv_supplier *supplier; /* of compiled passes, or NULL: see run/supplier.h */
 
     int threads;
     struct rv_crew *crew; /* the worker threads, once started */

@@ -2,6 +2,7 @@
 #include "array/describe.h"
 #include "lang/machine.h"
 #include "ops/buffer.h"
+#include "run/supplier.h"
 #include "run/faults.h"
 
 #include <string.h>
@@ -153,8 +154,13 @@ static rv_array *invoke(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array
 }
 
 rv_array *rv_invoke(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array *const *args, int count) {
+    if (!cx) return NULL;
     rv_frame frame = rv_enter(cx, NULL);
-    return rv_leave(cx, frame, finish(cx, f, invoke(cx, f, names, args, count)));
+    const rv_supplier *supplier = cx->supplier;
+    f = rv_take_supplier(cx, f);
+    rv_array *result = finish(cx, f, invoke(cx, f, names, args, count));
+    cx->supplier = supplier;
+    return rv_leave(cx, frame, result);
 }
 
 rv_array *rv_call(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {
@@ -166,13 +172,17 @@ rv_array *rv_call_named(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array
 }
 
 rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, rv_buffer *out) {
+    if (!cx) return rv_error(cx);
     rv_frame frame = rv_enter(cx, NULL);
+    const rv_supplier *supplier = cx->supplier;
+    f = rv_take_supplier(cx, f);
     rv_array *result = rv_given(cx, out) ? invoke(cx, f, NULL, args, count) : NULL;
     if (result) {
         rv_buffer_receive(cx, out, result);
         rv_settle_faults(cx);
         blame_result(cx, f);
     }
+    cx->supplier = supplier;
     rv_leave(cx, frame, NULL);
     return rv_error(cx);
 }

@@ -3,6 +3,7 @@
 #include "array/scope.h"
 #include "graph/faults.h"
 #include "run/cache.h"
+#include "run/compiled.h"
 
 static rv_memory memory_of(const rv_outline *outline, int part) {
     return (rv_memory){outline->values[part]->data,
@@ -18,6 +19,8 @@ static bool is_adopted(const rv_outline *outline, const rv_stage *stage) {
 /* Each stored stage is a cell of `stored`, from its pass until its last use. */
 static bool run_passes(rv_ctx *cx, const rv_outline *outline, const rv_binding *binding, rv_array *stored) {
     const rv_plan *plan = binding->translation->plan;
+    const rv_compiled_plan *compiled = cx->supplier ? rv_find_compiled(cx, outline, binding) : NULL;
+    if (rv_failed(cx)) return false;
     for (int i = 0; i < plan->stage_count; i++) {
         const rv_stage *stage = &plan->stages[i];
         binding->memories[i] =
@@ -38,7 +41,8 @@ static bool run_passes(rv_ctx *cx, const rv_outline *outline, const rv_binding *
             if (!stored->cells[number]) return false;
             binding->memories[number].data = stored->cells[number]->data;
         }
-        if (!rv_run_pass(cx, binding, number)) return false;
+        if (!(compiled ? rv_run_compiled_pass(cx, binding, compiled, number) : rv_run_pass(cx, binding, number)))
+            return false;
         for (int i = 0; i < plan->stage_count; i++) {
             if (!stored->cells[i] || plan->stages[i].last_use != place || is_adopted(outline, &plan->stages[i]))
                 continue;
