@@ -17,7 +17,8 @@ typedef struct survey {
 
 /* The language fuses each count into one pass with no temporary. */
 static int64_t count_where(rv_ctx *cx, const char *program, rv_array *x) {
-    if (rv_dtype_of(x) < RV_F16) return 0;
+    rv_dtype dtype = rv_dtype_of(x);
+    if (dtype != RV_F16 && dtype != RV_BF16 && dtype != RV_F32 && dtype != RV_F64) return 0;
     return rv_to_int(cx, rv_call(cx, rv_compile(cx, program), &x, 1));
 }
 

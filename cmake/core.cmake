@@ -35,7 +35,8 @@ elseif(RAVEL_AARCH64)
   list(APPEND instruction_sets neon)
 endif()
 
-file(GLOB kernels CONFIGURE_DEPENDS src/kernels/*.c)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/kernels/*.c)
+list(FILTER kernels EXCLUDE REGEX "/src/kernels/scalar/")
 foreach(isa IN LISTS instruction_sets)
   ravel_objects(ravel_${isa} ${kernels})
   target_compile_definitions(ravel_${isa} PRIVATE RV_ISA=${isa} RV_ISA_${isa})
@@ -44,7 +45,7 @@ foreach(isa IN LISTS instruction_sets)
 endforeach()
 
 # Its many short loops would be more padding than code.
-set_source_files_properties(src/kernels/matrices.c PROPERTIES COMPILE_OPTIONS -falign-loops=1)
+set_source_files_properties(src/kernels/matrices/matrices.c PROPERTIES COMPILE_OPTIONS -falign-loops=1)
 
 add_library(ravel SHARED ${objects})
 add_library(ravel_static STATIC ${objects})

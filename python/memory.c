@@ -33,8 +33,8 @@ static rv_dtype dtype_of_letter(char letter, Py_ssize_t bytes) {
     default: break;
     }
     bool is_signed = strchr("bhilqn", letter), is_unsigned = strchr("BHILQN", letter);
-    for (rv_dtype dtype = RV_I8; dtype <= RV_U64 && (is_signed || is_unsigned); dtype++)
-        if (rv_width(dtype) == bytes && rv_is_signed(dtype) == is_signed) return dtype;
+    for (rv_dtype dtype = RV_BOOL; dtype != RV_ANY && (is_signed || is_unsigned); dtype++)
+        if (rv_is_integer(dtype) && rv_width(dtype) == bytes && rv_is_signed(dtype) == is_signed) return dtype;
     return RV_ANY;
 }
 

@@ -4,8 +4,10 @@
 
 #include <string.h>
 
-static const char *const names[] = {"bool", "i8",  "u8",  "i16",  "u16", "i32", "u32",
-                                    "i64",  "u64", "f16", "bf16", "f32", "f64", "any"};
+static const char *const names[] = {
+    [RV_BOOL] = "bool", [RV_I8] = "i8",   [RV_U8] = "u8",   [RV_I16] = "i16", [RV_U16] = "u16",
+    [RV_I32] = "i32",   [RV_U32] = "u32", [RV_I64] = "i64", [RV_U64] = "u64", [RV_F16] = "f16",
+    [RV_BF16] = "bf16", [RV_F32] = "f32", [RV_F64] = "f64", [RV_ANY] = "any"};
 
 size_t rv_dtype_size(rv_dtype dtype) { return (unsigned)dtype < RV_DTYPES ? (size_t)rv_width(dtype) : 0; }
 const char *rv_dtype_name(rv_dtype dtype) { return (unsigned)dtype <= RV_ANY ? names[dtype] : "unknown"; }

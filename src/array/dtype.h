@@ -5,14 +5,37 @@
 
 enum { RV_DTYPES = RV_ANY };
 
-static inline bool rv_is_float(rv_dtype dtype) { return dtype >= RV_F16 && dtype <= RV_F64; }
-static inline bool rv_is_integer(rv_dtype dtype) { return dtype >= RV_I8 && dtype <= RV_U64; }
-static inline bool rv_is_signed(rv_dtype dtype) { return rv_is_integer(dtype) && (dtype - RV_I8) % 2 == 0; }
-static inline bool rv_is_unsigned(rv_dtype dtype) { return rv_is_integer(dtype) && !rv_is_signed(dtype); }
+typedef enum rv_encoding { RV_TRUTH, RV_SIGNED, RV_UNSIGNED, RV_FLOATING, RV_NO_NUMBER } rv_encoding;
 
-/* log2 of the size in bytes, which indexes kernels that only move data. */
-static inline int rv_width_index(rv_dtype dtype) { return "\0\0\0\1\1\2\2\3\3\1\1\2\3\3"[dtype]; }
+typedef struct rv_dtype_row {
+    uint8_t encoding;
+    uint8_t width_index; /* log2 of the size in bytes, which indexes kernels that only move data */
+} rv_dtype_row;
+
+/* All the properties below follow from these. A value that is no dtype counts as RV_ANY. */
+static inline rv_dtype_row rv_dtype_row_of(rv_dtype dtype) {
+    static const rv_dtype_row rows[] = {
+        [RV_BOOL] = {RV_TRUTH, 0},   [RV_I8] = {RV_SIGNED, 0},     [RV_U8] = {RV_UNSIGNED, 0},
+        [RV_I16] = {RV_SIGNED, 1},   [RV_U16] = {RV_UNSIGNED, 1},  [RV_I32] = {RV_SIGNED, 2},
+        [RV_U32] = {RV_UNSIGNED, 2}, [RV_I64] = {RV_SIGNED, 3},    [RV_U64] = {RV_UNSIGNED, 3},
+        [RV_F16] = {RV_FLOATING, 1}, [RV_BF16] = {RV_FLOATING, 1}, [RV_F32] = {RV_FLOATING, 2},
+        [RV_F64] = {RV_FLOATING, 3}, [RV_ANY] = {RV_NO_NUMBER, 3}};
+    return rows[(unsigned)dtype < RV_DTYPES ? dtype : RV_ANY];
+}
+
+static inline rv_encoding rv_encoding_of(rv_dtype dtype) { return (rv_encoding)rv_dtype_row_of(dtype).encoding; }
+static inline bool rv_is_float(rv_dtype dtype) { return rv_encoding_of(dtype) == RV_FLOATING; }
+static inline bool rv_is_signed(rv_dtype dtype) { return rv_encoding_of(dtype) == RV_SIGNED; }
+static inline bool rv_is_unsigned(rv_dtype dtype) { return rv_encoding_of(dtype) == RV_UNSIGNED; }
+static inline bool rv_is_integer(rv_dtype dtype) { return rv_is_signed(dtype) || rv_is_unsigned(dtype); }
+
+static inline int rv_width_index(rv_dtype dtype) { return rv_dtype_row_of(dtype).width_index; }
 static inline int64_t rv_width(rv_dtype dtype) { return (int64_t)1 << rv_width_index(dtype); }
+
+/* A float that is stored in 16 bits, and worked on as f32. */
+static inline bool rv_is_half(rv_dtype dtype) { return rv_is_float(dtype) && rv_width(dtype) == 2; }
+/* A bool, or an integer of under 32 bits, which arithmetic widens to i32. */
+static inline bool rv_is_narrow(rv_dtype dtype) { return !rv_is_float(dtype) && rv_width(dtype) < 4; }
 
 /* The range of an integer or bool dtype. */
 static inline uint64_t rv_greatest(rv_dtype dtype) {
@@ -33,7 +56,8 @@ static inline double rv_float_limit(rv_dtype dtype) {
  * type a finite number that it would round to infinity. */
 static inline bool rv_may_refuse(rv_dtype to, rv_dtype from) {
     if (!rv_is_float(to)) return !rv_holds(to, from);
-    return rv_is_float(from) ? to < from : to == RV_F16 && from >= RV_U16;
+    if (rv_is_float(from)) return rv_float_limit(to) < rv_float_limit(from);
+    return (double)rv_greatest(from) >= rv_float_limit(to);
 }
 
 /* One number, held exactly. */

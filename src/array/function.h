@@ -21,6 +21,11 @@ typedef struct rv_fn_traits {
     bool broadcasts;
 } rv_fn_traits;
 
+typedef struct rv_conduct {
+    bool is_pure; /* it gives the same result each time, and does nothing else */
+    bool loops;
+} rv_conduct;
+
 typedef struct rv_fn_class {
     /* The arguments and the result may be nodes. */
     rv_array *(*call)(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count);
@@ -28,6 +33,8 @@ typedef struct rv_fn_class {
     rv_fn_traits (*traits)(rv_ctx *cx, rv_fn *self, int count);
     /* NULL, or a `call` that may take over its arguments: see rv_call_giving. */
     rv_array *(*call_taking)(rv_ctx *cx, rv_fn *self, rv_array **args, int count);
+    /* NULL if it may have an effect. */
+    rv_conduct (*conduct)(rv_ctx *cx, rv_fn *self);
 } rv_fn_class;
 
 /* A function's data starts with this, and holds no pointer into itself: rv_keep may copy it. */

@@ -3,22 +3,22 @@
 
 #include <math.h>
 
-static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
-
 rv_dtype rv_promote(rv_dtype a, rv_dtype b) {
     if (a == b) return a;
     if (a == RV_ANY || b == RV_ANY) return RV_ANY;
     if (a == RV_BF16) a = RV_F32;
     if (b == RV_BF16) b = RV_F32;
-    /* The dtypes are listed from narrow to wide, so the first that holds both is the least. */
-    rv_dtype widest = rv_is_float(a) || rv_is_float(b) ? RV_F64 : RV_U64;
-    for (rv_dtype dtype = a > b ? a : b; dtype <= widest; dtype++)
-        if (dtype != RV_BF16 && rv_holds(dtype, a) && rv_holds(dtype, b)) return dtype;
-    return widest == RV_F64 ? RV_F64 : RV_I64;
+    static const rv_dtype narrow_to_wide[] = {RV_I8,  RV_U8,  RV_I16, RV_U16, RV_I32,
+                                              RV_U32, RV_I64, RV_U64, RV_F16, RV_F32};
+    if (rv_holds(a, b)) return a;
+    if (rv_holds(b, a)) return b;
+    for (int i = 0; i < RV_COUNT(narrow_to_wide); i++)
+        if (rv_holds(narrow_to_wide[i], a) && rv_holds(narrow_to_wide[i], b)) return narrow_to_wide[i];
+    return rv_is_float(a) || rv_is_float(b) ? RV_F64 : RV_I64;
 }
 
 rv_dtype rv_widened(rv_dtype dtype) {
-    return dtype < RV_I32 ? RV_I32 : dtype == RV_U32 ? RV_I64 : is_half(dtype) ? RV_F32 : dtype;
+    return rv_is_narrow(dtype) ? RV_I32 : dtype == RV_U32 ? RV_I64 : rv_is_half(dtype) ? RV_F32 : dtype;
 }
 
 rv_dtype rv_real_type(rv_dtype dtype) { return rv_is_float(dtype) ? rv_widened(dtype) : RV_F64; }
@@ -86,7 +86,7 @@ rv_types rv_types_of(const rv_rule *rule, rv_array *const *args) {
     case RV_LOGIC_TYPING: break;
     default: common = rv_common_type(args, count);
     }
-    rv_types types = {common, is_half(common) && typing != RV_SELECTION_TYPING ? RV_F32 : common,
+    rv_types types = {common, rv_is_half(common) && typing != RV_SELECTION_TYPING ? RV_F32 : common,
                       rv_gives_bools(typing) ? RV_BOOL : common, true};
     for (int i = 0; i < count; i++) types.weak &= args[i]->weak;
     return types;

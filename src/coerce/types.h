@@ -17,11 +17,16 @@ typedef struct rv_met_types {
 } rv_met_types;
 #define RV_NO_TYPES ((rv_met_types){RV_ANY, RV_ANY})
 
+/* Weak numbers are bool, i64, u64 or f64. An integer past i64 makes the other integers u64. */
+static inline bool rv_prevails(rv_dtype weak, rv_dtype other) {
+    return other == RV_ANY || other == RV_BOOL || rv_is_float(weak) || (weak == RV_U64 && !rv_is_float(other));
+}
+
 static inline void rv_meet(rv_met_types *met, rv_dtype dtype, bool weak) {
     if (!weak) {
         met->strong = met->strong == RV_ANY ? dtype : rv_promote(met->strong, dtype);
-    } else if (met->weak == RV_ANY || dtype > met->weak) {
-        met->weak = dtype; /* so an integer past i64 makes the other weak ones u64 */
+    } else if (rv_prevails(dtype, met->weak)) {
+        met->weak = dtype;
     }
 }
 

@@ -57,8 +57,6 @@ static rv_array *in_dtype(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return x && x->dtype != dtype ? rv_cast_node(cx, x, dtype) : x;
 }
 
-static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
-
 /* The bounds of a sum of `count` of x's integers. False if it may not fit i64. */
 static bool bounds_of_sum(const rv_array *x, int64_t count, rv_bounds *sum) {
     rv_bounds each = rv_bounds_of(x);
@@ -195,7 +193,7 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     rv_bounds bounds;
     bool is_wide = sums && !rv_is_float(x->dtype) && !bounds_of_sum(x, count + 1, &bounds);
     if (fold->dtype == RV_BOOL) x = in_dtype(cx, x, RV_BOOL);
-    if (x && is_half(x->dtype)) x = rv_cast_node(cx, x, RV_F32);
+    if (x && rv_is_half(x->dtype)) x = rv_cast_node(cx, x, RV_F32);
     if (!x) return NULL;
     if (is_wide && !fold->start && !merges_freely(x, axes) && count <= INT32_MAX)
         return sum_by_halves(cx, &how, in_dtype(cx, x, rv_total_type(x->dtype)), axes, fold->dtype);
@@ -220,7 +218,7 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     if (!is_exact && !joins_start) dtype = fold->dtype;
     rv_array *result = axis_by_axis(cx, &how, x, axes, partial, dtype);
     if (joins_start) {
-        dtype = is_half(fold->dtype) ? RV_F32 : rv_is_float(fold->dtype) && sums ? RV_F64 : fold->dtype;
+        dtype = rv_is_half(fold->dtype) ? RV_F32 : rv_is_float(fold->dtype) && sums ? RV_F64 : fold->dtype;
         result = rv_map_node2(cx, sums ? &rv_add_rule : rv_step_of(fold->op, dtype), dtype,
                               in_dtype(cx, fold->start, dtype), in_dtype(cx, result, dtype));
     }

@@ -1,6 +1,7 @@
 /* The parts of the .npy format that .npz archives share. */
 #pragma once
 
+#include "array/dtype.h"
 #include "io/formats.h"
 
 typedef struct rv_npy_header {
@@ -17,7 +18,11 @@ typedef struct rv_npy_header {
 bool rv_read_npy_header(const rv_input *input, uint64_t total, rv_npy_header *header);
 
 /* NumPy's letter for a dtype, or NUL if it has none. */
-static inline char rv_npy_kind(rv_dtype dtype) { return "biuiuiuiuf\0ff"[dtype]; }
+static inline char rv_npy_kind(rv_dtype dtype) {
+    static const char letters[] = {
+        [RV_TRUTH] = 'b', [RV_SIGNED] = 'i', [RV_UNSIGNED] = 'u', [RV_FLOATING] = 'f', [RV_NO_NUMBER] = 0};
+    return letters[dtype == RV_BF16 ? RV_NO_NUMBER : rv_encoding_of(dtype)];
+}
 
 /* A whole file, in two parts. */
 typedef struct rv_npy_parts {

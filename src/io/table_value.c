@@ -47,12 +47,19 @@ static rv_array *as_rows(const table *sheet) {
     return rv_list(cx, rows, sheet->height);
 }
 
+/* Of the dtypes that a column can have. */
+static rv_dtype more_general(rv_dtype a, rv_dtype b) {
+    if (a == RV_ANY || b == RV_ANY) return RV_ANY;
+    if (a == RV_F64 || b == RV_F64) return RV_F64;
+    return a == RV_U64 ? a : b;
+}
+
 static rv_array *as_matrix(table *sheet) {
     rv_dtype dtype = sheet->columns[0].dtype;
     bool has_negative = false;
     for (int64_t i = 0; i < sheet->layout.width; i++) {
         if ((sheet->columns[i].dtype == RV_BOOL) != (dtype == RV_BOOL)) return as_rows(sheet);
-        if (sheet->columns[i].dtype > dtype) dtype = sheet->columns[i].dtype;
+        dtype = more_general(dtype, sheet->columns[i].dtype);
         has_negative |= sheet->columns[i].has_negative;
     }
     if (dtype == RV_ANY || (dtype == RV_U64 && has_negative)) return as_rows(sheet);

@@ -1,9 +1,9 @@
-/* Each .c file in this folder is compiled once per instruction set, and fills its family's table for that set (those in
- * scalar/ need no more than one copy):
+/* A family of kernels has a header here, and its source in a folder. That is compiled once per instruction set, and
+ * fills the family's table for that set (scalar/ needs no more than one copy):
  *
- *     fold.h     typedef struct rv_fold_kernels { ... } rv_fold_kernels;  RV_DECLARE_KERNELS(fold)
- *     fold.c     const rv_fold_kernels RV_KERNELS(fold) = { ... };
- *     a caller   rv_fold_for(cx->isa)->sum(...)
+ *     fold.h        typedef struct rv_fold_kernels { ... } rv_fold_kernels;  RV_DECLARE_KERNELS(fold)
+ *     fold/fold.c   const rv_fold_kernels RV_KERNELS(fold) = { ... };
+ *     a caller      rv_fold_for(cx->isa)->sum(...)
  *
  * Kernels loop over runs of aligned elements. They never allocate, see a shape, or touch a byte outside their runs.
  * They take any non-zero bool as true, and write 0 or 1. */

@@ -3,10 +3,8 @@
 
 #include "kernels/dispatch.h"
 
-/* The most bytes in a row that is folded along its length. */
-enum { RV_FOLD_ROW_BYTES = 8192 };
-/* The longest row for which setting up a loop along it costs more than its elements do. */
-enum { RV_FOLD_SHORT_ROW = 12 };
+/* The most elements in a row that is folded along its length. */
+enum { RV_FOLD_LONGEST_ROW = 32768 };
 /* Rows are combined in groups of this many, so cutting a patch at a multiple of it does not change the result. */
 enum { RV_FOLD_GROUP = 4 };
 
@@ -37,14 +35,8 @@ typedef struct rv_folder {
 } rv_folder;
 
 typedef struct rv_fold_kernels {
-    /* By dtype. Totals are f64 for f32 and f64, with the same bits on every instruction set, and i64 for integers of up
-     * to 32 bits. */
+    /* By dtype, for integers of up to 32 bits. Totals are i64. Floats are summed by kernels/sum.h. */
     const rv_folder *sum[RV_DTYPES];
-    /* By dtype, for f32 and f64: the sums of rows of 1 to RV_FOLD_SHORT_ROW, end to end, each divided by `divisor` in
-     * f64 and rounded to the dtype. They too have the same bits everywhere. */
-    void (*short_sums[RV_DTYPES])(void *out, const void *in, int64_t rows, int64_t length, double divisor);
-    /* By dtype, for f32 and f64. Totals have that dtype, and are taken strictly in order, so there is no `merge`. */
-    const rv_folder *ordered_sum[RV_DTYPES];
     /* Of 64-bit integers, in 128 bits: the extra is the high word. `flip` is the top bit if they are signed. */
     const rv_folder *wide_sum;
     /* By dtype, for f32 and f64. Totals are f64, and are taken strictly in order, so there is no `merge`. */

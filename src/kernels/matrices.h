@@ -16,6 +16,11 @@ typedef enum rv_matrix_task {
     RV_TASK_COUNT
 } rv_matrix_task;
 
+/* Whether a task sweeps its matrix until it converges. */
+static inline bool rv_iterates(rv_matrix_task task) {
+    return task == RV_TASK_EIGEN || task == RV_TASK_SVD || task == RV_TASK_PINV;
+}
+
 /* Each array is a run of row-major matrices, in f32 or f64. The work is in f64. No size is 0. */
 typedef struct rv_matrix_batch {
     rv_matrix_task task;

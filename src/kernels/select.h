@@ -43,7 +43,7 @@ typedef struct rv_tally {
 } rv_tally;
 
 /* The dtype of the runs in which to read integers of `dtype`. */
-static inline rv_dtype rv_run_type(rv_dtype dtype) { return dtype <= RV_I32 ? RV_I32 : RV_I64; }
+static inline rv_dtype rv_run_type(rv_dtype dtype) { return rv_is_narrow(dtype) || dtype == RV_I32 ? RV_I32 : RV_I64; }
 
 /* The rv_width_index that moves a cell of this many bytes as one element, or -1. */
 static inline int rv_cell_width_index(int64_t bytes) {

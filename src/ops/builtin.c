@@ -2,7 +2,6 @@
 #include "kernels/rule.h"
 #include "ops/map/elementwise.h"
 
-const char *rv_op_name(rv_op op) { return rv_rule_of(op)->name; }
 int rv_op_arity(rv_op op) { return rv_rule_of(op)->arity; }
 bool rv_op_commutes(rv_op op) { return rv_rule_of(op)->commutes; }
 

@@ -176,7 +176,9 @@ static int lower_unrolled_total(rv_planner *p, int number) {
     int totals[4] = {0}, outer_position = loop->position;
     rv_dtype lanes = part->lanes, items = rv_part_at(p, rv_operands(p->outline, request->part)[0])->dtype;
     /* One rounding of two f32 is the same in either type. */
-    if (part->folding.op <= RV_MUL && rv_is_float(lanes) && (length > 2 || items == RV_F64)) lanes = RV_F64;
+    if ((part->folding.op == RV_ADD || part->folding.op == RV_MUL) && rv_is_float(lanes) &&
+        (length > 2 || items == RV_F64))
+        lanes = RV_F64;
     const rv_rule *step = rv_step_of(part->folding.op, lanes);
     for (int k = 0; k < length; k++) {
         loop->position = k;

@@ -61,4 +61,6 @@ static inline const rv_size *rv_details(const rv_outline *outline, int part) {
 static inline bool rv_is_blocked(const rv_outline *outline, int part) {
     return outline->parts[part].kind == RV_REDUCE_NODE && rv_details(outline, part)[0] != RV_ZERO;
 }
-static inline bool rv_is_given(const rv_part *part) { return part->kind <= RV_INPUT_NODE; }
+static inline bool rv_is_given(const rv_part *part) {
+    return part->kind == RV_STORED_NODE || part->kind == RV_INPUT_NODE;
+}

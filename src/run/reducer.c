@@ -75,7 +75,7 @@ static void choose_extreme(rv_reducer *reducer, const rv_folder *const *folders,
 static void choose_min_or_max(rv_reducer *reducer, const rv_fold_kernels *kernels, rv_dtype dtype, bool least,
                               bool by_rows) {
     bool positions = reducer->extra == RV_POSITION;
-    if (positions && !by_rows && dtype < RV_I32) dtype = RV_I32;
+    if (positions && !by_rows && rv_is_narrow(dtype)) dtype = RV_I32;
     choose_extreme(reducer, positions ? kernels->first_extreme : kernels->extreme, dtype, least);
     if (dtype != RV_BOOL || !by_rows) return;
     reducer->folder = kernels->first_truth;

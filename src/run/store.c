@@ -6,10 +6,10 @@
 #include "graph/map.h"
 #include "graph/view.h"
 #include "kernels/convert.h"
-#include "run/box.h"
 #include "run/evaluate.h"
 #include "run/faults.h"
 #include "run/stream.h"
+#include "run/transfer.h"
 
 enum { AT_ONCE = 8192, LONG_ROW = 256 };
 

@@ -1,7 +1,7 @@
 /* A range of positions is cut into boxes: the rest of a row, whole rows, whole planes and so on. */
 #include "run/stream.h"
 
-#include "run/box.h"
+#include "run/transfer.h"
 
 void rv_stream_open(rv_stream *stream, rv_isa isa, const rv_array *x) {
     int64_t width = rv_width(x->dtype);
@@ -41,9 +41,9 @@ char *rv_stream_find(const rv_stream *stream, int64_t position, int64_t *in_row)
 }
 
 void rv_stream_read(const rv_stream *stream, int64_t start, int64_t count, void *run) {
-    rv_box box;
-    box.moves = stream->moves;
-    box.width = rv_width(stream->dtype);
+    rv_transfer transfer;
+    transfer.moves = stream->moves;
+    transfer.width = rv_width(stream->dtype);
     for (char *to = run; count > 0;) {
         int first = stream->rank - 1;
         int64_t inner = 1, steps = 0;
@@ -52,16 +52,16 @@ void rv_stream_read(const rv_stream *stream, int64_t start, int64_t count, void 
             if (count < whole || start % whole) break;
         }
         const char *corner = locate(stream, start, first, &steps);
-        box.rank = stream->rank - first;
+        transfer.rank = stream->rank - first;
         int64_t size = 1;
-        for (int axis = box.rank - 1; axis >= 0; size *= box.shape[axis--]) {
-            box.shape[axis] = axis ? stream->shape[first + axis] : rv_lesser(steps, count / inner);
-            box.from_strides[axis] = stream->strides[first + axis];
-            box.to_strides[axis] = size * box.width;
+        for (int axis = transfer.rank - 1; axis >= 0; size *= transfer.shape[axis--]) {
+            transfer.shape[axis] = axis ? stream->shape[first + axis] : rv_lesser(steps, count / inner);
+            transfer.from_strides[axis] = stream->strides[first + axis];
+            transfer.to_strides[axis] = size * transfer.width;
         }
-        rv_copy_box(&box, to, corner);
+        rv_run_transfer(&transfer, to, corner);
         start += size;
         count -= size;
-        to += size * box.width;
+        to += size * transfer.width;
     }
 }

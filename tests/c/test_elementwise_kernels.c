@@ -5,7 +5,6 @@
 #include "kernels/convert.h"
 #include "kernels/move.h"
 #include "kernels/rule.h"
-#include "kernels/sequence.h"
 #include "ops/map/elementwise.h"
 
 #include <math.h>
@@ -163,7 +162,8 @@ static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool 
         double allowed = op >= RV_EXP || op == RV_POW || op == RV_FLOOR_DIV ? 3 : 0.501;
         bool right = fault || same(got, want) || (rv_is_float(result) && ulps_off(result, got, want) <= allowed);
         if (!right)
-            fail_msg("%s %s of %Lg, %Lg gave %Lg, not %Lg", rv_op_name(op), rv_dtype_name(dtype), a, b, got, want);
+            fail_msg("%s %s of %Lg, %Lg gave %Lg, not %Lg", rv_rule_of(op)->name, rv_dtype_name(dtype), a, b, got,
+                     want);
         any_fault |= fault;
     }
     assert_int_equal(flagged, any_fault);
@@ -238,44 +238,6 @@ static void every_op_has_its_rule(UNUSED void **state) {
     assert_null(rv_kernel_of(&rv_clip_rule, RV_ISA_BASELINE, RV_F32));
 }
 
-static void check_sequence(rv_isa isa, rv_dtype dtype, int pixel_step, int64_t count) {
-    static const rv_op ops[] = {RV_ADD, RV_SUB, RV_MUL, RV_MIN, RV_MAX, RV_DIV};
-    bool is_float = rv_is_float(dtype), wild = is_float || random_bits() % 4 == 0, overflows = false;
-    rv_sequence sequence = {.pixel_step = pixel_step, .length = (int)(random_bits() % (RV_SEQUENCE_LINKS + 1))};
-    sequence.first =
-        pixel_step ? random_run(RV_U8, (count - 1) * pixel_step + 1, true) : random_run(dtype, count, wild);
-    for (int k = 0; k < sequence.length; k++)
-        sequence.links[k] = (rv_link){ops[random_bits() % (5 + is_float)], random_bits() % 2,
-                                      random_run(dtype, count, wild), wild, false};
-    void *out = guarded((size_t)(count * rv_width(dtype)));
-    bool flagged = rv_sequence_for(isa)->run[dtype](out, &sequence, count, random_bits() % 2);
-    rv_move_for(isa)->fence();
-    for (int64_t i = 0; i < count; i++) {
-        exact running = pixel_step ? element(sequence.first, RV_U8, i * pixel_step) : element(sequence.first, dtype, i);
-        for (const rv_link *link = sequence.links; link < sequence.links + sequence.length; link++) {
-            exact other = element(link->operand, dtype, i), a = link->swapped ? other : running;
-            exact b = link->swapped ? running : other, result = reference(link->op, dtype, a, b, 0);
-            /* A long double would round these twice. */
-            double x = (double)a, y = (double)b;
-            if (dtype == RV_F64 && link->op <= RV_DIV)
-                result = link->op == RV_ADD ? x + y : link->op == RV_SUB ? x - y : link->op == RV_MUL ? x * y : x / y;
-            running = round_to(dtype, result);
-            overflows |= !is_float && running != result;
-        }
-        assert_true(flagged || same(element(out, dtype, i), running));
-    }
-    assert_int_equal(flagged, overflows);
-}
-
-static void sequences(UNUSED void **state) {
-    static const rv_dtype dtypes[] = {RV_I32, RV_F32, RV_I64, RV_F64};
-    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
-        for (const int64_t *count = run_lengths; *count >= 0; count++)
-            for (int k = 0; k < RV_COUNT(dtypes); k++)
-                for (int step = 0; step <= (rv_width(dtypes[k]) == 4 ? 4 : 0); step += step == 1 ? 2 : 1)
-                    check_sequence(isa, dtypes[k], step, RV_SEQUENCE_GROUP + *count);
-}
-
 static void mixed_orders(UNUSED void **state) {
     enum { COUNT = 999 };
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
@@ -296,8 +258,7 @@ static void mixed_orders(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(casts),          TEST(halves_round_once),    TEST(maps), TEST(sequences), TEST(mixed_orders),
-        TEST(internal_rules), TEST(every_op_has_its_rule)};
+    const struct CMUnitTest tests[] = {TEST(casts),        TEST(halves_round_once), TEST(maps),
+                                       TEST(mixed_orders), TEST(internal_rules),    TEST(every_op_has_its_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

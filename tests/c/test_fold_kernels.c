@@ -1,9 +1,8 @@
-/* The fold, scan and softmax kernels, on every instruction set, against plain loops. */
+/* The fold and scan kernels, on every instruction set, against plain loops. */
 #include "support.h"
 
 #include "kernels/fold.h"
 #include "kernels/scan.h"
-#include "kernels/softmax.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,44 +99,6 @@ static void check_integer_sums(fold_case c) {
     }
 }
 
-static void check_float_sums(fold_case c) {
-    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-        const void *data = random_floats(c, dtype);
-        double baseline[LONGEST] = {0};
-        run(c, rv_fold_baseline.sum[dtype], (rv_totals){baseline, NULL}, data, 0);
-        rv_totals totals = zero_totals(c, RV_F64);
-        run(c, rv_fold_for(c.isa)->sum[dtype], totals, data, 0);
-        assert_memory_equal(totals.values, baseline, 8 * (size_t)result_count(c));
-        rv_fold_for(c.isa)->sum[dtype]->merge(totals, totals, result_count(c), 0);
-        for (int64_t result = 0; result < result_count(c); result++) {
-            double sum = 0;
-            for (int64_t item = 0; item < item_count(c); item++)
-                sum += float_at(data, dtype, index_of(c, result, item));
-            assert_true(fabs(((double *)totals.values)[result] - 2 * sum) < 1e-11);
-        }
-    }
-}
-
-/* Here the case's length is the number of rows, and `down` asks for means. */
-static void check_short_sums(fold_case c) {
-    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-        const char *end = (const char *)random_floats(c, dtype) + ROWS * c.length * rv_width(dtype);
-        for (int64_t length = 1; length <= RV_FOLD_SHORT_ROW; length++) {
-            const void *data = end - c.length * length * rv_width(dtype);
-            void *out = values_end - c.length * rv_width(dtype);
-            double divisor = c.down ? (double)length : 1;
-            rv_fold_baseline.short_sums[dtype](extras_end - 8 * MOST, data, c.length, length, divisor);
-            rv_fold_for(c.isa)->short_sums[dtype](out, data, c.length, length, divisor);
-            assert_memory_equal(out, extras_end - 8 * MOST, (size_t)(c.length * rv_width(dtype)));
-            for (int64_t row = 0; row < c.length; row++) {
-                double sum = 0;
-                for (int64_t i = 0; i < length; i++) sum += float_at(data, dtype, row * length + i);
-                assert_true(fabs(float_at(out, dtype, row) - sum / divisor) < (dtype == RV_F32 ? 1e-6 : 1e-14));
-            }
-        }
-    }
-}
-
 static void check_float_products(fold_case c) {
     for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
         const void *data = random_floats(c, dtype);
@@ -149,22 +110,6 @@ static void check_float_products(fold_case c) {
             for (int64_t item = 0; item < item_count(c); item++)
                 product *= float_at(data, dtype, index_of(c, result, item));
             assert_true(((double *)totals.values)[result] == product);
-        }
-    }
-}
-
-static void check_ordered_sums(fold_case c) {
-    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-        const void *data = random_floats(c, dtype);
-        rv_totals totals = zero_totals(c, dtype);
-        run(c, rv_fold_for(c.isa)->ordered_sum[dtype], totals, data, 0);
-        for (int64_t result = 0; result < result_count(c); result++) {
-            double sum = 0;
-            for (int64_t item = 0; item < item_count(c); item++) {
-                sum += float_at(data, dtype, index_of(c, result, item));
-                if (dtype == RV_F32) sum = (float)sum;
-            }
-            assert_true(float_at(totals.values, dtype, result) == sum);
         }
     }
 }
@@ -356,27 +301,7 @@ static void check_scan_overflow(fold_case c) {
     }
 }
 
-/* Here `down` means in place. */
-static void check_softmax(fold_case c) {
-    static double wanted[MOST];
-    for (rv_dtype dtype = RV_F32; dtype <= RV_F64; dtype++) {
-        void *data = random_floats(c, dtype), *out = c.down ? data : values_end - ROWS * c.length * rv_width(dtype);
-        if (c.length > 1) put_float(data, dtype, c.length - 1, -INFINITY);
-        for (int64_t row = 0; row < ROWS * c.length; row += c.length) {
-            double total = 0;
-            for (int64_t i = row; i < row + c.length; i++) total += wanted[i] = exp(float_at(data, dtype, i));
-            for (int64_t i = row; i < row + c.length; i++) wanted[i] /= total;
-        }
-        rv_softmax_for(c.isa)->rows[dtype](out, data, ROWS, c.length);
-        for (int64_t i = 0; i < ROWS * c.length; i++)
-            assert_true(fabs(float_at(out, dtype, i) - wanted[i]) <= wanted[i] * (dtype == RV_F32 ? 1e-6 : 1e-14));
-    }
-}
-
 static void integer_sums_are_exact(UNUSED void **state) { each_case(check_integer_sums); }
-static void float_sums_have_the_baselines_bits(UNUSED void **state) { each_case(check_float_sums); }
-static void short_sums_have_the_baselines_bits(UNUSED void **state) { each_case(check_short_sums); }
-static void ordered_sums_round_at_each_step(UNUSED void **state) { each_case(check_ordered_sums); }
 static void float_products_keep_their_order(UNUSED void **state) { each_case(check_float_products); }
 static void integer_products_carry_an_estimate(UNUSED void **state) { each_case(check_integer_products); }
 static void bit_folds_match(UNUSED void **state) { each_case(check_bits); }
@@ -385,14 +310,10 @@ static void bools_stop_at_the_first_that_decides(UNUSED void **state) { each_cas
 static void extreme_numbers_pass_over_nan(UNUSED void **state) { each_case(check_extreme_numbers); }
 static void scans_match(UNUSED void **state) { each_case(check_scans); }
 static void scans_notice_overflow(UNUSED void **state) { each_case(check_scan_overflow); }
-static void softmax_matches(UNUSED void **state) { each_case(check_softmax); }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(integer_sums_are_exact),
-        TEST(float_sums_have_the_baselines_bits),
-        TEST(short_sums_have_the_baselines_bits),
-        TEST(ordered_sums_round_at_each_step),
         TEST(float_products_keep_their_order),
         TEST(integer_products_carry_an_estimate),
         TEST(bit_folds_match),
@@ -401,7 +322,6 @@ int main(void) {
         TEST(extreme_numbers_pass_over_nan),
         TEST(scans_match),
         TEST(scans_notice_overflow),
-        TEST(softmax_matches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,8 +40,8 @@ static double worst_error(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
         long double want = reference(op, xs[i], ys[i]);
         double off = ulps_off(dtype, results[i], want);
         if (!(off <= 3) || (want == 0 && !signbit(want) != !signbit(results[i])))
-            fail_msg("%s %s %s of %a, %a gave %a, not %La", rv_isa_name(isa), rv_dtype_name(dtype), rv_op_name(op),
-                     xs[i], ys[i], results[i], want);
+            fail_msg("%s %s %s of %a, %a gave %a, not %La", rv_isa_name(isa), rv_dtype_name(dtype),
+                     rv_rule_of(op)->name, xs[i], ys[i], results[i], want);
         worst = fmax(worst, off);
     }
     return worst;
@@ -79,7 +79,7 @@ static void errors_are_small(UNUSED void **state) {
         print_message("worst ulps, %s %s:", rv_isa_name(isa), rv_dtype_name(dtype));
         for (rv_op op = RV_POW; op < RV_OP_COUNT; op = next_real(op)) {
             draw_inputs(op, dtype);
-            print_message(" %s %.1f", rv_op_name(op), worst_error(isa, op, dtype, COUNT));
+            print_message(" %s %.1f", rv_rule_of(op)->name, worst_error(isa, op, dtype, COUNT));
         }
         print_message("\n");
     }

@@ -23,16 +23,6 @@ INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm512_max_epi16((__m51
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm512_movm_epi32(_mm512_cmpunord_ps_mask(a, b)); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm512_movm_epi64(_mm512_cmpunord_pd_mask(a, b)); }
 
-#define HAS_SUMS_OF_FOUR
-INLINE vf64 load_fours_f32(const f32 *from, int64_t step) {
-    if (__builtin_constant_p(step) && step == 4) return load_f32_as_f64(from);
-    return _mm512_cvtps_pd(_mm256_loadu2_m128(from + step, from));
-}
-
-INLINE vf64 load_fours_f64(const f64 *from, int64_t step) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(from)), _mm256_loadu_pd(from + step), 1);
-}
-
 INLINE vf64 sums_of_four(const vf64 x[4]) {
     const vi64 order = {0, 4, 1, 5, 8, 12, 9, 13};
     vf64 early = _mm512_unpacklo_pd(x[0], x[1]) + _mm512_unpackhi_pd(x[0], x[1]);
@@ -57,11 +47,6 @@ INLINE vi16 quick_max_i16(vi16 a, vi16 b) { return (vi16)_mm256_max_epi16((__m25
 
 INLINE vi32 either_nan_f32(vf32 a, vf32 b) { return (vi32)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
 INLINE vi64 either_nan_f64(vf64 a, vf64 b) { return (vi64)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
-
-#define HAS_SUMS_OF_FOUR
-/* Four elements for every four lanes, from places `step` apart. */
-INLINE vf64 load_fours_f32(const f32 *from, UNUSED int64_t step) { return load_f32_as_f64(from); }
-INLINE vf64 load_fours_f64(const f64 *from, UNUSED int64_t step) { return *(const vf64 *)from; }
 
 /* The sums of every four lanes, added in pairs. */
 INLINE vf64 sums_of_four(const vf64 x[4]) {

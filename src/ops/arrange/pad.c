@@ -7,6 +7,7 @@
 #include "graph/arrange.h"
 #include "graph/map.h"
 #include "graph/view.h"
+#include "ops/arrange/pad.h"
 
 #include <inttypes.h>
 

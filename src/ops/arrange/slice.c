@@ -7,6 +7,7 @@
 #include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/view.h"
+#include "ops/arrange/pad.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -48,7 +48,7 @@ static bool suits_lanes(const rv_matrix_batch *batch, int64_t count) {
 
 static rv_matrix_fault run_in_lanes(rv_ctx *cx, const rv_matrix_batch *batch, int64_t count) {
     const int64_t area = area_of(batch) + RV_SMALL_SIDE, groups = rv_divide_up(count, GROUP);
-    const int64_t sweeps = batch->task >= RV_TASK_EIGEN ? 8 : 1;
+    const int64_t sweeps = rv_iterates(batch->task) ? 8 : 1;
     const int64_t cost = 2 * sweeps * area * (rv_lesser(batch->rows, batch->columns) + GROUP);
     const int workers = rv_workers(cx, groups, cost);
     lane_job job = {batch, rv_matrices_for(cx->isa), count, area, RV_LANE_AREAS * area * RV_LANE_BYTES, NULL, NULL};

@@ -6,7 +6,6 @@
 #include <ravel/elementwise.h>
 
 /* The name in the language, and the number of arguments. */
-const char *rv_op_name(rv_op op);
 int rv_op_arity(rv_op op);
 bool rv_op_commutes(rv_op op);
 

@@ -1,0 +1,82 @@
+/* The product kernel, specialised by inlining on each pair of fold and term. Integers and bools run as floats, when
+ * ops/product/pair.c can prove that exact. */
+#include "kernels/product.h"
+
+#include "kernels/isa/product.h"
+
+#include <math.h>
+
+/* A tile of sums stays in registers: three quarters of them for multiply-adds, and half for the terms that need
+ * temporaries. */
+enum { TILE_VECTORS = VECTOR_REGISTERS / 8, TALL_TILE = 6, SHORT_TILE = 4, PANEL_BYTES = TILE_VECTORS * VECTOR_BYTES };
+
+/* How many rows of a matrix are read at once against a vector. */
+enum { STREAMS = 4 };
+/* The depth from which a lone dot product is worth a loop of its own. */
+enum { LONG_DOT = 256 };
+/* How many short rows are swept at a time, so that they stay in L1. */
+enum { SHORT_ROWS = 64 };
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#define PAIRS(X)                                                                                                       \
+    X(ADD, MUL)                                                                                                        \
+    X(ADD, DISTANCE)                                                                                                   \
+    X(ADD, SQUARED_DISTANCE)                                                                                           \
+    X(ADD, EQ)                                                                                                         \
+    X(ADD, NE)                                                                                                         \
+    X(MIN, ADD)                                                                                                        \
+    X(MIN, MAX)                                                                                                        \
+    X(MIN, EQ)                                                                                                         \
+    X(MAX, ADD)                                                                                                        \
+    X(MAX, MUL)                                                                                                        \
+    X(MAX, MIN)                                                                                                        \
+    X(MAX, DISTANCE)
+
+typedef struct pair {
+    rv_term_fold fold;
+    rv_term term;
+    bool keeps_nan;
+} pair;
+
+/* The ordinary matrix product, which alone is worth the code for every unrolling. */
+INLINE bool multiplies(pair how) { return how.fold == RV_TERMS_ADD && how.term == RV_TERM_MUL; }
+
+#define DEFINE_FORM(form, fold, term, keeps_nan)                                                                       \
+    static void TYPED(form##_##fold##_##term)(const rv_product_block *block) {                                         \
+        TYPED(form)((pair){RV_TERMS_##fold, RV_TERM_##term, keeps_nan}, block);                                        \
+    }
+#define DEFINE_FORMS(fold, term)                                                                                       \
+    DEFINE_FORM(tiles, fold, term, false) DEFINE_FORM(sweep, fold, term, true) DEFINE_FORM(dots, fold, term, true)
+
+#define T f32
+#include "kernels/product/forms.inc"
+#undef T
+#define T f64
+#include "kernels/product/forms.inc"
+#undef T
+
+static void pack(void *to, int64_t depth, const void *from, int64_t row_step, int64_t rows, int64_t row_bytes) {
+    for (int64_t row = 0; row < rows; row++) {
+        char *panel = (char *)to + row * PANEL_BYTES;
+        const char *source = (const char *)from + row * row_step;
+        int64_t left = row_bytes;
+        for (; left >= PANEL_BYTES; left -= PANEL_BYTES, source += PANEL_BYTES, panel += depth * PANEL_BYTES)
+            UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((vu8 *)panel)[v] = ((const vu8 *)source)[v];
+        if (left == 0) continue;
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((vu8 *)panel)[v] = (vu8){0};
+        UNROLLED for (int size = PANEL_BYTES / 2, done = 0; size >= (int)sizeof(f32); size /= 2) {
+            if (left & size) memcpy(panel + done, source + done, size);
+            done += (int)left & size;
+        }
+    }
+}
+
+#define FORMS_OF(fold, term, type)                                                                                     \
+    [RV_TERMS_##fold][RV_TERM_##term] = {tiles_##fold##_##term##_##type, sweep_##fold##_##term##_##type,               \
+                                         dots_##fold##_##term##_##type},
+#define F32_FORMS(fold, term) FORMS_OF(fold, term, f32)
+#define F64_FORMS(fold, term) FORMS_OF(fold, term, f64)
+
+const rv_product_kernels RV_KERNELS(product) = {
+    {{PAIRS(F32_FORMS)}, {PAIRS(F64_FORMS)}}, VECTOR_BYTES, PANEL_BYTES, pack};
