@@ -45,6 +45,8 @@ RV_API rv_array *rv_xor(rv_ctx *cx, rv_array *a, rv_array *b);
 RV_API rv_array *rv_not(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_is_nan(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_is_finite(rv_ctx *cx, rv_array *x);
+/* Whether a is within atol + rtol * abs(b) of b. */
+RV_API rv_array *rv_is_close(rv_ctx *cx, rv_array *a, rv_array *b, double rtol, double atol);
 
 /* These keep the dtype. rv_round sends ties to even. */
 RV_API rv_array *rv_floor(rv_ctx *cx, rv_array *x);

@@ -10,6 +10,10 @@
 RV_API rv_array *rv_invert_matrix(rv_ctx *cx, rv_array *m);
 RV_API rv_array *rv_solve_matrix(rv_ctx *cx, rv_array *m, rv_array *b);
 
+/* These two keep integers, as rv_sum and rv_matmul do. A negative n inverts. */
+RV_API rv_array *rv_trace(rv_ctx *cx, rv_array *m, int64_t offset);
+RV_API rv_array *rv_matrix_power(rv_ctx *cx, rv_array *m, int64_t n);
+
 RV_API rv_array *rv_det(rv_ctx *cx, rv_array *m);
 /* The record {sign, logabsdet}, which does not overflow. */
 RV_API rv_array *rv_slogdet(rv_ctx *cx, rv_array *m);

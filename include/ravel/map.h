@@ -24,7 +24,14 @@ RV_API rv_array *rv_ones(rv_ctx *cx, rv_dims shape, rv_dtype dtype);
 /* `value` broadcasts to the shape. RV_ANY keeps its dtype. */
 RV_API rv_array *rv_full(rv_ctx *cx, rv_dims shape, rv_array *value, rv_dtype dtype);
 RV_API rv_array *rv_eye(rv_ctx *cx, int64_t n, rv_dtype dtype);
+/* The matrix with a vector on a diagonal. A positive offset is above the main one. */
+RV_API rv_array *rv_diag(rv_ctx *cx, rv_array *v, int64_t offset);
+/* `count` evenly spaced f64, both ends included. */
+RV_API rv_array *rv_linspace(rv_ctx *cx, double start, double stop, int64_t count);
 /* Uniform f64 in [0, 1). Repeatable with an integer seed; with NULL each call differs. */
 RV_API rv_array *rv_random(rv_ctx *cx, rv_dims shape, rv_array *seed);
+/* The same for standard normal f64, and for 0 to n - 1 in a random order. */
+RV_API rv_array *rv_random_normal(rv_ctx *cx, rv_dims shape, rv_array *seed);
+RV_API rv_array *rv_permutation(rv_ctx *cx, int64_t n, rv_array *seed);
 
 #endif

@@ -14,6 +14,7 @@ RV_API rv_array *rv_dequantize(rv_ctx *cx, rv_array *q, rv_array *scale, rv_arra
 
 /* Stable for large inputs. */
 RV_API rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis);
+RV_API rv_array *rv_log_softmax(rv_ctx *cx, rv_array *x, int axis);
 
 /* The indices kept by greedy suppression, best first. `boxes` is [n, 4] corners. `classes` and `limit` are optional. */
 RV_API rv_array *rv_nms(rv_ctx *cx, rv_array *boxes, rv_array *scores, double iou, rv_array *classes, rv_array *limit);

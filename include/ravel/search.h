@@ -15,6 +15,8 @@ RV_API rv_array *rv_argsort(rv_ctx *cx, rv_array *x, int axis);
 RV_API rv_array *rv_top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis);
 /* The distinct atoms, sorted, with at most one NaN. */
 RV_API rv_array *rv_unique(rv_ctx *cx, rv_array *x);
+/* The record {values, indices, inverse, counts} of those. */
+RV_API rv_array *rv_unique_all(rv_ctx *cx, rv_array *x);
 /* How often each of 0, 1, 2, ... occurs in a vector of whole numbers. */
 RV_API rv_array *rv_bincount(rv_ctx *cx, rv_array *x);
 /* By linear interpolation, along one axis or RV_ALL_AXES. The axes of q come first. Floats of 32 bits or fewer give

@@ -2,6 +2,7 @@
  * drifts, and both are the same on any number of threads. */
 #include "array/describe.h"
 #include "array/scope.h"
+#include "base/powers.h"
 #include "base/threads.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
@@ -13,13 +14,18 @@
 
 #include <math.h>
 #include <ravel/map.h>
+#include <string.h>
 #include <sys/random.h>
 
 static rv_array *zeros(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
     if ((unsigned)dtype >= RV_DTYPES) return rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
-    rv_array *repeated = rv_stretched(cx, rv_whole_constant(cx, 0, dtype), shape->rank, shape->sizes);
-    return repeated && rv_is_small(cx, repeated->size) ? rv_copy(cx, repeated, dtype)
-                                                       : rv_cast_node(cx, repeated, dtype);
+    int64_t size = rv_checked_size(cx, shape->rank, shape->sizes);
+    if (size < 0) return NULL;
+    if (!rv_is_small(cx, size))
+        return rv_cast_node(cx, rv_stretched(cx, rv_whole_constant(cx, 0, dtype), shape->rank, shape->sizes), dtype);
+    rv_array *result = rv_new(cx, dtype, shape->rank, shape->sizes);
+    if (result) memset(result->data, 0, (size_t)(size * rv_width(dtype)));
+    return result;
 }
 
 rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
@@ -30,6 +36,17 @@ rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
 typedef struct range {
     rv_number start, stop, step; /* all i64, or all f64 */
 } range;
+
+static rv_array *short_range(rv_ctx *cx, const range *terms, int64_t length) {
+    rv_array *x = rv_new_vector(cx, terms->start.type, length);
+    for (int64_t i = 0; x && i < length; i++) {
+        if (x->dtype == RV_F64)
+            ((double *)x->data)[i] = terms->start.f + (double)i * (length == 1 ? 0 : terms->step.f);
+        else
+            ((uint64_t *)x->data)[i] = terms->start.u + (uint64_t)i * terms->step.u;
+    }
+    return x;
+}
 
 static rv_array *range_node(rv_ctx *cx, const range *terms, int64_t length) {
     rv_array *x = rv_index_node(cx, length);
@@ -83,7 +100,7 @@ static rv_array *arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *s
     if (length < 0)
         return rv_fail(cx, RV_ERROR_VALUE, "cannot count the steps from %s to %s by %s", rv_describe(given[0]).text,
                        rv_describe(given[1]).text, rv_describe(given[2]).text);
-    return range_node(cx, &terms, length);
+    return (rv_is_small(cx, length) ? short_range : range_node)(cx, &terms, length);
 }
 
 rv_array *rv_arange(rv_ctx *cx, rv_array *start, rv_array *stop, rv_array *step) {
@@ -131,6 +148,28 @@ static rv_array *uniform(rv_ctx *cx, const rv_dims *shape, rv_array *seed) {
 rv_array *rv_random(rv_ctx *cx, rv_dims shape, rv_array *seed) {
     rv_frame frame = rv_enter(cx, "random");
     return rv_leave(cx, frame, rv_failed(cx) ? NULL : uniform(cx, &shape, seed));
+}
+
+/* Fisher and Yates's shuffle. The high half of a 64-bit product picks a place, with a bias of under n / 2^64. */
+static rv_array *permutation(rv_ctx *cx, int64_t n, rv_array *seed) {
+    enum { BETWEEN_CHECKS = 1 << 16 };
+    uint64_t bits;
+    rv_array *result = read_seed(cx, seed, &bits) ? rv_new_vector(cx, RV_I64, n) : NULL;
+    if (!result) return NULL;
+    int64_t *order = (int64_t *)result->data;
+    uint64_t state = split_mix(bits, 0);
+    for (int64_t i = 0; i < n && (i % BETWEEN_CHECKS || rv_proceed(cx)); i++) {
+        int64_t place = (int64_t)((rv_u128)split_mix(state, i) * (uint64_t)(i + 1) >> 64);
+        order[i] = i;
+        order[i] = order[place];
+        order[place] = i;
+    }
+    return result;
+}
+
+rv_array *rv_permutation(rv_ctx *cx, int64_t n, rv_array *seed) {
+    rv_frame frame = rv_enter(cx, "permutation");
+    return rv_leave(cx, frame, rv_failed(cx) ? NULL : permutation(cx, n, seed));
 }
 
 static rv_array *generated_item(rv_ctx *cx, void *g, int64_t index) {

@@ -64,6 +64,25 @@ static rv_array *transpose(rv_match *call) {
     return rv_transpose(call->cx, call->args[0], order.axes, order.count);
 }
 
+static rv_array *move_axis(rv_match *call) {
+    rv_axes from = rv_axes_from(call->cx, call->args[1]), to = rv_axes_from(call->cx, call->args[2]);
+    if (!rv_failed(call->cx) && from.count != to.count)
+        return rv_fail(call->cx, RV_ERROR_SHAPE, "got %d source axes, but %d destinations", from.count, to.count);
+    return rv_move_axis(call->cx, call->args[0], from.axes, to.axes, from.count);
+}
+
+static rv_array *diagonal(rv_match *call) {
+    return rv_diagonal(call->cx, call->args[0], rv_arg_int(call, 1), rv_arg_axis(call, 2), rv_arg_axis(call, 3));
+}
+
+static rv_array *broadcast_to(rv_match *call) {
+    return rv_broadcast_to(call->cx, call->args[0], rv_shape_from(call->cx, call->args[1]));
+}
+
+static rv_array *tile(rv_match *call) {
+    return rv_tile(call->cx, call->args[0], rv_shape_from(call->cx, call->args[1]));
+}
+
 static rv_array *reverse_axis(rv_match *call) {
     rv_axes chosen = rv_axes_from(call->cx, rv_rest_list(call));
     return rv_reverse_axis(call->cx, call->args[0], chosen.axes, chosen.count);
@@ -148,6 +167,20 @@ static const rv_row rows[] = {
       "axes[i], and axes that meet give their diagonal.",
       "transpose([[1, 2], [3, 4]], 0, 0)", "[1, 4]"},
      .adapter = transpose},
+    {{"moveAxis", GROUP, "x, source, destination",
+      "x with an axis, or a list of them, in new places. The others keep their order.",
+      "shape(moveAxis(zeros([4, 5, 3]), -1, 0))", "[3, 4, 5]"},
+     .adapter = move_axis},
+    {{"diagonal", GROUP, "x, offset=0, axis1=-2, axis2=-1",
+      "The diagonal of each matrix, as the last axis. A positive offset is above the main one.",
+      "diagonal([[1, 2], [3, 4]])", "[1, 4]"},
+     .adapter = diagonal},
+    {{"broadcastTo", GROUP, "x, shape", "x repeated to a shape as broadcasting does, with no copy.",
+      "broadcastTo([1, 2], [2, 2])", "[[1, 2], [1, 2]]"},
+     .adapter = broadcast_to},
+    {{"tile", GROUP, "x, reps", "x repeated whole, that many times along each of the last axes.",
+      "tile([1, 2], [2, 2])", "[[1, 2, 1, 2], [1, 2, 1, 2]]"},
+     .adapter = tile},
     {{"reverseAxis", GROUP, "a, ...axes", "Reversed along those axes.", "reverseAxis([[1, 2], [3, 4]], 1)",
       "[[2, 1], [4, 3]]"},
      .adapter = reverse_axis},

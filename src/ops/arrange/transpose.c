@@ -58,6 +58,32 @@ rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }
 
+static rv_array *move_axes(rv_ctx *cx, rv_array *x, const int *from, const int *to, int count) {
+    if (count < 0) return rv_fail(cx, RV_ERROR_VALUE, "the count of axes is %d", count);
+    if (count > 0 && !(rv_present(cx, from) && rv_present(cx, to))) return NULL;
+    int order[RV_MAX_RANK];
+    uint64_t moved = 0, filled = 0;
+    for (int i = 0; i < count; i++) {
+        int source = from[i], place = to[i];
+        if (!rv_check_new_axis(cx, &source, x->rank, &moved) || !rv_check_new_axis(cx, &place, x->rank, &filled))
+            return NULL;
+        order[place] = source;
+    }
+    for (int source = 0; source < x->rank; source++) {
+        if (moved >> source & 1) continue;
+        order[__builtin_ctzll(~filled)] = source;
+        filled |= filled + 1;
+    }
+    return rv_permuted(cx, x, order);
+}
+
+rv_array *rv_move_axis(rv_ctx *cx, rv_array *x, const int *from, const int *to, int count) {
+    rv_frame frame = rv_enter(cx, "moveAxis");
+    rv_cells cells = transposable(cx, x);
+    rv_array *moved = cells.array ? move_axes(cx, cells.array, from, to, count) : NULL;
+    return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
+}
+
 static rv_array *reversed(rv_ctx *cx, rv_array *a, int axis) {
     if (!a || a->shape[axis] < 2) return a;
     return rv_sliced(cx, a, axis, a->shape[axis] - 1, a->shape[axis], -1);

@@ -36,6 +36,22 @@ static rv_array *inner(rv_match *call) {
     return rv_inner(call->cx, call->args[0], call->args[1], call->args[2], call->args[3], &options);
 }
 
+static rv_array *einsum(rv_match *call) {
+    return rv_einsum(call->cx, rv_to_string(call->cx, call->args[0]), call->rest, call->rest_count);
+}
+
+static rv_array *tensordot(rv_match *call) {
+    rv_ctx *cx = call->cx;
+    rv_array *a = call->args[0], *b = call->args[1], *axes = call->args[2];
+    if (!axes || rv_is_atom(axes)) return rv_tensordot(cx, a, b, NULL, NULL, rv_arg_axis(call, 2));
+    bool is_pair = rv_length(axes) == 2;
+    rv_axes left = is_pair ? rv_axes_from(cx, rv_item(cx, axes, 0)) : (rv_axes){0};
+    rv_axes right = is_pair ? rv_axes_from(cx, rv_item(cx, axes, 1)) : (rv_axes){0};
+    if (!rv_failed(cx) && (!is_pair || left.count != right.count))
+        return rv_fail(cx, RV_ERROR_VALUE, "axes must be a count, or two lists of one length");
+    return rv_tensordot(cx, a, b, left.axes, right.axes, left.count);
+}
+
 static rv_array *outer(rv_match *call) {
     return rv_outer(call->cx, call->args[0], call->args[1], call->args[2], rv_arg_depth(call, 3));
 }
@@ -70,6 +86,13 @@ static rv_array *zeros(rv_match *call) {
 
 static rv_array *uniform(rv_match *call) {
     return rv_random(call->cx, rv_shape_from(call->cx, call->args[0]), call->args[1]);
+}
+
+static rv_array *permutation(rv_match *call) { return rv_permutation(call->cx, rv_arg_int(call, 0), call->args[1]); }
+
+static rv_array *meshgrid(rv_match *call) {
+    rv_indexing indexing = rv_arg_choice(call, 1, (const char *[]){"xy", "ij", NULL});
+    return rv_meshgrid(call->cx, call->rest, call->rest_count, indexing);
 }
 
 #define FOLDS "Folds and scans"
@@ -109,6 +132,17 @@ static const rv_row rows[] = {
     {{"matmul", PRODUCTS, "a, b", "The matrix product. Leading axes are a batch, and broadcast.",
       "matmul([[1, 2]], [[3], [4]])", "[[11]]"},
      .of_two = rv_matmul},
+    {{"einsum", PRODUCTS, "subscripts, ...operands",
+      "Sums of products in NumPy's notation: a letter names each axis, and those that are not after the arrow are "
+      "summed "
+      "over. Operands are multiplied two at a time, in an order that keeps the steps small.",
+      "einsum('ij,kj->ik', [[1, 2]], [[3, 4], [5, 6]])", "[[11, 17]]"},
+     .adapter = einsum,
+     .method = RV_RECEIVER_IN_REST},
+    {{"tensordot", PRODUCTS, "a, b, axes=2",
+      "Sums products over that many last axes of a and first axes of b, or over the pairs in [axes of a, axes of b].",
+      "tensordot([[1, 2], [3, 4]], [10, 1], [0, 0])", "[13, 24]"},
+     .adapter = tensordot},
     {{"decode", PRODUCTS, "radix, digits",
       "The value of mixed-radix digits: the last axis of radix against the first of digits.",
       "decode([24, 60, 60], [1, 2, 3])", "3723"},
@@ -141,6 +175,18 @@ static const rv_row rows[] = {
       "random([2], 7) == random([2], 7)", "[true, true]"},
      .adapter = uniform,
      .has_effect = true},
+    {{"permutation", MAKE, "n, seed=null",
+      "0 to n - 1 in a random order. Repeatable with a seed; without one each call differs.", "sort(permutation(3))",
+      "[0, 1, 2]"},
+     .adapter = permutation,
+     .has_effect = true},
+    {{"meshgrid", MAKE, "...vectors, indexing=\"xy\"",
+      "A list with a grid for each vector, in their common type. With \"ij\", vector i runs along axis i; \"xy\" swaps "
+      "the first two axes, "
+      "as in a picture.",
+      "meshgrid([1, 2], [7])", "[[[1, 2]], [[7, 7]]]"},
+     .adapter = meshgrid,
+     .method = RV_RECEIVER_IN_REST},
     {{"generate", MAKE, "g, ...sizes", "An array filled by calling g() once per element, in order.",
       "generate(() => 7, 2, 2)", "[[7, 7], [7, 7]]"},
      .adapter = generate},

@@ -1,4 +1,4 @@
-/* The summaries. Most are one associative fold. `std` takes two passes, so that a large mean cannot swamp it, and
+/* The summaries. Most are one associative fold. `var` takes two passes, so that a large mean cannot swamp it, and
  * `skipnan` mostly replaces each NaN. */
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>
@@ -33,15 +33,18 @@ static const struct {
     [RV_MAX_OF] = {"max", RV_MAX, false, -INFINITY},
     [RV_ARGMIN] = {"argmin", RV_MIN, false, INFINITY},
     [RV_ARGMAX] = {"argmax", RV_MAX, false, -INFINITY},
+    [RV_VAR] = {"var", RV_ADD, false, 0},
 };
 
 static bool is_position(rv_summary summary) { return summary == RV_ARGMIN || summary == RV_ARGMAX; }
+static bool is_spread(rv_summary summary) { return summary == RV_STD || summary == RV_VAR; }
 
 static rv_dtype summary_type(rv_summary summary, rv_dtype dtype) {
     switch (summary) {
     case RV_SUM:
     case RV_PROD: return rv_total_type(dtype);
     case RV_MEAN:
+    case RV_VAR:
     case RV_STD: return rv_real_type(dtype);
     case RV_ANY_OF:
     case RV_ALL_OF: return RV_BOOL;
@@ -65,11 +68,15 @@ static int64_t count_along(const rv_array *x, uint64_t axes) {
     return count;
 }
 
-/* In f64. Elements that are skipped count for nothing. */
-static rv_array *average(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skipped) {
+/* The total over the count less `ddof`, in f64. Elements that are skipped count for nothing. */
+static rv_array *average(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skipped, double ddof) {
     if (!x) return NULL;
-    rv_array *counts =
-        skipped ? fold_by(cx, RV_ADD, rv_not(cx, skipped), axes, RV_I64) : rv_float(cx, (double)count_along(x, axes));
+    rv_array *counts = skipped ? fold_by(cx, RV_ADD, rv_not(cx, skipped), axes, RV_I64)
+                               : rv_float(cx, (double)count_along(x, axes) - ddof);
+    if (skipped && ddof != 0) {
+        rv_array *too_few = rv_le(cx, counts, rv_float(cx, fmax(ddof, 0)));
+        counts = replace(cx, rv_sub(cx, counts, rv_float(cx, ddof)), too_few, NAN);
+    }
     return rv_div(cx, fold_by(cx, RV_ADD, skipped ? replace(cx, x, skipped, 0) : x, axes, RV_F64), counts);
 }
 
@@ -88,10 +95,10 @@ static rv_array *recentred(rv_ctx *cx, rv_array *x, rv_array *mean) {
     return rv_add(cx, rv_sub(cx, rv_bit_xor(cx, x, last_bits), centre), last_bits);
 }
 
-static rv_array *deviation(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skipped) {
-    if (outgrows_floats(x)) x = recentred(cx, x, average(cx, x, axes, NULL));
-    rv_array *mean = average(cx, x, axes, skipped), *difference = rv_sub(cx, rv_cast(cx, x, RV_F64), mean);
-    return rv_sqrt(cx, average(cx, rv_mul(cx, difference, difference), axes, skipped));
+static rv_array *variance(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skipped, double ddof) {
+    if (outgrows_floats(x)) x = recentred(cx, x, average(cx, x, axes, NULL, 0));
+    rv_array *mean = average(cx, x, axes, skipped, 0), *difference = rv_sub(cx, rv_cast(cx, x, RV_F64), mean);
+    return average(cx, rv_mul(cx, difference, difference), axes, skipped, ddof);
 }
 
 static rv_array *extreme_of_numbers(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes) {
@@ -107,11 +114,14 @@ static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array
     return rv_reduce_node(cx, rv_eq(cx, x, extreme), axes, &(rv_fold){RV_MAX, RV_I64, .position = true});
 }
 
-static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes, bool skipnan) {
+static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes, bool skipnan,
+                                 double ddof) {
     rv_fold fold = {summaries[summary].op, summary_type(summary, x->dtype), .position = is_position(summary)};
-    if (summary == RV_MEAN || summary == RV_STD)
-        return rv_cast(cx, (summary == RV_STD ? deviation : average)(cx, x, axes, skipnan ? rv_is_nan(cx, x) : NULL),
-                       fold.dtype);
+    if (summary == RV_MEAN || is_spread(summary)) {
+        rv_array *skipped = skipnan ? rv_is_nan(cx, x) : NULL;
+        x = summary == RV_MEAN ? average(cx, x, axes, skipped, 0) : variance(cx, x, axes, skipped, ddof);
+        return rv_cast(cx, summary == RV_STD ? rv_sqrt(cx, x) : x, fold.dtype);
+    }
     if (!skipnan) return rv_reduce_node(cx, x, axes, &fold);
     if (summary == RV_MIN_OF || summary == RV_MAX_OF) return extreme_of_numbers(cx, summary, x, axes);
     if (fold.position) return position_among_numbers(cx, summary, x, axes);
@@ -161,7 +171,11 @@ static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv
     x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims, is_position(summary));
     if (!x || !choose_axes(cx, x, options, &chosen)) return NULL;
     if (!summaries[summary].takes_nothing && count_along(x, chosen) == 0) return rv_fail_empty_fold(cx, x);
-    rv_array *result = summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype));
+    if (is_spread(summary) && !(options->ddof < (double)count_along(x, chosen)))
+        return rv_fail(cx, RV_ERROR_VALUE, "ddof must be less than the count, which is %lld in %s",
+                       (long long)count_along(x, chosen), rv_describe(x).text);
+    rv_array *result =
+        summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype), options->ddof);
     return options->keepdims ? result : rv_without_axes(cx, result, chosen);
 }
 
@@ -183,6 +197,7 @@ rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_SUM, x
 rv_array *rv_prod(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_PROD, x, axis); }
 rv_array *rv_mean(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MEAN, x, axis); }
 rv_array *rv_std(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_STD, x, axis); }
+rv_array *rv_var(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_VAR, x, axis); }
 rv_array *rv_any(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ANY_OF, x, axis); }
 rv_array *rv_all(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ALL_OF, x, axis); }
 rv_array *rv_min_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MIN_OF, x, axis); }

@@ -6,9 +6,10 @@ static rv_array *cast(rv_match *call) { return rv_cast(call->cx, call->args[0], 
 
 static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
-/* `axis` is the position of the first of the three options. */
+/* `axis` is the position of the first option. */
 static rv_array *summarise_with(rv_match *call, int axis) {
     rv_summary_options options = {.keepdims = rv_arg_flag(call, axis + 1), .skipnan = rv_arg_flag(call, axis + 2)};
+    if (call->parameter_count > axis + 3 && call->args[axis + 3]) options.ddof = rv_arg_real(call, axis + 3);
     rv_axes chosen;
     if (call->args[axis]) {
         chosen = rv_axes_from(call->cx, call->args[axis]);
@@ -26,6 +27,25 @@ static rv_array *extreme(rv_match *call) {
         return rv_fail(call->cx, RV_ERROR_TYPE,
                        "two operands go element by element, with no axis, keepdims or skipnan");
     return rv_call_builtin(call->cx, call->row->op, call->args);
+}
+
+static rv_array *norm(rv_match *call) {
+    rv_norm_options options = {.keepdims = rv_arg_flag(call, 3)};
+    rv_array *ord = call->args[1];
+    if (ord && ord->kind == RV_STRING) {
+        options.kind =
+            rv_arg_choice(call, 1, (const char *[]){"fro", "nuc", NULL}) ? RV_NORM_NUCLEAR : RV_NORM_EUCLIDEAN;
+    } else if (ord) {
+        options.kind = RV_NORM_ORDER;
+        options.ord = rv_arg_real(call, 1);
+    }
+    rv_axes chosen;
+    if (call->args[2]) {
+        chosen = rv_axes_from(call->cx, call->args[2]);
+        options.axes = chosen.axes;
+        options.axis_count = chosen.count;
+    }
+    return rv_norm(call->cx, call->args[0], &options);
 }
 
 #define GROUP "Element by element"
@@ -124,9 +144,20 @@ static const rv_row rows[] = {
     {{"mean", SUMMARIES, "x, " OPTIONS, "The average of x, or along the named axis or axes.",
       "mean([1, NaN, 4], skipnan=true)", "2.5"},
      SUMMARY(RV_MEAN)},
-    {{"std", SUMMARIES, "x, " OPTIONS, "The population standard deviation of x, or along the named axis or axes.",
+    {{"var", SUMMARIES, "x, " OPTIONS ", ddof=0",
+      "The variance of x, or along the named axis or axes. It divides by the count less ddof, so 1 gives a sample's.",
+      "var([1, 5], ddof=1)", "8.0"},
+     SUMMARY(RV_VAR)},
+    {{"std", SUMMARIES, "x, " OPTIONS ", ddof=0", "The standard deviation, which is the square root of var.",
       "std([1, 5])", "2.0"},
      SUMMARY(RV_STD)},
+    {{"norm", SUMMARIES, "x, ord=null, axis=null, keepdims=false",
+      "The root of the sum of squares of x, or along the named axis or axes, with no overflow on the way. With ord, it "
+      "is NumPy's norm of that order: any number for vectors, and for matrices 1, 2, Infinity, their negatives, "
+      "\"fro\" or \"nuc\".",
+      "norm([[3, 4], [5, 12]], axis=1)", "[5.0, 13.0]"},
+     .adapter = norm,
+     .positional = 2},
     {{"any", SUMMARIES, "x, " OPTIONS, "Whether any element is true, in all of x or along the named axis or axes.",
       "any([[0, 1], [0, 0]], axis=1)", "[true, false]"},
      SUMMARY(RV_ANY_OF)},
