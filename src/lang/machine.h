@@ -79,6 +79,8 @@ const rv_stack_step *rv_take_shortcut(rv_run *run, const rv_stack_step *step, rv
 
 /* After a step that `takes_part` has read holder[key], and nobody will read that from its variable again. */
 void rv_release_part(const rv_run *run, const rv_stack_step *step, rv_array *holder, const rv_array *key);
+/* The numeric array inside `holder` that an assignment to that path could overwrite a part of, or NULL. */
+rv_array *rv_inner_target(const rv_array *holder, const char *path, rv_array *const *parts);
 void rv_release_target(const rv_run *run, const rv_stack_step *step, rv_array **parts);
 
 /* blame.c */

@@ -20,6 +20,17 @@ void rv_release_part(const rv_run *run, const rv_stack_step *step, rv_array *hol
     if (is_hidden) empty_cell(run->cx, holder, cell_named(holder, key));
 }
 
+rv_array *rv_inner_target(const rv_array *holder, const char *path, rv_array *const *parts) {
+    while ((*path == RV_PATH_FIELD || (*path == RV_PATH_AT && path[1] == RV_PATH_CLOSE)) && rv_is_exclusive(holder)) {
+        int64_t cell = cell_named(holder, *parts++);
+        path += *path == RV_PATH_FIELD ? 1 : 2;
+        if (cell < 0 || !*path) break;
+        if (rv_is_dense(holder->cells[cell])) return holder->cells[cell];
+        holder = holder->cells[cell];
+    }
+    return NULL;
+}
+
 /* Whether an assignment to an item replaces it, whatever their shapes: the list is ragged at its top level. */
 static bool replaces_items(const rv_array *list, int64_t cell) {
     const rv_array *item = list->cells[cell], *other = list->cells[cell == 0 && list->size > 1];

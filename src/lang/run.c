@@ -86,6 +86,8 @@ static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     }
     if (!rv_settle(run->cx, inputs, step->inputs)) return;
     rv_unshare(run, *variable);
+    rv_array *inner = rv_inner_target(*variable, run->program->cells[step->detail]->data, inputs + !step->is_compound);
+    if (inner) rv_unshare(run, inner);
     if (rv_failed(run->cx)) return;
     rv_array *updated = rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data,
                                        inputs + !step->is_compound, inputs[step->is_compound ? step->inputs - 1 : 0]);

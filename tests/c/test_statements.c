@@ -132,6 +132,7 @@ static void growing_a_value_is_amortised(UNUSED void **state) {
         "size(keys(reduceAll(arange(n), (d, k) => { d[text(k)] = 1; return d }, {})))",
         "x = zeros([n]); for (i of arange(n)) { m = x[i:i + 2] * 2; x[i:i + 1] += size(m) > 0 }; sum(x)",
         "x = zeros([n]); for (i of arange(n)) { total = sum(x); x[i:i + 1] = 1; last = total + 1 }; last",
+        "c = {k: zeros([n, 2])}; for (i of arange(n)) { r = c.k[i - 1]; c.k[i] = r + 1; y = r }; c.k[-1, 0]",
         "x = []; for (i of arange(n)) x = concat(x, i); size(x)",
         "x = []; f = () => x; for (i of arange(n)) x = x.concat([text(i)]); size(f())",
         "x = [1]; for (i of arange(1, n)) { x = concat(x, x[-1:] + 1); x[0] += 0 }; x[-1]",
