@@ -37,6 +37,9 @@ endif()
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/kernels/*.c)
 list(FILTER kernels EXCLUDE REGEX "/src/kernels/scalar/")
+# gcc would merge the jumps that end each step of a chain into one, as its manual warns.
+set_source_files_properties(src/kernels/chain/chain.c PROPERTIES
+                            COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping>")
 foreach(isa IN LISTS instruction_sets)
   ravel_objects(ravel_${isa} ${kernels})
   target_compile_definitions(ravel_${isa} PRIVATE RV_ISA=${isa} RV_ISA_${isa})

@@ -53,12 +53,15 @@ static const rv_rule *unchecked_form(const rv_rule *rule) {
     }
 }
 
+static rv_dtype lanes_of(const rv_array *x) { return rv_is_node(x) ? rv_node_of(x)->lanes : x->dtype; }
+
 /* The narrowest lanes that hold the operands and the result, and that the rule has a kernel for. */
 static rv_dtype lanes_for(const rv_rule *rule, rv_dtype working, rv_array *const *operands, rv_bounds all) {
     for (int i = rule->op == RV_WHERE; i < rule->arity; i++) all = rv_bounds_of_both(all, rv_bounds_of(operands[i]));
     bool shifts = rule == &rv_unchecked_shift_left_rule || rule == &rv_unchecked_shift_right_rule;
     for (int64_t width = 1; width < rv_width(working); width *= 2) {
         rv_dtype lanes = rv_narrowest(all, width, working);
+        if (lanes == RV_I16 && lanes_of(operands[rule->op == RV_WHERE]) == RV_U16 && all.low >= 0) lanes = RV_U16;
         if (shifts && rv_bounds_of(operands[1]).high >= 8 * rv_width(lanes)) continue;
         if (rv_kernel_of(rule, RV_ISA_BASELINE, lanes)) return lanes;
     }
@@ -138,8 +141,6 @@ rv_array *rv_map_node(rv_ctx *cx, const rv_rule *rule, rv_dtype working, rv_arra
                                                        : working,
                         operands, rule->arity);
 }
-
-static rv_dtype lanes_of(const rv_array *x) { return rv_is_node(x) ? rv_node_of(x)->lanes : x->dtype; }
 
 static rv_array *converted(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks) {
     if (!x || rv_failed(cx)) return NULL;

@@ -3,9 +3,11 @@
  * links, so a whole expression of one dtype is a single chain. Results have the bits of the map kernels. */
 #pragma once
 
-#include "kernels/dispatch.h"
+#include "kernels/rule.h"
 
-enum { RV_CHAIN_LINKS = 48, RV_CHAIN_SLOTS = 8 };
+enum { RV_CHAIN_LINKS = 48, RV_CHAIN_SLOTS = 8, RV_CHAIN_WORK_BYTES = 16 << 10 };
+
+static inline int64_t rv_prepared_chain_bytes(int length) { return 256 + 640 * (int64_t)length; }
 
 /* What a link makes of the running value x, given its operands a and b. Integers wrap unless the link is checked.
  *
@@ -38,6 +40,7 @@ typedef enum rv_link_op {
     RV_LINK_DIV,
     RV_LINK_DIV_INTO, /* a / x */
     RV_LINK_SQRT,
+    RV_LINK_CALL, /* `kernel` on x */
     /* For integers, unchecked, by one value for all rows. */
     RV_LINK_SHIFT_LEFT,
     RV_LINK_SHIFT_RIGHT,
@@ -59,14 +62,15 @@ typedef struct rv_link_operand {
     rv_dtype dtype;   /* see rv_chain_reads and rv_chain_writes */
     uint8_t step; /* in elements: 1 for a run, 0 for a single value in each row, or 3 or 4 for a channel of pixels */
     uint8_t slot;
-    /* It is part of a run too long for the cache. Reads are prefetched, and stores of whole lines go around the cache,
-     * so the task must end with the move kernels' `fence`. */
-    bool far;
+    bool far;     /* it is part of a run too long for the nearer caches, and is prefetched */
+    bool streams; /* whole lines are stored around the cache, so the task must end with the move kernels' `fence` */
+    char *const *moves; /* NULL, or where `data` is to be found each time that a prepared chain runs */
 } rv_link_operand;
 
 typedef struct rv_chain_link {
     rv_link_op op;
     rv_link_operand a, b;
+    rv_map_kernel *kernel;
 } rv_chain_link;
 
 typedef struct rv_chain_kernels {
@@ -74,6 +78,12 @@ typedef struct rv_chain_kernels {
      * Some elements are computed twice, so what a link stores to must overlap no other operand. Rows of under 64
      * bytes of `dtype` may be slow. */
     bool (*run)(rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows, int64_t count);
+    /* The same in two parts, for a chain that runs on one tile after another. `prepared` has room for
+     * rv_prepared_chain_bytes, and `work` for RV_CHAIN_WORK_BYTES, aligned to 64, which chains may share. Shifts must
+     * not move. False if the rows are too short to be worth it. */
+    bool (*prepare)(void *prepared, void *work, rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows,
+                    int64_t count);
+    bool (*run_prepared)(void *prepared);
 } rv_chain_kernels;
 RV_DECLARE_KERNELS(chain)
 
@@ -83,6 +93,7 @@ static inline int rv_link_arity(rv_link_op op) {
     case RV_LINK_NEG:
     case RV_LINK_ABS:
     case RV_LINK_SQRT:
+    case RV_LINK_CALL:
     case RV_LINK_CHECKED_NEG:
     case RV_LINK_CHECKED_ABS: return 0;
     case RV_LINK_ADD_PRODUCT:
@@ -98,6 +109,7 @@ static inline bool rv_chain_has(rv_dtype dtype, rv_link_op op) {
     switch (op) {
     case RV_LINK_DIV:
     case RV_LINK_DIV_INTO:
+    case RV_LINK_CALL:
     case RV_LINK_SQRT: return floats;
     case RV_LINK_SHIFT_LEFT:
     case RV_LINK_SHIFT_RIGHT: return integers;

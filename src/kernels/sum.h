@@ -17,5 +17,8 @@ typedef struct rv_sum_kernels {
                                   int64_t row_step, int ways);
     /* Adds each column to its one total, in the order of the rows. */
     void (*across[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step);
+    /* The same, with each row first multiplied by its own scale, in the input's dtype. */
+    void (*across_scaled[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step,
+                                     const void *scales, int64_t scale_step);
 } rv_sum_kernels;
 RV_DECLARE_KERNELS(sum)

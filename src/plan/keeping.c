@@ -4,9 +4,10 @@
 #include <stdlib.h>
 
 enum {
-    ROW_WORTH = 3,    /* additions saved for each element, from which keeping rows repays the stores and loads */
-    WHOLE_WORTH = 16, /* the same for memory past the nearer caches */
-    LEAST_ROW = 512,  /* elements, under which fetching one row at a time costs more than it computes */
+    ROW_WORTH = 3,     /* additions saved for each element, from which keeping rows repays the stores and loads */
+    BANDED_ROW = 2048, /* elements, under which it pays to fetch several rows at a time */
+    WHOLE_WORTH = 16,  /* the same for memory past the nearer caches */
+    LEAST_ROW = 512,   /* elements, under which fetching one row at a time costs more than it computes */
     CACHED_ROW = 1 << 16,
     MOST_REQUESTS = 64,
     DEEPEST_REDUCTIONS = 5,
@@ -158,8 +159,8 @@ static row_choice choose_rows(rv_planner *p, int part) {
         size = rv_multiply_sizes(p, size, rv_shape(p->outline, part)[key_rank]);
         row_choice choice = {key_rank, .size = (double)rv_value_of(p, size)};
         if ((in_order && kept->axis < key_rank) || !suits_key(p, part, &choice)) continue;
-        choice.is_banded = !rv_exceeds(p, size, LEAST_ROW - 1);
-        if (!choice.is_banded || (size != RV_ONE && suits_band(p, part, key_rank))) return choice;
+        choice.is_banded = size != RV_ONE && suits_band(p, part, key_rank) && !rv_exceeds(p, size, BANDED_ROW - 1);
+        if (choice.is_banded || rv_exceeds(p, size, LEAST_ROW - 1)) return choice;
     }
     return (row_choice){0};
 }

@@ -116,6 +116,7 @@ static int load(rv_planner *p, const rv_request *request) {
     made.stage = request->stage;
     made.position = resolved(p, rv_position_in(p, request->stage, request->at));
     if (stage->keeping == RV_BY_ROWS) made.in[0] = fetch(p, request);
+    if (p->channels && request->loops & p->pixels) made.loops = p->channels;
     return emit(p, made);
 }
 

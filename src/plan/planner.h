@@ -90,6 +90,7 @@ typedef struct rv_planner {
     rv_output outputs[RV_MOST_OUTPUTS];
     rv_loop loops[RV_MOST_LOOPS];
     rv_draft_loop drafts[RV_MOST_LOOPS];
+    uint64_t pixels, channels; /* loads that vary with the first loop are repeated along the second: see roles.c */
     rv_table requests, lowered, instructions;
     rv_position *positions; /* room for one for each request and output */
 } rv_planner;

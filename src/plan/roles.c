@@ -7,8 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    TYPICAL_TILE = 1024,
-    TYPICAL_ROWS = 32,
+    TYPICAL_TILE = 4096,
     UNROLLED_FOLD = 8, /* a longer one is better left a loop */
     MOST_UNROLLED_REQUESTS = 4096
 };
@@ -69,6 +68,15 @@ typedef struct tiling {
     double overhead;      /* for each element */
 } tiling;
 
+/* Of the tiles that a loop is the rows of. */
+static double row_length(const rv_planner *p, int rows) {
+    double longest = 1;
+    for (int loop = 0; loop < p->loop_count; loop++)
+        if (loop != rows && (!p->drafts[loop].is_main || p->loops[loop].role == RV_LANES))
+            longest = fmax(longest, p->drafts[loop].length);
+    return fmin(longest, TYPICAL_TILE);
+}
+
 static tiling tiling_of(const rv_planner *p, uint64_t loops) {
     tiling t = {RV_NONE, RV_NONE, 1, 1, 1, 0};
     for (; loops; loops &= loops - 1) {
@@ -79,9 +87,9 @@ static tiling tiling_of(const rv_planner *p, uint64_t loops) {
         if (p->loops[loop].role == RV_UNROLLED) t.copies *= p->drafts[loop].length;
     }
     if (t.lanes != RV_NONE) t.run = fmin(p->drafts[t.lanes].length, TYPICAL_TILE);
-    double rows = t.rows == RV_NONE
-                      ? 1
-                      : fmin(p->drafts[t.rows].length, t.lanes == RV_NONE ? TYPICAL_ROWS : TYPICAL_TILE / t.run);
+    double rows = t.rows == RV_NONE ? 1
+                                    : fmin(p->drafts[t.rows].length,
+                                           TYPICAL_TILE / (t.lanes == RV_NONE ? row_length(p, t.rows) : t.run));
     t.overhead = DISPATCH / (t.run * rows) + (t.rows != RV_NONE && t.run > RV_PACKED_LANES ? ROW_CALL / t.run : 0);
     if (t.lanes == RV_NONE) t.run = rows;
     return t;
@@ -97,7 +105,7 @@ static double cost_of_access(const rv_planner *p, rv_position position, tiling t
     double row_step = is_rectangle ? (double)rv_value_of(p, factor_of(p, position, t.rows)) : 0;
     double row_copy = is_rectangle && t.run <= RV_PACKED_LANES ? PER_LANE + 2 / t.run : 0;
     if (step <= 1) return step == 1 && row_step == t.run ? 0 : row_copy;
-    if (step <= 4) return 0.15 + row_copy;
+    if (step <= 4) return 0.2 + row_copy;
     return fabs(row_step) == 1 && p->drafts[t.rows].length > 4 ? 0.4 : step < 16 ? 1 : 2;
 }
 
@@ -232,6 +240,28 @@ static void settle_loops(rv_planner *p) {
     }
 }
 
+/* What has a value for each pixel must be repeated for each channel. If little is computed from it first, it is best
+ * repeated as it is loaded: just once, and in its narrowest form. */
+static void choose_repetition(rv_planner *p, int lanes, int rows) {
+    enum { MOST_CHANNELS = 4, MOST_REPEATED_COST = 3 };
+    p->pixels = p->channels = 0;
+    if (lanes == RV_NONE || rows == RV_NONE || p->drafts[lanes].length > MOST_CHANNELS ||
+        !p->drafts[p->loop_count - 1].is_main)
+        return;
+    int cost = 0;
+    for (int i = 0; i < p->requests.count; i++) {
+        const rv_request *request = rv_request_at(p, i);
+        const rv_part *part = rv_part_at(p, request->part);
+        if ((part->kind == RV_GATHER_NODE || part->kind == RV_SCAN_NODE || part->kind == RV_CARRY_NODE) &&
+            request->stage == RV_NONE)
+            return;
+        if (request->stage == RV_NONE && part->kind == RV_MAP_NODE && request->loops & rv_bit(rows) &&
+            !(request->loops & rv_bit(lanes)))
+            cost += part->rule->cost;
+    }
+    if (cost <= MOST_REPEATED_COST && lanes > rows) p->pixels = rv_bit(rows), p->channels = rv_bit(lanes);
+}
+
 void rv_choose_roles(rv_planner *p) {
     costing c = {p, p->positions, p->requests.count + p->output_count};
     for (int i = 0; i < p->requests.count; i++) c.positions[i] = position_read(p, rv_request_at(p, i));
@@ -250,4 +280,5 @@ void rv_choose_roles(rv_planner *p) {
     }
     cost_with(&c, main_count, best_lanes, best_rows);
     settle_loops(p);
+    choose_repetition(p, best_lanes, best_rows);
 }

@@ -127,7 +127,6 @@ int rv_row_stage(rv_planner *p, int part, rv_reason reason, int key_rank, bool i
     rv_stage *made = &p->plan.stages[number];
     made->pass = pass;
     made->is_banded = is_banded;
-    made->slots = !is_banded; /* a spare one lets rows slide, in whichever order they are fetched */
     return number;
 }
 
@@ -247,6 +246,8 @@ static void plan_stages(rv_planner *p) {
 
 static void order_passes(rv_plan *plan) {
     for (int stage = 0; stage < plan->stage_count; stage++) {
+        /* A spare row lets a window slide, in whichever order its rows are fetched. */
+        plan->stages[stage].slots += plan->stages[stage].slots > 1;
         if (!is_pass(&plan->stages[stage])) continue;
         int place = plan->pass_count++;
         for (; place > 0 && plan->stages[plan->passes[place - 1]].part > plan->stages[stage].part; place--)

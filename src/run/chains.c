@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { NO_LEVEL = -1, SHORTEST_ROW_BYTES = 64 };
+enum { NO_LEVEL = -1, SHORTEST_ROW_BYTES = 64, SHORTEST_WEIGHED_ROW = 16, FULL_GROUPS = 900 };
 
 static rv_dtype working_type(const translator *t, const rv_instruction *own) {
     return t->instructions[own->in[own->kind == RV_MAP_IS && own->rule->op == RV_WHERE]].dtype;
@@ -53,8 +53,13 @@ bool rv_reads_channel(const translator *t, int member, int value) {
 static bool is_linkable(const translator *t, const rv_instruction *own, rv_dtype lanes) {
     rv_link_op op;
     if (own->kind != RV_MAP_IS || !rv_link_for(own, false, &op) || !rv_chain_has(lanes, op)) return false;
+    /* A call costs too much to spend on the elements that a group repeats in a short row. */
+    rv_extent extent = working_extent(t, own);
+    if (op == RV_LINK_CALL)
+        return !is_scalar(t, own) &&
+               (extent.rows != t->none || t->sizes[t->routine->loops[extent.lanes].extent] >= FULL_GROUPS);
     bool shifts = op == RV_LINK_SHIFT_LEFT || op == RV_LINK_SHIFT_RIGHT;
-    return !shifts || extent_of(t, t->instructions[own->in[1]].loops).lanes == t->none;
+    return !shifts || !t->instructions[own->in[1]].loops;
 }
 
 static bool is_long_enough(const translator *t, rv_extent extent) {
@@ -90,6 +95,19 @@ static rv_dtype class_for(const translator *t, const rv_instruction *own) {
     return RV_ANY;
 }
 
+/* Whether a float sum runs down rows that are each multiplied by one number. */
+static bool weighs(const translator *t, const rv_instruction *fold) {
+    if (fold->kind != RV_TOTAL_IS || !fold->folding.ways || t->routine->loops[fold->loop].role != RV_ROWS) return false;
+    const rv_instruction *product = &t->instructions[fold->in[0]];
+    rv_extent extent = working_extent(t, fold);
+    if (product->kind != RV_MAP_IS || product->rule->op != RV_MUL || t->usages[fold->in[0]].uses != 1 ||
+        t->sizes[t->routine->loops[extent.lanes].extent] < SHORTEST_WEIGHED_ROW)
+        return false;
+    int a = extent_of(t, t->instructions[product->in[0]].loops).lanes,
+        b = extent_of(t, t->instructions[product->in[1]].loops).lanes;
+    return (a == extent.lanes && b == extent.rows) || (b == extent.lanes && a == extent.rows);
+}
+
 static void come_after(translator *t, int number, int input) {
     const usage *earlier = &t->usages[input];
     usage *own = &t->usages[number];
@@ -100,7 +118,7 @@ static void come_after(translator *t, int number, int input) {
 
 static void find_level(translator *t, int number) {
     const rv_instruction *own = &t->instructions[number];
-    t->usages[number].lanes = class_for(t, own);
+    t->usages[number].lanes = t->usages[number].is_weighed ? RV_ANY : class_for(t, own);
     t->usages[number].level = 0;
     for (int k = 0; k < RV_COUNT(own->in) && own->in[k] != RV_NONE; k++) come_after(t, number, own->in[k]);
     for (rv_position at = own->position; at && t->plan->addends[at].source >= RV_FIRST_VALUE_SOURCE;
@@ -140,7 +158,10 @@ static int take_chain(translator *t, const rv_entry *members, int count) {
 /* A lone map on plain runs has a kernel of its own, which starts sooner. */
 static bool is_worth_chaining(const translator *t, int number) {
     const rv_instruction *own = &t->instructions[number];
-    if (own->kind != RV_MAP_IS || working_type(t, own) == RV_BOOL) return false;
+    rv_link_op op;
+    if (own->kind != RV_MAP_IS || working_type(t, own) == RV_BOOL ||
+        (rv_link_for(own, false, &op) && op == RV_LINK_CALL))
+        return false;
     rv_extent extent = working_extent(t, own);
     if (is_packed(t, extent) && !rv_is_flattened(t, number)) return true;
     for (int k = 0; k < own->rule->arity; k++) {
@@ -214,6 +235,8 @@ void rv_group_chains(translator *t, rv_entry *entries, int count, rv_entry *spar
         t->usages[i].lanes = RV_ANY;
         for (int k = 0; k < RV_COUNT(own->in) && own->in[k] != RV_NONE; k++) t->usages[own->in[k]].uses++;
     }
+    for (int i = 0; i < t->routine->nest->instruction_count; i++)
+        if (weighs(t, &t->instructions[i])) t->usages[t->instructions[i].in[0]].is_weighed = true;
     for (int first = 0, end = 0; first < count; first = (int)rv_greater(end, first + 1)) {
         for (end = first; end < count && entries[end].kind == RV_INSTRUCTION_ENTRY &&
                           !is_scalar(t, &t->instructions[entries[end].number]);)

@@ -47,7 +47,8 @@ bool rv_link_for(const rv_instruction *map, bool is_swapped, rv_link_op *op) {
                            : form->plain;
         return *op != RV_LINK_LOAD;
     }
-    return false;
+    *op = RV_LINK_CALL;
+    return map->rule->arity == 1 && rv_is_float(map->dtype);
 }
 
 static rv_link_op unchecked(rv_link_op op) {
@@ -83,7 +84,7 @@ static void insert(linker *l, int at, rv_link link) {
 }
 
 static void append(linker *l, rv_link_op op, rv_link_source a, rv_link_source b, int faulting_part) {
-    insert(l, l->step->chain.length, (rv_link){op, faulting_part, {a, b}});
+    insert(l, l->step->chain.length, (rv_link){op, faulting_part, .sources = {a, b}});
 }
 
 static const rv_link_source NO_SOURCE = {.step = RV_NONE};
@@ -92,14 +93,33 @@ static rv_dtype as_link_dtype(const linker *l, rv_dtype dtype) {
     return dtype != RV_BOOL && rv_width(dtype) == rv_width(l->step->dtype) ? l->step->dtype : dtype;
 }
 
+/* Whether a step reads along an array that is too large for the nearer caches, and no other link fetches that ahead. */
+static bool should_prefetch(const linker *l, const rv_step *step) {
+    const rv_plan *plan = l->t->plan;
+    if (step->run != rv_load_step || plan->stages[step->stage].keeping == RV_BY_ROWS) return false;
+    for (const rv_link *link = l->step->chain.links; link < l->step->chain.links + l->step->chain.length; link++)
+        for (int k = 0; k < 2; k++)
+            if (link->sources[k].is_far && l->t->routine->steps[link->sources[k].step].stage == step->stage)
+                return false;
+    int part = plan->stages[step->stage].part;
+    double reach = 0;
+    for (int axis = 0; axis < plan->outline.parts[part].rank; axis++) {
+        double length = (double)l->t->sizes[rv_shape(&plan->outline, part)[axis]];
+        reach = plan->stages[step->stage].keeping == RV_GIVEN
+                    ? reach + length * (double)l->t->sizes[rv_details(&plan->outline, part)[axis]]
+                    : (double)l->t->sizes[plan->stages[step->stage].size];
+    }
+    return reach * (double)rv_width(step->dtype) > RV_NEAR_BYTES;
+}
+
 static rv_link_source source_of(linker *l, int member, int input) {
     translator *t = l->t;
     int value = rv_chain_input(t, member, input), place = place_of(l, value);
     if (place != RV_NONE && l->slots[place] == RV_NONE) {
         l->slots[place] = l->slot_count++;
         insert(l, l->ends[place],
-               (rv_link){
-                   RV_LINK_STORE, RV_NONE, {{RV_NONE, l->step->dtype, .slot = (uint8_t)l->slots[place]}, NO_SOURCE}});
+               (rv_link){RV_LINK_STORE, RV_NONE,
+                         .sources = {{RV_NONE, l->step->dtype, .slot = (uint8_t)l->slots[place]}, NO_SOURCE}});
     }
     if (place != RV_NONE) return (rv_link_source){RV_NONE, l->step->dtype, .slot = (uint8_t)l->slots[place]};
     rv_link_source source = {l->step_for(t, member, value), .dtype = as_link_dtype(l, t->instructions[value].dtype)};
@@ -107,6 +127,7 @@ static rv_link_source source_of(linker *l, int member, int input) {
     source.is_by_row = step->extent.lanes != l->step->extent.lanes && step->extent.lanes != t->none;
     if (step->extent.lanes == l->step->extent.lanes)
         source.apart = step->run == rv_load_step ? (uint8_t)(step->lane_step - RV_ZERO) : 1;
+    source.is_far = source.apart && should_prefetch(l, step);
     return source;
 }
 
@@ -146,6 +167,8 @@ static void link_map(linker *l, int number) {
     rv_link_source a = rv_link_arity(op) > 0 ? source_of(l, number, map->in[!is_swapped]) : NO_SOURCE;
     rv_link_source b = rv_link_arity(op) > 1 ? source_of(l, number, map->in[2]) : NO_SOURCE;
     append(l, op, a, b, map->faulting_part);
+    if (op == RV_LINK_CALL)
+        l->step->chain.links[l->step->chain.length - 1].kernel = rv_kernel_of(map->rule, t->cx->isa, map->dtype);
 }
 
 static void add_output(linker *l, int number) {
@@ -195,23 +218,32 @@ static inline rv_link_operand operand_of(const rv_runner *runner, const rv_link_
                              source->is_by_row ? rv_width(source->dtype)
                              : source->apart   ? slot.row_step
                                                : 0,
-                             source->dtype, .step = source->apart,
-                             .far = runner->streams && runner->routine->steps[source->step].is_final};
+                             source->dtype,
+                             .step = source->apart,
+                             .far = source->is_far || (runner->is_far && runner->routine->steps[source->step].is_final),
+                             .streams = runner->streams && runner->routine->steps[source->step].is_final,
+                             .moves = &runner->slots[source->step].data};
 }
 
-static inline void bind(const rv_runner *runner, const rv_step *step, rv_chain_link *links) {
+static inline void place_outputs(const rv_runner *runner, const rv_step *step) {
     for (const rv_step *output = step + 1; output < step + step->span; output++) rv_destination(runner, output);
+}
+
+static void bind(const rv_runner *runner, const rv_step *step, rv_chain_link *links) {
     for (int i = 0; i < step->chain.length; i++) {
         const rv_link *link = &step->chain.links[i];
         links[i].op = link->op;
+        links[i].kernel = link->kernel;
         links[i].a = operand_of(runner, &link->sources[0]);
         links[i].b = operand_of(runner, &link->sources[1]);
     }
 }
 
 /* Runs it again with each check alone. */
-__attribute__((noinline)) static void note_faults(const rv_runner *runner, const rv_step *step, rv_chain_link *links,
-                                                  int64_t rows, int64_t lanes) {
+__attribute__((noinline)) static void note_faults(const rv_runner *runner, const rv_step *step, int64_t rows,
+                                                  int64_t lanes) {
+    rv_chain_link links[RV_CHAIN_LINKS];
+    bind(runner, step, links);
     const rv_link *own = step->chain.links;
     for (int checked = 0; checked < step->chain.length; checked++) {
         if (own[checked].faulting_part == RV_NONE) continue;
@@ -222,18 +254,31 @@ __attribute__((noinline)) static void note_faults(const rv_runner *runner, const
     }
 }
 
-void rv_chain_step(rv_runner *runner, const rv_step *step) {
+__attribute__((noinline)) static bool run_anew(const rv_runner *runner, const rv_step *step, rv_prepared_chain *memo,
+                                               int64_t rows, int64_t lanes) {
     rv_chain_link links[RV_CHAIN_LINKS];
     bind(runner, step, links);
+    if (!runner->chains->prepare(memo + 1, runner->chain_work, step->dtype, links, step->chain.length, rows, lanes))
+        return runner->chains->run(step->dtype, links, step->chain.length, rows, lanes);
+    *memo = (rv_prepared_chain){rv_row_count(runner, step), rv_lane_count(runner, step)};
+    return runner->chains->run_prepared(memo + 1);
+}
+
+void rv_chain_step(rv_runner *runner, const rv_step *step) {
+    place_outputs(runner, step);
     int64_t lanes = rv_lane_count(runner, step), rows = rv_row_count(runner, step);
+    bool is_partial = lanes != runner->loops[step->extent.lanes].tile || rows != runner->loops[step->extent.rows].tile;
+    rv_prepared_chain *memo = rv_prepared_form(runner->registers, step, is_partial);
+    bool is_ready = memo->rows == rows && memo->lanes == lanes;
     if (step->is_packed) lanes *= rows, rows = 1;
-    if (runner->chains->run(step->dtype, links, step->chain.length, rows, lanes))
-        note_faults(runner, step, links, rows, lanes);
+    if (is_ready ? runner->chains->run_prepared(memo + 1) : run_anew(runner, step, memo, rows, lanes))
+        note_faults(runner, step, rows, lanes);
 }
 
 /* Whoever made the recurrence will find out which step had a fault. */
 void rv_recurring_step(rv_runner *runner, const rv_step *step) {
     rv_chain_link links[RV_CHAIN_LINKS];
+    place_outputs(runner, step);
     bind(runner, step, links);
     if (!rv_recur(step->dtype, runner->slots[step->in[0]].data, links, step->chain.length, rv_lane_count(runner, step)))
         return;

@@ -44,6 +44,7 @@ struct rv_worker {
     bool is_caller;
     rv_runner **runners; /* by nest */
     row_cache *caches;   /* by stage */
+    void *chain_work;
 };
 
 void rv_note_fault(const rv_runner *runner, int part) {
@@ -125,7 +126,11 @@ static void size_tiles(const pass_job *job, const rv_routine *routine, rv_loop_s
     for (int i = 0; i < count; i++) {
         int64_t extent = sizes[routine->loops[i].extent];
         bool is_tiled = routine->loops[i].role == RV_LANES || routine->loops[i].role == RV_ROWS;
-        loops[i] = (rv_loop_state){.end = extent, .tile = is_tiled ? rv_lesser(extent, routine->tile) : 1};
+        loops[i] = (rv_loop_state){
+            .end = extent,
+            .tile = is_tiled
+                        ? rv_lesser(extent, routine->loops[i].role == RV_LANES ? routine->longest_row : routine->tile)
+                        : 1};
     }
     const rv_loop_pair *pair, *end = routine->pairs + routine->pair_count;
     for (pair = routine->pairs; pair < end; pair++) {
@@ -169,8 +174,7 @@ static void lay_out_nest(pass_job *job, rv_worker *worker, rv_memory *memories, 
     char *registers = carve(memory, used, routine->register_bytes, 1);
     if (!memory) return;
     const rv_stage *stage = &job->plan->stages[routine->nest->stage];
-    bool streams =
-        stage->keeping == RV_WHOLE && job->binding->sizes[stage->size] * rv_width(stage->dtype) >= RV_STREAM_BYTES;
+    int64_t bytes = stage->keeping == RV_WHOLE ? job->binding->sizes[stage->size] * rv_width(stage->dtype) : 0;
     *runner = (rv_runner){slots,
                           loops,
                           registers,
@@ -181,11 +185,16 @@ static void lay_out_nest(pass_job *job, rv_worker *worker, rv_memory *memories, 
                           rv_move_for(translation->isa),
                           rv_convert_for(translation->isa),
                           rv_chain_for(translation->isa),
+                          worker->chain_work,
                           worker,
-                          streams,
+                          bytes >= RV_STREAM_BYTES,
+                          bytes > RV_NEAR_BYTES,
                           false,
                           FUEL};
     memset(slots, 0, (size_t)routine->step_count * sizeof *slots);
+    for (const rv_step *step = routine->steps; step < routine->steps + routine->step_count; step++)
+        for (int form = 0; step->run == rv_chain_step && form < 2; form++)
+            rv_prepared_form(registers, step, form)->rows = 0;
     size_tiles(job, routine, loops);
     worker->runners[nest] = runner;
 }
@@ -198,8 +207,9 @@ static int64_t lay_out_worker(pass_job *job, char *memory) {
     rv_runner **runners = carve(memory, &used, plan->nest_count, sizeof *runners);
     row_cache *caches = carve(memory, &used, plan->stage_count, sizeof *caches);
     rv_memory *memories = carve(memory, &used, plan->stage_count, sizeof *memories);
+    void *chain_work = carve(memory, &used, RV_CHAIN_WORK_BYTES, 1);
     if (memory) {
-        *worker = (rv_worker){job, memory == job->memory, runners, caches};
+        *worker = (rv_worker){job, memory == job->memory, runners, caches, chain_work};
         memcpy(memories, job->binding->memories, (size_t)plan->stage_count * sizeof *memories);
     }
     for (int number = job->stage; number < plan->stage_count; number++) {

@@ -114,6 +114,10 @@ rv_reducer rv_choose_reducer(rv_isa isa, rv_folding fold, rv_dtype dtype, rv_dty
 }
 
 static void fill(rv_isa isa, void *out, rv_dtype dtype, rv_element element, int64_t count) {
+    if (count == 1) {
+        memcpy(out, &element, sizeof element); /* a state has room to spare */
+        return;
+    }
     rv_plane to = {out, 0, rv_width(dtype)}, from = {(char *)&element, 0, 0};
     rv_move_for(isa)->copy[rv_width_index(dtype)](to, from, 1, count);
 }

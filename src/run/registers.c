@@ -1,10 +1,13 @@
 /* A register is free again once its last reader has run, and the tile is as long as lets all of them fit the cache. */
 #include "run/steps.h"
 
+#include <string.h>
+
 enum {
     CACHE_BYTES = 28 << 10, /* of the nearest one, which also holds the rows being read and written */
-    SHORTEST_TILE = 256,    /* under this, calling the kernels costs more than missing the cache */
+    SHORTEST_TILE = 512,    /* under this, calling the kernels costs more than missing the cache */
     LONGEST_TILE = 16384,
+    FOLDED_ROW = 512, /* lanes, where a fold runs down the rows of a register, and so wants many */
     TILE_UNIT = 128,
     /* Keeps registers from lying a multiple of 4 KB apart, where they would share cache sets. */
     STAGGER = 3 * RV_ALIGNMENT
@@ -37,10 +40,27 @@ static bool is_vector(const rv_routine *routine, const rv_step *step) {
     return step->extent.lanes != routine->nest->loop_count;
 }
 
-/* Whether a register is mostly empty: it has one element for each row of a tile, or only a few lanes. */
+static bool is_one_row(const rv_routine *routine, const rv_step *step) {
+    return step->extent.rows == routine->nest->loop_count && routine->loops[step->extent.lanes].role == RV_LANES;
+}
+
+/* Whether a register is mostly empty: it has one element for each row of a tile, or only one short row. */
 static bool is_sparse(const rv_routine *routine, const rv_step *step) {
     const rv_loop *lanes = &routine->loops[step->extent.lanes];
-    return step->extent.rows == routine->nest->loop_count && (lanes->role == RV_ROWS || lanes->is_packed);
+    return step->extent.rows == routine->nest->loop_count &&
+           (lanes->role == RV_ROWS || lanes->is_packed || routine->longest_row == FOLDED_ROW);
+}
+
+static int64_t capacity_of(const rv_routine *routine, const rv_step *step) {
+    if (!is_vector(routine, step)) return 8;
+    if (!is_one_row(routine, step)) return routine->tile;
+    return routine->loops[step->extent.lanes].is_packed ? RV_PACKED_LANES : routine->longest_row;
+}
+
+static bool folds_registers(const rv_routine *routine) {
+    for (const rv_loop_pair *pair = routine->pairs; pair < routine->pairs + routine->pair_count; pair++)
+        if ((pair->has_register || pair->is_weighed) && routine->loops[pair->extent.rows].folds) return true;
+    return false;
 }
 
 static int64_t bytes_of_total(const rv_total *total) {
@@ -50,12 +70,11 @@ static int64_t bytes_of_total(const rv_total *total) {
 
 static int64_t lay_out_state(const rv_routine *routine, const rv_step *begin) {
     rv_total *total = begin->total;
-    int64_t count = is_vector(routine, begin) ? routine->tile : 8;
-    if (is_vector(routine, begin) && is_sparse(routine, begin) && routine->loops[begin->extent.lanes].is_packed)
-        count = RV_PACKED_LANES;
+    int64_t count = capacity_of(routine, begin);
     /* A sum along the lanes has totals in memory only if its rows are longer than a tile. */
     total->capacity =
         total->ways * (total->role == RV_LANES && total->folding.ways ? rv_lesser(count, RV_MOST_LONG_ROWS) : count);
+    total->capacity = rv_greater(total->capacity, 8);
     total->result = rv_round_up(total->capacity * (rv_width(total->reducer.total) + 8), RV_ALIGNMENT);
     return total->result + count * 8 + STAGGER;
 }
@@ -63,6 +82,8 @@ static int64_t lay_out_state(const rv_routine *routine, const rv_step *begin) {
 void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scratch) {
     int count = routine->step_count, *last_reader = scratch, *owner = scratch + count, *holder = owner + count;
     find_last_readers(routine, addends, last_reader);
+
+    routine->longest_row = folds_registers(routine) ? FOLDED_ROW : LONGEST_TILE;
 
     /* A register is known by its first owner. */
     int64_t lane_bytes = 1;
@@ -73,7 +94,7 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
         for (int first = 0; step->run != rv_begin_step && first < i && owner[i] == i; first++) {
             const rv_step *other = &routine->steps[first];
             if (owner[first] == first && other->lane_bytes == step->lane_bytes && is_vector(routine, other) &&
-                other->run != rv_begin_step && is_sparse(routine, other) == is_sparse(routine, step) &&
+                other->run != rv_begin_step && memcmp(&other->extent, &step->extent, sizeof step->extent) == 0 &&
                 last_reader[holder[first]] < i)
                 owner[i] = first, holder[first] = i;
         }
@@ -83,12 +104,15 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
     routine->tile =
         rv_lesser(rv_greater(CACHE_BYTES / lane_bytes / TILE_UNIT * TILE_UNIT, SHORTEST_TILE), LONGEST_TILE);
 
+    routine->longest_row = rv_lesser(routine->longest_row, routine->tile);
+
     for (int i = 0; i < count; i++) {
         rv_step *step = &routine->steps[i];
         step->memory = owner[i] == i ? routine->register_bytes : routine->steps[owner[i]].memory;
+        if (step->run == rv_chain_step) routine->register_bytes += 2 * rv_prepared_form_bytes(step);
         if (owner[i] != i || !step->lane_bytes) continue;
         routine->register_bytes += step->run == rv_begin_step ? lay_out_state(routine, step)
-                                   : is_vector(routine, step) ? routine->tile * step->lane_bytes + STAGGER
+                                   : is_vector(routine, step) ? capacity_of(routine, step) * step->lane_bytes + STAGGER
                                                               : RV_ALIGNMENT;
     }
 }

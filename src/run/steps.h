@@ -16,6 +16,7 @@ typedef struct rv_step rv_step;
 typedef struct rv_runner rv_runner;
 typedef void rv_step_function(rv_runner *runner, const rv_step *step);
 
+enum { RV_NEAR_BYTES = 1 << 20 }; /* what the second cache holds, at the least */
 enum { RV_MOST_INPUTS = 4, RV_MOST_LONG_ROWS = 64 /* in a tile, if it has only a part of each */ };
 
 /* The loops that something depends on, of those that take a tile of positions at a time. What has only rows has them as
@@ -30,12 +31,14 @@ typedef struct rv_link_source {
     rv_dtype dtype;
     uint8_t apart, slot; /* as a kernel's `step` and `slot` */
     bool is_by_row;      /* the step's lanes are the chain's rows */
+    bool is_far;
 } rv_link_source;
 
 typedef struct rv_link {
     rv_link_op op;
     int faulting_part;
     rv_link_source sources[2];
+    rv_map_kernel *kernel;
 } rv_link;
 
 typedef struct rv_chain {
@@ -70,6 +73,18 @@ struct rv_step {
     };
 };
 
+/* A chain's memory holds two forms that are ready to run, for whole tiles and for others. Each starts with this. */
+typedef struct rv_prepared_chain {
+    int64_t rows, lanes;
+} rv_prepared_chain;
+
+static inline int64_t rv_prepared_form_bytes(const rv_step *step) {
+    return RV_ALIGNMENT + rv_prepared_chain_bytes(step->chain.length);
+}
+static inline rv_prepared_chain *rv_prepared_form(char *registers, const rv_step *step, int form) {
+    return (rv_prepared_chain *)(registers + step->memory + form * rv_prepared_form_bytes(step));
+}
+
 /* What the steps of one fold share. */
 typedef struct rv_total {
     rv_reducer reducer;
@@ -84,7 +99,7 @@ typedef struct rv_total {
 /* Two loops that some step takes together, so that the tile of one limits the other's. */
 typedef struct rv_loop_pair {
     rv_extent extent;
-    bool has_register, is_crosswise;
+    bool has_register, is_crosswise, is_weighed;
 } rv_loop_pair;
 
 typedef struct rv_routine {
@@ -95,9 +110,10 @@ typedef struct rv_routine {
     int *step_of; /* each instruction's value */
     rv_loop_pair *pairs;
     int step_count, pair_count;
-    int prologue;      /* the steps before the outermost main loop, which a worker needs to run only once */
-    int deepest_split; /* the last loop that threads may share out without repeating much */
-    int64_t tile;      /* elements that a register holds */
+    int prologue;        /* the steps before the outermost main loop, which a worker needs to run only once */
+    int deepest_split;   /* the last loop that threads may share out without repeating much */
+    int64_t longest_row; /* lanes in a tile */
+    int64_t tile;        /* elements that a register holds */
     int64_t register_bytes;
 } rv_routine;
 
@@ -147,8 +163,10 @@ struct rv_runner {
     const rv_move_kernels *moves;
     const rv_convert_kernels *converts;
     const rv_chain_kernels *chains;
+    void *chain_work;
     rv_worker *worker;
     bool streams; /* its stores go around the cache */
+    bool is_far;  /* or at least past the nearer ones */
     bool is_warm; /* it has run its prologue */
     int fuel;     /* tiles until it asks whether to go on */
 };
@@ -181,7 +199,7 @@ rv_step_function rv_loop_step, rv_serial_step, rv_load_step, rv_copying_load_ste
 /* links.c */
 rv_step_function rv_chain_step, rv_recurring_step, rv_output_step;
 /* totals.c */
-rv_step_function rv_begin_step, rv_accumulate_step, rv_finish_step, rv_scan_step;
+rv_step_function rv_begin_step, rv_accumulate_step, rv_weigh_step, rv_finish_step, rv_scan_step;
 /* pass.c */
 rv_step_function rv_fetch_step;
 

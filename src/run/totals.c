@@ -77,6 +77,23 @@ static void deal_rows(const rv_total *total, rv_totals state, rv_patch patch) {
     }
 }
 
+/* A float sum down the rows of in[0], each times its scale in in[2]. */
+void rv_weigh_step(rv_runner *runner, const rv_step *step) {
+    const rv_step *begin = &runner->routine->steps[step->in[1]];
+    const rv_total *total = begin->total;
+    rv_slot in = runner->slots[step->in[0]];
+    int64_t rows = rv_row_count(runner, step), lanes = rv_lane_count(runner, step), ways = total->ways;
+    int shift = rv_width_index(total->reducer.input);
+    for (int64_t row = 0; row < rv_lesser(ways, rows); row++) {
+        double *totals =
+            (double *)state_of(runner, begin).values + ((runner->loops[total->loop].at + row) & (ways - 1)) * lanes;
+        rv_sum_for(total->reducer.isa)
+            ->across_scaled[total->reducer.input](totals, in.data + row * in.row_step, rv_divide_up(rows - row, ways),
+                                                  lanes, (in.row_step >> shift) * ways,
+                                                  runner->slots[step->in[2]].data + (row << shift), ways);
+    }
+}
+
 void rv_accumulate_step(rv_runner *runner, const rv_step *step) {
     const rv_step *begin = &runner->routine->steps[step->in[1]];
     const rv_total *total = begin->total;

@@ -83,10 +83,11 @@ static void study_member(translator *t, int number) {
     if (user->kind == RV_CARRY_IS) note_use(t, user->in[0], false);
 }
 
-/* A cast is left out if chains do it themselves. */
+/* A cast is left out if chains do it themselves, and a product if its sum does. */
 static bool is_left_out(const translator *t, int number) {
     const rv_instruction *own = &t->instructions[number];
-    return own->kind == RV_CAST_IS && own->faulting_part == RV_NONE && !t->usages[number].is_needed;
+    return t->usages[number].is_weighed ||
+           (own->kind == RV_CAST_IS && own->faulting_part == RV_NONE && !t->usages[number].is_needed);
 }
 
 static void study_user(translator *t, int number) {
@@ -95,6 +96,10 @@ static void study_user(translator *t, int number) {
     if (user->kind == RV_STORE_IS) {
         t->usages[user->in[0]].is_needed = true;
         note_store(t, number);
+        return;
+    }
+    if (user->kind == RV_TOTAL_IS && t->usages[user->in[0]].is_weighed) {
+        for (int k = 0; k < 2; k++) note_use(t, t->instructions[user->in[0]].in[k], false);
         return;
     }
     if (only_reinterprets(t, user)) {
@@ -296,6 +301,15 @@ static void finish_folds(translator *t, int loop) {
 static void add_accumulation(translator *t, int number, rv_extent extent) {
     const rv_instruction *fold = &t->instructions[number];
     const rv_total *total = t->routine->steps[t->usages[number].state].total;
+    if (t->usages[fold->in[0]].is_weighed) {
+        const int *factors = t->instructions[fold->in[0]].in;
+        bool is_swapped = extent_of(t, t->instructions[factors[0]].loops).lanes != extent.lanes;
+        rv_step *step = add_step(t, rv_weigh_step, extent, fold->dtype, t->routine->step_of[factors[is_swapped]]);
+        step->in[1] = t->usages[number].state;
+        step->in[2] = t->routine->step_of[factors[!is_swapped]];
+        step->lane_bytes = 0;
+        return;
+    }
     int items =
         add_cast(t, shaped(t, fold->in[0], extent), extent, t->instructions[fold->in[0]].dtype, total->reducer.input);
     rv_step *step = add_step(t, rv_accumulate_step, extent, fold->dtype, items);
@@ -437,6 +451,7 @@ static void note_pairs(const translator *t) {
             routine->pairs[routine->pair_count++] = (rv_loop_pair){.extent = step->extent};
         int64_t row_step = t->sizes[step->row_step], lane_step = t->sizes[step->lane_step];
         pair->has_register |= step->lane_bytes > 0;
+        pair->is_weighed |= step->run == rv_weigh_step;
         pair->is_crosswise |= (row_step == 1 || row_step == -1) && (lane_step > 4 || lane_step < -4);
     }
 }

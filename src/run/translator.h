@@ -21,6 +21,7 @@ typedef struct usage {
     bool is_needed;  /* as a step's result, and not just within its chain or as part of an operand of one */
     bool is_reread;  /* by something other than a store */
     bool needs_runs; /* a user wants its rows end to end */
+    bool is_weighed; /* it is a product that its one user, a sum, takes by itself */
     bool is_placed;
 } usage;
 

@@ -125,6 +125,7 @@ static const rv_rule *rule_for(rv_link_op op, bool floats) {
         [RV_LINK_DIV] = &rv_div_rule,
         [RV_LINK_DIV_INTO] = &rv_div_rule,
         [RV_LINK_SQRT] = &rv_sqrt_rule,
+        [RV_LINK_CALL] = &rv_floor_rule,
         [RV_LINK_SHIFT_LEFT] = &rv_unchecked_shift_left_rule,
         [RV_LINK_SHIFT_RIGHT] = &rv_unchecked_shift_right_rule,
         [RV_LINK_MUL_HIGH] = &rv_mul_high_rule,
@@ -155,6 +156,7 @@ static void add_store(trial *t, bool to_slot) {
     rv_dtype to = RV_BOOL;
     while (!t->running.is_truth && (to == RV_BOOL || !rv_chain_writes(t->dtype, to))) to = (rv_dtype)below(RV_DTYPES);
     link->a = random_place(t, to, 1, false);
+    link->a.streams = link->a.far;
 }
 
 static value shift_count(trial *t, rv_link_operand *operand) {
@@ -166,6 +168,7 @@ static value shift_count(trial *t, rv_link_operand *operand) {
 static void add_link(trial *t, rv_link_op op) {
     rv_chain_link *link = &t->links[t->length++];
     link->op = op;
+    link->kernel = rv_kernel_of(&rv_floor_rule, RV_ISA_BASELINE, t->dtype);
     value x = t->running, a = x, b = x;
     const bool truths = op == RV_LINK_LOAD || op == RV_LINK_CHOOSE ? below(6) == 0 : x.is_truth;
     if (op == RV_LINK_SHIFT_LEFT || op == RV_LINK_SHIFT_RIGHT)
@@ -252,7 +255,8 @@ static void fullest_chains(UNUSED void **state) {
             const rv_link_operand x = k < 2 ? (rv_link_operand){scales, sizeof(float), RV_F32, .step = 0}
                                             : (rv_link_operand){pixels, 0, RV_U8, 3, .far = true};
             rv_chain_link links[RV_CHAIN_LINKS] = {{RV_LINK_LOAD, .a = x}};
-            for (int i = 1; i < RV_CHAIN_LINKS - 1; i++) links[i] = (rv_chain_link){RV_LINK_ADD_PRODUCT, x, x};
+            for (int i = 1; i < RV_CHAIN_LINKS - 1; i++)
+                links[i] = (rv_chain_link){RV_LINK_ADD_PRODUCT, .a = x, .b = x};
             links[RV_CHAIN_LINKS - 1] =
                 (rv_chain_link){RV_LINK_STORE, .a = {out, count * (int64_t)sizeof(float), RV_F32, .step = 1}};
             assert_false(rv_chain_for(isa)->run(RV_F32, links, RV_CHAIN_LINKS, ROWS, count));

@@ -77,6 +77,15 @@ static void check_columns(const rv_sum_kernels *sum, rectangle r, bool fresh) {
         for (int64_t k = 0; k < r.columns; k++) want[k] += element(r, row, k);
     sum->across[r.dtype](totals, r.data, r.rows, r.columns, r.step);
     assert_memory_equal(totals, want, (size_t)r.columns * sizeof(double));
+
+    /* The first column serves as the scales. */
+    for (int64_t row = 0; row < r.rows; row++)
+        for (int64_t k = 0; k < r.columns; k++) {
+            const double product = element(r, row, k) * element(r, row, 0);
+            want[k] += r.dtype == RV_F32 ? (float)product : product;
+        }
+    sum->across_scaled[r.dtype](totals, r.data, r.rows, r.columns, r.step, r.data, r.step);
+    assert_memory_equal(totals, want, (size_t)r.columns * sizeof(double));
 }
 
 static void sums_keep_their_order(UNUSED void **state) {

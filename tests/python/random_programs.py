@@ -210,6 +210,11 @@ class Writer:
         wide = x.astype(float) if name in ("sum", "mean", "std") else x
         return text, getattr(np, name)(wide, axis=axes[0] if "arg" in name else tuple(axes), keepdims=keepdims)
 
+    def draw_weighted_sum(self, a, x):
+        axis = self.axis_of(x)
+        shape = [length if i == axis else 1 for i, length in enumerate(x.shape)]
+        return f"sum({a} * {self.new_input(shape, np.dtype('f4'))}, axis={axis})", None
+
     def draw_normalised(self, a, x):
         forms = [
             "{0} - mean({0}, axis={1}, keepdims=true)",
@@ -239,7 +244,7 @@ class Writer:
         along_axes = [self.draw_slice, self.draw_stencil] * 2 + [self.draw_summary] * 3
         along_axes += [self.draw_transpose, self.draw_reshape, self.draw_windows, self.draw_join, self.draw_pad]
         along_axes += [self.draw_rotation, self.draw_gather, self.draw_range, self.draw_normalised, self.draw_scan]
-        along_axes += [self.draw_recurrence, self.draw_look_up]
+        along_axes += [self.draw_recurrence, self.draw_look_up, self.draw_weighted_sum]
         while True:
             a = self.pick()
             x = self.values[a]

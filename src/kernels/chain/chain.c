@@ -1,5 +1,5 @@
-/* A group of up to eight vectors goes through all the links before the next is loaded, which spreads the cost of
- * choosing each. A call first turns its links into steps, in which every operand looks alike: vectors found by three
+/* A group of up to 16 vectors goes through all the links before the next is loaded, which spreads the cost of
+ * choosing each. A call first turns its links into steps, in which every operand looks alike: vectors found by a few
  * strides. So one body for each operation serves runs, single values and slots, and long rows and short ones. */
 #include "kernels/chain.h"
 
@@ -10,7 +10,9 @@
 #include <stdlib.h>
 
 /* The baseline is seldom used, and so is kept small. */
-#if defined(RV_ISA_avx512) || defined(RV_ISA_avx2) || defined(RV_ISA_neon)
+#if defined(RV_ISA_avx512)
+enum { DOUBLINGS = 4, GROUP = 1 << DOUBLINGS };
+#elif defined(RV_ISA_avx2) || defined(RV_ISA_neon)
 enum { DOUBLINGS = 3, GROUP = 1 << DOUBLINGS };
 #else
 enum { DOUBLINGS = 2, GROUP = 1 << DOUBLINGS };
@@ -50,80 +52,120 @@ enum {
     UNSIGNED_GE,
     UNSIGNED_SHIFT_RIGHT,
     UNSIGNED_STORE_NARROW,
-    END
+    END,
+#define CODES_FOR(from) LOAD_##from = LOAD_FROM + from, STAGE_##from = STAGE_FROM + from
+    CODES_FOR(NARROW),
+    CODES_FOR(SPACED),
+    CODES_FOR(FROM_I16),
+    CODES_FOR(FROM_U16),
+    CODES_FOR(TRUTHS)
+#undef CODES_FOR
 };
 
 /* Vector k of a group lies past the first by the strides for the set bits of k. All are in bytes. A second operand is
  * the place of the step that follows, which is then skipped. */
 typedef struct step {
-    u64 word; /* the small fields are read in one load, since scalar loads compete with the vectors' */
+    const void *label; /* that runs its code */
     char *data;
-    int64_t row_step;
+    union {
+        int64_t row_step;
+        rv_map_kernel *kernel; /* of a call */
+    };
+    u64 strides;         /* 16 bits each. They are read in one load, since scalar loads compete with the vectors'. */
+    int32_t column_step; /* or the count of a shift */
+    int32_t code;
 } step;
 
-/* A shift keeps its count in place of a column step. */
-INLINE u64 word_of(int code, int64_t column_step, const int64_t strides[3]) {
-    return (u64)code | (u64)column_step << 8 | (u64)(u16)strides[0] << 16 | (u64)(u16)strides[1] << 32 |
-           (u64)(u16)strides[2] << 48;
+INLINE step step_of(int code, void *data, int64_t row_step, int64_t column_step, const int64_t strides[DOUBLINGS]) {
+    step made = {NULL, data, {row_step}, 0, (int32_t)column_step, code};
+    FULLY_UNROLLED
+    for (int k = 0; k < DOUBLINGS; k++) made.strides |= (u64)(u16)strides[k] << 16 * k;
+    return made;
 }
 
-INLINE int code_in(u64 word) { return (u8)word; }
-INLINE int column_step_in(u64 word) { return (u8)(word >> 8); }
-INLINE int64_t stride_in(u64 word, int k) { return (i16)(word >> 16 * (k + 1)); }
+INLINE int64_t stride_in(u64 strides, int k) { return (i16)(strides >> 16 * k); }
 
 /* A group doubles its columns `across` times, and then its rows. Where they run out it doubles onto itself, wholly or
  * in part, so it never passes an edge. */
 typedef struct shape {
     int across;
     int64_t rows, columns;
-    int64_t row_strides[3], column_strides[3]; /* in rows and elements */
+    int64_t row_strides[DOUBLINGS], column_strides[DOUBLINGS]; /* in rows and elements */
 } shape;
 
-/* A value for each row, which is spread over a vector for each of a group's rows. */
+/* A value that is spread over a vector; or over one for each of a group's rows, if it has a row step. */
 typedef struct single {
-    const rv_link_operand *operand;
+    char *const *data;
+    int64_t row_step;
     vu8 *vectors;
+    bool is_truth;
 } single;
 
-enum { MOST_STEPS = 8 * RV_CHAIN_LINKS + 1, SPREAD_VECTORS = 2 * RV_CHAIN_LINKS, STAGES = 2 };
+/* A step whose operand moves between runs. */
+typedef struct mover {
+    char *const *data;
+    step *step;
+} mover;
 
-typedef struct program {
+enum { STEPS_PER_LINK = 8, SPREAD_VECTORS = 2 * RV_CHAIN_LINKS, STAGES = 2, LINE = 64 };
+
+typedef struct workspace {
     _Alignas(64) vu8 slots[RV_CHAIN_SLOTS + STAGES][GROUP];
     vu8 spread[SPREAD_VECTORS];
+} workspace;
+
+/* Its steps are followed by room for the other lists. */
+typedef struct program {
+    workspace *work;
     rv_dtype dtype;
     int64_t rows, count;
     shape group;
-    int step_count, single_count, spread_count;
-    single singles[2 * RV_CHAIN_LINKS];
-    step steps[MOST_STEPS];
+    bool has_labels;
+    int step_count, single_count, constant_count, mover_count, spread_count;
+    single *singles, *constants;
+    mover *movers;
+    step steps[];
 } program;
 
-INLINE vu8 spread_value(const rv_link_operand *operand, int64_t row, int width) {
-    const char *value = (const char *)operand->data + row * operand->row_step;
-    if (operand->dtype != RV_BOOL) return splat_element(value, width);
+_Static_assert(sizeof(workspace) <= RV_CHAIN_WORK_BYTES && sizeof(program) + sizeof(step) <= 256 &&
+                   STEPS_PER_LINK * sizeof(step) + 4 * sizeof(single) + 4 * sizeof(mover) <= 640,
+               "the sizes in chain.h are too small");
+
+INLINE vu8 spread_value(const single *operand, int64_t row, int width) {
+    const char *value = *operand->data + row * operand->row_step;
+    if (!operand->is_truth) return splat_element(value, width);
     return width == 2   ? (vu8)splat_u16(*value != 0)
            : width == 4 ? (vu8)splat_u32(*value != 0)
                         : (vu8)splat_u64(*value != 0);
+}
+
+INLINE void spread_constants(program *p, int width) {
+    for (const single *s = p->constants; s < p->constants + p->constant_count; s++)
+        *s->vectors = spread_value(s, 0, width);
 }
 
 INLINE void spread_singles(program *p, int64_t row, int width) {
     const int64_t *strides = p->group.row_strides + p->group.across;
     for (const single *s = p->singles; s < p->singles + p->single_count; s++)
         for (int k = 0; k < GROUP >> p->group.across; k++) {
-            int64_t below = (k & 1 ? strides[0] : 0) + (k & 2 ? strides[1] : 0) + (k & 4 ? strides[2] : 0);
-            s->vectors[k] = spread_value(s->operand, row + below, width);
+            int64_t below = 0;
+            for (int bit = 0; k >> bit; bit++) below += k >> bit & 1 ? strides[bit] : 0;
+            s->vectors[k] = spread_value(s, row + below, width);
         }
 }
 
 /* The addresses of a group's vectors. */
 typedef struct places {
-    char *pairs[4];
+    char *pairs[GROUP / 2];
     int64_t stride;
 } places;
 
-INLINE places locate(const step *s, u64 word, int64_t row, int64_t column) {
-    char *first = s->data + row * s->row_step + column * column_step_in(word), *fifth = first + stride_in(word, 2);
-    return (places){{first, first + stride_in(word, 1), fifth, fifth + stride_in(word, 1)}, stride_in(word, 0)};
+INLINE places locate(const step *s, int64_t row, int64_t column) {
+    places group = {{s->data + row * s->row_step + column * s->column_step}, stride_in(s->strides, 0)};
+    FULLY_UNROLLED
+    for (int k = 1; k < GROUP / 2; k++)
+        group.pairs[k] = group.pairs[k & (k - 1)] + stride_in(s->strides, 1 + __builtin_ctz(k));
+    return group;
 }
 
 INLINE char *place_of(places group, int k) { return group.pairs[k / 2] + (k % 2 ? group.stride : 0); }
@@ -161,11 +203,17 @@ INLINE void store_bytes(places to, const vu8 *x, int width) {
 
 #include "kernels/chain/steps.inc"
 
+static bool run_prepared(void *prepared) {
+    program *p = prepared;
+    for (const mover *m = p->movers; m < p->movers + p->mover_count; m++) m->step->data = *m->data;
+    if (rv_is_float(p->dtype)) return p->dtype == RV_F32 ? execute_f32(p) : execute_f64(p);
+    return rv_width(p->dtype) == 2 ? execute_i16(p) : rv_width(p->dtype) == 4 ? execute_i32(p) : execute_i64(p);
+}
+
 static bool run_whole_vectors(rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows, int64_t count) {
-    program p;
-    prepare(&p, dtype, links, length, rows, count);
-    if (rv_is_float(dtype)) return dtype == RV_F32 ? execute_f32(&p) : execute_f64(&p);
-    return rv_width(dtype) == 2 ? execute_i16(&p) : rv_width(dtype) == 4 ? execute_i32(&p) : execute_i64(&p);
+    workspace work;
+    _Alignas(program) char prepared[256 + 640 * RV_CHAIN_LINKS];
+    return prepare(prepared, &work, dtype, links, length, rows, count) && run_prepared(prepared);
 }
 
 /* Copies a short row to `padded`. The padding repeats its first element, and so adds no fault. */
@@ -212,4 +260,4 @@ static bool run(rv_dtype dtype, const rv_chain_link *links, int length, int64_t 
     return faulted;
 }
 
-const rv_chain_kernels RV_KERNELS(chain) = {run};
+const rv_chain_kernels RV_KERNELS(chain) = {run, prepare, run_prepared};

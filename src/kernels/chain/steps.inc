@@ -46,29 +46,35 @@ static int best_across(const rv_chain_link *links, int length, int lane_bits, in
 
 /* A step on vectors of the program's own. */
 INLINE void add_local_step(program *p, int code, vu8 *vectors, int first_stride) {
-    int64_t strides[3];
+    int64_t strides[DOUBLINGS];
     FULLY_UNROLLED
-    for (int k = 0; k < 3; k++) strides[k] = k < first_stride ? 0 : VECTOR_BYTES << (k - first_stride);
-    p->steps[p->step_count++] = (step){word_of(code, 0, strides), (char *)vectors, 0};
+    for (int k = 0; k < DOUBLINGS; k++) strides[k] = k < first_stride ? 0 : VECTOR_BYTES << (k - first_stride);
+    p->steps[p->step_count++] = step_of(code, vectors, 0, 0, strides);
+}
+
+static single single_of(const program *p, const rv_link_operand *operand) {
+    return (single){operand->moves ? operand->moves : (char *const *)&operand->data, operand->row_step,
+                    p->work->spread + p->spread_count, operand->dtype == RV_BOOL};
 }
 
 static void add_step(program *p, int code, const rv_link_operand *operand) {
     if (!operand->data) {
-        add_local_step(p, code, p->slots[operand->slot], 0);
+        add_local_step(p, code, p->work->slots[operand->slot], 0);
     } else if (varies_by_row_alone(operand)) {
-        p->singles[p->single_count++] = (single){operand, p->spread + p->spread_count};
-        add_local_step(p, code, p->spread + p->spread_count, p->group.across);
+        p->singles[p->single_count++] = single_of(p, operand);
+        add_local_step(p, code, p->work->spread + p->spread_count, p->group.across);
         p->spread_count += GROUP >> p->group.across;
     } else if (operand->step == 0) {
-        p->spread[p->spread_count] = spread_value(operand, 0, (int)rv_width(p->dtype));
-        add_local_step(p, code, p->spread + p->spread_count++, DOUBLINGS);
+        p->constants[p->constant_count++] = single_of(p, operand);
+        add_local_step(p, code, p->work->spread + p->spread_count++, DOUBLINGS);
     } else {
         const int64_t column_step = (int64_t)operand->step << rv_width_index(operand->dtype);
-        int64_t strides[3];
+        int64_t strides[DOUBLINGS];
         FULLY_UNROLLED
-        for (int k = 0; k < 3; k++)
+        for (int k = 0; k < DOUBLINGS; k++)
             strides[k] = p->group.column_strides[k] * column_step + p->group.row_strides[k] * operand->row_step;
-        p->steps[p->step_count++] = (step){word_of(code, column_step, strides), operand->data, operand->row_step};
+        if (operand->moves) p->movers[p->mover_count++] = (mover){operand->moves, &p->steps[p->step_count]};
+        p->steps[p->step_count++] = step_of(code, operand->data, operand->row_step, column_step, strides);
     }
 }
 
@@ -96,28 +102,32 @@ INLINE const rv_link_operand *make_ready(program *p, const rv_link_operand *oper
 }
 
 static int store_code(const program *p, const rv_link_operand *to) {
-    enum { LINE = 64 };
     if (!to->data) return RV_LINK_STORE;
     if (to->dtype == RV_BOOL) return STORE_TRUTHS;
     if (to->dtype != p->dtype) return rv_is_unsigned(p->dtype) ? UNSIGNED_STORE_NARROW : STORE_NARROW;
-    const uint64_t ends =
-        (uintptr_t)to->data | (uint64_t)(p->rows > 1 ? to->row_step : 0) | (uint64_t)(p->count * rv_width(p->dtype));
-    return to->far && ends % LINE == 0 && p->group.across == DOUBLINGS ? STREAM : RV_LINK_STORE;
+    const uint64_t ends = (uint64_t)(p->rows > 1 ? to->row_step : 0) | (uint64_t)(p->count * rv_width(p->dtype));
+    return to->streams && ends % LINE == 0 && p->group.across == DOUBLINGS ? STREAM : RV_LINK_STORE;
+}
+
+static void add_store(program *p, const rv_link_operand *to) {
+    const int code = store_code(p, to);
+    add_step(p, code, code == STREAM ? to : make_ready(p, to, 0, true));
 }
 
 static void add_shift(program *p, const rv_chain_link *link) {
     static const u64 zero;
+    static const rv_link_operand nothing = {(void *)&zero, .dtype = RV_U64};
     const int bits = 8 * (int)rv_width(p->dtype);
     const vu8 value = splat_element(link->a.data, bits / 8);
     const u64 by = bits == 16 ? ((vu16)value)[0] : bits == 32 ? ((vu32)value)[0] : ((vu64)value)[0];
     const bool keeps_sign = link->op == RV_LINK_SHIFT_RIGHT && rv_is_signed(p->dtype);
     if (by >= (u64)bits && !keeps_sign) {
-        add_step(p, RV_LINK_LOAD, &(rv_link_operand){(void *)&zero, .dtype = p->dtype});
+        add_step(p, RV_LINK_LOAD, &nothing);
         return;
     }
-    add_local_step(p, link->op == RV_LINK_SHIFT_LEFT || keeps_sign ? (int)link->op : UNSIGNED_SHIFT_RIGHT, p->spread,
-                   DOUBLINGS);
-    p->steps[p->step_count - 1].word |= word_of(0, by < (u64)bits ? (int)by : bits - 1, (int64_t[3]){0});
+    add_local_step(p, link->op == RV_LINK_SHIFT_LEFT || keeps_sign ? (int)link->op : UNSIGNED_SHIFT_RIGHT,
+                   p->work->spread, DOUBLINGS);
+    p->steps[p->step_count - 1].column_step = by < (u64)bits ? (int)by : bits - 1;
 }
 
 static void add_product(program *p, const rv_chain_link *link) {
@@ -158,9 +168,9 @@ static void add_operation(program *p, const rv_chain_link *link, bool has_two) {
     const bool widens = link->op == RV_LINK_LOAD || code == ADD_NARROW || code == SUB_NARROW || code == MUL_NARROW;
     const rv_link_operand *a = make_ready(p, &link->a, 0, widens),
                           *b = has_two ? make_ready(p, &link->b, 1, false) : NULL;
-    u64 *before = &p->steps[p->step_count - (p->step_count > 0)].word;
-    if (code == ADD_SINGLE && (code_in(*before) == RV_LINK_MUL || code_in(*before) == MUL_SINGLE)) {
-        *before += (u64)(code_in(*before) == MUL_SINGLE ? MUL_ADD_SINGLES - MUL_SINGLE : MUL_ADD - RV_LINK_MUL);
+    int32_t *before = &p->steps[p->step_count - (p->step_count > 0)].code;
+    if (code == ADD_SINGLE && (*before == RV_LINK_MUL || *before == MUL_SINGLE)) {
+        *before = *before == MUL_SINGLE ? MUL_ADD_SINGLES : MUL_ADD;
         add_step(p, END, a);
         return;
     }
@@ -168,27 +178,42 @@ static void add_operation(program *p, const rv_chain_link *link, bool has_two) {
     if (b) add_step(p, END, b);
 }
 
+static void add_call(program *p, const rv_chain_link *link) {
+    add_local_step(p, RV_LINK_CALL, p->work->slots[RV_CHAIN_SLOTS], 0);
+    p->steps[p->step_count - 1].kernel = link->kernel;
+}
+
 static void add_link(program *p, const rv_chain_link *link) {
     const rv_link_op op = link->op;
     const int arity = rv_link_arity(op);
     if (op == RV_LINK_STORE)
-        add_step(p, store_code(p, &link->a), &link->a);
+        add_store(p, &link->a);
     else if (op == RV_LINK_SHIFT_LEFT || op == RV_LINK_SHIFT_RIGHT)
         add_shift(p, link);
     else if (op == RV_LINK_ADD_PRODUCT)
         add_product(p, link);
+    else if (op == RV_LINK_CALL)
+        add_call(p, link);
     else if (arity > 0)
         add_operation(p, link, arity > 1);
     else if (op != RV_LINK_ABS || !rv_is_unsigned(p->dtype))
-        add_local_step(p, (int)op, p->spread, DOUBLINGS);
+        add_local_step(p, (int)op, p->work->spread, DOUBLINGS);
 }
 
-/* There is at least a vector of columns. */
-static void prepare(program *p, rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows, int64_t count) {
+static bool prepare(void *prepared, void *work, rv_dtype dtype, const rv_chain_link *links, int length, int64_t rows,
+                    int64_t count) {
+    if (count * rv_width(dtype) < VECTOR_BYTES) return false;
+    program *p = prepared;
+    p->work = work;
+    p->has_labels = false;
+    p->singles = (single *)(p->steps + STEPS_PER_LINK * length + 1);
+    p->constants = p->singles + 2 * length;
+    p->movers = (mover *)(p->constants + 2 * length);
     const int lane_bits = __builtin_ctz(VECTOR_BYTES) - rv_width_index(dtype);
     p->dtype = dtype, p->rows = rows, p->count = count;
     p->group = shape_of(best_across(links, length, lane_bits, rows, count), (int64_t)1 << lane_bits, rows, count);
-    p->step_count = p->single_count = p->spread_count = 0;
+    p->step_count = p->single_count = p->constant_count = p->mover_count = p->spread_count = 0;
     for (int i = 0; i < length; i++) add_link(p, &links[i]);
-    add_local_step(p, END, p->spread, DOUBLINGS);
+    add_local_step(p, END, p->work->spread, DOUBLINGS);
+    return true;
 }

@@ -88,14 +88,13 @@ INLINE vu8 TYPED(operate)(int code, vu8 x, vu8 a, vu8 b, UNUSED int shift, vu8 *
 typedef struct TYPED(machine) {
     vu8 x[GROUP], faults;
     const step *next;
-    u64 word; /* of the next step */
     int64_t row, column;
 } TYPED(machine);
 
 INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source second) {
     const step *s = m->next, *other = s + (second != ABSENT);
-    const places a = locate(s, m->word, m->row, m->column), b = locate(other, other->word, m->row, m->column);
-    const int apart = column_step_in(m->word);
+    const places a = locate(s, m->row, m->column), b = locate(other, m->row, m->column);
+    const int apart = m->next->column_step;
     vu8 one = first == SINGLE ? *(const vu8 *)s->data : m->x[0],
         two = second == SINGLE ? *(const vu8 *)other->data : m->x[0];
     FULLY_UNROLLED
@@ -108,11 +107,20 @@ INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source se
 }
 
 INLINE void TYPED(stage)(TYPED(machine) * m, source from) {
-    const places a = locate(m->next, m->word, m->row, m->column);
-    const int apart = column_step_in(m->word);
+    const places a = locate(m->next, m->row, m->column);
+    const int apart = m->next->column_step;
     vu8 *stage = (vu8 *)(++m->next)->data;
     FULLY_UNROLLED
     for (int k = 0; k < GROUP; k++) stage[k] = TYPED(fetch)(place_of(a, k), from, apart);
+}
+
+INLINE void TYPED(call)(TYPED(machine) * m) {
+    vu8 *stage = (vu8 *)m->next->data;
+    FULLY_UNROLLED
+    for (int k = 0; k < GROUP; k++) stage[k] = m->x[k];
+    m->next->kernel(stage, (const void *[]){stage}, GROUP * LANES(T));
+    FULLY_UNROLLED
+    for (int k = 0; k < GROUP; k++) m->x[k] = stage[k];
 }
 
 /* Lanes that saturate to the bytes that a cast would give. */
@@ -127,9 +135,10 @@ INLINE vu8 TYPED(toward_bytes)(vu8 x, int code) {
 }
 
 INLINE void TYPED(store)(TYPED(machine) * m, int code) {
-    const places to = locate(m->next, m->word, m->row, m->column);
+    const places to = locate(m->next, m->row, m->column);
     const bool to_bytes = code == STORE_TRUTHS || (code != RV_LINK_STORE && code != STREAM && sizeof(T) < 8);
     vu8 ready[GROUP];
+    if (code == STREAM && (uintptr_t)to.pairs[0] % LINE) code = RV_LINK_STORE;
     FULLY_UNROLLED
     for (int k = 0; k < GROUP; k++) {
         if (to_bytes)
@@ -145,126 +154,48 @@ INLINE void TYPED(store)(TYPED(machine) * m, int code) {
 }
 
 INLINE void TYPED(prefetch)(const TYPED(machine) * m) {
-    const char *at = place_of(locate(m->next, m->word, m->row, m->column), 0);
-    const int64_t bytes = column_step_in(m->word) * GROUP * LANES(T);
+    const char *at = place_of(locate(m->next, m->row, m->column), 0);
+    const int64_t bytes = m->next->column_step * GROUP * LANES(T);
     look_ahead(at, GROUP * VECTOR_BYTES / 4);
     if (bytes > GROUP * VECTOR_BYTES / 4) look_ahead(at + GROUP * VECTOR_BYTES / 4, GROUP * VECTOR_BYTES / 4);
     if (bytes > GROUP * VECTOR_BYTES / 2) look_ahead(at + GROUP * VECTOR_BYTES / 2, GROUP * VECTOR_BYTES / 2);
     if (sizeof(T) == 2 && bytes > GROUP * VECTOR_BYTES) look_ahead(at + GROUP * VECTOR_BYTES, GROUP * VECTOR_BYTES);
 }
 
-/* clang-format off */
-#define VARIANT(code, op, first, second) case code: TYPED(advance)(m, op, first, second); break
-#define LINK(code, arity) VARIANT(code, code, arity > 0 ? WHOLE : ABSENT, arity > 1 ? WHOLE : ABSENT)
-#define SOURCE(from, exists) \
-    case LOAD_FROM + from: if (exists) TYPED(advance)(m, RV_LINK_LOAD, from, ABSENT); break; \
-    case STAGE_FROM + from: if (exists) TYPED(stage)(m, from); break
-#define STORE(code) case code: TYPED(store)(m, code); break
+/* Each step jumps straight to the next one's label, which takes a third of the jumps of a switch in a loop. The last
+ * group in each direction overlaps the one before it. */
+__attribute__((noinline)) static bool TYPED(execute)(program *p) {
+#define HANDLE(code, statement) [code] = &&on_##code,
+    static const void *const labels[] = {
+#include "kernels/chain/codes.inc"
+        [END] = &&group_done};
+    for (int i = 0; !p->has_labels && i < p->step_count; i++) p->steps[i].label = labels[p->steps[i].code];
+    p->has_labels = true;
 
-INLINE void TYPED(run_group)(TYPED(machine) *m) {
-    for (;; m->next++) {
-        m->word = m->next->word;
-        switch (code_in(m->word)) {
-        LINK(RV_LINK_LOAD, 1);
-        LINK(RV_LINK_ADD, 1);
-        LINK(RV_LINK_SUB, 1);
-        LINK(RV_LINK_SUB_FROM, 1);
-        LINK(RV_LINK_MUL, 1);
-        LINK(RV_LINK_ADD_PRODUCT, 2);
-        LINK(RV_LINK_SUB_PRODUCT, 2);
-        LINK(RV_LINK_MIN, 1);
-        LINK(RV_LINK_MAX, 1);
-        LINK(RV_LINK_SQUARE, 0);
-        LINK(RV_LINK_NEG, 0);
-        LINK(RV_LINK_ABS, 0);
-        LINK(RV_LINK_EQ, 1);
-        LINK(RV_LINK_NE, 1);
-        LINK(RV_LINK_LT, 1);
-        LINK(RV_LINK_LE, 1);
-        LINK(RV_LINK_GT, 1);
-        LINK(RV_LINK_GE, 1);
-        LINK(RV_LINK_CHOOSE, 2);
-        LINK(RV_LINK_AND, 1);
-        LINK(RV_LINK_OR, 1);
-        LINK(RV_LINK_XOR, 1);
-#ifndef UNSIGNED
-        LINK(RV_LINK_DIV, 1);
-        LINK(RV_LINK_DIV_INTO, 1);
-        LINK(RV_LINK_SQRT, 0);
-        STORE(STORE_NARROW);
-#else
-        LINK(RV_LINK_SHIFT_LEFT, 0);
-        LINK(RV_LINK_SHIFT_RIGHT, 0);
-        LINK(UNSIGNED_SHIFT_RIGHT, 0);
-        LINK(UNSIGNED_MIN, 1);
-        LINK(UNSIGNED_MAX, 1);
-        LINK(UNSIGNED_LT, 1);
-        LINK(UNSIGNED_LE, 1);
-        LINK(UNSIGNED_GT, 1);
-        LINK(UNSIGNED_GE, 1);
-        case RV_LINK_MUL_HIGH: if (sizeof(T) < 8) TYPED(advance)(m, RV_LINK_MUL_HIGH, WHOLE, ABSENT); break;
-        case MUL_HIGH_SINGLE: if (sizeof(T) < 8) TYPED(advance)(m, RV_LINK_MUL_HIGH, SINGLE, ABSENT); break;
-        case STORE_NARROW: if (sizeof(T) < 8) TYPED(store)(m, STORE_NARROW); break;
-        case UNSIGNED_STORE_NARROW: if (sizeof(T) < 8) TYPED(store)(m, UNSIGNED_STORE_NARROW); break;
-#endif
-#ifdef HAS_CHECKS
-        LINK(RV_LINK_CHECKED_ADD, 1);
-        LINK(RV_LINK_CHECKED_SUB, 1);
-        LINK(RV_LINK_CHECKED_SUB_FROM, 1);
-        LINK(RV_LINK_CHECKED_MUL, 1);
-        LINK(RV_LINK_CHECKED_NEG, 0);
-        LINK(RV_LINK_CHECKED_ABS, 0);
-#endif
-        VARIANT(ADD_NARROW, RV_LINK_ADD, NARROW, ABSENT);
-        VARIANT(SUB_NARROW, RV_LINK_SUB, NARROW, ABSENT);
-        VARIANT(MUL_NARROW, RV_LINK_MUL, NARROW, ABSENT);
-        VARIANT(ADD_NARROW_PRODUCT, RV_LINK_ADD_PRODUCT, NARROW, WHOLE);
-        VARIANT(ADD_SINGLE, RV_LINK_ADD, SINGLE, ABSENT);
-        VARIANT(SUB_SINGLE, RV_LINK_SUB, SINGLE, ABSENT);
-        VARIANT(SUB_FROM_SINGLE, RV_LINK_SUB_FROM, SINGLE, ABSENT);
-        VARIANT(MUL_SINGLE, RV_LINK_MUL, SINGLE, ABSENT);
-        VARIANT(MIN_SINGLE, RV_LINK_MIN, SINGLE, ABSENT);
-        VARIANT(MAX_SINGLE, RV_LINK_MAX, SINGLE, ABSENT);
-        VARIANT(ADD_SCALED, RV_LINK_ADD_PRODUCT, WHOLE, SINGLE);
-        VARIANT(ADD_NARROW_SCALED, RV_LINK_ADD_PRODUCT, NARROW, SINGLE);
-        VARIANT(MUL_ADD, MUL_ADD, WHOLE, SINGLE);
-        VARIANT(MUL_ADD_SINGLES, MUL_ADD, SINGLE, SINGLE);
-        SOURCE(NARROW, true);
-        SOURCE(TRUTHS, true);
-        SOURCE(SPACED, sizeof(T) < 8);
-        SOURCE(FROM_I16, sizeof(T) == 4);
-        SOURCE(FROM_U16, sizeof(T) == 4);
-        STORE(RV_LINK_STORE);
-        STORE(STORE_TRUTHS);
-        STORE(STREAM);
-        case PREFETCH: TYPED(prefetch)(m); break;
-        case END: return;
-        default: __builtin_unreachable();
-        }
-    }
-}
-/* clang-format on */
+    const int64_t last_row = p->rows - p->group.rows, last_column = p->count - p->group.columns;
+    TYPED(machine) m = {.next = p->steps};
+    spread_constants(p, sizeof(T));
+    spread_singles(p, 0, sizeof(T));
+    goto *m.next->label;
 
-/* The last group in each direction overlaps the one before it. */
-static bool TYPED(execute)(program *p) {
-    const int64_t height = p->group.rows, width = p->group.columns;
-    const int64_t last_row = p->rows - height, last_column = p->count - width;
-    TYPED(machine) m = {0};
-    for (;; m.row = rv_lesser(m.row + height, last_row)) {
-        spread_singles(p, m.row, sizeof(T));
-        for (m.column = 0;; m.column = rv_lesser(m.column + width, last_column)) {
-            m.next = p->steps;
-            TYPED(run_group)(&m);
-            if (m.column == last_column) break;
-        }
+#define HANDLE(code, statement)                                                                                        \
+    on_##code : statement;                                                                                             \
+    goto *(++m.next)->label;
+#include "kernels/chain/codes.inc"
+
+group_done:
+    m.next = p->steps;
+    if (m.column < last_column) {
+        m.column = rv_lesser(m.column + p->group.columns, last_column);
+    } else {
         if (m.row == last_row) return any_top_bit(m.faults, sizeof(T));
+        m.column = 0;
+        m.row = rv_lesser(m.row + p->group.rows, last_row);
+        spread_singles(p, m.row, sizeof(T));
     }
+    goto *m.next->label;
 }
 
-#undef LINK
-#undef VARIANT
-#undef SOURCE
-#undef STORE
 #undef LIFT_AS
 #undef APPLY
 #undef WRAPPING

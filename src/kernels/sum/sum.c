@@ -65,4 +65,5 @@ const rv_sum_kernels RV_KERNELS(sum) = {
     .settle = settle,
     .whole_rows = {[RV_F32] = whole_rows_f32, [RV_F64] = whole_rows_f64},
     .across = {[RV_F32] = across_f32, [RV_F64] = across_f64},
+    .across_scaled = {[RV_F32] = across_scaled_f32, [RV_F64] = across_scaled_f64},
 };

@@ -215,4 +215,37 @@ static void TYPED(across)(double *totals, const void *data, int64_t rows, int64_
     for (; row < rows; row++) TYPED(across_few)(totals, in + row * step, 1, columns, step);
 }
 
+INLINE void TYPED(scaled_strip)(f64 *totals, const T *in, int64_t rows, int64_t step, const T *scales,
+                                int64_t scale_step, int vectors) {
+    typedef T part __attribute__((vector_size(BAND * sizeof(T)), aligned(1), may_alias));
+    vf64 running[8];
+    FULLY_UNROLLED
+    for (int v = 0; v < vectors; v++) running[v] = ((vf64 *)totals)[v];
+    for (int64_t row = 0; row < rows; row++, in += step) {
+        look_ahead(in + 8 * step, vectors * (int64_t)sizeof(part));
+        FULLY_UNROLLED
+        for (int v = 0; v < vectors; v++) {
+            const part product = ((const part *)in)[v] * scales[row * scale_step];
+            running[v] += TYPED(load_all)((const T *)&product);
+        }
+    }
+    FULLY_UNROLLED
+    for (int v = 0; v < vectors; v++) ((vf64 *)totals)[v] = running[v];
+}
+
+static void TYPED(across_scaled)(double *totals, const void *data, int64_t rows, int64_t columns, int64_t step,
+                                 const void *scale_data, int64_t scale_step) {
+    for (int64_t top = 0; top < rows; top += 8) {
+        const T *in = (const T *)data + top * step, *scales = (const T *)scale_data + top * scale_step;
+        const int64_t count = rv_lesser(8, rows - top);
+        int64_t i = 0;
+        for (; i + 8 * BAND <= columns; i += 8 * BAND)
+            TYPED(scaled_strip)(totals + i, in + i, count, step, scales, scale_step, 8);
+        for (; i + BAND <= columns; i += BAND)
+            TYPED(scaled_strip)(totals + i, in + i, count, step, scales, scale_step, 1);
+        for (int64_t row = 0; row < count; row++)
+            for (int64_t k = i; k < columns; k++) totals[k] += (T)(in[row * step + k] * scales[row * scale_step]);
+    }
+}
+
 #undef T

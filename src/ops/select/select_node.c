@@ -4,6 +4,7 @@
 #include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
+#include "run/compute.h"
 
 bool rv_selects_as_node(const rv_array *x, rv_subscripts subscripts) {
     bool has_node = rv_is_node(x);
@@ -11,7 +12,7 @@ bool rv_selects_as_node(const rv_array *x, rv_subscripts subscripts) {
     for (const rv_subscript *item = subscripts.items; item < subscripts.items + subscripts.count; item++) {
         if (item->kind != RV_AT) continue;
         if (!rv_is_integer(item->at->dtype)) return false;
-        has_node |= rv_is_node(item->at);
+        has_node |= rv_is_node(item->at) || (x->rank == 1 && item->at->size > x->size && item->at->size > RV_SMALL);
         lists += item->at->rank > 0 || rv_is_node(item->at);
     }
     rv_axis_counts axes = rv_count_axes(subscripts);

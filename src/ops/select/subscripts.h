@@ -53,7 +53,7 @@ bool rv_resolve_slice(rv_ctx *cx, const rv_subscript *slice, int64_t extent, rv_
 bool rv_check_mask(rv_ctx *cx, const rv_array *mask, int rank, const int64_t *shape);
 void *rv_fail_too_many_indices(rv_ctx *cx, const rv_array *x);
 
-/* Whether x or an index is a node, and the selection can be one too. */
+/* Whether x or an index is a node, or x is a look-up table, and the selection can be one too. */
 bool rv_selects_as_node(const rv_array *x, rv_subscripts subscripts);
 rv_array *rv_select_node(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* Computes x and the indices. */
