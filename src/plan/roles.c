@@ -232,8 +232,8 @@ static void settle_loops(rv_planner *p) {
     for (int i = 0; i < p->loop_count; i++) {
         rv_loop *loop = &p->loops[i];
         if (loop->role == RV_UNROLLED) rv_pinned(p, loop->extent);
-        loop->is_packed =
-            loop->role == RV_LANES && !rv_exceeds(p, loop->extent, RV_PACKED_LANES) && !p->drafts[i].is_recurrence;
+        loop->is_packed = loop->role == RV_LANES && !loop->limit && !rv_exceeds(p, loop->extent, RV_PACKED_LANES) &&
+                          !p->drafts[i].is_recurrence;
         loop->outer &= real;
         loop->parent = rv_innermost(loop->outer);
         real |= (uint64_t)rv_is_loop(loop) << i;
