@@ -159,7 +159,7 @@ rv_array *rv_converted(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks) {
     if (!rv_present(cx, x)) return NULL;
     if (x->dtype == dtype && (rv_is_node(x) ? !x->weak : !x->borrowed)) return rv_with_weakness(cx, x, false);
     checks &= rv_may_refuse(dtype, x->dtype);
-    if (x->contiguous && rv_is_small(cx, x->size * (x->rank > 0)) &&
+    if (x->contiguous && (!x->rank || rv_is_small_run(cx, x->size)) &&
         (!checks || rv_convert_for(cx->isa)->fits(dtype, x->data, x->dtype, x->size)))
         return rv_copy(cx, x, dtype);
     return (checks ? rv_fit_node : rv_cast_node)(cx, x, dtype);

@@ -105,16 +105,20 @@ static rv_array *reduced(rv_ctx *cx, const reduction *how, rv_array *x, int axis
     return result;
 }
 
+int rv_ways_of_sum(rv_lanes lanes) { return lanes.inner >= WIDE_ROW ? 1 : lanes.length <= SHORT_AXIS ? 4 : 16; }
+
+int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_lanes lanes) {
+    if (op == RV_ADD && dtype == RV_F64) return TERMS_IN_ORDER * rv_ways_of_sum(lanes);
+    return rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)lanes.inner)), LEAST_BLOCK_ROWS);
+}
+
 /* One axis, by blocks if it is long. Partial totals are in `partial`. */
 static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv_dtype partial, rv_dtype dtype) {
     if (!x) return NULL;
     rv_lanes lanes = rv_lanes_of(x, axis);
     bool is_logical = x->dtype == RV_BOOL && partial == RV_BOOL; /* the first answer may end it */
-    int64_t block = rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)lanes.inner)), LEAST_BLOCK_ROWS);
-    if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) {
-        how.folding.ways = lanes.inner >= WIDE_ROW ? 1 : lanes.length <= SHORT_AXIS ? 4 : 16;
-        if (x->dtype == RV_F64) block = TERMS_IN_ORDER * how.folding.ways;
-    }
+    int64_t block = rv_block_of(how.folding.op, x->dtype, lanes);
+    if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) how.folding.ways = (uint8_t)rv_ways_of_sum(lanes);
     if (how.is_single || is_logical || lanes.length <= block) return reduced(cx, &how, x, axis, 0, dtype);
     return along_axis(cx, how, reduced(cx, &how, x, axis, block, partial), axis, partial, dtype);
 }

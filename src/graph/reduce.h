@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "array/shape.h"
 #include "graph/node.h"
 
 /* A fold by an associative built-in. */
@@ -21,6 +22,10 @@ bool rv_op_is_associative(rv_op op);
 rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype);
 /* The element-wise rule that takes one more item into a fold. */
 const rv_rule *rv_step_of(rv_op op, rv_dtype dtype);
+
+/* How an axis is folded: the totals that a float sum is dealt to, and the most elements that are taken at once. */
+int rv_ways_of_sum(rv_lanes lanes);
+int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_lanes lanes);
 
 /* Bit i of `axes` is axis i. They stay, with length 1. They may be empty only if there is a start or an identity. */
 rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold);

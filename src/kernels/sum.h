@@ -15,6 +15,10 @@ typedef struct rv_sum_kernels {
     /* Starts, adds and settles rows of at least one column. `out_dtype` is f32 or f64. */
     void (*whole_rows[RV_DTYPES])(void *out, rv_dtype out_dtype, const void *in, int64_t rows, int64_t columns,
                                   int64_t row_step, int ways);
+    /* `along` and `whole_rows` with 16 ways, on the products of `in` and `other` in their dtype. Give `totals` or
+     * `out`. */
+    void (*products[RV_DTYPES])(double *totals, void *out, rv_dtype out_dtype, const void *in, const void *other,
+                                int64_t rows, int64_t columns, int64_t row_step, int64_t other_step);
     /* Adds each column to its one total, in the order of the rows. */
     void (*across[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step);
     /* The same, with each row first multiplied by its own scale, in the input's dtype. */

@@ -12,7 +12,7 @@ enum {
     MOST_UNROLLED_REQUESTS = 4096
 };
 
-static const double DISPATCH = 14, ROW_CALL = 6, PER_LANE = 1.0 / 16;
+static const double DISPATCH = 24, ROW_CALL = 6, PER_LANE = 1.0 / 16;
 
 /* Where a request reads memory, or counts; or 0. */
 static rv_position position_read(rv_planner *p, const rv_request *request) {
@@ -113,7 +113,7 @@ static double cost_of_access(const rv_planner *p, rv_position position, tiling t
 static double cost_of_folding(const rv_planner *p, const rv_part *part, int loop, tiling t) {
     bool is_float_sum = part->folding.ways;
     double length = p->drafts[loop].length;
-    switch (p->loops[loop].role) {
+    switch (p->loops[loop].role == RV_ROWS && t.lanes == RV_NONE ? RV_LANES : p->loops[loop].role) {
     case RV_UNROLLED: return (is_float_sum ? 3 : 1) * PER_LANE;
     case RV_LANES:
         if (part->folding.op == RV_MUL || part->folding.ways == 1) return 0.8;
@@ -169,11 +169,11 @@ static double choose_for_reduction(const costing *c, int loop) {
     rv_planner *p = c->p;
     const rv_draft_loop *draft = &p->drafts[loop];
     tiling outside = tiling_of(p, p->loops[loop].outer);
-    const bool allowed[] = {
-        [RV_ONE_BY_ONE] = !draft->must_unroll,
-        [RV_LANES] = !draft->must_unroll && draft->may_be_lanes && outside.lanes == RV_NONE,
-        [RV_ROWS] = !draft->must_unroll && draft->may_be_rows && outside.lanes != RV_NONE && outside.rows == RV_NONE,
-        [RV_UNROLLED] = draft->must_unroll || (draft->may_unroll && draft->length <= UNROLLED_FOLD)};
+    const bool allowed[] = {[RV_ONE_BY_ONE] = !draft->must_unroll,
+                            [RV_LANES] = !draft->must_unroll && draft->may_be_lanes && outside.lanes == RV_NONE,
+                            [RV_ROWS] = !draft->must_unroll && draft->may_be_rows && outside.rows == RV_NONE,
+                            [RV_UNROLLED] =
+                                draft->must_unroll || (draft->may_unroll && draft->length <= UNROLLED_FOLD)};
     double least = INFINITY;
     rv_role best = RV_ONE_BY_ONE;
     for (int role = 0; role < RV_COUNT(allowed); role++) {

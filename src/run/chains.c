@@ -95,17 +95,21 @@ static rv_dtype class_for(const translator *t, const rv_instruction *own) {
     return RV_ANY;
 }
 
-/* Whether a float sum runs down rows that are each multiplied by one number. */
+/* Whether a float sum is of a product that it can take by itself: along the lanes of two runs, or down rows that are
+ * each multiplied by one number. */
 static bool weighs(const translator *t, const rv_instruction *fold) {
-    if (fold->kind != RV_TOTAL_IS || !fold->folding.ways || t->routine->loops[fold->loop].role != RV_ROWS) return false;
+    if (fold->kind != RV_TOTAL_IS || !fold->folding.ways) return false;
     const rv_instruction *product = &t->instructions[fold->in[0]];
     rv_extent extent = working_extent(t, fold);
     if (product->kind != RV_MAP_IS || product->rule->op != RV_MUL || t->usages[fold->in[0]].uses != 1 ||
+        extent.lanes == t->none || t->routine->loops[extent.lanes].role != RV_LANES ||
         t->sizes[t->routine->loops[extent.lanes].extent] < SHORTEST_WEIGHED_ROW)
         return false;
     int a = extent_of(t, t->instructions[product->in[0]].loops).lanes,
         b = extent_of(t, t->instructions[product->in[1]].loops).lanes;
-    return (a == extent.lanes && b == extent.rows) || (b == extent.lanes && a == extent.rows);
+    if (fold->loop == extent.lanes) return fold->folding.ways == 16 && a == extent.lanes && b == extent.lanes;
+    return fold->loop == extent.rows &&
+           ((a == extent.lanes && b == extent.rows) || (b == extent.lanes && a == extent.rows));
 }
 
 static void come_after(translator *t, int number, int input) {

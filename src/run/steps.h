@@ -199,7 +199,7 @@ rv_step_function rv_loop_step, rv_serial_step, rv_load_step, rv_copying_load_ste
 /* links.c */
 rv_step_function rv_chain_step, rv_recurring_step, rv_output_step;
 /* totals.c */
-rv_step_function rv_begin_step, rv_accumulate_step, rv_weigh_step, rv_finish_step, rv_scan_step;
+rv_step_function rv_begin_step, rv_accumulate_step, rv_weigh_step, rv_dot_step, rv_finish_step, rv_scan_step;
 /* pass.c */
 rv_step_function rv_fetch_step;
 

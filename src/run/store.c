@@ -11,7 +11,7 @@
 #include "run/stream.h"
 #include "run/transfer.h"
 
-enum { AT_ONCE = 8192, LONG_ROW = 256 };
+enum { AT_ONCE = 16384, LONG_ROW = 256 };
 
 static bool has_long_runs(const rv_ctx *cx, const rv_array *x) {
     rv_stream stream;

@@ -39,6 +39,11 @@ static void fold_along(rv_runner *runner, const rv_step *begin, rv_patch patch) 
     if (is_at_once(runner, total)) {
         sums->whole_rows[reducer->input](result_of(runner, begin), reducer->result, patch.data, patch.rows,
                                          patch.columns, patch.row_step, total->ways);
+    } else if (total->folding.ways && patch.position % 16) {
+        /* Only a loop of rows has such tiles, and then there is one total. */
+        for (int64_t i = 0; i < patch.columns; i++)
+            ((double *)state.values)[(patch.position + i) % total->ways] +=
+                reducer->input == RV_F32 ? ((const float *)patch.data)[i] : ((const double *)patch.data)[i];
     } else if (total->folding.ways) {
         sums->along[reducer->input](state.values, patch.data, patch.rows, patch.columns, patch.row_step, total->ways);
     } else {
@@ -92,6 +97,19 @@ void rv_weigh_step(rv_runner *runner, const rv_step *step) {
                                                   lanes, (in.row_step >> shift) * ways,
                                                   runner->slots[step->in[2]].data + (row << shift), ways);
     }
+}
+
+/* A float sum along the lanes of in[0] times in[2]. */
+void rv_dot_step(rv_runner *runner, const rv_step *step) {
+    const rv_step *begin = &runner->routine->steps[step->in[1]];
+    const rv_reducer *reducer = &begin->total->reducer;
+    rv_slot a = runner->slots[step->in[0]], b = runner->slots[step->in[2]];
+    int shift = rv_width_index(reducer->input);
+    double *totals = is_at_once(runner, begin->total) ? NULL : state_of(runner, begin).values;
+    rv_sum_for(reducer->isa)
+        ->products[reducer->input](totals, result_of(runner, begin), reducer->result, a.data, b.data,
+                                   rv_row_count(runner, step), rv_lane_count(runner, step), a.row_step >> shift,
+                                   b.row_step >> shift);
 }
 
 void rv_accumulate_step(rv_runner *runner, const rv_step *step) {

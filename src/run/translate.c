@@ -255,6 +255,7 @@ static void begin_total(translator *t, int number, int sharers) {
     const rv_instruction *fold = &t->instructions[number];
     rv_extent extent = working_extent(t, fold);
     rv_total *total = add_total(t, fold);
+    if (extent.lanes == fold->loop) total->role = RV_LANES; /* as rows are, where there is nothing else */
     bool is_narrow = extent.lanes != t->none && t->routine->loops[extent.lanes].is_packed;
     rv_isa isa = rv_isa_unless_short(t->cx->isa, is_narrow && !fold->folding.ways && total->role == RV_LANES);
     total->reducer = rv_choose_reducer(isa, fold->folding, t->instructions[fold->in[0]].dtype, fold->dtype,
@@ -304,7 +305,8 @@ static void add_accumulation(translator *t, int number, rv_extent extent) {
     if (t->usages[fold->in[0]].is_weighed) {
         const int *factors = t->instructions[fold->in[0]].in;
         bool is_swapped = extent_of(t, t->instructions[factors[0]].loops).lanes != extent.lanes;
-        rv_step *step = add_step(t, rv_weigh_step, extent, fold->dtype, t->routine->step_of[factors[is_swapped]]);
+        rv_step *step = add_step(t, total->role == RV_LANES ? rv_dot_step : rv_weigh_step, extent, fold->dtype,
+                                 t->routine->step_of[factors[is_swapped]]);
         step->in[1] = t->usages[number].state;
         step->in[2] = t->routine->step_of[factors[!is_swapped]];
         step->lane_bytes = 0;

@@ -71,6 +71,20 @@ static void check_rows(const rv_sum_kernels *sum, rectangle r, int ways, bool fr
     }
 }
 
+static void check_products(const rv_sum_kernels *sum, rectangle r, bool fresh) {
+    double *totals = new_totals(r.rows * 16, fresh), *want = copy_of(totals, r.rows * 16),
+           *sums = new_totals(r.rows, false);
+    for (int64_t row = 0; row < r.rows; row++)
+        for (int64_t k = 0; k < r.columns; k++) {
+            const double product = element(r, row, k) * element(r, 0, k);
+            want[row * 16 + k % 16] += r.dtype == RV_F32 ? (float)product : product;
+        }
+    sum->products[r.dtype](totals, NULL, RV_F64, r.data, r.data, r.rows, r.columns, r.step, 0);
+    assert_memory_equal(totals, want, (size_t)r.rows * 16 * sizeof(double));
+    sum->products[r.dtype](NULL, sums, RV_F64, r.data, r.data, r.rows, r.columns, r.step, 0);
+    for (int64_t row = 0; fresh && row < r.rows; row++) assert_true(sums[row] == settled(want + row * 16, 16));
+}
+
 static void check_columns(const rv_sum_kernels *sum, rectangle r, bool fresh) {
     double *totals = new_totals(r.columns, fresh), *want = copy_of(totals, r.columns);
     for (int64_t row = 0; row < r.rows; row++)
@@ -96,6 +110,7 @@ static void sums_keep_their_order(UNUSED void **state) {
                 for (int k = 0; k < (columns < 14 ? 12 : 4); k++) {
                     rectangle r = random_rectangle(k % 2 ? RV_F32 : RV_F64, *rows, columns);
                     for (int ways = 1; ways <= 16; ways *= 4) check_rows(rv_sum_for(isa), r, ways, k >= 2);
+                    check_products(rv_sum_for(isa), r, k >= 2);
                     check_columns(rv_sum_for(isa), r, k >= 2);
                     unmap_guarded();
                 }

@@ -213,7 +213,8 @@ class Writer:
     def draw_weighted_sum(self, a, x):
         axis = self.axis_of(x)
         shape = [length if i == axis else 1 for i, length in enumerate(x.shape)]
-        return f"sum({a} * {self.new_input(shape, np.dtype('f4'))}, axis={axis})", None
+        weights = self.random.choice([a, self.new_input(shape, np.dtype("f4"))])
+        return f"sum({a} * {weights}, axis={axis})", None
 
     def draw_normalised(self, a, x):
         forms = [

@@ -31,6 +31,7 @@ static int best_across(const rv_chain_link *links, int length, int lane_bits, in
         for (int k = rv_link_arity(links[i].op); k > 0; k--) {
             const rv_link_operand *operand = k == 1 ? &links[i].a : &links[i].b;
             operands++, singles += varies_by_row_alone(operand);
+            if (operand->far && vectors > 2 * GROUP) return DOUBLINGS; /* only that shape prefetches */
             farthest = rv_greater(farthest, row_distance(operand));
         }
     int64_t fewest = INT64_MAX;

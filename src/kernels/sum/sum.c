@@ -64,6 +64,7 @@ const rv_sum_kernels RV_KERNELS(sum) = {
     .along = {[RV_F32] = along_f32, [RV_F64] = along_f64},
     .settle = settle,
     .whole_rows = {[RV_F32] = whole_rows_f32, [RV_F64] = whole_rows_f64},
+    .products = {[RV_F32] = products_f32, [RV_F64] = products_f64},
     .across = {[RV_F32] = across_f32, [RV_F64] = across_f64},
     .across_scaled = {[RV_F32] = across_scaled_f32, [RV_F64] = across_scaled_f64},
 };

@@ -1,5 +1,8 @@
 /* Sums of T. */
 
+/* As many as a vector has totals. */
+typedef T TYPED(part) __attribute__((vector_size(BAND * sizeof(T)), aligned(1), may_alias));
+
 INLINE vf64 TYPED(load_all)(const T *from) {
     return sizeof(T) == 4 ? load_f32_as_f64((const f32 *)from) : *(const vf64 *)from;
 }
@@ -163,6 +166,47 @@ static void TYPED(whole_rows)(void *out, rv_dtype out_dtype, const void *data, i
     }
 }
 
+INLINE void TYPED(add_products)(vf64 *totals, const T *a, const T *b, int64_t columns) {
+    int64_t i = 0;
+    for (; i + 16 <= columns; i += 16) {
+        look_ahead(a + i, 16 * sizeof(T));
+        look_ahead(b + i, 16 * sizeof(T));
+        FULLY_UNROLLED
+        for (int v = 0; v < SIXTEEN; v++) {
+            const TYPED(part) product = ((const TYPED(part) *)(a + i))[v] * ((const TYPED(part) *)(b + i))[v];
+            totals[v] += TYPED(load_all)((const T *)&product);
+        }
+    }
+    /* A product of two f32 is exact in f64, so it rounds to the same. */
+    FULLY_UNROLLED
+    for (int v = 0; v < SIXTEEN; v++, i += BAND) {
+        if (i >= columns) break;
+        const vf64 wide = TYPED(load_some)(a + i, rv_lesser(columns - i, BAND)) *
+                          TYPED(load_some)(b + i, rv_lesser(columns - i, BAND));
+        const TYPED(part) product = __builtin_convertvector(wide, TYPED(part));
+        totals[v] += TYPED(load_some)((const T *)&product, rv_lesser(columns - i, BAND));
+    }
+}
+
+static void TYPED(products)(double *totals, void *out, rv_dtype out_dtype, const void *in, const void *other,
+                            int64_t rows, int64_t columns, int64_t step, int64_t other_step) {
+    for (int64_t top = 0; top < rows; top += BATCH) {
+        const int64_t count = rv_lesser(BATCH, rows - top);
+        f64 fours[4 * BATCH];
+        for (int64_t row = top; row < top + count; row++) {
+            vf64 running[SIXTEEN];
+            FULLY_UNROLLED
+            for (int v = 0; v < SIXTEEN; v++) running[v] = totals ? ((vf64 *)(totals + 16 * row))[v] : splat_f64(-0.0);
+            TYPED(add_products)(running, (const T *)in + row * step, (const T *)other + row * other_step, columns);
+            if (!totals) halve_twice(fours + 4 * (row - top), running);
+            FULLY_UNROLLED
+            for (int v = 0; v < SIXTEEN; v++)
+                if (totals) ((vf64 *)(totals + 16 * row))[v] = running[v];
+        }
+        if (!totals) settle_fours(out, out_dtype == RV_F32, top, fours, count);
+    }
+}
+
 /* Columns that fill `vectors`, the last perhaps in part, keep their totals in registers. */
 INLINE void TYPED(down_strip)(f64 *totals, const T *in, int64_t rows, int64_t columns, int64_t step, int vectors) {
     const int64_t last = (vectors - 1) * BAND, rest = columns - last;
@@ -217,15 +261,14 @@ static void TYPED(across)(double *totals, const void *data, int64_t rows, int64_
 
 INLINE void TYPED(scaled_strip)(f64 *totals, const T *in, int64_t rows, int64_t step, const T *scales,
                                 int64_t scale_step, int vectors) {
-    typedef T part __attribute__((vector_size(BAND * sizeof(T)), aligned(1), may_alias));
     vf64 running[8];
     FULLY_UNROLLED
     for (int v = 0; v < vectors; v++) running[v] = ((vf64 *)totals)[v];
     for (int64_t row = 0; row < rows; row++, in += step) {
-        look_ahead(in + 8 * step, vectors * (int64_t)sizeof(part));
+        look_ahead(in + 8 * step, vectors * (int64_t)sizeof(TYPED(part)));
         FULLY_UNROLLED
         for (int v = 0; v < vectors; v++) {
-            const part product = ((const part *)in)[v] * scales[row * scale_step];
+            const TYPED(part) product = ((const TYPED(part) *)in)[v] * scales[row * scale_step];
             running[v] += TYPED(load_all)((const T *)&product);
         }
     }

@@ -4,8 +4,8 @@
 
 #include "coerce/convert.h"
 #include "coerce/types.h"
-#include "graph/reduce.h"
 #include "graph/view.h"
+#include "run/small_fold.h"
 
 void *rv_fail_empty_fold(rv_ctx *cx, const rv_array *x) {
     return rv_fail(cx, RV_ERROR_VALUE, "an empty fold has no value: got %s", rv_describe(x).text);
@@ -31,7 +31,7 @@ static rv_array *fold_regrouped(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv_
     } else if (!running && (op == RV_MIN || op == RV_MAX) && is_empty_along(x, axis)) {
         return rv_fail_empty_fold(cx, x);
     }
-    return running ? rv_scan_node(cx, x, axis, &fold) : rv_without_axes(cx, rv_reduce_node(cx, x, axes, &fold), axes);
+    return running ? rv_scan_node(cx, x, axis, &fold) : rv_without_axes(cx, rv_reduced(cx, x, axes, &fold), axes);
 }
 
 static rv_array *axis_in_front(rv_ctx *cx, rv_array *x, int axis) {

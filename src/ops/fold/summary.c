@@ -10,10 +10,10 @@
 #include "coerce/list.h"
 #include "coerce/types.h"
 #include "graph/bounds.h"
-#include "graph/reduce.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"
 #include "ops/search/ordering.h"
+#include "run/small_fold.h"
 
 #include <math.h>
 
@@ -59,7 +59,7 @@ static rv_array *replace(rv_ctx *cx, rv_array *x, rv_array *mask, double number)
 }
 
 static rv_array *fold_by(rv_ctx *cx, rv_op op, rv_array *x, uint64_t axes, rv_dtype dtype) {
-    return rv_reduce_node(cx, x, axes, &(rv_fold){op, .dtype = dtype});
+    return rv_reduced(cx, x, axes, &(rv_fold){op, .dtype = dtype});
 }
 
 static int64_t count_along(const rv_array *x, uint64_t axes) {
@@ -102,7 +102,7 @@ static rv_array *variance(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skip
 }
 
 static rv_array *extreme_of_numbers(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes) {
-    rv_array *extreme = rv_reduce_node(cx, x, axes, &(rv_fold){summaries[summary].op, x->dtype, .skipnan = true});
+    rv_array *extreme = rv_reduced(cx, x, axes, &(rv_fold){summaries[summary].op, x->dtype, .skipnan = true});
     /* An infinite extreme may have had no number behind it. */
     return replace(cx, extreme, fold_by(cx, RV_AND, rv_is_nan(cx, x), axes, RV_BOOL), NAN);
 }
@@ -111,7 +111,7 @@ static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array
     rv_array *extreme = rv_computed(cx, extreme_of_numbers(cx, summary, x, axes));
     if (rv_to_bool(cx, rv_any(cx, rv_is_nan(cx, extreme), RV_ALL_AXES)))
         return rv_fail(cx, RV_ERROR_VALUE, "skipnan leaves an empty list in %s", rv_describe(x).text);
-    return rv_reduce_node(cx, rv_eq(cx, x, extreme), axes, &(rv_fold){RV_MAX, RV_I64, .position = true});
+    return rv_reduced(cx, rv_eq(cx, x, extreme), axes, &(rv_fold){RV_MAX, RV_I64, .position = true});
 }
 
 static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes, bool skipnan,
@@ -122,10 +122,10 @@ static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, ui
         x = summary == RV_MEAN ? average(cx, x, axes, skipped, 0) : variance(cx, x, axes, skipped, ddof);
         return rv_cast(cx, summary == RV_STD ? rv_sqrt(cx, x) : x, fold.dtype);
     }
-    if (!skipnan) return rv_reduce_node(cx, x, axes, &fold);
+    if (!skipnan) return rv_reduced(cx, x, axes, &fold);
     if (summary == RV_MIN_OF || summary == RV_MAX_OF) return extreme_of_numbers(cx, summary, x, axes);
     if (fold.position) return position_among_numbers(cx, summary, x, axes);
-    return rv_reduce_node(cx, replace(cx, x, rv_is_nan(cx, x), summaries[summary].neutral), axes, &fold);
+    return rv_reduced(cx, replace(cx, x, rv_is_nan(cx, x), summaries[summary].neutral), axes, &fold);
 }
 
 /* Sets a bit for each axis that the options name. */

@@ -8,9 +8,9 @@
 static rv_array *call(rv_ctx *cx, const char *name, rv_call_site site, rv_array *const *args) {
     rv_frame frame = rv_enter_transparently(cx, name);
     if (!rv_all_present(cx, args, site.count)) return rv_leave(cx, frame, NULL);
-    cx->recording = true;
     bool numeric = true;
     for (int i = 0; i < site.count; i++) numeric &= rv_is_numeric(args[i]);
+    cx->recording |= !numeric;
     return rv_leave(cx, frame, (numeric ? rv_call_on_numbers : rv_call_on_lists)(cx, &site, args));
 }
 

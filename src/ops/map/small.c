@@ -19,7 +19,7 @@ static inline rv_dtype result_if_alike(const rv_rule *rule, const rv_array *a) {
 
 rv_array *rv_combine_alike(rv_ctx *cx, const rv_rule *rule, const rv_array *a, const rv_array *b) {
     if (rv_failed(cx) || !a || !b || !a->contiguous || !b->contiguous) return NULL;
-    if (a->rank != b->rank || !rv_is_small(cx, a->size)) return NULL;
+    if (a->rank != b->rank || !rv_is_small_run(cx, a->size)) return NULL;
     for (int i = 0; i < a->rank; i++)
         if (a->shape[i] != b->shape[i]) return NULL;
     rv_map_kernel *kernel = kernel_if_alike(cx->isa, rule, a, b);
@@ -59,12 +59,13 @@ static inline const void *as_run(rv_isa isa, const rv_array *x, rv_dtype dtype, 
     block gathered;
     const void *run = x->data;
     int64_t count = x->size;
-    if (!x->contiguous || (count != result->size && count != 1)) {
+    bool is_gathered = !x->contiguous || (count != result->size && count != 1);
+    if (is_gathered) {
         void *place = x->dtype == dtype ? spare : &gathered;
         gather(isa, x, result, place);
         run = place, count = result->size;
     }
-    if (x->dtype == dtype && count == result->size) return run == x->data ? run : spare;
+    if (x->dtype == dtype && count == result->size) return is_gathered ? (const void *)spare : x->data;
     const rv_convert_kernels *converts = rv_convert_for(isa);
     if (rv_must_fit(dtype, x->dtype) && !converts->fits(dtype, run, x->dtype, count)) return NULL;
     spare->words[0] = 0;
@@ -99,18 +100,46 @@ __attribute__((noinline)) static rv_array *new_broadcast(rv_ctx *cx, rv_dtype dt
     return rv_is_small(cx, rv_product(shape.sizes, shape.rank)) ? rv_new(cx, dtype, shape.rank, shape.sizes) : NULL;
 }
 
+/* Operands that are each a run of the working dtype, or a single number, which is repeated just once. */
+__attribute__((noinline)) static bool run_in_blocks(rv_isa isa, const rv_rule *rule, rv_types types,
+                                                    rv_array *const *args, const rv_array *result) {
+    rv_map_kernel *kernel = types.working == types.common ? rv_kernel_of(rule, isa, types.working) : NULL;
+    block spare[3];
+    const void *in[3];
+    bool has_singles = false;
+    for (int i = 0; kernel && i < rule->arity; i++) {
+        has_singles |= args[i]->size == 1;
+        in[i] = args[i]->size > 1 ? args[i]->data
+                                  : as_run(isa, args[i], types.working, &(rv_array){.size = RV_SMALL}, &spare[i]);
+        if (!in[i]) return false;
+    }
+    for (int64_t done = 0, count = 0; kernel && done < result->size; done += count) {
+        count = has_singles ? rv_lesser(RV_SMALL, result->size - done) : result->size;
+        if (kernel(result->data + done * rv_width(types.result), in, count)) return false;
+        for (int i = 0; i < rule->arity; i++)
+            if (args[i]->size > 1) in[i] = (const char *)in[i] + count * rv_width(types.working);
+    }
+    return kernel;
+}
+
 rv_array *rv_compute_small(rv_ctx *cx, const rv_rule *rule, rv_types types, rv_array *const *args) {
     const rv_array *widest = args[0];
+    bool are_small = true, are_runs = rule->op != RV_WHERE, is_covered = true;
     for (int i = 0; i < rule->arity; i++) {
-        if (!rv_is_dense(args[i]) || !args[i]->size || !rv_is_small(cx, args[i]->size)) return NULL;
-        if (args[i]->rank > widest->rank) widest = args[i];
+        if (!rv_is_dense(args[i]) || !args[i]->size) return NULL;
+        are_small &= rv_is_small(cx, args[i]->size);
+        are_runs &= args[i]->contiguous && (args[i]->size == 1 || args[i]->dtype == types.working);
+        if (args[i]->rank > widest->rank || (args[i]->rank == widest->rank && args[i]->size > widest->size))
+            widest = args[i];
     }
-    bool is_covered = true;
     for (int i = 0; i < rule->arity; i++)
         is_covered &= args[i] == widest || args[i]->size == 1 || rv_same_shape(args[i], widest);
+    if (!are_small && !(are_runs && is_covered && rv_is_small_run(cx, widest->size))) return NULL;
     rv_array *result = is_covered ? rv_new(cx, types.result, widest->rank, widest->shape)
                                   : new_broadcast(cx, types.result, args, rule->arity);
-    if (!result || !run_kernel(cx->isa, rule, types, args, result, result->data)) return NULL;
+    if (!result || !(are_small ? run_kernel(cx->isa, rule, types, args, result, result->data)
+                               : run_in_blocks(cx->isa, rule, types, args, result)))
+        return NULL;
     result->weak = types.weak;
     return result;
 }

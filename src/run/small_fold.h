@@ -1,0 +1,6 @@
+#pragma once
+
+#include "graph/reduce.h"
+
+/* rv_reduce_node, but the rows of a small array go straight to the kernel, with the same result. */
+rv_array *rv_reduced(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold);
