@@ -60,6 +60,13 @@ rv_array *rv_index_node(rv_ctx *cx, int64_t length) {
     return x;
 }
 
+rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_array *const *arguments, int count) {
+    rv_array *cells[5] = {x};
+    for (int i = 0; i < count; i++) cells[1 + i] = arguments[i];
+    rv_node like = {RV_CAST_NODE, .shortcut = shortcut};
+    return x ? rv_new_node(cx, &like, x->dtype, x->rank, x->shape, cells, 1 + count, 0) : NULL;
+}
+
 void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored) {
     rv_array *owner = rv_share(stored->cell_count ? stored->cells[0] : stored);
     for (int i = 0; i < node->rank; i++) node->strides[i] = stored->strides[i];

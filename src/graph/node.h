@@ -43,6 +43,9 @@ typedef struct rv_total_fault {
     rv_dtype dtype;
 } rv_total_fault;
 
+/* Gives an array straight from stored arguments: see rv_shortcut_node. */
+typedef rv_array *rv_shortcut(rv_ctx *cx, rv_array *const *arguments);
+
 typedef struct rv_node {
     rv_node_kind kind;
     const rv_rule *rule;
@@ -51,7 +54,8 @@ typedef struct rv_node {
     rv_bounds bounds;
     rv_folding folding;
     int axis;
-    int64_t block; /* of a reduction: how many elements each result takes, or 0 for the whole axis */
+    int64_t block;         /* of a reduction: how many elements each result takes, or 0 for the whole axis */
+    rv_shortcut *shortcut; /* of a cast, whose cells after its operand are then the arguments */
 
     bool can_fault; /* it may, and has not yet been seen not to */
     bool is_total;  /* its fault is a sum's or a product's, and its details are an rv_total_fault */
@@ -100,6 +104,10 @@ rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank,
 rv_array *rv_input_node(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape);
 /* 0 to length - 1, in i64. */
 rv_array *rv_index_node(rv_ctx *cx, int64_t length);
+
+/* The node x, with a quicker way to the same bits, which is taken if x is computed whole and for its own sake. The
+ * arguments, at most four, are stored arrays. Nothing in x may fault. */
+rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_array *const *arguments, int count);
 
 /* Turns a node into a view of `stored`, which has its shape and dtype. */
 void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored);

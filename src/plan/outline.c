@@ -106,7 +106,7 @@ static int add(outliner *walk, rv_array *x) {
     rv_outline *outline = walk->outline;
     if (walk->is_full) return 0;
     if (rv_is_node(x) && !rv_first_visit(walk->cx, x)) return rv_node_of(x)->part;
-    int operands[RV_MOST_PIECES], count = rv_is_node(x) ? (int)x->cell_count : 0;
+    int operands[RV_MOST_PIECES], count = !rv_is_node(x) ? 0 : rv_node_of(x)->shortcut ? 1 : (int)x->cell_count;
     for (int i = 0; i < count; i++) operands[i] = add(walk, x->cells[i]);
     walk->is_full |= rv_greater(outline->part_count, outline->node_count) == walk->capacity ||
                      outline->word_count > walk->capacity * WORDS_PER_PART;

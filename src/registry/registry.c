@@ -8,7 +8,7 @@ extern const rv_row_group rv_arrange_rows;
 extern const rv_row_group rv_select_rows;
 extern const rv_row_group rv_search_rows;
 extern const rv_row_group rv_linalg_rows;
-extern const rv_row_group rv_model_rows;
+extern const rv_row_group rv_image_rows;
 
 const rv_row_group *const rv_families[] = {
     &rv_elementwise_rows, /* ops/map/rows.c */
@@ -17,7 +17,7 @@ const rv_row_group *const rv_families[] = {
     &rv_select_rows,      /* ops/select/rows.c */
     &rv_search_rows,      /* ops/search/rows.c */
     &rv_linalg_rows,      /* ops/linalg/rows.c */
-    &rv_model_rows,       /* ops/model/rows.c */
+    &rv_image_rows,       /* ops/image/rows.c */
 };
 const int rv_family_count = RV_COUNT(rv_families);
 

@@ -50,6 +50,11 @@ static rv_array *compute_nodes(rv_ctx *cx, rv_array *const *nodes, int count, rv
     int source_count = 0;
     for (int i = 0; i < count; i++) {
         rv_array *source = source_of(nodes[i]);
+        if (rv_is_node(source) && rv_node_of(source)->shortcut) {
+            rv_array *array = rv_node_of(source)->shortcut(cx, source->cells + 1);
+            if (!array) return NULL;
+            rv_become(cx, source, array);
+        }
         if (rv_is_node(source) && !rv_is_node_of(source, RV_RESHAPE_NODE)) sources[source_count++] = source;
         if (!rv_is_computable(nodes[i])) return rv_fail_without_input(cx, nodes[i]);
     }

@@ -43,9 +43,9 @@ def is_plain_resize(inputs, attributes):
     x, _, scales, *_ = inputs
     lengths = np.take(x.shape, attributes.get("axes", range(x.ndim)))
     return (
-        attributes["mode"] in (b"nearest", b"linear")
+        attributes["mode"] in (b"nearest", b"linear", b"cubic")
         and attributes.get("coordinate_transformation_mode", b"half_pixel") in ALIGNS
-        and not attributes.keys() & {"antialias", "nearest_mode", "keep_aspect_ratio_policy"}
+        and not attributes.keys() & {"exclude_outside", "cubic_coeff_a", "nearest_mode", "keep_aspect_ratio_policy"}
         and (scales is None or not np.any(lengths * scales % 1))
     )
 
@@ -55,9 +55,8 @@ def test_resize(inputs, attributes, outputs):
     axes = attributes.get("axes", list(range(inputs[0].ndim)))
     sizes = [outputs[0].shape[axis] for axis in axes]
     align = ALIGNS[attributes.get("coordinate_transformation_mode", b"half_pixel")]
-    check(
-        ravel.eval(f"resize(x, {sizes}, {axes}, '{attributes['mode'].decode()}', '{align}')", x=inputs[0]), outputs[0]
-    )
+    antialias = bool(attributes.get("antialias"))
+    check(ravel.resize(inputs[0], sizes, axes, attributes["mode"].decode(), align, antialias), outputs[0])
 
 
 @cases("NonMaxSuppression")

@@ -1,4 +1,4 @@
-/* Kernels for the work around a model: resizing, colour, quantisation and box overlaps. */
+/* Kernels for images and detections, where a plan would be several times slower. */
 #pragma once
 
 #include "kernels/dispatch.h"
@@ -15,16 +15,22 @@ typedef struct rv_tap_group {
     int16_t weights[2 * RV_TAP_LANES]; /* not negative */
 } rv_tap_group;
 
-/* One output of a resized axis: two source positions and their weights. */
-typedef struct rv_blend {
-    int64_t low, high;
-    double low_weight, high_weight;
-} rv_blend;
+/* Bits after the point. Weights have Pillow's, and colours as many as let every sum fit an i32. */
+enum { RV_WEIGHT_BITS = 22, RV_COLOUR_BITS = 21 };
+enum { RV_WEIGHED_RUN = 64 };
 
-/* What each chroma adds to a colour, and luma's part in all three: (y - black) * gain. */
-typedef struct rv_yuv_matrix {
-    float black, gain, red_v, green_u, green_v, blue_u;
-} rv_yuv_matrix;
+/* Colour i is its sum of these times the samples, and its offset, shifted and saturated. u[0] and v[2] are 0. */
+typedef struct rv_colouring {
+    int32_t y, u[3], v[3], offset[3];
+} rv_colouring;
+
+/* One or two rows that share their chroma. */
+typedef struct rv_yuv_rows {
+    uint8_t *rgb[2];
+    const uint8_t *y[2], *u, *v;
+    int rows;
+    bool half_width; /* a chroma sample serves two pixels of each */
+} rv_yuv_rows;
 
 enum { RV_BOX_LANES = 8 };
 
@@ -39,7 +45,7 @@ typedef struct rv_box {
     int64_t label;
 } rv_box;
 
-typedef struct rv_model_kernels {
+typedef struct rv_image_kernels {
     /* Two rows at once, which may be the same. Each group writes RV_TAP_LANES sums, and the next group may overwrite
      * the unused ones. */
     void (*tap_bytes)(int32_t *const out[2], const uint8_t *const rows[2], const rv_tap_group *groups, int64_t count);
@@ -47,23 +53,12 @@ typedef struct rv_model_kernels {
      * the divisor is under 2^30, and the results are bytes. */
     void (*blend_bytes)(uint8_t *out, const int32_t *a, const int32_t *b, int32_t weight_a, int32_t weight_b,
                         int32_t divisor, int64_t count);
-    /* For f32 and then f64: out[i] = out[i] * weight_out + b[i] * weight_b. */
-    void (*blend_runs[2])(void *out, const void *b, double weight_out, double weight_b, int64_t count);
-    /* For f32 and then f64: one pixel for each blend of the pixels in `in`. */
-    void (*blend_pixels[2])(void *out, const void *in, const rv_blend *blends, int64_t count, int64_t channels);
+    /* The weighted sum of `taps` runs that lie end to end, rounded and saturated. Each has at least RV_WEIGHED_RUN. */
+    void (*weigh_bytes)(uint8_t *out, const uint8_t *in, const int32_t *weights, int64_t taps, int64_t count);
 
-    /* Each byte twice. */
-    void (*double_bytes)(uint8_t *out, const uint8_t *in, int64_t count);
-    /* The planes y, u and v to the planes red, green and blue. */
-    void (*yuv_to_rgb)(uint8_t *const rgb[3], const uint8_t *const yuv[3], const rv_yuv_matrix *matrix, int64_t count);
-
-    /* round(x / scale) + offset, with NaN rounding to 0. */
-    void (*quantize)(float *out, const float *x, const float *scale, const float *offset, bool ties_away,
-                     int64_t count);
-    /* (q - zero_point) * scale, with the exact difference rounded to f32. */
-    void (*dequantize)(float *out, const int32_t *q, const float *scale, const int32_t *zero_point, int64_t count);
+    void (*yuv_to_rgb)(const rv_yuv_rows *rows, const rv_colouring *colouring, int64_t count);
 
     /* Whether the intersection over union of `box` and any box of its label exceeds `iou`, which is not negative. */
     bool (*overlaps)(const rv_box *box, const rv_box_group *groups, int64_t count, double iou);
-} rv_model_kernels;
-RV_DECLARE_KERNELS(model)
+} rv_image_kernels;
+RV_DECLARE_KERNELS(image)

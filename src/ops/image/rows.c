@@ -21,15 +21,20 @@ static rv_array *resize(rv_match *call) {
     if (chosen.count != sizes.rank)
         return rv_fail(call->cx, RV_ERROR_SHAPE, "sizes has length %d, but axes has length %d; name one axis per size",
                        sizes.rank, chosen.count);
-    rv_resize_options options = {call->args[2] ? chosen.axes : NULL,
-                                 rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", NULL}),
-                                 rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
+    rv_resize_options options = {
+        .axes = call->args[2] ? chosen.axes : NULL,
+        .mode = rv_arg_choice(call, 3, (const char *[]){"linear", "nearest", "cubic", "area", "lanczos", NULL}),
+        .align = rv_arg_choice(call, 4, (const char *[]){"halfPixel", "corners", "asymmetric", NULL})};
+    if (call->args[5]) options.antialias = rv_arg_flag(call, 5) ? RV_ANTIALIAS_ON : RV_ANTIALIAS_OFF;
+    if (call->args[6])
+        options.like = RV_LIKE_PILLOW + rv_arg_choice(call, 6, (const char *[]){"pillow", "opencv", "torch", NULL});
     return rv_resize(call->cx, call->args[0], sizes, &options);
 }
 
 static rv_array *yuv_to_rgb(rv_match *call) {
     rv_yuv_range range = rv_arg_choice(call, 3, (const char *[]){"limited", "full", NULL});
-    return rv_yuv_to_rgb(call->cx, call->args[0], call->args[1], call->args[2], range);
+    rv_yuv_matrix matrix = rv_arg_choice(call, 4, (const char *[]){"bt601", "bt709", "bt2020", NULL});
+    return rv_yuv_to_rgb_with(call->cx, call->args[0], call->args[1], call->args[2], range, matrix);
 }
 
 #define GROUP "Around a model"
@@ -51,17 +56,19 @@ static const rv_row rows[] = {
       "kept box of its class exceeds iou.",
       "nms([[0, 0, 4, 4], [0, 0, 4, 5]], [0.6, 0.9], 0.5)", "[1]"},
      .adapter = nms},
-    {{"resize", GROUP, "x, sizes, axes=null, mode=\"linear\", align=\"halfPixel\"",
-      "ONNX's Resize without antialiasing, in the same dtype. Without axes, x is [h, w] or [h, w, channels]. The mode "
-      "is \"linear\" or \"nearest\"; align is "
-      "\"halfPixel\", \"corners\" or \"asymmetric\".",
+    {{"resize", GROUP, "x, sizes, axes=null, mode=\"linear\", align=\"halfPixel\", antialias=null, like=null",
+      "An image at another size, in the same dtype. Without axes, x is [h, w] or [h, w, channels]. The mode is "
+      "\"linear\", \"nearest\", \"cubic\", \"area\" or \"lanczos\"; align is \"halfPixel\", \"corners\" or "
+      "\"asymmetric\". The rules are ONNX's, or with like those of \"pillow\", \"opencv\" or \"torch\". Only Pillow's "
+      "antialias by default.",
       "resize([[0, 8]], [1, 4])", "[[0, 2, 6, 8]]"},
      .adapter = resize},
-    {{"yuvToRgb", GROUP, "y, u, v, range=\"limited\"",
-      "A camera frame as u8 [h, w, 3] by BT.601, in \"limited\" or \"full\" range. u and v are full or half size along "
-      "each axis.",
+    {{"yuvToRgb", GROUP, "y, u, v, range=\"limited\", matrix=\"bt601\"",
+      "A camera frame as u8 [h, w, 3], from \"limited\" or \"full\" range, by \"bt601\", \"bt709\" or \"bt2020\". u "
+      "and "
+      "v are full or half size along each axis.",
       "[y, uv] = cast([[[235]], [[128]]], 'u8'); yuvToRgb(y, uv, uv)", "[[[255, 255, 255]]]"},
      .adapter = yuv_to_rgb},
 };
 
-const rv_row_group rv_model_rows = {rows, RV_COUNT(rows)};
+const rv_row_group rv_image_rows = {rows, RV_COUNT(rows)};

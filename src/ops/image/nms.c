@@ -7,7 +7,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
-#include "kernels/model.h"
+#include "kernels/image.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,7 +124,7 @@ static void file_box(cell *into, const rv_box *box) {
     group->label[lane] = box->label;
 }
 
-static bool keep_unless_overlapped(const rv_model_kernels *kernels, grid *kept, const rv_box *box, double iou) {
+static bool keep_unless_overlapped(const rv_image_kernels *kernels, grid *kept, const rv_box *box, double iou) {
     patch crossed = patch_of(kept, box);
     for (int64_t y = crossed.top; y <= crossed.bottom; y++)
         for (int64_t x = crossed.left; x <= crossed.right; x++) {
@@ -143,7 +143,7 @@ static rv_array *suppress(rv_ctx *cx, const rv_box *boxes, rv_array *scores, dou
     int64_t *indices = rv_scratch(cx, scores->size, sizeof *indices), count = 0;
     for (int64_t i = 0; i < scores->size && count < limit && rv_proceed(cx); i++) {
         indices[count] = ((const int64_t *)ranked->data)[i];
-        count += keep_unless_overlapped(rv_model_for(cx->isa), &kept, &boxes[indices[count]], iou);
+        count += keep_unless_overlapped(rv_image_for(cx->isa), &kept, &boxes[indices[count]], iou);
     }
     return rv_failed(cx) ? NULL : rv_from(cx, indices, RV_I64, RV_DIMS(count));
 }

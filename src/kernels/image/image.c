@@ -1,11 +1,9 @@
-/* Kernels for the work around a model. Those that give bytes work on four vectors of 32-bit lanes at a time, and pack
+/* Those kernels that give bytes work on four vectors of 32-bit lanes at a time, and pack
  * them into one. A run's last step overlaps the one before it, and a run shorter than a step goes through a buffer. */
-#include "kernels/model.h"
+#include "kernels/image.h"
 
-#include "kernels/isa/model.h"
-#include "kernels/simd.h"
-
-#include <math.h>
+#include "kernels/isa/image.h"
+#include "kernels/isa/shuffle.h"
 
 enum { STEP = VECTOR_BYTES };
 
@@ -80,73 +78,23 @@ static void blend_bytes(u8 *out, const i32 *a, const i32 *b, i32 weight_a, i32 w
     memcpy(out, bytes, count);
 }
 
-#define T f32
-#include "kernels/model_blend.inc"
-#define T f64
-#include "kernels/model_blend.inc"
-
-static void double_bytes(u8 *out, const u8 *in, i64 count) {
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) out[2 * i] = out[2 * i + 1] = in[i];
-}
-
-static void yuv_steps(u8 *const rgb[3], const u8 *const yuv[3], rv_yuv_matrix matrix, i64 count) {
-    /* The half makes truncation round. Below zero it does not, but those values saturate. */
-    vf32 luma_offset = splat_f32(0.5F - matrix.black * matrix.gain);
+static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64 count) {
     for (i64 start = 0; start < count; start += STEP) {
         i64 at = step_within(start, count);
-        vi32 red[4], green[4], blue[4];
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            i64 lane = at + i * LANES(i32);
-            vf32 luma = fma_f32(to_floats(load_u8_as_i32(yuv[0] + lane)), splat_f32(matrix.gain), luma_offset);
-            vf32 u = to_floats(load_u8_as_i32(yuv[1] + lane) - 128), v = to_floats(load_u8_as_i32(yuv[2] + lane) - 128);
-            red[i] = truncated(fma_f32(v, splat_f32(matrix.red_v), luma));
-            green[i] = truncated(fma_f32(u, splat_f32(matrix.green_u), fma_f32(v, splat_f32(matrix.green_v), luma)));
-            blue[i] = truncated(fma_f32(u, splat_f32(matrix.blue_u), luma));
+        vi32 sums[4];
+        FULLY_UNROLLED
+        for (int i = 0; i < 4; i++) sums[i] = splat_i32(1 << (RV_WEIGHT_BITS - 1));
+        for (i64 k = 0; k < taps; k++) {
+            FULLY_UNROLLED
+            for (int i = 0; i < 4; i++) sums[i] += load_u8_as_i32(in + k * count + at + i * LANES(i32)) * weights[k];
         }
-        *(vu8 *)(rgb[0] + at) = narrow_i32_to_u8(red);
-        *(vu8 *)(rgb[1] + at) = narrow_i32_to_u8(green);
-        *(vu8 *)(rgb[2] + at) = narrow_i32_to_u8(blue);
+        FULLY_UNROLLED
+        for (int i = 0; i < 4; i++) sums[i] >>= RV_WEIGHT_BITS;
+        *(vu8 *)(out + at) = narrow_i32_to_u8(sums);
     }
 }
 
-static void yuv_to_rgb(u8 *const rgb[3], const u8 *const yuv[3], const rv_yuv_matrix *matrix, i64 count) {
-    if (count >= STEP) {
-        yuv_steps(rgb, yuv, *matrix, count);
-        return;
-    }
-    u8 in[3][STEP] = {{0}}, out[3][STEP];
-    for (int plane = 0; plane < 3; plane++) memcpy(in[plane], yuv[plane], count);
-    yuv_steps((u8 *[]){out[0], out[1], out[2]}, (const u8 *[]){in[0], in[1], in[2]}, *matrix, STEP);
-    for (int plane = 0; plane < 3; plane++) memcpy(rgb[plane], out[plane], count);
-}
-
-INLINE f32 zero_if_nan(f32 x) { return x == x ? x : 0; }
-
-static void quantize(f32 *out, const f32 *x, const f32 *scale, const f32 *offset, bool ties_away, i64 count) {
-    /* A half would carry the float just below a half up to 1. */
-    const f32 almost_half = 0x1.fffffep-2F;
-    if (ties_away) {
-#pragma omp simd
-        for (i64 i = 0; i < count; i++) {
-            f32 steps = x[i] / scale[i];
-            out[i] = zero_if_nan(truncf(steps + copysignf(almost_half, steps))) + offset[i];
-        }
-    } else {
-#pragma omp simd
-        for (i64 i = 0; i < count; i++) out[i] = zero_if_nan(rintf(x[i] / scale[i])) + offset[i];
-    }
-}
-
-/* The difference may not fit i32, but those of the upper and lower halves do, and are exact in f32. */
-static void dequantize(f32 *out, const i32 *q, const f32 *scale, const i32 *zero_point, i64 count) {
-#pragma omp simd
-    for (i64 i = 0; i < count; i++) {
-        i32 upper = (q[i] >> 16) - (zero_point[i] >> 16), lower = (q[i] & 0xffff) - (zero_point[i] & 0xffff);
-        out[i] = ((f32)upper * 0x1p16F + (f32)lower) * scale[i];
-    }
-}
+#include "kernels/image/colour.inc"
 
 static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
     vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
@@ -169,14 +117,10 @@ static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f
     return false;
 }
 
-const rv_model_kernels RV_KERNELS(model) = {
+const rv_image_kernels RV_KERNELS(image) = {
     .tap_bytes = tap_bytes,
     .blend_bytes = blend_bytes,
-    .blend_runs = {blend_runs_f32, blend_runs_f64},
-    .blend_pixels = {blend_pixels_f32, blend_pixels_f64},
-    .double_bytes = double_bytes,
+    .weigh_bytes = weigh_bytes,
     .yuv_to_rgb = yuv_to_rgb,
-    .quantize = quantize,
-    .dequantize = dequantize,
     .overlaps = overlaps,
 };

@@ -1,16 +1,16 @@
 /* Resizing a u8 image in one pass, in exact integers. Each source row that is needed is first resized across, by a
  * table of byte shuffles that serves any scale and channel count. Two such rows are then blended into a result row, and
  * kept for the next. Nothing is rounded until then. */
-#include "ops/model/resize.h"
+#include "ops/image/resize_bytes.h"
 
 #include "graph/view.h"
-#include "kernels/model.h"
+#include "kernels/image.h"
 #include "run/reader.h"
 
 #include <string.h>
 
 typedef struct byte_resize {
-    const rv_model_kernels *kernels;
+    const rv_image_kernels *kernels;
     rv_reader *source;
     uint8_t *out;
     int64_t source_rows, source_bytes, out_bytes; /* of one image, and of one row */
@@ -115,7 +115,7 @@ rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *
     shape[axis + 1] = across->length;
     rv_array *out = rv_new(cx, RV_U8, x->rank, shape);
     if (!out) return NULL;
-    byte_resize job = {.kernels = rv_model_for(cx->isa),
+    byte_resize job = {.kernels = rv_image_for(cx->isa),
                        .out = (uint8_t *)out->data,
                        .source_rows = x->shape[axis],
                        .source_bytes = x->shape[axis + 1] * channels,

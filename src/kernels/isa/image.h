@@ -1,7 +1,10 @@
-/* The one step of resizing that needs a byte shuffle: a group's weighted pairs, out of the same window of two rows. */
+/* What images need of each instruction set:
+ *
+ *     tap_windows    a group's weighted pairs, out of the same window of two rows
+ *     pack_by_16     as narrow_i32_to_u8, but each 16 bytes come from the same 16 bytes of the four vectors */
 #pragma once
 
-#include "kernels/model.h"
+#include "kernels/image.h"
 #include "kernels/simd.h"
 
 #if defined(RV_ISA_avx2) || defined(RV_ISA_avx512)
@@ -39,3 +42,15 @@ INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const 
 }
 
 #endif
+
+INLINE vu8 pack_by_16(const vi32 wide[4]) {
+#if defined(RV_ISA_avx512)
+    return (vu8)_mm512_packus_epi16(_mm512_packs_epi32((__m512i)wide[0], (__m512i)wide[1]),
+                                    _mm512_packs_epi32((__m512i)wide[2], (__m512i)wide[3]));
+#elif defined(RV_ISA_avx2)
+    return (vu8)_mm256_packus_epi16(_mm256_packs_epi32((__m256i)wide[0], (__m256i)wide[1]),
+                                    _mm256_packs_epi32((__m256i)wide[2], (__m256i)wide[3]));
+#else
+    return narrow_i32_to_u8(wide);
+#endif
+}

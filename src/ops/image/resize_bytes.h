@@ -1,0 +1,14 @@
+/* Resizing stored bytes with kernels. They give the bits of resize_axis.h, several times as fast. */
+#pragma once
+
+#include "ops/image/taps.h"
+
+enum { RV_MAX_BYTE_CHANNELS = 8 };
+
+/* For a u8 `x` with its rows along `axis`, its pixels along the next, and no more channels than that after them. */
+bool rv_can_resize_bytes(const rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
+rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
+
+/* One axis, by rv_whole_weights. */
+bool rv_can_filter_bytes(const rv_array *x, int axis);
+rv_array *rv_filter_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_filter *filter, const int32_t *weights);

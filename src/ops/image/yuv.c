@@ -1,0 +1,172 @@
+/* A camera frame to RGB, in fixed point. As a graph it converts only the pixels that are read. A whole frame from
+ * stored planes takes a shortcut through the kernel, a block of two rows at a time. */
+#include <ravel/model.h>
+
+#include "array/scope.h"
+#include "coerce/convert.h"
+#include "graph/arrange.h"
+#include "graph/view.h"
+#include "kernels/image.h"
+#include "kernels/move.h"
+#include "ops/image/formula.h"
+#include "run/reader.h"
+
+#include <math.h>
+
+static int32_t fixed(double x) { return (int32_t)lround(x * (1 << RV_COLOUR_BITS)); }
+
+/* Limited range has luma from 16 to 235, and chroma from 16 to 240. */
+static rv_colouring colouring_of(rv_yuv_range range, rv_yuv_matrix matrix) {
+    static const double reds[] = {0.299, 0.2126, 0.2627}, blues[] = {0.114, 0.0722, 0.0593};
+    double red = reds[matrix], blue = blues[matrix], green = 1 - red - blue;
+    bool limited = range == RV_LIMITED_RANGE;
+    double chroma_gain = limited ? 255.0 / 224 : 1;
+    double red_v = 2 * (1 - red) * chroma_gain, blue_u = 2 * (1 - blue) * chroma_gain;
+    rv_colouring by = {.y = fixed(limited ? 255.0 / 219 : 1),
+                       .u = {0, fixed(-blue_u * blue / green), fixed(blue_u)},
+                       .v = {fixed(red_v), fixed(-red_v * red / green), 0}};
+    for (int i = 0; i < 3; i++) by.offset[i] = fixed(0.5) - (limited ? 16 * by.y : 0) - 128 * (by.u[i] + by.v[i]);
+    return by;
+}
+
+typedef struct plane {
+    rv_reader *reader;
+    int64_t width;
+    bool half_height, half_width;
+} plane;
+
+typedef struct conversion {
+    rv_isa isa;
+    const rv_colouring *colouring;
+    plane planes[3];
+    int64_t height;
+    int rows; /* that share their chroma */
+    bool half_width;
+    char *out;
+} conversion;
+
+/* Where only one chroma plane is half as wide, the kernel is given a sample of it for each pixel. */
+static const uint8_t *read_samples(const conversion *job, int index, int worker, int64_t row, int64_t column,
+                                   int64_t count, uint8_t *room) {
+    const plane *source = &job->planes[index];
+    int64_t start = (row >> source->half_height) * source->width + (column >> source->half_width);
+    const uint8_t *in_place = rv_read_all(source->reader);
+    if (source->half_width) count = rv_divide_up(count, 2);
+    if (source->half_width && !job->half_width) {
+        const uint8_t *samples = rv_read(source->reader, worker, start, count);
+        rv_move_for(job->isa)->weave[0](room, (const void *[]){samples, samples}, 2, count);
+    } else if (in_place) {
+        return in_place + start;
+    } else {
+        rv_read_into(source->reader, worker, start, count, room);
+    }
+    return room;
+}
+
+static void convert_rows(void *state, int64_t begin, int64_t end, int worker) {
+    const conversion *job = state;
+    int64_t width = job->planes[0].width, run = job->half_width ? 2 * RV_BLOCK : RV_BLOCK;
+    _Alignas(RV_ALIGNMENT) uint8_t room[4][2 * RV_BLOCK];
+    for (int64_t top = begin * job->rows; top < end * job->rows; top += job->rows) {
+        const int64_t rows[] = {top, rv_lesser(top + job->rows, job->height) - 1};
+        for (int64_t column = 0; column < width; column += run) {
+            int64_t count = rv_lesser(run, width - column);
+            rv_yuv_rows in = {.u = read_samples(job, 1, worker, top, column, count, room[2]),
+                              .v = read_samples(job, 2, worker, top, column, count, room[3]),
+                              .rows = (int)(rows[1] - top + 1),
+                              .half_width = job->half_width};
+            for (int i = 0; i < in.rows; i++) {
+                in.y[i] = read_samples(job, 0, worker, rows[i], column, count, room[i]);
+                in.rgb[i] = (uint8_t *)job->out + (rows[i] * width + column) * 3;
+            }
+            rv_image_for(job->isa)->yuv_to_rgb(&in, job->colouring, count);
+        }
+    }
+}
+
+/* The arguments are the three planes, and the bytes of an rv_colouring. */
+static rv_array *convert_frame(rv_ctx *cx, rv_array *const *arguments) {
+    int64_t height = arguments[0]->shape[0], width = arguments[0]->shape[1];
+    rv_array *out = rv_new(cx, RV_U8, 3, (int64_t[]){height, width, 3});
+    if (!out) return NULL;
+    conversion job = {cx->isa, (const rv_colouring *)arguments[3]->data, .height = height, .out = out->data};
+    job.rows = arguments[1]->shape[0] < height && arguments[2]->shape[0] < height ? 2 : 1;
+    job.half_width = arguments[1]->shape[1] < width && arguments[2]->shape[1] < width;
+    int64_t items = rv_divide_up(height, job.rows), cost = 3 * width * job.rows;
+    for (int i = 0; i < 3; i++) {
+        const int64_t *shape = arguments[i]->shape;
+        rv_reader *reader = rv_reader_open(cx, arguments[i], RV_U8, rv_workers(cx, items, cost));
+        if (!reader) return NULL;
+        job.planes[i] = (plane){reader, shape[1], shape[0] < height, shape[1] < width};
+    }
+    return rv_parallel(cx, items, cost, convert_rows, &job) ? out : NULL;
+}
+
+/* A sample in i32 for each pixel of `luma`. */
+static rv_array *at_full_size(rv_ctx *cx, rv_array *samples, const rv_array *luma) {
+    for (int axis = 0; samples && axis < 2; axis++) {
+        if (samples->shape[axis] == luma->shape[axis]) continue;
+        rv_array *halves = rv_with_number(cx, &rv_shift_right_rule, rv_index_node(cx, luma->shape[axis]), 1);
+        samples = rv_take_node(cx, samples, halves, axis);
+    }
+    return rv_in_dtype(cx, samples, RV_I32);
+}
+
+static rv_array *graph_of(rv_ctx *cx, rv_array *const planes[3], const rv_colouring *by) {
+    rv_array *luma = rv_with_number(cx, &rv_mul_rule, at_full_size(cx, planes[0], planes[0]), by->y);
+    rv_array *u = at_full_size(cx, planes[1], planes[0]), *v = at_full_size(cx, planes[2], planes[0]), *colours[3];
+    for (int i = 0; i < 3; i++) {
+        rv_array *sum = rv_with_number(cx, &rv_add_rule, luma, by->offset[i]);
+        if (by->u[i]) sum = rv_combined(cx, &rv_add_rule, sum, rv_with_number(cx, &rv_mul_rule, u, by->u[i]));
+        if (by->v[i]) sum = rv_combined(cx, &rv_add_rule, sum, rv_with_number(cx, &rv_mul_rule, v, by->v[i]));
+        sum = rv_in_dtype(cx, rv_with_number(cx, &rv_shift_right_rule, sum, RV_COLOUR_BITS), RV_U8);
+        if (!(colours[i] = rv_expanded(cx, sum, 2, 1))) return NULL;
+    }
+    return rv_pieces_node(cx, colours, 3, 2);
+}
+
+static bool check_planes(rv_ctx *cx, rv_array *const planes[3]) {
+    bool fit = planes[0]->rank == 2 && planes[1]->rank == 2 && planes[2]->rank == 2;
+    for (int i = 1; fit && i < 3; i++) {
+        for (int axis = 0; axis < 2; axis++) {
+            int64_t full = planes[0]->shape[axis], length = planes[i]->shape[axis];
+            fit &= length == full || length == rv_divide_up(full, 2);
+        }
+    }
+    return fit ||
+           rv_fail(cx, RV_ERROR_SHAPE,
+                   "y must be a matrix, and u and v its size or half (rounded up) along each axis; got %s, %s and %s",
+                   rv_describe_shape(planes[0]).text, rv_describe_shape(planes[1]).text,
+                   rv_describe_shape(planes[2]).text);
+}
+
+static rv_array *yuv_to_rgb(rv_ctx *cx, rv_array *planes[3], rv_yuv_range range, rv_yuv_matrix matrix) {
+    if (!rv_all_present(cx, planes, 3)) return NULL;
+    if ((unsigned)range > RV_FULL_RANGE) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a range", (int)range);
+    if ((unsigned)matrix > RV_BT2020) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a matrix", (int)matrix);
+    for (int i = 0; i < 3; i++) {
+        planes[i] = rv_numbers_or_node(cx, planes[i]);
+        if (planes[i] && planes[i]->dtype != RV_U8) planes[i] = rv_fitted(cx, planes[i], RV_U8);
+    }
+    if (rv_failed(cx) || !check_planes(cx, planes)) return NULL;
+    if (planes[0]->size == 0) return rv_new(cx, RV_U8, 3, (int64_t[]){planes[0]->shape[0], planes[0]->shape[1], 3});
+    rv_array *bytes = rv_new_vector(cx, RV_U8, sizeof(rv_colouring));
+    if (!bytes) return NULL;
+    rv_colouring *colouring = (rv_colouring *)bytes->data;
+    *colouring = colouring_of(range, matrix);
+    rv_array *arguments[] = {planes[0], planes[1], planes[2], bytes};
+    if (rv_is_node(planes[0]) || rv_is_node(planes[1]) || rv_is_node(planes[2]) || !rv_may_use_kernel(cx, planes[0]))
+        return graph_of(cx, planes, colouring);
+    if (planes[0]->size <= cx->eager_limit) return convert_frame(cx, arguments);
+    return rv_shortcut_node(cx, graph_of(cx, planes, colouring), convert_frame, arguments, RV_COUNT(arguments));
+}
+
+rv_array *rv_yuv_to_rgb_with(rv_ctx *cx, rv_array *y, rv_array *u, rv_array *v, rv_yuv_range range,
+                             rv_yuv_matrix matrix) {
+    rv_frame frame = rv_enter(cx, "yuvToRgb");
+    return rv_leave(cx, frame, yuv_to_rgb(cx, (rv_array *[]){y, u, v}, range, matrix));
+}
+
+rv_array *rv_yuv_to_rgb(rv_ctx *cx, rv_array *y, rv_array *u, rv_array *v, rv_yuv_range range) {
+    return rv_yuv_to_rgb_with(cx, y, u, v, range, RV_BT601);
+}

@@ -1,0 +1,68 @@
+"""`resize` with `like`, against the library that it names. PyTorch's turn is in tests/extended."""
+
+import cv2
+import numpy as np
+import pytest
+import ravel
+from pictures import as_graph, assert_near, noise, per_channel, random_cases
+from PIL import Image
+
+PILLOW = {"nearest": 0, "lanczos": 1, "linear": 2, "cubic": 3, "area": 4}
+OPENCV = {"nearest": 0, "linear": 1, "cubic": 2, "area": 3, "lanczos": 4}
+DTYPES = [np.uint8, np.uint16, np.float32]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("mode", PILLOW)
+def test_like_pillow(mode, dtype):
+    for x, sizes in random_cases(1, 60, dtype, 150):
+        want = per_channel(lambda p, s=sizes: np.asarray(Image.fromarray(p).resize(s[::-1], PILLOW[mode])), x)
+        got = ravel.resize(x, sizes, mode=mode, like="pillow")
+        assert_near(got, want, dtype, levels=int(dtype == np.uint16 and mode != "nearest"))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("mode", OPENCV)
+def test_like_opencv(mode, dtype):
+    for x, sizes in random_cases(2, 60, dtype):
+        want = cv2.resize(x, sizes[::-1], interpolation=OPENCV[mode]).reshape(*sizes, *x.shape[2:])
+        got = ravel.resize(x, sizes, mode=mode, like="opencv")
+        assert_near(got, want, dtype, levels=int(mode != "nearest"), atol=5e-3)
+
+
+@pytest.mark.parametrize("sizes", [[48, 100], [192, 400], [61, 77], [97, 333], [13, 200], [96, 9]])
+@pytest.mark.parametrize("options", ["", ", mode='nearest'", ", mode='cubic', like='torch'", ", like='pillow'"])
+def test_the_graph_gives_the_bits_of_the_kernels(sizes, options):
+    x = noise(np.random.default_rng(3), (96, 205, 3), np.uint8)
+    program = f"resize(x[:, 5:], {sizes}{options})"
+    np.testing.assert_array_equal(as_graph(program, x=x), ravel.eval(program, x=x))
+
+
+@pytest.mark.parametrize("matrix", ["bt601", "bt709", "bt2020"])
+@pytest.mark.parametrize("width", [2, 130, 2201])
+def test_colour_matrices(matrix, width):
+    red, blue = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}[matrix]
+    luma = np.array([red, 1 - red - blue, blue])
+    encode = np.array([luma * 219, ([0, 0, 1] - luma) / (1 - blue) * 112, ([1, 0, 0] - luma) / (1 - red) * 112]) / 255
+    x = noise(np.random.default_rng(4), (3, 5, width), np.uint8)
+    full = np.stack([x[0], *x[1:, ::2, ::2].repeat(2, 1).repeat(2, 2)[:, :5, :width]], -1)
+    program = f"yuvToRgb(x[0], x[1, ::2, ::2], x[2, ::2, ::2], matrix='{matrix}')"
+    got = ravel.eval(program, x=x)
+    assert_near(got, ((full - [16, 128, 128]) @ np.linalg.inv(encode).T).clip(0, 255), np.uint8, levels=0.5002)
+    np.testing.assert_array_equal(as_graph(program, x=x), got)
+
+
+def test_a_frame_resizes_alike_whether_or_not_it_is_stored():
+    frame = noise(np.random.default_rng(5), (360, 400), np.uint8)
+    convert = "yuvToRgb(f[:240], f[240:, ::2], f[240:, 1::2])"
+    got = ravel.eval(f"resize({convert}[:, 30:300], [23, 31])", f=frame)
+    np.testing.assert_array_equal(got, ravel.resize(np.asarray(ravel.eval(convert, f=frame))[:, 30:300], [23, 31]))
+
+
+@pytest.mark.parametrize("mode", ["linear", "cubic", "area", "lanczos"])
+def test_a_nan_spoils_only_its_neighbours(mode):
+    x = np.ones(300, np.float32)
+    x[150] = np.nan
+    got = np.asarray(ravel.resize(x, [70], axes=[0], mode=mode, antialias=True))
+    assert np.isnan(got[35])
+    np.testing.assert_allclose(np.delete(got, range(32, 39)), 1, rtol=1e-6)
