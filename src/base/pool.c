@@ -1,8 +1,8 @@
 /* Sizes are rounded up to a class: multiples of 64 bytes up to 1 KB, then eight classes to each doubling. A freed block
  * waits in its class's list. Three rules keep the lists near what the program has used of late, and a loop that repeats
  * settles under all of them:
- * - A large request takes any block of less than twice its size, so varying sizes share a few blocks.
- * - If there is none, the new block replaces a slightly smaller one from an earlier tick, so growing sizes leave no
+ * - A request of over 1 KB takes any block of less than twice its size, so varying sizes share a few blocks.
+ * - If there is none, a new large block replaces a slightly smaller one from an earlier tick, so growing sizes leave no
  * trail.
  * - Blocks that lie unused for long are freed. If that proves hasty, the pool waits twice as long from then on.
  * When the lists would pass their limit even so, they are emptied. */
@@ -28,6 +28,7 @@
 enum { HUGE_PAGE = 2 << 20, STAGGER = 2048, DEFAULT_POOL_LIMIT = 256 << 20 };
 
 enum {
+    TINY = 1 << 10,   /* these have few classes, which any loop soon meets */
     LARGE = 16 << 10, /* all the smaller classes together hold little */
     NEAR_CLASSES = 7, /* the eighth is twice the size */
     FIRST_PATIENCE = 128,
@@ -167,9 +168,8 @@ static void *allocate_within_limit(rv_pool *pool, size_t bytes) {
     return atomic_load(&pool->heap->bytes) + bytes > pool->memory_limit ? NULL : allocate_block(pool->heap, bytes);
 }
 
-/* NULL if there is no block that a large request may have. Near the memory limit, none may be wasted. */
+/* NULL if there is no block that a request may have. Near the memory limit, none may be wasted. */
 static void *take_near(rv_pool *pool, int class) {
-    if (++pool->large_takes == TAKES_PER_TICK) rv_pool_tick(pool);
     int reach = atomic_load(&pool->heap->bytes) < pool->memory_limit / 2 ? NEAR_CLASSES : 0;
     for (int i = class; i <= class + reach; i++)
         if (pool->free[i]) return unlink_block(pool, &pool->free[i]);
@@ -192,10 +192,11 @@ __attribute__((noinline)) static void *take_slowly(rv_pool *pool, size_t bytes) 
     int class = size_class(&rounded);
     if (bytes > pool->limit) {
         rounded = bytes; /* it will never be pooled */
-    } else if (bytes >= LARGE) {
+    } else if (bytes > TINY) {
+        if (bytes >= LARGE && ++pool->large_takes == TAKES_PER_TICK) rv_pool_tick(pool);
         void *near = take_near(pool, class);
         if (near) return near;
-        make_way_for(pool, class);
+        if (bytes >= LARGE) make_way_for(pool, class);
     }
     void *block = allocate_within_limit(pool, rounded);
     if (!block && pool->held) {
