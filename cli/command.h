@@ -22,6 +22,7 @@ typedef struct command {
 
 /* Each of these reports a failure through the context, and returns the exit status that applies if there was none. */
 int run_program(rv_ctx *cx, const command *line);
+int run_explain(rv_ctx *cx, const command *line);
 int run_prompt(rv_ctx *cx, const command *line);
 int run_info(rv_ctx *cx, const command *line);
 int run_diff(rv_ctx *cx, const command *line);

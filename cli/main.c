@@ -13,9 +13,8 @@ static const struct {
     action *run;
     int least, most; /* operands after the name */
 } subcommands[] = {
-    {"info", "FILE...", run_info, 1, INT32_MAX},
-    {"diff", "A B [--rtol R] [--atol A]", run_diff, 2, 2},
-    {"convert", "IN OUT", run_convert, 2, 2},
+    {"info", "FILE...", run_info, 1, INT32_MAX}, {"diff", "A B [--rtol R] [--atol A]", run_diff, 2, 2},
+    {"convert", "IN OUT", run_convert, 2, 2},    {"explain", "EXPR [NAME=FILE]...", run_explain, 0, INT32_MAX},
     {"help", "[FUNCTION]", run_help, 0, 1},
 };
 
@@ -43,7 +42,7 @@ static int run(rv_ctx *cx, command *line) {
     if (line->help) print_help(cx, NULL);
     if (line->version || line->help) return 0;
     action *chosen = choose_action(cx, line);
-    if (chosen != run_program && (line->output || line->repeats || line->script_count))
+    if (chosen != run_program && (line->output || line->repeats || (line->script_count && chosen != run_explain)))
         complain(cx, "-o, -f and --time go with a program");
     if (chosen != run_diff && line->has_tolerance) complain(cx, "--rtol and --atol go with diff");
     return rv_error(cx) == RV_OK ? chosen(cx, line) : EXIT_ERROR;

@@ -14,7 +14,7 @@ _ravel() {
                      --skip-empty-rows --skip --row-names --keep-totals --skip-totals
                      --separator --encoding --as-stored --help --version"
         elif ((COMP_CWORD == 1)); then
-            choices="info diff convert help"
+            choices="explain info diff convert help"
         fi
         ;;
     esac

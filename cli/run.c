@@ -203,3 +203,26 @@ int run_program(rv_ctx *cx, const command *line) {
     if (rv_error(cx) == RV_ERROR_SYNTAX && !are_several) explain_source(cx, line);
     return 0;
 }
+
+static rv_array *evaluate_job(rv_ctx *cx, rv_array *const *args, int count, void *job) {
+    (void)args, (void)count;
+    return evaluate(cx, job);
+}
+
+int run_explain(rv_ctx *cx, const command *line) {
+    if (!line->script_count && !line->operand_count) {
+        complain(cx, "usage: ravel explain EXPR [NAME=FILE]..., or with -f SCRIPT");
+        return EXIT_ERROR;
+    }
+    bool are_several = line->script_count > 1;
+    rv_fn *program =
+        are_several ? NULL : rv_compile(cx, line->script_count ? read_script(cx, line->scripts[0]) : line->operands[0]);
+    call job = prepare_call(cx, program, load_inputs(cx, line, line->script_count ? 0 : 1));
+    for (int i = 0; are_several && i < line->script_count; i++)
+        job.sources[i] = read_named_script(cx, line->scripts[i]);
+    rv_fn *f = are_several ? rv_callback(cx, evaluate_job, &job, NULL) : program;
+    const char *words = rv_to_string(cx, rv_explain(cx, f, job.names, job.values, program ? job.count : 0));
+    if (words) puts(words);
+    if (rv_error(cx) == RV_ERROR_SYNTAX && !are_several) explain_source(cx, line);
+    return 0;
+}

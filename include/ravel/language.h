@@ -21,6 +21,16 @@ RV_API rv_array *rv_call_named(rv_ctx *cx, rv_fn *f, const char *const *names, r
 /* As rv_call, with the last pass writing straight into `out`. Shape and dtype are checked first, and nothing is cast;
  * a later fault, such as an overflow, leaves the contents unspecified. */
 RV_API rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, rv_buffer *out);
+/* The same for a function that returns a record, with a buffer for each of its fields. The arguments may view them. */
+typedef struct rv_field_buffer {
+    const char *name;
+    rv_buffer *buffer;
+} rv_field_buffer;
+RV_API rv_status rv_call_into_record(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count,
+                                     const rv_field_buffer *outputs, int output_count);
+/* Calls f(state, ...args), and releases `state`, a kept or shared value, even on failure. If nothing else holds that, a
+ * lambda assigns to its parts in place, with no copy. */
+RV_API rv_array *rv_call_consuming(rv_ctx *cx, rv_fn *f, rv_array *state, rv_array *const *args, int count);
 
 /* Runs a program on a record of variables (NULL is none). `assigned`, if given, gets them back with its assignments, or
  * NULL after an error. Passing that to the next call makes a session, in which lambdas see later assignments too. */

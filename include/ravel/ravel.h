@@ -20,10 +20,12 @@
 #include <ravel/buffer.h>
 #include <ravel/context.h>
 #include <ravel/dlpack.h>
+#include <ravel/elements.h>
 #include <ravel/elementwise.h>
 #include <ravel/extend.h>
 #include <ravel/fold.h>
 #include <ravel/function.h>
+#include <ravel/fuse.h>
 #include <ravel/language.h>
 #include <ravel/linalg.h>
 #include <ravel/map.h>

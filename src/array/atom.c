@@ -42,8 +42,13 @@ int rv_compare_strings(const rv_array *a, const rv_array *b) {
 
 rv_kind rv_kind_of(const rv_array *value) { return !value ? RV_NULL : rv_is_node(value) ? RV_NUMERIC : value->kind; }
 rv_dtype rv_dtype_of(const rv_array *value) { return value ? value->dtype : RV_ANY; }
-const void *rv_data(const rv_array *value) { return value && rv_is_dense(value) ? value->data : NULL; }
-const int64_t *rv_strides(const rv_array *value) { return value && rv_is_dense(value) ? value->strides : NULL; }
+
+static bool has_memory(const rv_array *value) {
+    return value && (!rv_is_node(value) || rv_reveal(value)) && rv_is_dense(value);
+}
+
+const void *rv_data(const rv_array *value) { return has_memory(value) ? value->data : NULL; }
+const int64_t *rv_strides(const rv_array *value) { return has_memory(value) ? value->strides : NULL; }
 
 int64_t rv_length(const rv_array *value) {
     if (!value) return 0;

@@ -3,9 +3,15 @@
 
 #include <string.h>
 
+bool rv_reveal(const rv_array *value) {
+    rv_ctx *cx = value->user;
+    if (!cx || !cx->fusion || cx->computing) return true;
+    cx->fusion->reveal(cx, (rv_array *)value);
+    return !value->pending;
+}
+
 rv_array *rv_share(rv_array *value) {
-    if (value) atomic_fetch_add_explicit(&value->references, 1, memory_order_relaxed);
-    return value;
+    return value && value->pending && !rv_reveal(value) ? NULL : rv_reference(value);
 }
 
 /* Drops a reference, and returns whether it was the last. */
@@ -71,7 +77,7 @@ rv_array *rv_adopt(rv_ctx *cx, rv_array *value) {
     return value;
 }
 
-rv_array *rv_own(rv_ctx *cx, rv_array *value) { return rv_adopt(cx, rv_share(value)); }
+rv_array *rv_own(rv_ctx *cx, rv_array *value) { return rv_adopt(cx, rv_reference(value)); }
 
 static void pop(rv_ctx *cx) { rv_recycle(cx, cx->owned[--cx->owned_count].value); }
 
@@ -80,7 +86,7 @@ rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result) {
     if (cx->owned_count > frame.mark && cx->owned[cx->owned_count - 1].value == result) {
         cx->owned_count--;
     } else {
-        rv_share(result);
+        rv_reference(result);
     }
     while (cx->owned_count > frame.mark) pop(cx);
     rv_step_out(cx, frame);
@@ -96,30 +102,35 @@ static rv_array *concluded(rv_ctx *cx, rv_frame frame, rv_array *result) {
     rv_frame inside = {frame.mark, .callers_mode = RV_INNER_FRAME, .function = cx->function};
     result = rv_adopt(cx, rv_leave_holding(cx, inside, result));
     cx->evaluator->conclude(cx, result, frame.recording, frame.callers_mode != RV_INNER_FRAME);
+    if (cx->fusion && frame.recording && frame.callers_mode != RV_INNER_FRAME) cx->fusion->secure(cx, result);
     return result;
 }
 
 __attribute__((noinline)) static rv_array *leave_slowly(rv_ctx *cx, rv_frame frame, rv_array *result) {
     if (!cx) return NULL;
-    if (has_loose_ends(cx, frame, result)) result = concluded(cx, frame, result);
+    if (has_loose_ends(cx, frame, result) || cx->observer) result = concluded(cx, frame, result);
+    if (cx->observer && result && !result->pending && cx->function && !frame.function)
+        cx->observer->see_result(cx, result);
     return rv_adopt(cx, rv_leave_holding(cx, frame, result));
 }
 
 rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result) {
     /* Most frames own just their result. */
     if (rv_failed(cx) || cx->owned_count != frame.mark + (size_t)(result != NULL) ||
-        (result && cx->owned[frame.mark].value != result) || has_loose_ends(cx, frame, result))
+        (result && cx->owned[frame.mark].value != result) || has_loose_ends(cx, frame, result) || cx->observer)
         return leave_slowly(cx, frame, result);
     rv_step_out(cx, frame);
     return result;
 }
 
 void rv_begin(rv_ctx *cx) {
+    rv_catch_up(cx);
     if (cx) cx->scope++;
 }
 
 rv_status rv_end(rv_ctx *cx) {
     if (!cx) return RV_ERROR_MEMORY;
+    rv_catch_up(cx);
     if (cx->scope == 0) {
         rv_fail(cx, RV_ERROR_VALUE, "rv_end has no rv_begin to match");
         return cx->status;

@@ -68,6 +68,14 @@ rv_array *rv_leave(rv_ctx *cx, rv_frame frame, rv_array *result);
  */
 rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result);
 
+/* rv_share for code that may run outside any frame, and does not want a node computed. Takes NULL. */
+static inline rv_array *rv_reference(rv_array *value) {
+    if (value) atomic_fetch_add_explicit(&value->references, 1, memory_order_relaxed);
+    return value;
+}
+/* Computes a pending value, if it is the user's code that asks, inside rv_fuse. False if that fails. */
+bool rv_reveal(const rv_array *value);
+
 /* Gives the current frame a reference of its own to `value`, and returns it. */
 rv_array *rv_own(rv_ctx *cx, rv_array *value);
 /* The same with the caller's own reference, which is dropped on failure. */

@@ -183,11 +183,12 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
         holder->holds_arrays |= value->rank > 0;
         holder->pending |= value->pending;
+        if (value->pending && holder->kind == RV_RECORD) holder->user = cx;
     }
     if (holder->kind == RV_FUNCTION || is_enclosed(holder)) enclose(value);
     holder->borrowed |= value->borrowed;
     rv_array *old = holder->cells[index];
-    holder->cells[index] = rv_share(value);
+    holder->cells[index] = rv_reference(value);
     if (old) rv_recycle(cx, old);
     return true;
 }

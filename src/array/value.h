@@ -41,7 +41,7 @@ struct rv_array {
     rv_array **cells; /* counted references, or NULL ones */
     int64_t cell_count;
     void (*release)(void *user);
-    void *user;
+    void *user; /* for `release`. A node or a record that is pending has its context here. */
 };
 
 /* The product of a shape, or -1 with an error if its rank or a size is out of range. */

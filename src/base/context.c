@@ -75,10 +75,18 @@ void rv_raise(rv_ctx *cx, rv_status status, const char *message) {
     rv_fail(cx, status == RV_OK ? RV_ERROR_CALLBACK : status, "%s", copy);
 }
 
-rv_status rv_error(const rv_ctx *cx) { return cx ? cx->status : RV_ERROR_MEMORY; }
-const char *rv_message(const rv_ctx *cx) { return cx ? cx->message : "out of memory: there is no context"; }
+rv_status rv_error(const rv_ctx *cx) {
+    rv_catch_up(cx);
+    return cx ? cx->status : RV_ERROR_MEMORY;
+}
+
+const char *rv_message(const rv_ctx *cx) {
+    rv_catch_up(cx);
+    return cx ? cx->message : "out of memory: there is no context";
+}
 
 void rv_clear(rv_ctx *cx) {
+    rv_catch_up(cx);
     if (cx) cx->status = RV_OK;
 }
 

@@ -24,6 +24,19 @@ typedef struct rv_evaluator {
     void (*conclude)(rv_ctx *cx, rv_array *result, bool is_recorded, bool is_outermost);
 } rv_evaluator;
 
+/* A call of rv_fuse that is under way, in which the user's own code holds nodes. */
+typedef struct rv_fusion {
+    struct rv_fusion *outer;
+    void (*reveal)(rv_ctx *cx, rv_array *value);  /* computes it, or with NULL looks for the faults so far */
+    void (*secure)(rv_ctx *cx, rv_array *result); /* ends each of the user's calls. The result may be NULL. */
+    bool has_written;                             /* to a buffer */
+} rv_fusion;
+
+/* The start of an rv_plan_observer (run/observer.h). */
+typedef struct rv_observer {
+    void (*see_result)(rv_ctx *cx, const rv_array *result); /* of cx->function, if that has been computed */
+} rv_observer;
+
 struct rv_ctx {
     rv_status status;
     rv_isa isa;
@@ -47,6 +60,8 @@ struct rv_ctx {
     int unchecked_count, unchecked_capacity;
     struct rv_plan_cache *plans;
     const struct rv_supplier *supplier; /* of compiled passes, or NULL: see run/supplier.h */
+    rv_fusion *fusion;                  /* or NULL */
+    rv_observer *observer;              /* or NULL */
 
     int threads;
     struct rv_crew *crew; /* the worker threads, once started */
@@ -78,6 +93,11 @@ static inline void rv_call_returned(rv_ctx *cx) {
     cx->computing = true;
 }
 static inline void rv_call_out(rv_ctx *cx) { cx->computing = false; }
+
+/* Before the user's code learns whether there is an error, or changes who will hear of one. */
+static inline void rv_catch_up(const rv_ctx *cx) {
+    if (cx && cx->fusion && !cx->computing) cx->fusion->reveal((rv_ctx *)cx, NULL);
+}
 
 /* Memory from the pool, 64-byte aligned; NULL with an error. Values and rv_scratch are built on it. */
 void *rv_allocate(rv_ctx *cx, size_t bytes);

@@ -11,6 +11,7 @@
 #include "run/compute.h"
 #include "run/store.h"
 
+#include <ravel/elements.h>
 #include <ravel/elementwise.h>
 #include <string.h>
 
@@ -227,6 +228,19 @@ rv_array *rv_from(rv_ctx *cx, const void *elements, rv_dtype dtype, rv_dims shap
 rv_array *rv_contiguous(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "contiguous");
     return rv_leave(cx, frame, rv_given(cx, x) && rv_is_dense(x) ? rv_as(cx, x, x->dtype) : x);
+}
+
+const void *rv_elements(rv_ctx *cx, rv_array *x, rv_dtype dtype, int64_t *count) {
+    rv_frame frame = rv_enter(cx, "rv_elements");
+    if (rv_given(cx, x) && !rv_is_dense(x))
+        rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(x).text);
+    else if (!rv_failed(cx) && x->dtype != dtype && !rv_is_untyped(x))
+        rv_fail(cx, RV_ERROR_TYPE, "expected %s, but got %s; use cast", rv_dtype_name(dtype), rv_describe(x).text);
+    /* A bool that is borrowed may be any byte, but one of C's may not. */
+    bool is_any_byte = !rv_failed(cx) && dtype == RV_BOOL && x->borrowed;
+    rv_array *rows = rv_leave(cx, frame, rv_failed(cx) ? NULL : rv_as(cx, x, is_any_byte ? RV_U8 : x->dtype));
+    if (count) *count = rows ? rows->size : 0;
+    return rows ? rows->data : NULL;
 }
 
 static rv_array *bitcast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {

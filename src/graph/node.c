@@ -26,6 +26,7 @@ rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank,
     x->dtype = dtype;
     x->size = size;
     x->pending = true;
+    x->user = cx;
     for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = 0;
 
     rv_node *node = rv_node_of(x);
@@ -37,7 +38,6 @@ rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank,
     node->number = ++cx->nodes_made;
     node->name = cx->function;
     node->place = cx->place;
-    node->cx = cx;
     for (int i = 0; i < count; i++) {
         if (!rv_put(cx, x, i, operands[i])) return NULL;
         take_from_operand(x, operands[i]);

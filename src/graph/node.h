@@ -69,7 +69,6 @@ typedef struct rv_node {
     int64_t work;             /* the elements of the largest array or node in those chains */
     int64_t number;           /* nodes are numbered as they are made, which is the order of their faults */
     const char *name, *place; /* for messages. The place is only compared, since its program may be gone. */
-    rv_ctx *cx;
 
     uint64_t visit; /* for a walk over the graph, with what it found here */
     union {

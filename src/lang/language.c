@@ -2,8 +2,9 @@
 #include "array/describe.h"
 #include "lang/machine.h"
 #include "ops/buffer.h"
-#include "run/supplier.h"
+#include "run/explain.h"
 #include "run/faults.h"
+#include "run/supplier.h"
 
 #include <string.h>
 
@@ -185,6 +186,47 @@ rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, r
     cx->supplier = supplier;
     rv_leave(cx, frame, NULL);
     return rv_error(cx);
+}
+
+rv_status rv_call_into_record(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_field_buffer *outputs,
+                              int output_count) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *result = invoke(cx, f, NULL, args, count);
+    if (result) {
+        rv_buffers_receive(cx, outputs, output_count, result);
+        rv_settle_faults(cx);
+        blame_result(cx, f);
+    }
+    rv_leave(cx, frame, NULL);
+    return rv_error(cx);
+}
+
+rv_array *rv_call_consuming(rv_ctx *cx, rv_fn *f, rv_array *state, rv_array *const *args, int count) {
+    rv_frame frame = rv_enter(cx, NULL);
+    bool is_valid = rv_check_function(cx, f) && rv_present(cx, state) && rv_all_present(cx, args, count);
+    rv_array **all = is_valid ? rv_scratch(cx, (int64_t)count + 1, sizeof *all) : NULL;
+    if (!all) {
+        rv_recycle(cx, state);
+        return rv_leave(cx, frame, NULL);
+    }
+    for (int i = 0; i <= count; i++) all[i] = i ? rv_share(args[i - 1]) : state;
+    rv_array *result = rv_call_with(cx, f, &(rv_arguments){.values = all, .count = count + 1, .given = all});
+    for (int i = 0; i <= count; i++) rv_recycle(cx, all[i]);
+    return rv_leave(cx, frame, finish(cx, f, result));
+}
+
+static const rv_array *source_of(rv_ctx *cx, const rv_fn *f) {
+    if (rv_is_lambda(f)) f = rv_lambda_run(cx, f).program;
+    return rv_class_of(f) == &rv_program_class ? f->cells[0] : NULL;
+}
+
+rv_array *rv_explain(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array *const *args, int count) {
+    rv_frame frame = rv_enter(cx, NULL);
+    if (!rv_check_function(cx, f) || !rv_all_given(cx, args, count) || !rv_begin_explaining(cx, source_of(cx, f)))
+        return rv_leave(cx, frame, NULL);
+    cx->recording = false;
+    rv_invoke(cx, f, names, args, count);
+    return rv_leave(cx, frame, rv_end_explaining(cx));
 }
 
 rv_array *rv_eval_parsed(rv_ctx *cx, rv_fn *program, const rv_arguments *inputs) {

@@ -130,6 +130,7 @@ rv_fn *rv_parse(rv_ctx *cx, const char *source, bool *is_incomplete) {
 
 rv_fn *rv_parse_with(rv_ctx *cx, const char *source, rv_array *presets) {
     rv_frame frame = rv_enter(cx, NULL);
-    bool ignored = false, is_given = rv_given(cx, source) && (!presets || rv_check_record(cx, presets));
+    bool ignored = false,
+         is_given = rv_given(cx, source) && (!presets || (rv_given(cx, presets) && rv_check_record(cx, presets)));
     return rv_leave(cx, frame, is_given ? parse(cx, source, presets, &ignored) : NULL);
 }

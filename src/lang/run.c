@@ -5,6 +5,7 @@
 #include "graph/faults.h"
 #include "graph/view.h"
 #include "lang/machine.h"
+#include "ops/keep.h"
 #include "ops/map/elementwise.h"
 #include "ops/map/small.h"
 #include "run/faults.h"
@@ -167,6 +168,13 @@ static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) 
     return rv_is_true(cx, *condition) == (step->opcode == RV_DO_SKIP_IF_TRUE);
 }
 
+__attribute__((noinline)) static void unpin(rv_ctx *cx, rv_array **place) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *copy = rv_unpinned(cx, *place);
+    if (copy) rv_hold(cx, place, copy);
+    rv_leave(cx, frame, NULL);
+}
+
 /* Replaces a step's inputs with its result, and returns the new top of the stack. Places above that are NULL. */
 static rv_array **perform(rv_run *run, const rv_stack_step *step, rv_array **top) {
     rv_array **inputs = top - step->inputs;
@@ -182,6 +190,7 @@ static rv_array **perform(rv_run *run, const rv_stack_step *step, rv_array **top
         if (*--top) rv_recycle(run->cx, *top);
     if (rv_calls_variable(step->opcode) && is_finished_with(run, step))
         rv_hold(run->cx, &run->slots[step->operand], NULL);
+    if (result && rv_alone_pins(result) && rv_holders(result) == 1) unpin(run->cx, &result);
     if (rv_leaves_value(step->opcode)) *top++ = result;
     return top;
 }

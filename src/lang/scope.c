@@ -6,6 +6,7 @@
  * each read of one swaps the closed scope in. Values therefore only ever hold older values, and a closed scope never
  * changes, so any thread may call through it. */
 #include "lang/machine.h"
+#include "ops/keep.h"
 
 #include <string.h>
 
@@ -102,9 +103,9 @@ static rv_array *gather_variables(const rv_run *run) {
         if (!run->slots[slot] || !(run->is_session || rv_variables(run->program, run->body)[slot].is_captured))
             continue;
         *next++ = rv_variable_name(run->program, run->body, slot);
-        *next++ = run->slots[slot];
+        *next++ = rv_unpinned(run->cx, run->slots[slot]);
     }
-    return rv_merge_fields(run->cx, pairs, (next - pairs) / 2);
+    return rv_failed(run->cx) ? NULL : rv_merge_fields(run->cx, pairs, (next - pairs) / 2);
 }
 
 /* An argument is older than the scope, so it cannot hold it, and a long chain of functions is not searched again. */

@@ -6,7 +6,9 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "graph/faults.h"
 #include "graph/view.h"
+#include "run/compute.h"
 #include "run/faults.h"
 #include "run/store.h"
 
@@ -106,9 +108,27 @@ static bool check_count(rv_ctx *cx, const rv_array *x, size_t count, int64_t per
                    x->size * per_element, things, count);
 }
 
+static void compute_readers(rv_ctx *cx, const rv_array *target, rv_array *value) {
+    if (rv_is_node(value) && rv_may_overlap(cx, target, value)) rv_compute_unless_faulty(cx, value);
+    for (int64_t i = 0; value->pending && value->kind == RV_RECORD && i < value->size; i++)
+        compute_readers(cx, target, value->cells[i]);
+}
+
+/* Work that was put off must not see the write: faults to look for, and the nodes that a fused callback holds. */
+static void finish_reading(rv_ctx *cx, const rv_array *target) {
+    for (rv_fusion *fusion = cx->fusion; fusion; fusion = fusion->outer) fusion->has_written = true;
+    for (size_t i = 0; cx->fusion && i < cx->owned_count; i++) compute_readers(cx, target, cx->owned[i].value);
+    for (int i = 0; i < cx->unchecked_count; i++) {
+        if (!rv_is_unchecked(cx->unchecked[i]) || !rv_may_overlap(cx, target, cx->unchecked[i])) continue;
+        rv_settle_faults(cx);
+        return;
+    }
+}
+
 /* rv_store for arrays that may share memory. */
 static bool store(rv_ctx *cx, rv_array *target, rv_array *source) {
     if (rv_may_overlap(cx, target, source)) source = rv_copy(cx, source, target->dtype);
+    finish_reading(cx, target);
     return source && rv_store(cx, target, source);
 }
 
@@ -237,17 +257,57 @@ rv_status rv_buffer_load_const_bytes(rv_ctx *cx, rv_buffer *buffer, const void *
 
 bool rv_buffer_is_read_only(const rv_buffer *buffer) { return buffer->read_only; }
 
-static void receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
-    if (!rv_is_node(value) && !rv_given(cx, value)) return;
-    if (value->dtype == rv_buffer_dtype(buffer))
-        copy_in(cx, buffer, value);
-    else
-        rv_fail(cx, RV_ERROR_TYPE, "the result is %s, but the buffer holds %s; use cast", rv_describe(value).text,
-                rv_dtype_name(rv_buffer_dtype(buffer)));
+static bool check_result(rv_ctx *cx, const rv_buffer *buffer, rv_array *value) {
+    if (!rv_given(cx, buffer) || !rv_present(cx, value) || (!rv_is_node(value) && !rv_given(cx, value))) return false;
+    if (value->dtype == rv_buffer_dtype(buffer)) return check_shape(cx, buffer, value);
+    return rv_fail(cx, RV_ERROR_TYPE, "the result is %s, but the buffer holds %s; use cast", rv_describe(value).text,
+                   rv_dtype_name(rv_buffer_dtype(buffer)));
 }
 
 rv_status rv_buffer_receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
     rv_frame frame = rv_enter(cx, "rv_call_into");
-    if (rv_given(cx, buffer) && rv_present(cx, value)) receive(cx, buffer, value);
+    if (check_result(cx, buffer, value)) copy_in(cx, buffer, value);
+    return finish(cx, frame);
+}
+
+static bool check_outputs(rv_ctx *cx, const rv_array *record, const rv_field_buffer *outputs, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!rv_given(cx, outputs[i].name) || !rv_given(cx, outputs[i].buffer)) return false;
+        for (int j = 0; j < i; j++) {
+            if (strcmp(outputs[i].name, outputs[j].name) == 0)
+                return rv_fail(cx, RV_ERROR_VALUE, "the field \"%.60s\" has two buffers", outputs[i].name);
+            if (outputs[i].buffer == outputs[j].buffer)
+                return rv_fail(cx, RV_ERROR_VALUE, "\"%.60s\" and \"%.60s\" have the same buffer", outputs[j].name,
+                               outputs[i].name);
+        }
+    }
+    for (int64_t field = 0; field < record->size; field++) {
+        const char *name = rv_field_name(record, field)->data;
+        int i = 0;
+        while (i < count && strcmp(outputs[i].name, name) != 0) i++;
+        if (i >= count) return rv_fail(cx, RV_ERROR_INDEX, "the result's field \"%.60s\" has no buffer", name);
+    }
+    return true;
+}
+
+static void receive_fields(rv_ctx *cx, rv_array *record, const rv_field_buffer *outputs, int count) {
+    rv_array **values = check_outputs(cx, record, outputs, count) ? rv_scratch(cx, count, sizeof *values) : NULL;
+    for (int i = 0; i < count && !rv_failed(cx); i++) {
+        values[i] = rv_field(cx, record, outputs[i].name);
+        if (values[i] && !check_result(cx, outputs[i].buffer, values[i]))
+            rv_elaborate(cx, ", in the field \"%.60s\"", outputs[i].name);
+    }
+    /* A field must read what the earlier buffers held before the call. */
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i && !rv_failed(cx); j++)
+            if (rv_may_overlap(cx, storage_of(outputs[j].buffer), values[i]))
+                values[i] = rv_copy(cx, values[i], values[i]->dtype);
+    for (int i = 0; i < count && !rv_failed(cx); i++) copy_in(cx, outputs[i].buffer, values[i]);
+}
+
+rv_status rv_buffers_receive(rv_ctx *cx, const rv_field_buffer *outputs, int count, rv_array *record) {
+    rv_frame frame = rv_enter(cx, "rv_call_into_record");
+    if (count < 0) rv_fail(cx, RV_ERROR_VALUE, "a count of %d is negative", count);
+    if (rv_check_record(cx, record) && (!count || rv_given(cx, outputs))) receive_fields(cx, record, outputs, count);
     return finish(cx, frame);
 }

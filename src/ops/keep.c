@@ -1,4 +1,6 @@
-/* Keeping a value: whatever in it is borrowed is copied, and the rest is shared. */
+/* Keeping a value: whatever in it is borrowed or pins a parent is copied, and the rest is shared. */
+#include "ops/keep.h"
+
 #include "array/function.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
@@ -28,14 +30,32 @@ static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
     return copy;
 }
 
+rv_array *rv_unpinned(rv_ctx *cx, rv_array *value) {
+    if (!rv_is_dense(value) || !rv_pins(value)) return value;
+    rv_array *copy = rv_copy(cx, value, value->dtype);
+    if (copy) copy->weak = value->weak, copy->bare = value->bare;
+    return copy;
+}
+
+/* A function has seen to its own variables. */
+static bool holds_a_pin(rv_ctx *cx, const rv_array *value) {
+    if (rv_pins(value)) return true;
+    if (!value->nesting || !rv_proceed(cx)) return false;
+    for (int64_t i = 0; i < value->size; i++)
+        if ((!i || value->cells[i] != value->cells[i - 1]) && holds_a_pin(cx, value->cells[i])) return true;
+    return false;
+}
+
 static rv_array *owned_form(rv_ctx *cx, rv_array *value) {
-    if (!value->borrowed) return value;
-    return rv_is_dense(value) ? rv_unborrowed(cx, value) : with_owned_cells(cx, value);
+    if (!value->borrowed && !holds_a_pin(cx, value)) return value;
+    if (rv_is_dense(value)) return value->borrowed ? rv_unborrowed(cx, value) : rv_unpinned(cx, value);
+    return with_owned_cells(cx, value);
 }
 
 rv_array *rv_keep(rv_ctx *cx, rv_array *value) {
     rv_frame frame = rv_enter(cx, "keep");
-    rv_array *kept = rv_given(cx, value) ? rv_share(owned_form(cx, value)) : NULL;
+    rv_array *owned = rv_given(cx, value) ? owned_form(cx, value) : NULL;
+    rv_array *kept = rv_failed(cx) ? NULL : rv_share(owned);
     rv_leave(cx, frame, NULL);
     return kept;
 }

@@ -4,6 +4,7 @@
 #include "graph/faults.h"
 #include "run/cache.h"
 #include "run/compiled.h"
+#include "run/observer.h"
 
 static rv_memory memory_of(const rv_outline *outline, int part) {
     return (rv_memory){outline->values[part]->data,
@@ -86,6 +87,7 @@ static rv_array *evaluate(rv_ctx *cx, const rv_outline *outline) {
     rv_binding binding = {0};
     if (!(binding.translation = rv_find_translation(cx, outline, &binding.sizes))) return NULL;
     const rv_plan *plan = binding.translation->plan;
+    if (cx->observer) ((rv_plan_observer *)cx->observer)->see_plan(cx, outline, plan, binding.sizes);
     int64_t memory_bytes = plan->stage_count * (int64_t)sizeof(rv_memory);
     rv_array *stored = rv_new_value(cx, RV_NULL, 0, plan->stage_count,
                                     memory_bytes + outline->part_count * (int64_t)sizeof(atomic_bool));

@@ -1,6 +1,7 @@
 /* Runs a pass: sizes its tiles, gives each worker its registers and kept rows, and shares out one loop of each nest. */
 #include "array/scope.h"
 #include "base/threads.h"
+#include "run/observer.h"
 #include "run/steps.h"
 
 #include <string.h>
@@ -116,7 +117,7 @@ void rv_fetch_step(rv_runner *runner, const rv_step *step) {
     fill_rows(runner, step->stage, row);
 }
 
-static int64_t band_rows(const rv_stage *stage, const int64_t *sizes) {
+int64_t rv_band_rows(const rv_stage *stage, const int64_t *sizes) {
     return stage->is_banded ? rv_greater(1, BAND_ELEMENTS / sizes[stage->size]) : 1;
 }
 
@@ -152,7 +153,7 @@ static void size_tiles(const pass_job *job, const rv_routine *routine, rv_loop_s
         const rv_step *step = &routine->steps[i];
         if (step->run != rv_fetch_step) continue;
         int64_t *tile = &loops[step->extent.lanes].tile;
-        if (step->extent.lanes < count) *tile = rv_lesser(*tile, band_rows(&job->plan->stages[step->stage], sizes));
+        if (step->extent.lanes < count) *tile = rv_lesser(*tile, rv_band_rows(&job->plan->stages[step->stage], sizes));
     }
     loops[count] = (rv_loop_state){.end = 1, .tile = 1};
     for (int i = 0; i < count + 1; i++) loops[i].count = loops[i].tile;
@@ -221,7 +222,7 @@ static int64_t lay_out_worker(pass_job *job, char *memory) {
         const int64_t *sizes = job->binding->sizes;
         row_cache cache = {
             .row_bytes =
-                rv_round_up(band_rows(stage, sizes) * sizes[stage->size] * rv_width(stage->dtype), RV_ALIGNMENT) +
+                rv_round_up(rv_band_rows(stage, sizes) * sizes[stage->size] * rv_width(stage->dtype), RV_ALIGNMENT) +
                 RV_ALIGNMENT};
         cache.rows = carve(memory, &used, stage->slots, sizeof(kept_row));
         cache.memory = carve(memory, &used, stage->slots, (size_t)cache.row_bytes);
