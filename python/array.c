@@ -24,6 +24,7 @@ static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *get_strides(PyObject *self, void *Py_UNUSED(closure)) {
+    if (!is_ready(self)) return NULL;
     const rv_array *x = value_of(self);
     return tuple_of(x->strides, rv_is_dense(x) ? x->rank : 0);
 }
@@ -53,25 +54,28 @@ static PyObject *keep(PyObject *self, PyObject *Py_UNUSED(none)) { return apply(
 static PyObject *to_json(PyObject *self, PyObject *Py_UNUSED(none)) { return apply(rv_to_json, self); }
 
 static PyObject *to_list(PyObject *self, PyObject *Py_UNUSED(none)) {
-    session *s = open_session();
+    session *s = is_ready(self) ? open_session() : NULL;
     return s ? close_session_with(s, to_python(s, value_of(self), AS_LISTS)) : NULL;
 }
 
 static PyObject *to_bytes(PyObject *self, PyObject *Py_UNUSED(none)) {
-    session *s = open_session();
+    session *s = is_ready(self) ? open_session() : NULL;
     if (!s) return NULL;
     rv_array *x = rv_contiguous(s->cx, rv_numbers(s->cx, value_of(self)));
     return close_session_with(s, x ? PyBytes_FromStringAndSize(x->data, x->size * rv_width(x->dtype)) : NULL);
 }
 
-static PyObject *to_dlpack(PyObject *self, PyObject *args) { return export_dlpack(value_of(self), false, args); }
+static PyObject *to_dlpack(PyObject *self, PyObject *args) {
+    return is_ready(self) ? export_dlpack(value_of(self), false, args) : NULL;
+}
 
 static rv_array *copy_numbers(rv_ctx *cx, rv_array *x) { return x ? rv_copy(cx, x, x->dtype) : NULL; }
 
 static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
+    view->obj = NULL;
+    if (!is_ready(self)) return -1;
     rv_array *x = value_of(self);
     if (!rv_is_dense(x) || !rv_is_constant(x)) return export_memory(self, x, false, view, flags);
-    view->obj = NULL;
     PyObject *copy = apply(copy_numbers, self);
     int status = copy ? export_memory(self, value_of(copy), false, view, flags) : -1;
     Py_XDECREF(copy);
@@ -89,6 +93,7 @@ static PyObject *binary(rv_op op, PyObject *left, PyObject *right) {
     args[1] = from_python(s, right);
     if (s->error_type == PyExc_TypeError) {
         close_session_with(s, NULL);
+        if (!PyErr_ExceptionMatches(PyExc_TypeError)) return NULL;
         PyErr_Clear();
         Py_RETURN_NOTIMPLEMENTED;
     }
@@ -157,8 +162,9 @@ static PyObject *subscript(PyObject *self, PyObject *key) {
     rv_subscript *subscripts = rv_scratch(s->cx, count, sizeof(rv_subscript));
     for (int i = 0; subscripts && i < count; i++)
         subscripts[i] = subscript_from_python(s, several ? PyTuple_GetItem(key, i) : key);
+    rv_array *x = ((value_object *)self)->recorder ? from_python(s, self) : value_of(self);
     start_work(s);
-    return close_session(s, rv_index(s->cx, value_of(self), subscripts, count));
+    return close_session(s, rv_index(s->cx, x, subscripts, count));
 }
 
 /* The type */
@@ -174,7 +180,8 @@ static PyGetSetDef attributes[] = {
 static PyMethodDef methods[] = {
     {"contiguous", contiguous, METH_NOARGS,
      "The same numbers, aligned and in row-major order. Copies only if it must."},
-    {"keep", keep, METH_NOARGS, "The same value, copied if it views memory that someone else can write."},
+    {"keep", keep, METH_NOARGS,
+     "The same value, copied if it views memory that someone else can write, or a small part of a large array."},
     {"tolist", to_list, METH_NOARGS, "The value as nested lists of Python objects."},
     {"tobytes", to_bytes, METH_NOARGS, "The elements in row-major order."},
     {"_json", to_json, METH_NOARGS, NULL},

@@ -13,16 +13,26 @@ typedef struct buffer_object {
 
 static rv_buffer *buffer_of(PyObject *self) { return ((buffer_object *)self)->buffer; }
 
-/* Ends a call that may have changed the buffer, and returns None. */
-static PyObject *close_write(session *s, PyObject *self) {
+static void renew_view(session *s, PyObject *self) {
     buffer_object *object = (buffer_object *)self;
-    rv_array *view = rv_buffer_array(s->cx, object->buffer), *old = object->view;
+    rv_array *view = rv_buffer_array(s->cx, object->buffer);
     stop_work(s);
+    rv_array *old = object->view;
     if (view) {
         object->view = rv_share(view);
         object->read_only = rv_buffer_is_read_only(object->buffer);
         rv_recycle(s->cx, old);
     }
+}
+
+static void start_write(session *s) {
+    compute_all_waiting(s);
+    start_work(s);
+}
+
+/* Ends a call that may have changed the buffer, and returns None. */
+static PyObject *close_write(session *s, PyObject *self) {
+    renew_view(s, self);
     return close_session_with(s, Py_NewRef(Py_None));
 }
 
@@ -33,7 +43,7 @@ static PyObject *create(PyTypeObject *type, PyObject *positional, PyObject *name
     PyObject *self = PyType_GenericAlloc(type, 0), *done = NULL;
     session *s = self ? open_session() : NULL;
     if (s) {
-        rv_dtype dtype = rv_dtype_named(s->cx, rv_to_string(s->cx, from_python(s, name)));
+        rv_dtype dtype = rv_dtype_named(s->cx, rv_to_string(s->cx, dtype_from_python(s, name)));
         ((buffer_object *)self)->buffer = shape == Py_None
                                               ? rv_buffer_create_dynamic(s->cx, dtype)
                                               : rv_buffer_create_fixed(s->cx, dims_from_python(s, shape), dtype);
@@ -71,7 +81,7 @@ static PyObject *load(PyObject *self, PyObject *object) {
     session *s = open_session();
     if (!s) return NULL;
     rv_array *value = from_python(s, object);
-    start_work(s);
+    start_write(s);
     rv_buffer_load(s->cx, buffer_of(self), value);
     return close_write(s, self);
 }
@@ -97,9 +107,36 @@ static PyObject *receive(PyObject *self, PyObject *args) {
     rv_fn *f = from_python(s, function);
     rv_arguments given = arguments_from_python(s, positional, NULL);
     rv_buffer_array(s->cx, buffer_of(self)); /* holds the memory, even if a signal handler resizes the buffer */
-    start_work(s);
+    start_write(s);
     rv_call_into(s->cx, f, given.values, given.count, buffer_of(self));
     return close_write(s, self);
+}
+
+PyObject *receive_record(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *function = NULL, *positional = NULL, *names = NULL, *buffers = NULL;
+    if (!PyArg_ParseTuple(args, "OO!O!O!", &function, &PyTuple_Type, &positional, &PyTuple_Type, &names, &PyTuple_Type,
+                          &buffers))
+        return NULL;
+    session *s = open_session();
+    if (!s) return NULL;
+    rv_fn *f = from_python(s, function);
+    rv_arguments given = arguments_from_python(s, positional, NULL);
+    int count = (int)PyTuple_Size(buffers);
+    rv_field_buffer *outputs = rv_scratch(s->cx, count, sizeof *outputs);
+    for (int i = 0; i < count && !rv_failed(s->cx); i++) {
+        outputs[i] = (rv_field_buffer){rv_to_string(s->cx, from_python(s, PyTuple_GetItem(names, i))),
+                                       buffer_of(PyTuple_GetItem(buffers, i))};
+        rv_buffer_array(s->cx, outputs[i].buffer);
+    }
+    start_write(s);
+    rv_call_into_record(s->cx, f, given.values, given.count, outputs, count);
+    stop_work(s);
+    /* After a fault, the buffers before it may have moved. */
+    rv_status status = s->cx->status;
+    s->cx->status = RV_OK;
+    for (int i = 0; i < count; i++) renew_view(s, PyTuple_GetItem(buffers, i));
+    if (status != RV_OK) s->cx->status = status;
+    return close_session_with(s, Py_NewRef(Py_None));
 }
 
 static PyMethodDef methods[] = {

@@ -68,7 +68,7 @@ static rv_array *plain_numbers(rv_ctx *cx, PyObject *tuple, int64_t length) {
 static rv_array *list_of_items(session *s, PyObject *tuple, int64_t length, int depth) {
     rv_array *items = rv_new_list(s->cx, length);
     for (int64_t i = 0; i < length && rv_proceed(s->cx); i++)
-        rv_put(s->cx, items, i, convert(s, PyTuple_GetItem(tuple, i), depth + 1));
+        rv_put(s->cx, items, i, rv_computed(s->cx, convert(s, PyTuple_GetItem(tuple, i), depth + 1)));
     return rv_pack(s->cx, items);
 }
 
@@ -114,9 +114,14 @@ static rv_array *foreign(session *s, PyObject *object, int depth) {
     return convert_and_drop(s, PyObject_CallFunctionObjArgs(package.adapt, object, NULL), depth + 1);
 }
 
+static rv_array *own_value(session *s, PyObject *object) {
+    bool may_read = ((value_object *)object)->recorder == s || is_ready(object);
+    return may_read ? rv_own(s->cx, value_of(object)) : fail_from_python(s);
+}
+
 static rv_array *by_type(session *s, PyObject *object, int depth) {
     PyTypeObject *type = Py_TYPE(object);
-    if (type == package.array_class || type == package.function_class) return rv_own(s->cx, value_of(object));
+    if (type == package.array_class || type == package.function_class) return own_value(s, object);
     /* Not its subclass numpy.float64, which is strong. */
     if (type == &PyFloat_Type) return rv_float(s->cx, PyFloat_AsDouble(object));
     if (type == &PyBool_Type) return rv_bool(s->cx, object == Py_True);
@@ -140,6 +145,11 @@ static rv_array *convert(session *s, PyObject *object, int depth) {
 }
 
 rv_array *from_python(session *s, PyObject *object) { return convert(s, object, 0); }
+
+rv_array *dtype_from_python(session *s, PyObject *object) {
+    if (rv_failed(s->cx) || !PyType_Check(object)) return from_python(s, object);
+    return convert_and_drop(s, PyObject_CallFunctionObjArgs(package.adapt, object, NULL), 0);
+}
 
 rv_dims dims_from_python(session *s, PyObject *shape) {
     rv_array *sizes = rv_integers(s->cx, from_python(s, shape), "shape");

@@ -15,6 +15,7 @@ from ._core import asarray as asarray
 from ._core import eval as eval
 from ._function import Function as Function
 from ._function import compile as compile
+from ._fuse import fuse as fuse
 from ._hook import on_show as on_show
 
 __version__: str

@@ -90,11 +90,23 @@ static PyObject *keep(PyObject *Py_UNUSED(module), PyObject *object) {
     return s ? close_session(s, rv_hand_over(s->cx, rv_keep(s->cx, from_python(s, object)))) : NULL;
 }
 
+static int place_of_dtype(const char *parameters) {
+    int place = 1;
+    for (const char *at = parameters; *at; at++) {
+        if ((at == parameters || at[-1] == ' ') && strncmp(at, "dtype", strlen("dtype")) == 0) return place;
+        if (*at == '[') at = strchr(at, ']');
+        place += *at == ',';
+    }
+    return 0;
+}
+
 static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *name) {
     const char *text = NULL;
     session *s = PyArg_Parse(name, "s", &text) ? open_session() : NULL;
     PyObject *function = s ? close_session(s, rv_function_named(s->cx, text)) : NULL;
-    if (function) ((value_object *)function)->from_table = true;
+    if (!function) return NULL;
+    ((value_object *)function)->from_table = true;
+    ((value_object *)function)->dtype_place = place_of_dtype(rv_row_of(value_of(function))->info.parameters);
     return function;
 }
 
@@ -145,6 +157,8 @@ static PyMethodDef functions[] = {
     {"compile", compile, METH_VARARGS, NULL},
     {"keep", keep, METH_O, NULL},
     {"builtin", builtin, METH_O, NULL},
+    {"fuse", fuse, METH_VARARGS, NULL},
+    {"receive_record", receive_record, METH_VARARGS, NULL},
     {"restore", restore, METH_VARARGS, NULL},
     {"table", table, METH_NOARGS, NULL},
     {0}};

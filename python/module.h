@@ -15,6 +15,10 @@ typedef struct value_object {
     PyObject ob_base;
     rv_array *value; /* shared */
     bool from_table; /* a built-in, whose parameters are spelled in snake case here */
+    int dtype_place; /* of a built-in's parameter `dtype`, counting from 1; or 0 */
+    /* While an Array may hold a node (see fuse.c), only this session may read more than its shape and dtype. */
+    struct session *recorder;
+    struct value_object *previous, *next;
 } value_object;
 
 static inline rv_array *value_of(PyObject *object) { return ((value_object *)object)->value; }
@@ -40,10 +44,19 @@ typedef struct session {
     int64_t elements;        /* in the arguments so far */
     int64_t last_poll;       /* when the GIL was last given up or signals were checked, in ns; 0 is not yet */
     PyObject *error_type, *error, *traceback; /* a Python exception on its way through the library */
+    bool polling;                             /* signal handlers may be running */
+
+    /* For ravel.fuse. */
+    bool is_fused;      /* the function is running, and its calls come here */
+    unsigned long user; /* the thread that is in a call, or 0 between the function's calls */
+    size_t mark;        /* what the context owned before that call */
+    value_object *first_waiting, *last_waiting;
 } session;
 
 /* NULL with an exception. */
 session *open_session(void);
+/* The same, but never one that a fused function is using. */
+session *open_own_session(void);
 void start_work(session *s);
 void stop_work(session *s);
 /* Fails the context with the current Python exception, which closing raises again. Returns NULL. */
@@ -59,9 +72,27 @@ void recycle(rv_array *value);
 /* Calls release(user) with the GIL. Any thread may call it. */
 void with_gil(void (*release)(void *user), void *user);
 
+/* fuse.c */
+
+extern int fusing_threads; /* cheaper to ask than the next */
+extern _Thread_local session *fused_session;
+
+PyObject *fuse(PyObject *module, PyObject *args);
+/* Starts a call on a fused session, once other threads have left it. False if this thread is in one already. */
+bool claim(session *s);
+void await_numbers(session *s, value_object *object);
+void stop_waiting(value_object *object);
+/* Before memory that they may read is written, or any Python code is called back. */
+void compute_all_waiting(session *s);
+bool compute_waiting(PyObject *self);
+/* Sees that an Array holds numbers and no node. False with an exception. */
+static inline bool is_ready(PyObject *self) { return !((value_object *)self)->recorder || compute_waiting(self); }
+
 /* from_python.c and to_python.c. Both directions take and give NULL once the context has failed. */
 
 rv_array *from_python(session *s, PyObject *object);
+/* A dtype's name, which may also be given as a class such as numpy.float32. */
+rv_array *dtype_from_python(session *s, PyObject *object);
 /* An integer or a list of them. */
 rv_dims dims_from_python(session *s, PyObject *shape);
 
@@ -83,6 +114,11 @@ rv_array *import_memory(session *s, PyObject *object);
 bool shows_read_only_lease(const rv_array *x);
 int export_memory(PyObject *exporter, rv_array *x, bool writable, Py_buffer *view, int flags);
 void end_export(PyObject *exporter, Py_buffer *view);
+
+/* buffer.c */
+
+/* Function.into for a record: `args` is (function, arguments, names, buffers). */
+PyObject *receive_record(PyObject *module, PyObject *args);
 
 /* capsule.c: DLPack */
 

@@ -35,7 +35,8 @@ static void hold_gil(session *s) {
 
 void start_work(session *s) {
     s->working = true;
-    if (s->elements >= LARGE_CALL_ELEMENTS) s->released = PyEval_SaveThread();
+    /* Most of a fused function's calls only record. */
+    if (s->elements >= LARGE_CALL_ELEMENTS && !s->is_fused) s->released = PyEval_SaveThread();
 }
 
 void stop_work(session *s) {
@@ -51,7 +52,10 @@ static bool poll_signals(void *user) {
 
     s->last_poll = now;
     hold_gil(s);
-    if (PyErr_CheckSignals() < 0) {
+    s->polling = true;
+    bool is_interrupted = PyErr_CheckSignals() < 0;
+    s->polling = false;
+    if (is_interrupted) {
         if (!s->error_type) PyErr_Fetch(&s->error_type, &s->error, &s->traceback);
         PyErr_Clear();
         return true;
@@ -93,13 +97,23 @@ static session *new_session(void) {
     return NULL;
 }
 
-session *open_session(void) {
+session *open_own_session(void) {
     session *s = idle ? take_idle() : new_session();
     if (s) rv_begin(s->cx);
     return s;
 }
 
+session *open_session(void) {
+    return fusing_threads && fused_session && claim(fused_session) ? fused_session : open_own_session();
+}
+
 void recycle(rv_array *value) {
+    session *fused = fusing_threads ? fused_session : NULL;
+    if (fused && !fused->user && claim(fused)) {
+        rv_recycle(fused->cx, value);
+        fused->user = 0;
+        return;
+    }
     /* Off the list meanwhile, since a release callback can run any Python code. */
     session *s = take_idle();
     if (s) {
@@ -144,8 +158,27 @@ static void raise_error(const session *s, rv_status status) {
     Py_XDECREF(message);
 }
 
+/* It has no scope, whose end would have the faults looked for. */
+static PyObject *close_fused_call(session *s, PyObject *result) {
+    rv_ctx *cx = s->cx;
+    rv_status status = rv_failed(cx) ? rv_error(cx) : RV_OK;
+    if (rv_failed(cx)) rv_clear(cx);
+    while (cx->owned_count > s->mark) rv_recycle(cx, cx->owned[--cx->owned_count].value);
+    if (status != RV_OK || s->error_type) Py_CLEAR(result);
+    if (status != RV_OK && status != RV_ERROR_CALLBACK && status != RV_ERROR_INTERRUPTED) { /* an earlier fault */
+        Py_CLEAR(s->error_type);
+        Py_CLEAR(s->error);
+        Py_CLEAR(s->traceback);
+    }
+    if (status != RV_OK || s->error_type) raise_error(s, status);
+    s->error_type = s->error = s->traceback = NULL;
+    s->user = 0;
+    return result;
+}
+
 PyObject *close_session_with(session *s, PyObject *result) {
     if (!result && PyErr_Occurred()) fail_from_python(s);
+    if (s->is_fused) return close_fused_call(s, result);
     rv_status status = rv_end(s->cx);
     if (status != RV_OK || s->error_type) {
         Py_CLEAR(result);

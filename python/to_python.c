@@ -2,17 +2,28 @@
  * and dict. */
 #include "module.h"
 
-static PyObject *wrap(PyTypeObject *type, rv_array *value) {
-    PyObject *object = PyType_GenericAlloc(type, 0);
-    if (object) ((value_object *)object)->value = rv_share(value);
-    return object;
+#include "ops/keep.h"
+
+static PyObject *wrap(session *s, PyTypeObject *type, rv_array *value) {
+    value_object *object = value ? (value_object *)PyType_GenericAlloc(type, 0) : NULL;
+    if (object) object->value = rv_reference(value);
+    if (object && rv_is_node(value)) await_numbers(s, object);
+    return (PyObject *)object;
 }
 
 void dealloc_value(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
+    if (((value_object *)self)->recorder) stop_waiting((value_object *)self);
     recycle(value_of(self));
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
     Py_DECREF(type);
+}
+
+/* Nobody says when a Python object is kept, so a slice lets go of its parent wherever that costs next to nothing. */
+static rv_array *unpinned(rv_ctx *cx, rv_array *x) {
+    enum { TINY_BYTES = 4096 };
+    if (!rv_is_dense(x) || !rv_pins(x)) return x;
+    return x->size * rv_width(x->dtype) <= TINY_BYTES || rv_alone_pins(x) ? rv_unpinned(cx, x) : x;
 }
 
 static PyObject *number(const char *element, rv_dtype dtype) {
@@ -68,14 +79,14 @@ static PyObject *dict(session *s, rv_array *record, python_form form) {
 
 PyObject *to_python(session *s, rv_array *value, python_form form) {
     if (!value || rv_failed(s->cx)) return NULL;
-    switch (value->kind) {
+    switch (rv_kind_of(value)) {
     case RV_NUMERIC:
         if (form == AS_LISTS || (form == AS_ARGUMENT && value->rank == 0)) return numbers(value);
-        return wrap(package.array_class, value);
-    case RV_LIST: return form == AS_LISTS ? nested_items(s, value) : wrap(package.array_class, value);
+        return wrap(s, package.array_class, unpinned(s->cx, value));
+    case RV_LIST: return form == AS_LISTS ? nested_items(s, value) : wrap(s, package.array_class, value);
     case RV_STRING: return PyUnicode_DecodeUTF8(value->data, value->size, NULL);
     case RV_RECORD: return dict(s, value, form);
-    case RV_FUNCTION: return wrap(package.function_class, value);
+    case RV_FUNCTION: return wrap(s, package.function_class, value);
     default: Py_RETURN_NONE;
     }
 }

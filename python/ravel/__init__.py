@@ -16,6 +16,7 @@ from ._array import Array
 from ._buffer import Buffer
 from ._core import asarray, eval
 from ._function import Function, compile
+from ._fuse import fuse
 from ._hook import on_show
 
 _core.connect(Array, Function, _adapt.check_exporter, _adapt.adapt, _hook.show)
@@ -23,7 +24,7 @@ _builtins = _function.make_builtins()
 globals().update(_builtins)
 
 __version__ = _core.version
-__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval", "on_show"]
+__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval", "fuse", "on_show"]
 __all__ += _builtins
 
 if TYPE_CHECKING:  # for checks of the source tree; the built package has a stub of each function

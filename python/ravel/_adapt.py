@@ -24,7 +24,11 @@ def adapt(value: Any) -> object:
     if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         return _adapt_numpy(value)
     if numpy and isinstance(value, numpy.dtype):
-        return value.name.replace("uint", "u").replace("int", "i").replace("float", "f")
+        return _dtype_name(value.name)
+    if isinstance(value, type):  # only a dtype is asked for in this way: anywhere else a class is a function
+        return _dtype_of_class(value)
+    if type(value).__module__ == "torch" and type(value).__name__ == "dtype":
+        return _dtype_name(str(value).removeprefix("torch."))
     if isinstance(value, _core.Buffer):
         return value.array()
     if isinstance(value, float):
@@ -36,6 +40,19 @@ def adapt(value: Any) -> object:
     if isinstance(value, Sequence) and not isinstance(value, memoryview):
         return list(value)
     raise TypeError(f"Ravel has no value for an object of type {type(value).__name__}")
+
+
+def _dtype_name(name: str) -> str:
+    return name.replace("uint", "u").replace("int", "i").replace("float", "f")
+
+
+def _dtype_of_class(kind: type) -> str:
+    numpy = sys.modules.get("numpy")
+    if kind in (bool, int, float):
+        return {"bool": "bool", "int": "i64", "float": "f64"}[kind.__name__]
+    if numpy and issubclass(kind, numpy.generic):
+        return _dtype_name(numpy.dtype(kind).name)
+    raise TypeError(f"Ravel has no dtype for {kind.__name__}")
 
 
 def _adapt_numpy(array: Any) -> object:

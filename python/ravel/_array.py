@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core, _operators, _show
+from . import _core, _notebook, _operators, _show
 from ._dlpack import DLPackExporter
+from ._methods import Methods
 
 
-class Array(_core.Array, DLPackExporter):
+class Array(_core.Array, DLPackExporter, Methods):
     """An immutable array: numbers of one dtype, or text and ragged data. ravel.asarray makes one."""
 
     __slots__ = ()
@@ -89,6 +90,12 @@ class Array(_core.Array, DLPackExporter):
     def __str__(self) -> str:
         return _show.grid(self, 0)
 
+    def _repr_png_(self) -> bytes | None:
+        return _notebook.png(self)
+
+    def _repr_html_(self) -> str | None:
+        return _notebook.table(self)
+
     def __format__(self, spec: str) -> str:
         return format(self._number(), spec) if spec else str(self)
 
@@ -101,6 +108,9 @@ class Array(_core.Array, DLPackExporter):
 
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
         return _operators.run_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        return _operators.run_function(function, types, args, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """NumPy asks this only of what the buffer protocol cannot carry: bf16, text and ragged data."""

@@ -19,27 +19,27 @@ class Buffer(_core.Buffer, DLPackExporter):
 
     __module__ = "ravel"
 
-    def __init__(self, dtype: str, shape: _Shape | None = None) -> None:
+    def __init__(self, dtype: object, shape: _Shape | None = None) -> None:
         self._dynamic = shape is None
         self._writing = threading.RLock()
 
     @classmethod
-    def create_dynamic(cls, dtype: str) -> Self:
+    def create_dynamic(cls, dtype: object) -> Self:
         """Empty, of shape (0,). A load may change its shape."""
         return cls(dtype)
 
     @classmethod
-    def create_fixed(cls, shape: _Shape, dtype: str) -> Self:
+    def create_fixed(cls, shape: _Shape, dtype: object) -> Self:
         """Zero-filled. A load of any other shape is an error."""
         return cls(dtype, shape)
 
     @classmethod
-    def create_from(cls, source: "Buffer", dtype: str) -> Self:
+    def create_from(cls, source: "Buffer", dtype: object) -> Self:
         """A converted copy, dynamic if the source is."""
         return cls._holding(source.array(), dtype, source.is_dynamic)
 
     @classmethod
-    def _holding(cls, array: _core.Array, dtype: str, dynamic: bool) -> Self:
+    def _holding(cls, array: _core.Array, dtype: object, dynamic: bool) -> Self:
         buffer = cls(dtype, None if dynamic else array.shape)
         buffer.load(array)
         return buffer
@@ -71,7 +71,7 @@ class Buffer(_core.Buffer, DLPackExporter):
     def is_dynamic(self) -> bool:
         return self._dynamic
 
-    def _read(self, index: int | slice, dtype: str) -> Any:
+    def _read(self, index: int | slice, dtype: object) -> Any:
         if not isinstance(index, slice) and index < 0:
             raise IndexError(f"index {index} is out of range for a buffer of {self.flat_size} elements")
         flat = _core.builtin("view")(self.array(), [self.flat_size])

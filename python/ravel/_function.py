@@ -1,5 +1,6 @@
 """Function: compiled programs, and the built-ins of the function table."""
 
+import contextlib
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -20,10 +21,23 @@ class Function(_core.Function):
     _names: tuple[Any, ...] = ()  # the constants and the inputs that it was compiled with
     _row: _table.Row | None = None
 
-    def into(self, out: "Buffer", /, *args: object, **inputs: object) -> None:
-        """Calls the function, with its last pass writing straight into `out`, whose dtype the result must have."""
-        with out._writing:
-            out._receive(self, (*args, inputs) if inputs else args)
+    def into(self, out: "Buffer | Mapping[str, Buffer]", /, *args: object, **inputs: object) -> None:
+        """Calls the function, with its last pass writing straight into `out`, whose dtype the result must have.
+
+        A function that returns a record takes a dict with a buffer for each field.
+        """
+        arguments = (*args, inputs) if inputs else args
+        if isinstance(out, _core.Buffer):
+            with out._writing:
+                out._receive(self, arguments)
+            return
+        fields = dict(out) if isinstance(out, Mapping) else None
+        if fields is None or not all(isinstance(buffer, _core.Buffer) for buffer in fields.values()):
+            raise TypeError("into takes a ravel.Buffer, or a dict of them")
+        with contextlib.ExitStack() as locks:
+            for buffer in sorted(fields.values(), key=id):  # in one order, so that two threads cannot block each other
+                locks.enter_context(buffer._writing)
+            _core.receive_record(self, arguments, tuple(fields), tuple(fields.values()))
 
     @property
     def __signature__(self) -> "inspect.Signature | None":

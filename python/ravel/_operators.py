@@ -38,8 +38,8 @@ def _left_operand(value: Any) -> Any:
 
 
 def _for_numpy(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_for_numpy, value))
+    if type(value) in (tuple, list):
+        return type(value)(map(_for_numpy, value))
     return sys.modules["numpy"].asarray(value) if isinstance(value, _core.Array) else value
 
 
@@ -55,3 +55,11 @@ def run_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[st
         return result
     inputs[0][...] = _for_numpy(_core.eval("x[...] = result", x=left, result=result))
     return inputs[0]
+
+
+def run_function(function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """NumPy's functions keep NumPy's rules. Left alone, numpy.sum and its like would call an Array's own methods."""
+    ndarray = sys.modules["numpy"].ndarray
+    if all(issubclass(kind, _core.Array) or kind is ndarray for kind in types):
+        function = getattr(function, "__wrapped__", function)  # which does not ask the arguments again
+    return function(*_for_numpy(args), **{key: _for_numpy(each) for key, each in options.items()})

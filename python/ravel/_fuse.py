@@ -1,0 +1,39 @@
+"""The decorator that has a Python function's calls planned together."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar, cast
+
+from . import _core
+
+_Result = TypeVar("_Result", covariant=True)
+
+
+class Fused(Protocol[_Result]):
+    def __call__(self, /, *args: Any, **named: Any) -> _Result: ...
+    def explain(self, /, *args: Any, **named: Any) -> str: ...
+
+
+def _argument(value: object) -> object:
+    is_array = hasattr(type(value), "__dlpack__") and not isinstance(value, _core.Array | _core.Buffer)
+    return _core.asarray(value) if is_array else value
+
+
+def fuse(function: Callable[..., _Result], /) -> Fused[_Result]:
+    """Has the Ravel calls and operators in a function run together, as the steps of one program do.
+
+    NumPy arrays and tensors among the arguments arrive as ravel.Array, and their memory must not be written until the
+    function returns. The result has a method `explain`, like a compiled function's.
+    """
+
+    def run(args: tuple[object, ...], named: dict[str, object], explains: bool) -> Any:
+        if named:
+            named = {name: _argument(value) for name, value in named.items()}
+        return _core.fuse(function, tuple(map(_argument, args)), named, explains)
+
+    @functools.wraps(function)
+    def fused(*args: object, **named: object) -> Any:
+        return run(args, named, False)
+
+    vars(fused)["explain"] = lambda *args, **named: run(args, named, True)
+    return cast(Fused[_Result], fused)
