@@ -3,6 +3,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "graph/arrange.h"
 #include "graph/view.h"
 
 #include <stdio.h>
@@ -191,4 +192,8 @@ rv_array *rv_item(rv_ctx *cx, rv_array *array, int64_t index) {
     if (rv_is_dense(array) && array->rank > 1) return rv_picked(cx, array, 0, index);
     if (rv_is_dense(array)) return rv_atom_at(cx, array, array->data + index * array->strides[0]);
     return array->size ? rv_own(cx, array->cells[index]) : rv_new_empty_list(cx, array->rank - 1, array->shape + 1);
+}
+
+rv_array *rv_item_or_node(rv_ctx *cx, rv_array *array, int64_t index) {
+    return rv_is_node(array) ? rv_item_node(cx, array, index) : rv_item(cx, array, index);
 }

@@ -11,6 +11,9 @@ rv_array *rv_pack(rv_ctx *cx, rv_array *list);
 typedef rv_array *rv_item_maker(rv_ctx *cx, void *state, int64_t index);
 rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *item, void *state);
 
+/* rv_item for an index that is in range, but an item of a node is one too. */
+rv_array *rv_item_or_node(rv_ctx *cx, rv_array *array, int64_t index);
+
 /* Writes the leading axes, at most `depth`, along which `value` is rectangular. Returns whether they reach `depth` or
  * all of its atoms. */
 bool rv_measure(const rv_array *value, int depth, rv_dims *shape);

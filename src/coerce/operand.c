@@ -8,7 +8,7 @@
 rv_array *rv_array_argument(rv_ctx *cx, rv_array *value) { return rv_given(cx, value) ? rv_as_array(cx, value) : NULL; }
 
 rv_array *rv_array_or_node(rv_ctx *cx, rv_array *value) {
-    return rv_present(cx, value) && rv_is_node(value) ? value : rv_array_argument(cx, value);
+    return rv_given_or_node(cx, value) ? rv_as_array(cx, value) : NULL;
 }
 
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result) {

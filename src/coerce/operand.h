@@ -3,6 +3,11 @@
 
 #include "array/scope.h"
 
+/* rv_given, but a node stays one. */
+static inline bool rv_given_or_node(rv_ctx *cx, const rv_array *value) {
+    return rv_present(cx, value) && (rv_is_node(value) || rv_given(cx, value));
+}
+
 /* An array argument, computed, with a table of numeric columns read as a matrix. NULL after an error. */
 rv_array *rv_array_argument(rv_ctx *cx, rv_array *value);
 /* The same, but a node stays one. */

@@ -3,6 +3,9 @@
 #include "coerce/convert.h"
 #include "coerce/list.h"
 #include "coerce/types.h"
+#include "graph/arrange.h"
+#include "graph/faults.h"
+#include "graph/map.h"
 #include "graph/view.h"
 #include "run/reader.h"
 #include "run/store.h"
@@ -81,8 +84,33 @@ rv_array *rv_pack(rv_ctx *cx, rv_array *list) {
     return rv_failed(cx) ? NULL : stack;
 }
 
+/* The items as the pieces of a node, if any is a node and no value of theirs could change how they pack. */
+static rv_array *stack_of_nodes(rv_ctx *cx, rv_array *const *items, int64_t count) {
+    bool has_node = false, weak = true;
+    for (int64_t i = 0; count <= RV_MOST_PIECES && i < count; i++) has_node |= rv_is_node(items[i]);
+    if (!has_node || items[0]->rank == RV_MAX_RANK) return NULL;
+    rv_dtype dtype = rv_common_type(items, count);
+    for (int64_t i = 0; i < count; i++) {
+        rv_array *item = items[i];
+        if (dtype == RV_ANY || !rv_same_shape(item, items[0]) || (item->dtype == RV_BOOL) != (dtype == RV_BOOL))
+            return NULL;
+        if (rv_is_node(item) ? !rv_holds(dtype, item->dtype) : !holds_exactly(cx, dtype, item)) return NULL;
+        weak &= item->weak;
+    }
+    rv_array *pieces[RV_MOST_PIECES];
+    for (int64_t i = 0; i < count; i++) {
+        rv_array *item = rv_commit_faults(cx, items[i]);
+        pieces[i] = rv_expanded(cx, item && item->dtype != dtype ? rv_cast_node(cx, item, dtype) : item, 0, 1);
+    }
+    rv_array *stack = rv_pieces_node(cx, pieces, (int)count, 0);
+    if (stack) stack->weak = weak;
+    return stack;
+}
+
 rv_array *rv_list(rv_ctx *cx, rv_array *const *items, int64_t count) {
     rv_frame frame = rv_enter(cx, NULL);
+    rv_array *stack = rv_all_present(cx, items, count) ? stack_of_nodes(cx, items, count) : NULL;
+    if (stack) return rv_leave(cx, frame, stack);
     rv_array *list = rv_all_given(cx, items, count) ? rv_new_list(cx, count) : NULL;
     for (int64_t i = 0; list && i < count; i++) rv_put(cx, list, i, items[i]);
     return rv_leave(cx, frame, rv_unborrowed(cx, rv_pack(cx, list)));

@@ -31,6 +31,34 @@ rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axi
     return x;
 }
 
+/* Adds positions [start, end) of x. If it is pieces along the axis they stay apart, so that splices do not nest. */
+static int add_span(rv_ctx *cx, rv_array **pieces, int count, rv_array *x, int axis, int64_t start, int64_t end) {
+    bool stays_apart =
+        rv_is_node_of(x, RV_PIECES_NODE) && rv_node_of(x)->axis == axis && x->cell_count + 2 <= RV_MOST_PIECES;
+    rv_array **parts = stays_apart ? x->cells : &x;
+    for (int64_t i = 0, origin = 0; i < (stays_apart ? x->cell_count : 1); origin += parts[i++]->shape[axis]) {
+        int64_t first = rv_greater(start - origin, 0), last = rv_lesser(end - origin, parts[i]->shape[axis]);
+        if (first < last) pieces[count++] = rv_sliced(cx, parts[i], axis, first, last - first, 1);
+    }
+    return count;
+}
+
+rv_array *rv_spliced_node(rv_ctx *cx, rv_array *x, int axis, int64_t start, rv_array *part) {
+    if (!x || !part) return NULL;
+    rv_array *pieces[RV_MOST_PIECES];
+    int count = add_span(cx, pieces, 0, x, axis, 0, start);
+    pieces[count++] = part;
+    count = add_span(cx, pieces, count, x, axis, start + part->shape[axis], x->shape[axis]);
+    return rv_pieces_node(cx, pieces, count, axis);
+}
+
+rv_array *rv_item_node(rv_ctx *cx, rv_array *x, int64_t index) {
+    bool is_stack = rv_is_node_of(x, RV_PIECES_NODE) && rv_node_of(x)->axis == 0 && x->cell_count == x->shape[0];
+    if (!is_stack) return rv_picked(cx, x, 0, index);
+    rv_array *item = rv_picked(cx, x->cells[index], 0, 0);
+    return rv_with_weakness(cx, item && item->borrowed ? rv_cast_node(cx, item, item->dtype) : item, x->weak);
+}
+
 /* Positions from 0 up to `extent`, whatever they were. */
 static rv_array *checked_positions(rv_ctx *cx, rv_array *positions, int64_t extent) {
     rv_bounds bounds = rv_bounds_of(positions);

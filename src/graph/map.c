@@ -16,8 +16,6 @@ static rv_array *constant(rv_ctx *cx, const void *value, rv_dtype from, rv_dtype
 rv_array *rv_whole_constant(rv_ctx *cx, int64_t value, rv_dtype dtype) { return constant(cx, &value, RV_I64, dtype); }
 rv_array *rv_real_constant(rv_ctx *cx, double value, rv_dtype dtype) { return constant(cx, &value, RV_F64, dtype); }
 
-static bool is_flat(const rv_array *x) { return rv_is_node(x) ? rv_node_of(x)->is_flat : x->contiguous; }
-
 /* Bounds are given afterward, and faults noted. */
 static rv_array *element_wise(rv_ctx *cx, rv_node like, rv_dtype dtype, rv_array *const *operands, int count) {
     rv_dims shape;
@@ -29,7 +27,7 @@ static rv_array *element_wise(rv_ctx *cx, rv_node like, rv_dtype dtype, rv_array
     if (size <= 0) return size ? NULL : rv_new(cx, dtype, shape.rank, shape.sizes);
     like.is_flat = true;
     for (int i = 0; i < count; i++) {
-        like.is_flat &= operands[i]->size == 1 || (operands[i]->size == size && is_flat(operands[i]));
+        like.is_flat &= operands[i]->size == 1 || (operands[i]->size == size && rv_is_flat(operands[i]));
         like.is_open |= rv_is_open(operands[i]);
     }
     return rv_note_faults(cx, rv_new_node(cx, &like, dtype, shape.rank, shape.sizes, operands, count, 0));

@@ -25,6 +25,8 @@ rv_array *rv_bounded_node(rv_ctx *cx, rv_array *x, rv_bounds bounds);
 rv_array *rv_whole_constant(rv_ctx *cx, int64_t value, rv_dtype dtype);
 rv_array *rv_real_constant(rv_ctx *cx, double value, rv_dtype dtype);
 
+static inline bool rv_is_flat(const rv_array *x) { return rv_is_node(x) ? rv_node_of(x)->is_flat : x->contiguous; }
+
 /* Whether the rule gives the sign of the difference of two numbers whose dtypes differ, as an f64. */
 static inline bool rv_orders(const rv_rule *rule) {
     return rule == &rv_order_i64_u64_rule || rule == &rv_order_i64_f64_rule || rule == &rv_order_u64_f64_rule;

@@ -163,8 +163,7 @@ static rv_array *on_one_axis(rv_ctx *cx, rv_array *x, uint64_t *axes) {
 /* Whether that needs no copy. */
 static bool merges_freely(const rv_array *x, uint64_t axes) {
     uint64_t span = (axes >> __builtin_ctzll(axes)) + 1;
-    return (axes & (axes - 1)) == 0 ||
-           ((span & (span - 1)) == 0 && (rv_is_node(x) ? rv_node_of(x)->is_flat : x->contiguous));
+    return (axes & (axes - 1)) == 0 || ((span & (span - 1)) == 0 && rv_is_flat(x));
 }
 
 /* A sum of 64-bit integers fails only if its true total does not fit. The sums of their halves cannot fail, and so can

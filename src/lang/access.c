@@ -3,6 +3,8 @@
 #include "array/describe.h"
 #include "coerce/columns.h"
 #include "coerce/convert.h"
+#include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "lang/machine.h"
 #include "lang/names.h"
@@ -31,7 +33,7 @@ rv_array *rv_read_field(rv_ctx *cx, rv_array *record, const rv_array *name) {
 }
 
 rv_array *rv_unpack_item(rv_ctx *cx, rv_array *list, int index, int count) {
-    if (!rv_is_atom(list) && list->shape[0] == count) return rv_item(cx, list, index);
+    if (!rv_is_atom(list) && list->shape[0] == count) return rv_item_or_node(cx, list, index);
     return rv_fail(cx, RV_ERROR_SHAPE, "the pattern needs a list of %d, but got %s", count, rv_describe(list).text);
 }
 
@@ -121,7 +123,7 @@ static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter =
 
 /* An exact matrix of a table with large integers is slow to make, so the columns that are wanted are taken first. */
 static rv_array *read_as_matrix(rv_ctx *cx, rv_array *x, const segment *at) {
-    if (!rv_is_node(x) && !rv_given(cx, x)) return NULL;
+    if (!rv_given_or_node(cx, x)) return NULL;
     if (!rv_is_numeric_table(x) || at->count != 2 || !rv_matrix_would_round(cx, x))
         return read_segment(cx, rv_as_array(cx, x), at);
     const rv_subscript *rows = at->subscripts, *columns = rows + 1;
@@ -172,7 +174,8 @@ static int64_t own_cell(const rv_array *x, const segment *at) {
 }
 
 rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *const *parts, rv_array *value) {
-    char *element = value->dtype == x->dtype && rv_is_atom(value) ? element_at(x, path, parts) : NULL;
+    char *element =
+        value->dtype == x->dtype && rv_is_atom(value) && rv_is_dense(value) ? element_at(x, path, parts) : NULL;
     if (element && x->contiguous && rv_is_exclusive(x)) {
         memcpy(element, value->data, (size_t)rv_width(x->dtype));
         x->weak = false;
@@ -186,6 +189,7 @@ rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *co
         rv_array *part = cell >= 0 && !x->cells[cell]->lazy ? x->cells[cell] : rv_own(cx, read_segment(cx, x, &at));
         value = rv_leave(cx, frame, part ? rv_update_path(cx, part, at.rest, at.rest_parts, value) : NULL);
     }
+    if (x->kind == RV_LIST) value = rv_computed(cx, value);
     if (rv_failed(cx) || (at.field && !check_record(cx, x, at.field))) return NULL;
     /* A list with a new item may have to be packed. */
     bool replaces =

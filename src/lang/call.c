@@ -73,7 +73,7 @@ static rv_array *dispatch(rv_run *run, const rv_stack_step *step, callee f, cons
     detach_arguments(run, f, args, arguments->count);
     if (rv_failed(cx)) return NULL;
     int value = f.row && f.row->updates ? value_position(arguments) : -1;
-    if (value >= 0 && rv_settle(cx, args, arguments->count)) rv_unshare(run, args[0]);
+    if (value >= 0) rv_prepare_update(run, args[0], args, arguments->count);
     if (step->is_statement) {
         int slot = arguments->is_method ? step->receiver : step->target;
         bool assigns = f.row && f.row->updates &&

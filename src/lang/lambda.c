@@ -36,7 +36,7 @@ rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *argument
     return result;
 }
 
-static const rv_fn_class lambda_class = {call, rv_lambda_traits, .call_taking = call_taking};
+static const rv_fn_class lambda_class = {call, rv_lambda_traits, .call_taking = call_taking, .conduct = rv_conduct_of};
 
 bool rv_is_lambda(const rv_array *value) { return value->kind == RV_FUNCTION && rv_class_of(value) == &lambda_class; }
 

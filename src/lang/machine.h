@@ -45,6 +45,8 @@ void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 /* Computes the run's nodes that read x, and copies its views of parts of x, so that an assignment to x need not copy
  * all of it. */
 void rv_unshare(const rv_run *run, const rv_array *x);
+/* Computes the operands of an update and unshares x, unless there is no memory to update in place. */
+bool rv_prepare_update(const rv_run *run, const rv_array *x, rv_array *const *operands, int count);
 
 /* control.c */
 
@@ -129,6 +131,8 @@ void rv_bind_arguments(rv_run *run, const rv_arguments *arguments);
 /* traits.c */
 
 rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count);
+/* Of a lambda, or of a row as a function value. */
+rv_conduct rv_conduct_of(rv_ctx *cx, rv_fn *f);
 
 /* call.c */
 

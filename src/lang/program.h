@@ -46,8 +46,14 @@ typedef enum rv_opcode {
     RV_DO_RETURN   /* ends the run with its input */
 } rv_opcode;
 
-static inline bool rv_is_control(rv_opcode opcode) { return opcode >= RV_DO_BEGIN; }
-static inline bool rv_jumps(rv_opcode opcode) { return opcode >= RV_DO_NEXT && opcode <= RV_DO_REPEAT; }
+static inline bool rv_jumps(rv_opcode opcode) {
+    return opcode == RV_DO_NEXT || opcode == RV_DO_RANGE || opcode == RV_DO_JUMP || opcode == RV_DO_UNLESS ||
+           opcode == RV_DO_DEFAULT || opcode == RV_DO_REPEAT;
+}
+
+static inline bool rv_is_control(rv_opcode opcode) {
+    return opcode == RV_DO_BEGIN || opcode == RV_DO_RETURN || rv_jumps(opcode);
+}
 
 static inline bool rv_is_skip(rv_opcode opcode) {
     return opcode == RV_DO_SKIP_IF_FALSE || opcode == RV_DO_SKIP_IF_TRUE;
@@ -63,7 +69,7 @@ static inline bool rv_reads_variable(rv_opcode opcode) {
 }
 
 static inline bool rv_leaves_value(rv_opcode opcode) {
-    if (rv_is_control(opcode)) return opcode <= RV_DO_NEXT;
+    if (rv_is_control(opcode)) return opcode == RV_DO_BEGIN || opcode == RV_DO_NEXT;
     return opcode != RV_DO_STORE && opcode != RV_DO_DROP && opcode != RV_DO_UPDATE && opcode != RV_DO_RELEASE &&
            !rv_is_skip(opcode);
 }

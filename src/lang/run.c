@@ -78,6 +78,24 @@ void rv_unshare(const rv_run *run, const rv_array *x) {
     }
 }
 
+static bool is_unknown(const rv_array *value) {
+    for (int64_t i = 0; value && value->pending && value->kind == RV_RECORD && i < value->size; i++)
+        if (is_unknown(value->cells[i])) return true;
+    return value && !rv_is_computable(value);
+}
+
+static bool has_unknown(const rv_array *x, rv_array *const *values, int count) {
+    for (int i = 0; i < count; i++)
+        if (is_unknown(values[i])) return true;
+    return is_unknown(x);
+}
+
+bool rv_prepare_update(const rv_run *run, const rv_array *x, rv_array *const *operands, int count) {
+    bool has_no_memory = rv_is_node(x) || (rv_is_dense(x) && x->borrowed) || has_unknown(x, operands, count);
+    if (!has_no_memory && rv_settle(run->cx, operands, count)) rv_unshare(run, x);
+    return !rv_failed(run->cx);
+}
+
 static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_array **variable = &run->slots[step->operand];
     if (!*variable) rv_hold(run->cx, variable, rv_variable_value(run, step->operand));
@@ -85,18 +103,19 @@ static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
         rv_unknown_name(run, step->operand);
         return;
     }
-    if (!rv_settle(run->cx, inputs, step->inputs)) return;
-    rv_unshare(run, *variable);
+    if (!rv_prepare_update(run, *variable, inputs, step->inputs)) return;
     rv_array *inner = rv_inner_target(*variable, run->program->cells[step->detail]->data, inputs + !step->is_compound);
-    if (inner) rv_unshare(run, inner);
-    if (rv_failed(run->cx)) return;
+    if (inner && !rv_prepare_update(run, inner, inputs, step->inputs)) return;
     rv_array *updated = rv_update_path(run->cx, *variable, run->program->cells[step->detail]->data,
                                        inputs + !step->is_compound, inputs[step->is_compound ? step->inputs - 1 : 0]);
     if (updated) rv_hold(run->cx, variable, updated);
 }
 
 static rv_array *read_part(const rv_run *run, const rv_stack_step *step, rv_array **parts) {
-    if (!rv_settle(run->cx, parts, step->named) || !rv_settle(run->cx, &run->slots[step->operand], 1)) return NULL;
+    rv_array **variable = &run->slots[step->operand];
+    if (!has_unknown(*variable, parts, step->named) &&
+        (!rv_settle(run->cx, parts, step->named) || !rv_settle(run->cx, variable, 1)))
+        return NULL;
     return rv_read_part(run->cx, load(run, step), run->program->cells[step->detail]->data, parts);
 }
 

@@ -3,6 +3,7 @@
 
 #include "array/scope.h"
 #include "graph/faults.h"
+#include "lang/machine.h"
 #include "lang/names.h"
 #include "lang/prelude.h"
 #include "lang/spelling.h"
@@ -81,7 +82,7 @@ static rv_fn_traits function_traits(rv_ctx *cx, rv_fn *self, int count) {
     return (rv_fn_traits){is_plain_builtin(row, count) ? RV_BUILTIN : RV_OPAQUE, .op = row->op};
 }
 
-static const rv_fn_class row_class = {call_function, .traits = function_traits};
+static const rv_fn_class row_class = {call_function, .traits = function_traits, .conduct = rv_conduct_of};
 
 rv_fn *rv_row_function(rv_ctx *cx, const rv_row *row) {
     rv_fn *f = rv_new_function(cx, &row_class, 0, sizeof(row_function));

@@ -138,21 +138,57 @@ static bool lambda_is_elementwise(const rv_run *run, int count, int forwards) {
     return is_so;
 }
 
-/* Whether all that a body can call gives the same result each time. Its variables include those of lambdas inside. */
-static bool is_repeatable(const rv_run *run, int forwards) {
-    for (int slot = run->body->parameter_count; slot < run->body->variable_count; slot++) {
+static void judge_body(const rv_run *run, int forwards, rv_conduct *conduct);
+static void judge_row(rv_ctx *cx, const rv_row *row, int forwards, rv_conduct *conduct);
+
+/* A value that a body can reach, which may be or hold a function. */
+static void judge_value(rv_ctx *cx, rv_array *value, const rv_body *caller, int forwards, rv_conduct *conduct) {
+    enum { MOST_JUDGED_ITEMS = 1024 };
+    if (rv_nested_items(value) > MOST_JUDGED_ITEMS) conduct->is_pure = false;
+    for (int64_t i = 0; conduct->is_pure && value && value->nesting && i < value->size; i++)
+        judge_value(cx, value->cells[i], caller, forwards, conduct);
+    if (rv_kind_of(value) != RV_FUNCTION) return;
+    if (rv_row_of(value)) {
+        judge_row(cx, rv_row_of(value), forwards, conduct);
+    } else if (!rv_is_lambda(value)) {
+        conduct->is_pure &= rv_traits(cx, value, 0).op != NOT_BUILTIN;
+    } else {
+        rv_run forwarded = rv_lambda_run(cx, value);
+        conduct->loops |= forwarded.body == caller;
+        if (forwarded.body != caller) judge_body(&forwarded, forwards + 1, conduct);
+    }
+}
+
+static void judge_row(rv_ctx *cx, const rv_row *row, int forwards, rv_conduct *conduct) {
+    if (row && row->has_effect) conduct->is_pure = false;
+    if (row && row->source) judge_value(cx, rv_prelude_lambda(cx, row), NULL, forwards, conduct);
+}
+
+/* Judges all that a body can call. Its variables include those of lambdas inside. */
+static void judge_body(const rv_run *run, int forwards, rv_conduct *conduct) {
+    if (forwards > MAX_FORWARDS) conduct->is_pure = false;
+    const rv_stack_step *steps = rv_steps(run->program, run->body);
+    for (const rv_stack_step *step = steps; step < steps + run->body->step_count; step++) {
+        conduct->loops |= step->opcode == RV_DO_REPEAT;
+        if (step > steps && step->opcode == RV_DO_FIELD && step[-1].opcode == RV_DO_LOAD_A && conduct->is_pure)
+            judge_row(run->cx, rv_find_row(run->program->cells[step->operand]->data), forwards, conduct);
+    }
+    for (int slot = run->body->parameter_count; conduct->is_pure && slot < run->body->variable_count; slot++) {
         const rv_variable *variable = &rv_variables(run->program, run->body)[slot];
         rv_array *value = variable->is_free ? rv_variable_value(run, slot) : NULL;
-        const rv_row *row = value ? rv_row_of(value) : variable->is_free ? variable->row : NULL;
-        if (row && row->has_effect) return false;
-        if (row) value = row->source ? rv_prelude_lambda(run->cx, row) : NULL;
-        if (rv_kind_of(value) != RV_FUNCTION) continue;
-        if (!rv_is_lambda(value) && rv_traits(run->cx, value, 0).op != NOT_BUILTIN) continue;
-        if (!rv_is_lambda(value) || forwards == MAX_FORWARDS) return false;
-        rv_run forwarded = rv_lambda_run(run->cx, value);
-        if (forwarded.body != run->body && !is_repeatable(&forwarded, forwards + 1)) return false;
+        if (value)
+            judge_value(run->cx, value, run->body, forwards, conduct);
+        else if (variable->is_free)
+            judge_row(run->cx, variable->row, forwards, conduct);
     }
-    return true;
+}
+
+rv_conduct rv_conduct_of(rv_ctx *cx, rv_fn *f) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_conduct conduct = {.is_pure = true};
+    judge_value(cx, f, NULL, 0, &conduct);
+    rv_leave(cx, frame, NULL);
+    return conduct;
 }
 
 /* How a value depends on the arguments of the lambda that is being judged, from least to most. */
@@ -219,8 +255,10 @@ static dependence dependence_of_result(const rv_run *run, const dependence *argu
 }
 
 static bool lambda_broadcasts(const rv_run *run) {
-    return dependence_of_result(run, (dependence[]){BY_ELEMENT, BY_ELEMENT}, 2, 0) == BY_ELEMENT &&
-           is_repeatable(run, 0);
+    if (dependence_of_result(run, (dependence[]){BY_ELEMENT, BY_ELEMENT}, 2, 0) != BY_ELEMENT) return false;
+    rv_conduct conduct = {.is_pure = true};
+    judge_body(run, 0, &conduct);
+    return conduct.is_pure;
 }
 
 rv_fn_traits rv_lambda_traits(rv_ctx *cx, rv_fn *lambda, int count) {

@@ -124,3 +124,19 @@ bool rv_settle_faults(rv_ctx *cx) {
     if (rv_failed(cx)) rv_prune_faults(cx, true);
     return !rv_failed(cx);
 }
+
+bool rv_begin_trial(rv_ctx *cx, rv_trial *trial) {
+    bool is_ready = rv_settle_faults(cx);
+    trial->last_number = cx->nodes_made;
+    return is_ready;
+}
+
+rv_array *rv_end_trial(rv_ctx *cx, const rv_trial *trial, rv_array *result) {
+    for (int i = 0; i < cx->unchecked_count; i++) {
+        rv_array *x = cx->unchecked[i];
+        if (rv_is_unchecked(x) && rv_node_of(x)->number > trial->last_number) rv_node_of(x)->can_fault = false;
+    }
+    rv_prune_faults(cx, false);
+    if (cx->status != RV_ERROR_MEMORY && cx->status != RV_ERROR_INTERRUPTED) cx->status = RV_OK;
+    return result;
+}

@@ -66,19 +66,19 @@ static rv_array *first_leaf(rv_array *value) {
 
 rv_array *rv_is_empty(rv_ctx *cx, rv_array *a) {
     rv_frame frame = rv_enter(cx, "isEmpty");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? rv_bool(cx, !first_leaf(a)) : NULL);
 }
 
 static rv_array *first_atom(rv_ctx *cx, rv_array *a) {
     rv_array *leaf = first_leaf(a);
     if (!leaf) return rv_fail(cx, RV_ERROR_VALUE, "%s is empty", rv_describe(a).text);
-    return rv_is_atom(leaf) ? leaf : rv_new_view(cx, leaf, leaf->data, 0, leaf->shape, NULL);
+    return rv_is_atom(leaf) ? leaf : rv_viewed(cx, leaf, NULL, 0, NULL);
 }
 
 rv_array *rv_first(rv_ctx *cx, rv_array *a) {
     rv_frame frame = rv_enter(cx, "first");
-    a = rv_array_argument(cx, a);
+    a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? first_atom(cx, a) : NULL);
 }
 

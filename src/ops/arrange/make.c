@@ -10,7 +10,6 @@
 #include "graph/view.h"
 #include "ops/map/map.h"
 #include "run/compute.h"
-#include "run/store.h"
 
 #include <math.h>
 #include <ravel/map.h>
@@ -180,9 +179,8 @@ static rv_array *generated_item(rv_ctx *cx, void *g, int64_t index) {
 static rv_array *generate(rv_ctx *cx, rv_fn *g, const rv_dims *shape) {
     if (rv_traits(cx, g, 0).style != RV_ELEMENTWISE) return rv_tabulate_shape(cx, shape, generated_item, g);
     /* An element-wise function of nothing is a constant. */
-    rv_array *constant = rv_numbers(cx, generated_item(cx, g, 0));
-    rv_array *result = constant ? rv_new(cx, constant->dtype, shape->rank, shape->sizes) : NULL;
-    return result && rv_store(cx, result, constant) ? result : NULL;
+    rv_array *constant = rv_numbers_or_node(cx, rv_apply_recorded(cx, g, NULL, 0));
+    return constant ? rv_cast_node(cx, rv_stretched(cx, constant, shape->rank, shape->sizes), constant->dtype) : NULL;
 }
 
 rv_array *rv_generate(rv_ctx *cx, rv_fn *g, rv_dims shape) {

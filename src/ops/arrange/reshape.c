@@ -6,7 +6,10 @@
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "graph/arrange.h"
+#include "graph/map.h"
 #include "graph/view.h"
+#include "run/compute.h"
 #include "run/store.h"
 
 #include <inttypes.h>
@@ -128,13 +131,37 @@ static rv_array *repeat(rv_ctx *cx, rv_array *run, int64_t size) {
     return rv_failed(cx) ? NULL : out;
 }
 
+/* The same as nodes: whole repeats, and then a part of one. */
+static rv_array *repeat_node(rv_ctx *cx, rv_array *run, int64_t size) {
+    if (!run) return NULL;
+    int64_t rest = size % run->size, whole = size - rest;
+    rv_array *repeats = rv_stretched(cx, run, 2, (int64_t[]){whole / run->size, run->size});
+    rv_array *pieces[] = {rv_reshape_node(cx, repeats, 1, &whole), rv_sliced(cx, run, 0, 0, rest, 1)};
+    return rv_pieces_node(cx, pieces, 2, 0);
+}
+
+/* `a` broadcast to the shape, if it just fills the last axes. Otherwise NULL with no error. */
+static rv_array *as_broadcast(rv_ctx *cx, const rv_dims *shape, rv_array *a) {
+    int first = shape->rank;
+    int64_t size = 1;
+    while (size < a->size) size *= shape->sizes[--first];
+    if (size != a->size) return NULL;
+    a = rv_reshape_node(cx, a, shape->rank - first, shape->sizes + first);
+    return a ? rv_cast_node(cx, rv_stretched(cx, a, shape->rank, shape->sizes), a->dtype) : NULL;
+}
+
 static rv_array *reshape(rv_ctx *cx, const rv_dims *shape, rv_array *a) {
     int64_t size = rv_checked_size(cx, shape->rank, shape->sizes);
     if (size < 0) return NULL;
     if (size > 0 && a->size == 0)
         return rv_fail(cx, RV_ERROR_VALUE, "cannot fill shape %s from an empty array",
                        rv_describe_dims(shape->rank, shape->sizes).text);
-    rv_array *atoms = size <= a->size ? cut_short(cx, a, size) : repeat(cx, merge_axes(cx, a, RV_ATOMS), size);
+    enum { LONG_ROW = 64 };
+    bool repeats = size > a->size, suits_plan = !rv_is_small(cx, size) && (a->size == 1 || a->size >= LONG_ROW);
+    rv_array *broadcast = repeats && (!rv_is_computable(a) || suits_plan) ? as_broadcast(cx, shape, a) : NULL;
+    if (broadcast || rv_failed(cx)) return broadcast;
+    rv_array *atoms = !repeats ? cut_short(cx, a, size)
+                               : (rv_is_computable(a) ? repeat : repeat_node)(cx, merge_axes(cx, a, RV_ATOMS), size);
     return atoms ? rv_reshape_node(cx, atoms, shape->rank, shape->sizes) : NULL;
 }
 

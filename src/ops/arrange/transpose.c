@@ -22,14 +22,18 @@ rv_array *rv_t(rv_ctx *cx, rv_array *a) {
 
 /* Source axis i goes to axes[i]. Stepping along a diagonal is stepping along each of the axes that meet in it. */
 static rv_array *diagonal(rv_ctx *cx, rv_array *a, const int *axes, int rank) {
-    if (!a) return NULL;
-    int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK] = {0};
+    /* A node has no strides, so its steps are through its elements in row-major order. */
+    bool is_node = rv_is_node(a);
+    int64_t shape[RV_MAX_RANK], steps[RV_MAX_RANK] = {0};
     for (int i = 0; i < rank; i++) shape[i] = INT64_MAX;
     for (int i = 0; i < a->rank; i++) {
         shape[axes[i]] = rv_lesser(shape[axes[i]], a->shape[i]);
-        if (a->shape[i] > 1) strides[axes[i]] += a->strides[i];
+        if (a->shape[i] > 1) steps[axes[i]] += is_node ? rv_lanes_of(a, i).inner : a->strides[i];
     }
-    return rv_new_view(cx, a, a->data, rank, shape, strides);
+    if (!is_node) return rv_new_view(cx, a, a->data, rank, shape, steps);
+    rv_view_axis along[RV_MAX_RANK];
+    for (int i = 0; i < rank; i++) along[i] = (rv_view_axis){shape[i], steps[i], 0};
+    return rv_viewed(cx, rv_reshape_node(cx, a, 1, &a->size), NULL, rank, along);
 }
 
 static rv_array *transpose(rv_ctx *cx, rv_array *a, const int *given, int count) {
@@ -48,7 +52,7 @@ static rv_array *transpose(rv_ctx *cx, rv_array *a, const int *given, int count)
     if (named >> rank)
         return rv_fail(cx, RV_ERROR_SHAPE, "the axes for shape %s repeat, but leave out result axis %d",
                        rv_describe_shape(a).text, rank);
-    return rank == count ? rv_permuted(cx, a, axes) : diagonal(cx, rv_computed(cx, a), axes, rank);
+    return rank == count ? rv_permuted(cx, a, axes) : diagonal(cx, a, axes, rank);
 }
 
 rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {

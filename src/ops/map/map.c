@@ -1,5 +1,5 @@
 /* map, mapScalar and outer. They descend list by list. As soon as the operands are numeric, an element-wise function is
- * called once, on views of the whole, and runs fused. Any other function is called item by item. */
+ * called once, on views of the whole, and runs fused. Any other function goes to items.c. */
 #include "ops/map/map.h"
 
 #include "array/describe.h"
@@ -10,6 +10,7 @@
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "ops/callback.h"
+#include "ops/map/items.h"
 
 #include <ravel/map.h>
 #include <string.h>
@@ -53,14 +54,6 @@ rv_array *rv_apply_whole(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count,
     return rv_stretched(cx, result, shape.rank, shape.sizes);
 }
 
-/* The whole result for dense arguments, or NULL with no error if f must see each item. */
-static rv_array *apply_dense(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_dims *lead) {
-    rv_array *result = rv_apply_whole(cx, f, args, count, lead);
-    if (result) return rv_with_weakness(cx, result, false);
-    if (rv_failed(cx) || rv_product(lead->sizes, lead->rank) > 0) return NULL;
-    return rv_new_untyped(cx, lead->rank, lead->sizes);
-}
-
 static bool check_depth(rv_ctx *cx, int depth) {
     return depth >= 0 || rv_fail(cx, RV_ERROR_VALUE, "the depth must not be negative, got %d", depth);
 }
@@ -73,13 +66,9 @@ typedef struct map_walk {
 
 static rv_array *map_level(rv_ctx *cx, map_walk *walk);
 
-static rv_array *map_item(rv_ctx *cx, void *state, int64_t index) {
+static rv_array *map_below(rv_ctx *cx, const void *state, rv_array **items) {
     const map_walk *walk = state;
-    rv_array **items = rv_scratch(cx, walk->count, sizeof *items);
-    if (!items) return NULL;
-    for (int i = 0; i < walk->count; i++)
-        items[i] = rv_item(cx, walk->arrays[i], walk->arrays[i]->shape[0] == 1 ? 0 : index);
-    return rv_failed(cx) ? NULL : map_level(cx, &(map_walk){walk->f, items, walk->count, walk->depth - 1});
+    return map_level(cx, &(map_walk){walk->f, items, walk->count, walk->depth - 1});
 }
 
 OUT_OF_LINE static bool fail_mismatch(rv_ctx *cx, const char *what, const rv_array *a, const rv_array *b) {
@@ -105,20 +94,27 @@ static bool match_axes(rv_ctx *cx, const map_walk *walk, int depth, int64_t *siz
     return true;
 }
 
+/* The whole result for numeric arrays, or NULL with no error if f must see their items. */
 OUT_OF_LINE static rv_array *map_dense(rv_ctx *cx, const map_walk *walk) {
     for (int i = 0; i < walk->count; i++)
         if (!rv_is_numeric(walk->arrays[i])) return NULL;
     rv_dims lead = {.rank = (int)rv_lesser(walk->depth, walk->arrays[0]->rank)};
     if (!match_axes(cx, walk, walk->depth, lead.sizes)) return NULL;
-    return apply_dense(cx, walk->f, walk->arrays, walk->count, &lead);
+    rv_array *result = rv_apply_whole(cx, walk->f, walk->arrays, walk->count, &lead);
+    if (result || rv_failed(cx) || rv_product(lead.sizes, lead.rank) > 0) return rv_with_weakness(cx, result, false);
+    int *depths = rv_scratch(cx, walk->count, sizeof *depths);
+    for (int i = 0; depths && i < walk->count; i++) depths[i] = lead.rank;
+    return depths ? rv_map_nothing(cx, walk->f, walk->arrays, depths, walk->count, &lead) : NULL;
 }
 
 static rv_array *map_level(rv_ctx *cx, map_walk *walk) {
     int64_t length = 0;
     if (walk->depth > 0 && !match_axes(cx, walk, 1, &length)) return NULL;
-    if (walk->depth == 0 || rv_is_atom(walk->arrays[0])) return rv_apply(cx, walk->f, walk->arrays, walk->count);
+    if (walk->depth == 0 || rv_is_atom(walk->arrays[0]))
+        return rv_apply_recorded(cx, walk->f, walk->arrays, walk->count);
     rv_array *result = map_dense(cx, walk);
-    return result || rv_failed(cx) ? result : rv_tabulate(cx, length, map_item, walk);
+    if (result || rv_failed(cx)) return result;
+    return rv_map_items(cx, &(rv_each_item){walk->f, walk->arrays, walk->count, length, map_below, walk});
 }
 
 static bool stores_nothing(rv_ctx *cx, rv_fn *f, rv_array *const *arrays, int count) {
@@ -145,7 +141,7 @@ static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
                  rv_all_present(cx, walk.arrays, walk.count);
-    for (int i = 0; ready && i < walk.count; i++) ready = rv_is_node(walk.arrays[i]) || rv_given(cx, walk.arrays[i]);
+    for (int i = 0; ready && i < walk.count; i++) ready = rv_given_or_node(cx, walk.arrays[i]);
     rv_array **arrays = ready ? rv_scratch(cx, walk.count, sizeof *arrays) : NULL;
     if (arrays) rv_match_tables(cx, memcpy(arrays, walk.arrays, walk.count * sizeof *arrays), walk.count);
     for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_or_node(cx, arrays[i]);
@@ -173,16 +169,16 @@ static rv_array *outer_level(rv_ctx *cx, outer_walk *walk);
 
 static bool descends(const rv_array *value, int depth) { return depth > 0 && !rv_is_atom(value); }
 
-static rv_array *outer_item(rv_ctx *cx, void *state, int64_t index) {
+static rv_array *outer_below(rv_ctx *cx, const void *state, rv_array **items) {
     outer_walk below = *(const outer_walk *)state;
     if (descends(below.a, below.a_depth)) {
-        below.a = rv_item(cx, below.a, index);
+        below.a = items[0];
         below.a_depth--;
     } else {
-        below.b = rv_item(cx, below.b, index);
+        below.b = items[0];
         below.b_depth--;
     }
-    return rv_failed(cx) ? NULL : outer_level(cx, &below);
+    return outer_level(cx, &below);
 }
 
 OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
@@ -195,14 +191,20 @@ OUT_OF_LINE static rv_array *outer_dense(rv_ctx *cx, const outer_walk *walk) {
     if (!dense) return rv_new_untyped(cx, lead.rank, lead.sizes);
     rv_array *args[] = {rv_is_atom(a) ? a : rv_expanded(cx, a, a_rank, b_rank),
                         rv_is_atom(b) ? b : rv_expanded(cx, b, 0, a_rank)};
-    return apply_dense(cx, walk->f, args, 2, &lead);
+    rv_array *result = rv_apply_whole(cx, walk->f, args, 2, &lead);
+    if (result || rv_failed(cx) || rv_product(lead.sizes, lead.rank) > 0) return rv_with_weakness(cx, result, false);
+    return rv_map_nothing(cx, walk->f, (rv_array *[]){a, b}, (int[]){a_rank, b_rank}, 2, &lead);
 }
 
 static rv_array *outer_level(rv_ctx *cx, outer_walk *walk) {
     bool in_a = descends(walk->a, walk->a_depth);
-    if (!in_a && !descends(walk->b, walk->b_depth)) return rv_apply2(cx, walk->f, walk->a, walk->b);
+    if (!in_a && !descends(walk->b, walk->b_depth))
+        return rv_apply_recorded(cx, walk->f, (rv_array *[]){walk->a, walk->b}, 2);
     rv_array *result = outer_dense(cx, walk);
-    return result || rv_failed(cx) ? result : rv_tabulate(cx, (in_a ? walk->a : walk->b)->shape[0], outer_item, walk);
+    if (result || rv_failed(cx)) return result;
+    rv_array **x = in_a ? &walk->a : &walk->b;
+    rv_fn *f = rv_is_numeric(walk->a) && rv_is_numeric(walk->b) ? walk->f : NULL;
+    return rv_map_items(cx, &(rv_each_item){f, x, 1, (*x)->shape[0], outer_below, walk});
 }
 
 OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int depth) {

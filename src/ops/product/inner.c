@@ -1,20 +1,20 @@
-/* inner and matmul, by the first of three routes that applies. None builds the whole array of pairs.
+/* inner and matmul, by the first of four routes that applies. None builds the whole array of pairs.
  *
- *   kernel    Dense operands and a pair that pair.c recognises.
- *   planned   Dense operands and any other element-wise functions: a fold of g on broadcast views. This is also the
- *             exact route for large integers.
- *   general   Anything else. Each row of a is mapped with each column of b, and the terms are folded. */
+ *   written out   Many rows times a tiny matrix: a few products and sums, as nodes.
+ *   kernel        Numeric operands and a pair that pair.c recognises.
+ *   folded        Numeric operands and any other element-wise functions: a fold of g on broadcast views. This is also
+ *                 the exact route for large integers, and the one for operands that cannot be computed.
+ *   general       Anything else. Each row of a is mapped with each column of b, and the terms are folded. */
 #include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/view.h"
-#include "kernels/convert.h"
 #include "ops/callback.h"
-#include "ops/map/elementwise.h"
 #include "ops/map/map.h"
 #include "ops/product/multiply.h"
-#include "ops/product/pair.h"
+#include "ops/product/recorded.h"
 
 #include <ravel/fold.h>
 #include <ravel/map.h>
@@ -23,53 +23,27 @@
 enum { LONG_AXIS = 64 }; /* enough positions to repay the overhead of a loop over them */
 
 static rv_dtype total_type(rv_array *a, rv_array *b) {
-    rv_dtype type = rv_is_dense(a) && rv_is_dense(b) ? rv_result_type(&rv_mul_rule, (rv_array *[]){a, b}) : RV_I64;
+    rv_dtype type = rv_is_numeric(a) && rv_is_numeric(b) ? rv_result_type(&rv_mul_rule, (rv_array *[]){a, b}) : RV_I64;
     return rv_is_integer(type) ? type : RV_I64;
 }
 
-/* Folds give integer sums and products 64 bits. Here they have the operands' arithmetic type, unless the terms or a
- * strong `init` are wider. */
-static rv_array *narrowed(rv_ctx *cx, const rv_pairing *pairing, rv_array *totals, rv_dtype term_type) {
-    if (!totals || totals->dtype != RV_I64 || term_type == RV_ANY) return totals;
-    rv_fn_traits fold = rv_traits(cx, pairing->f, 2);
-    if (fold.style != RV_BUILTIN || (fold.op != RV_ADD && fold.op != RV_MUL)) return totals;
-    rv_dtype type = rv_promote(pairing->total_type, term_type);
-    if (pairing->init && !pairing->init->weak && rv_is_dense(pairing->init))
-        type = rv_promote(type, pairing->init->dtype);
-    if (type == RV_U64) return rv_fit(cx, totals, type);
-    if (type != RV_I32) return totals;
-    totals = rv_as(cx, totals, RV_I64);
-    if (totals && !rv_convert_for(cx->isa)->fits(RV_I32, totals->data, RV_I64, totals->size))
-        return rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: a total does not fit i32; cast an operand to i64");
-    return rv_as(cx, totals, RV_I32);
+static bool is_computable(const rv_pairing *pairing) {
+    return rv_is_computable(pairing->a) && rv_is_computable(pairing->b) &&
+           (!pairing->init || rv_is_computable(pairing->init));
 }
 
-/* An overflow in a built-in is the product's own error. */
-static rv_array *terms_of(rv_ctx *cx, rv_fn *g, rv_array *const *pair) {
-    rv_fn_traits traits = rv_traits(cx, g, 2);
-    rv_dims shape = {0};
-    if (rv_failed(cx) || !rv_broadcast_shape(cx, &shape, pair[0]) || !rv_broadcast_shape(cx, &shape, pair[1]))
-        return NULL;
-    rv_array *terms =
-        traits.style == RV_BUILTIN ? rv_elementwise(cx, traits.op, pair, 2) : rv_apply_whole(cx, g, pair, 2, &shape);
-    return terms ? terms : rv_fail(cx, RV_ERROR_TYPE, "g must give numbers");
-}
-
-static rv_array *planned_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
-    int last = pairing->a->rank - 1;
-    rv_frame frame = rv_enter_recording(cx, NULL);
-    /* The terms are [..., rows, depth, columns]. */
-    rv_array *pair[] = {rv_expanded(cx, pairing->a, last + 1, 1), rv_expanded(cx, pairing->b, last - 1, 1)};
-    rv_array *terms = terms_of(cx, pairing->g, pair);
-    rv_array *totals = rv_computed(cx, rv_reduce_axis(cx, terms, pairing->f, last, pairing->init, NULL));
-    if (totals) totals = narrowed(cx, pairing, totals, terms->dtype);
-    return rv_leave(cx, frame, rv_reshaped(cx, totals, shape->rank, shape->sizes));
-}
-
-static rv_array *dense_product(rv_ctx *cx, const rv_pairing *pairing, const rv_dims *shape) {
-    if (rv_failed(cx)) return NULL;
-    rv_array *result = rv_kernel_product(cx, pairing, shape);
-    return result ? narrowed(cx, pairing, result, RV_BOOL) : rv_failed(cx) ? NULL : planned_product(cx, pairing, shape);
+/* Of a[..., rows, depth] and b[..., depth, columns]. */
+static rv_array *matrix_product(rv_ctx *cx, rv_pairing pairing, const rv_dims *shape) {
+    if (is_computable(&pairing)) {
+        rv_array *result =
+            rv_given(cx, pairing.a) && rv_given(cx, pairing.b) ? rv_kernel_product(cx, &pairing, shape) : NULL;
+        if (result || rv_failed(cx)) return rv_narrowed_totals(cx, &pairing, result, RV_BOOL);
+    }
+    int last = pairing.a->rank - 1;
+    pairing.a = rv_expanded(cx, pairing.a, last + 1, 1);
+    pairing.b = rv_expanded(cx, pairing.b, last - 1, 1);
+    rv_array *totals = rv_failed(cx) ? NULL : rv_folded_product(cx, &pairing, last);
+    return rv_reshape_node(cx, totals, shape->rank, shape->sizes);
 }
 
 /* x as a matrix, whose rows are indexed by its first `split` axes. */
@@ -85,6 +59,16 @@ __attribute__((noinline)) static rv_array *dense_inner(rv_ctx *cx, rv_pairing pa
     rv_array *a = pairing.a, *b = pairing.b;
     rv_dims shape;
     if (!rv_join_shapes(cx, &shape, a->shape, a->rank - 1, b->shape + 1, b->rank - 1)) return NULL;
+    int last = a->rank - 1;
+    bool is_written_out =
+        shape.rank < RV_MAX_RANK &&
+        rv_is_written_out(cx, &pairing, rv_product(a->shape, last), b->shape[0], rv_product(b->shape + 1, b->rank - 1));
+    if (is_written_out || !is_computable(&pairing)) {
+        pairing.a = rv_expanded(cx, a, a->rank, b->rank - 1);
+        pairing.b = rv_expanded(cx, b, 0, last);
+        return rv_failed(cx) ? NULL : (is_written_out ? rv_written_out_product : rv_folded_product)(cx, &pairing, last);
+    }
+    if (!rv_given(cx, a) || !rv_given(cx, b) || (pairing.init && !rv_given(cx, pairing.init))) return NULL;
     /* A view whose leading axes cannot be merged, such as a crop or sliding windows, is a batch rather than a copy. */
     bool batched = !a->contiguous && a->rank > 2 && a->rank < RV_MAX_RANK && a->shape[a->rank - 2] >= LONG_AXIS;
     rv_array *matrices[] = {batched ? a : as_matrix(cx, a, a->rank - 1), as_matrix(cx, b, 1)};
@@ -92,7 +76,7 @@ __attribute__((noinline)) static rv_array *dense_inner(rv_ctx *cx, rv_pairing pa
     if (batched && !rv_stretch_batches(cx, matrices, &batch)) return NULL;
     pairing.a = matrices[0];
     pairing.b = matrices[1];
-    return dense_product(cx, &pairing, &shape);
+    return rv_failed(cx) ? NULL : matrix_product(cx, pairing, &shape);
 }
 
 /* An argument of inner. Its elements are at depth `rank`. */
@@ -105,7 +89,11 @@ typedef struct operand {
 __attribute__((noinline)) static bool measure_operand(rv_ctx *cx, rv_array *value, int depth, operand *out) {
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "a depth must be at least 1, got %d", depth);
     rv_dims shape;
-    if (!rv_check_rectangular(cx, value, depth ? depth : RV_ATOMS, &shape)) return false;
+    if (!value) return false;
+    if (rv_is_numeric(value))
+        rv_measure(value, depth ? depth : RV_ATOMS, &shape);
+    else if (!rv_check_rectangular(cx, value, depth ? depth : RV_ATOMS, &shape))
+        return false;
     *out = (operand){value, shape.rank, shape.rank ? shape.sizes[0] : 1, shape.rank ? shape.sizes[shape.rank - 1] : 1};
     return true;
 }
@@ -113,7 +101,7 @@ __attribute__((noinline)) static bool measure_operand(rv_ctx *cx, rv_array *valu
 /* Makes an atom a list of `length` copies. */
 static void extend(rv_ctx *cx, operand *x, int64_t length) {
     if (x->rank > 0) return;
-    bool dense = rv_is_dense(x->value);
+    bool dense = rv_is_numeric(x->value);
     rv_array *copies = rv_stretched(cx, dense ? x->value : rv_to_handle(cx, x->value), 1, &length);
     *x = (operand){dense ? copies : rv_from_handles(cx, copies), 1, length, length};
 }
@@ -121,7 +109,7 @@ static void extend(rv_ctx *cx, operand *x, int64_t length) {
 /* b with its first axis moved behind the others above its elements. */
 static rv_array *columns_of(rv_ctx *cx, const operand *b) {
     if (b->rank == 1) return b->value;
-    if (rv_is_dense(b->value)) return rv_axis_moved(cx, b->value, 0, b->rank - 1);
+    if (rv_is_numeric(b->value)) return rv_axis_moved(cx, b->value, 0, b->rank - 1);
     return rv_from_handles(cx, rv_axis_moved(cx, rv_to_handles(cx, b->value, b->rank), 0, b->rank - 1));
 }
 
@@ -129,10 +117,10 @@ static rv_array *fold_row_and_column(rv_ctx *cx, rv_array *const *lists, int cou
     const rv_pairing *pairing = user;
     rv_array *terms = rv_map_deep(cx, pairing->g, 1, lists, count);
     if (!terms) return NULL;
-    return narrowed(cx, pairing, rv_reduce_deep(cx, terms, pairing->f, 1, pairing->init), terms->dtype);
+    return rv_narrowed_totals(cx, pairing, rv_reduce_deep(cx, terms, pairing->f, 1, pairing->init), terms->dtype);
 }
 
-static bool is_plain(const operand *x) { return rv_is_dense(x->value) && x->value->rank == x->rank; }
+static bool is_plain(const operand *x) { return rv_is_numeric(x->value) && x->value->rank == x->rank; }
 
 static rv_array *fail_lengths(rv_ctx *cx, const rv_array *a, int64_t a_length, const rv_array *b, int64_t b_length) {
     return rv_fail(cx, RV_ERROR_SHAPE, "cannot pair an axis of %lld in %s with one of %lld in %s", (long long)a_length,
@@ -156,7 +144,7 @@ static rv_array *inner(rv_ctx *cx, rv_pairing pairing, const rv_inner_options *o
 
     rv_array *init = rv_is_absent(options->initf) ? NULL : options->initf;
     pairing = (rv_pairing){a.value, b.value, pairing.f, pairing.g, init, total_type(a.value, b.value)};
-    if (is_plain(&a) && is_plain(&b) && (!init || (rv_is_dense(init) && rv_is_atom(init))) &&
+    if (is_plain(&a) && is_plain(&b) && (!init || (rv_is_numeric(init) && rv_is_atom(init))) &&
         rv_is_recordable(cx, pairing.f, 2) && rv_is_recordable(cx, pairing.g, 2))
         return dense_inner(cx, pairing);
     rv_fn *each = rv_callback(cx, fold_row_and_column, &pairing, NULL);
@@ -166,10 +154,12 @@ static rv_array *inner(rv_ctx *cx, rv_pairing pairing, const rv_inner_options *o
 rv_array *rv_inner(rv_ctx *cx, rv_array *a, rv_array *b, rv_fn *f, rv_fn *g, const rv_inner_options *options) {
     static const rv_inner_options defaults;
     rv_frame frame = rv_enter(cx, "inner");
-    bool ready = rv_given(cx, a) && rv_given(cx, b) && rv_check_function(cx, f) && rv_check_function(cx, g);
-    if (ready && options) rv_computed(cx, options->initf), rv_computed(cx, options->initg);
-    rv_array *result =
-        ready ? inner(cx, (rv_pairing){.a = a, .b = b, .f = f, .g = g}, options ? options : &defaults) : NULL;
+    bool ready =
+        rv_given_or_node(cx, a) && rv_given_or_node(cx, b) && rv_check_function(cx, f) && rv_check_function(cx, g);
+    if (!options) options = &defaults;
+    ready = ready && (!options->initf || rv_given_or_node(cx, options->initf)) &&
+            (!options->initg || rv_given_or_node(cx, options->initg));
+    rv_array *result = ready ? inner(cx, (rv_pairing){.a = a, .b = b, .f = f, .g = g}, options) : NULL;
     return rv_leave(cx, frame, result);
 }
 
@@ -181,6 +171,11 @@ static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     int64_t a_length = a->shape[a->rank - 1], b_length = b->shape[b->rank > 1 ? b->rank - 2 : 0];
     if (a_length != b_length) return fail_lengths(cx, a, a_length, b, b_length);
     rv_pairing pairing = {a, b, rv_builtin(cx, RV_ADD), rv_builtin(cx, RV_MUL), NULL, total_type(a, b)};
+    /* Operands that were nodes take the same route as any others, and so give the same bits. */
+    bool may_be_small =
+        a_length > 0 && rv_greater(a->size, b->size) / a_length < RV_MANY_ROWS && is_computable(&pairing);
+    rv_array *small = may_be_small && rv_given(cx, a) && rv_given(cx, b) ? rv_small_matmul(cx, a, b) : NULL;
+    if (small || rv_failed(cx)) return small;
     if (b->rank <= 2) return dense_inner(cx, pairing);
 
     rv_array *matrices[] = {a->rank == 1 ? rv_expanded(cx, a, 0, 1) : a, b};
@@ -190,12 +185,13 @@ static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     shape.sizes[shape.rank++] = b->shape[b->rank - 1];
     pairing.a = matrices[0];
     pairing.b = matrices[1];
-    return dense_product(cx, &pairing, &shape);
+    return rv_failed(cx) ? NULL : matrix_product(cx, pairing, &shape);
 }
 
 rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter(cx, "matmul");
-    if (!rv_given(cx, a) || !rv_given(cx, b)) return rv_leave(cx, frame, NULL);
-    rv_array *small = rv_small_matmul(cx, a, b);
-    return rv_leave(cx, frame, small ? small : matmul(cx, rv_numbers(cx, a), rv_numbers(cx, b)));
+    rv_array *small = rv_present(cx, a) && rv_present(cx, b) ? rv_small_matmul(cx, a, b) : NULL;
+    if (small) return rv_leave(cx, frame, small);
+    a = rv_numbers_or_node(cx, a);
+    return rv_leave(cx, frame, matmul(cx, a, rv_numbers_or_node(cx, b)));
 }

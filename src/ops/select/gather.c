@@ -8,6 +8,7 @@
 #include "array/scope.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "graph/arrange.h"
 #include "graph/view.h"
 #include "kernels/select.h"
 #include "run/reader.h"
@@ -286,6 +287,8 @@ static rv_array *gather_along_dense(rv_ctx *cx, rv_array *x, rv_array *indices, 
     if (!fits)
         return rv_fail(cx, RV_ERROR_SHAPE, "indices of shape %s do not fit shape %s along axis %d",
                        rv_describe_shape(indices).text, rv_describe_shape(x).text, axis);
+    bool is_filled = x->size > 0 && indices->size > 0;
+    if (is_filled && (rv_is_node(x) || rv_is_node(indices))) return rv_gather_node(cx, x, indices, axis);
     rv_array *out = rv_new(cx, x->dtype, x->rank, shape);
     if (!out) return NULL;
     if (out->size == 0 || x->size == 0) return rv_check_indices(cx, indices, x->shape[axis]) ? out : NULL;
@@ -304,6 +307,6 @@ static rv_array *gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int ax
 
 rv_array *rv_gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
     rv_frame frame = rv_enter(cx, "gatherAlong");
-    x = rv_array_argument(cx, x);
-    return rv_leave_strong(cx, frame, rv_given(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
+    x = rv_array_or_node(cx, x);
+    return rv_leave_strong(cx, frame, rv_given_or_node(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
 }

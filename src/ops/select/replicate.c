@@ -9,6 +9,8 @@
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "graph/arrange.h"
+#include "graph/map.h"
 #include "graph/view.h"
 #include "kernels/select.h"
 #include "ops/select/gather.h"
@@ -16,6 +18,7 @@
 
 #include <inttypes.h>
 #include <ravel/elementwise.h>
+#include <ravel/fold.h>
 #include <ravel/map.h>
 #include <ravel/select.h>
 
@@ -160,8 +163,23 @@ static rv_array *replicate_by_one(rv_ctx *cx, rv_array *a, rv_array *counts, int
     return rv_reshaped(cx, cells, shape.rank, shape.sizes);
 }
 
+static rv_array *replicate_dense(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad);
+
+/* Replicates positions instead, of which the one past the end is the pad's. */
+static rv_array *replicate_node(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
+    rv_array *all = rv_computed(cx, rv_index_node(cx, a->shape[axis]));
+    rv_array *positions = replicate_dense(cx, all, counts, 0, rv_whole_constant(cx, a->shape[axis], RV_I64));
+    rv_dims shape = rv_dims_from(a->shape, a->rank);
+    shape.sizes[axis] = 1;
+    rv_array *pieces[] = {a, rv_stretched(cx, pad, shape.rank, shape.sizes)};
+    bool pads = rv_to_bool(cx, rv_any(cx, rv_lt(cx, counts, rv_int(cx, 0)), RV_ALL_AXES));
+    return rv_take_node(cx, pads ? rv_pieces_node(cx, pieces, 2, axis) : a, positions, axis);
+}
+
 static rv_array *replicate_dense(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
     if (rv_failed(cx)) return NULL;
+    if (!rv_is_computable(a)) return replicate_node(cx, a, counts, axis, pad);
+    if (!rv_given(cx, a)) return NULL;
     if (counts->dtype == RV_BOOL && counts->rank == 1 && counts->size == a->shape[axis])
         return rv_boolean_mask(cx, a, counts, axis);
     counts = rv_as_indices(cx, counts, "a count");
@@ -202,7 +220,7 @@ static rv_array *replicate(rv_ctx *cx, replication call) {
 }
 
 static rv_array *replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
-    a = rv_with_typed_empties(cx, rv_array_argument(cx, a));
+    a = rv_with_typed_empties(cx, rv_array_or_node(cx, a));
     counts = rv_numbers(cx, counts);
     if (!a || !counts || !rv_check_axis(cx, &axis, rv_deepest(a))) return NULL;
     if (counts->rank > 1)

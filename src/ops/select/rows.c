@@ -1,5 +1,6 @@
 /* The table's functions that select and update by mask, index and count. */
 #include "array/describe.h"
+#include "coerce/list.h"
 #include "ops/row.h"
 #include "ops/select/update.h"
 
@@ -34,7 +35,7 @@ static rv_array *select_or_set(rv_match *call) {
                        rv_describe(list).text);
     int count = (int)list->shape[0];
     rv_array **selectors = rv_scratch(cx, count, sizeof(rv_array *));
-    for (int i = 0; selectors && i < count; i++) selectors[i] = rv_item(cx, list, i);
+    for (int i = 0; selectors && i < count; i++) selectors[i] = rv_item_or_node(cx, list, i);
     if (value)
         return (call->may_change ? rv_set_in_place : rv_set)(cx, a, selectors, count, value, rv_arg_depth(call, 3));
     if (call->args[3]) return rv_fail(cx, RV_ERROR_TYPE, "a depth is given, but no value to assign");

@@ -6,6 +6,7 @@
 #include "coerce/columns.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
@@ -33,7 +34,6 @@ static rv_array *as_mask(rv_ctx *cx, rv_array *mask) {
     /* An empty list is i64, whatever it would have held. */
     if (mask->dtype == RV_I64 && mask->size == 0) return rv_as(cx, mask, RV_BOOL);
     if (mask->kind == RV_LIST) mask = rv_numbers(cx, mask);
-    mask = rv_computed(cx, mask);
     if (!mask || (mask->dtype == RV_BOOL && mask->rank > 0)) return mask;
     return rv_fail(cx, RV_ERROR_TYPE, "a mask must be a bool array of rank 1 or more, not %s", rv_describe(mask).text);
 }
@@ -190,16 +190,19 @@ static rv_array *update_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     return rv_assign(cx, x, subscripts, value, depth, in_place);
 }
 
-static rv_array *update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
-    if (rv_is_dense(x))
-        return rv_assign_dense(cx, x, subscripts, (rv_assignment){value, x->dtype, .in_place = in_place});
-    return update_list(cx, x, subscripts, value, in_place);
-}
-
 /* Whether x may be overwritten. What could fail after that is ruled out now: storing the value past the limit on
  * nesting, and passing x to the caller's frame. */
 static bool claim(rv_ctx *cx, rv_array *x, const rv_array *value, int count) {
     return rv_is_exclusive(x) && value != x && value->nesting + count < RV_MAX_NESTING && rv_own(cx, x);
+}
+
+static rv_array *update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
+    rv_assignment assignment = {value, x->dtype, .in_place = in_place};
+    rv_array *node = rv_assign_node(cx, x, subscripts, &assignment);
+    if (node || !rv_compute_selection(cx, x, subscripts) || !rv_given(cx, assignment.value)) return node;
+    assignment.in_place = in_place && claim(cx, x, value, subscripts.count);
+    if (rv_is_dense(x)) return rv_assign_dense(cx, x, subscripts, assignment);
+    return rv_failed(cx) ? NULL : update_list(cx, x, subscripts, value, assignment.in_place);
 }
 
 /* Whether an axis of length 1 in `value` would stretch over an item, along an axis that no subscript names. Were x
@@ -223,11 +226,10 @@ static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts,
     if (!rv_present(cx, x) || !rv_present(cx, value) || !check_count(cx, subscripts.items, subscripts.count))
         return NULL;
     if (x->kind == RV_RECORD) return with_field(cx, x, field_name_in(subscripts), value);
-    if (!rv_compute_selection(cx, x, subscripts) || !rv_given(cx, value)) return NULL;
+    if (!rv_given_or_node(cx, x) || !rv_given_or_node(cx, value)) return NULL;
     bool selects_items = subscripts.count > 0 && !rv_is_atom(value);
     for (int i = 0; i < subscripts.count; i++) selects_items &= subscripts.items[i].kind != RV_ELLIPSIS;
-    in_place = in_place && claim(cx, x, value, subscripts.count);
-    if (rv_failed(cx) || !from_brackets(cx, x, &subscripts)) return NULL;
+    if (!from_brackets(cx, x, &subscripts)) return NULL;
     if (!selects_items) return update(cx, x, subscripts, value, in_place);
     rv_axis_counts axes = rv_count_axes(subscripts);
     if (stretches_over_item(x, axes, value))
@@ -244,11 +246,17 @@ static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts,
 static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth,
                      bool in_place) {
     rv_subscripts subscripts;
-    if (!rv_given(cx, a) || !rv_given(cx, value) || !from_selectors(cx, selectors, count, &subscripts)) return NULL;
-    if (!rv_compute_selection(cx, a, subscripts)) return NULL;
+    if (!rv_given_or_node(cx, a) || !rv_given_or_node(cx, value) || !from_selectors(cx, selectors, count, &subscripts))
+        return NULL;
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
     int used = rv_count_axes(subscripts).used;
     if (used > depth) return rv_fail(cx, RV_ERROR_VALUE, "selectors for %d axes go past depth %d", used, depth);
+    if (count > 0 && rv_keeps_shape(a, subscripts, value, depth)) {
+        rv_assignment assignment = {value, rv_common_type((rv_array *[]){a, value}, 2), true, in_place};
+        rv_array *node = rv_assign_node(cx, a, subscripts, &assignment);
+        if (node) return node;
+    }
+    if (!rv_compute_selection(cx, a, subscripts) || !rv_given(cx, value)) return NULL;
     /* A function could keep a reference to what it is shown. */
     for (int i = 0; i < count; i++) in_place &= !rv_is_predicate(&subscripts.items[i]);
     in_place = in_place && a->kind != RV_RECORD && claim(cx, a, value, count);
@@ -269,7 +277,7 @@ static bool check_exact_updates(rv_ctx *cx, rv_array *tensor, rv_subscripts subs
     memmove(shape.sizes + axis, shape.sizes + axis + mask->rank - 1, (shape.rank - axis) * sizeof(int64_t));
     shape.sizes[axis] = bits->trues;
 
-    rv_measure(updates, rv_is_dense(tensor) ? RV_ATOMS : shape.rank, &given);
+    rv_measure(updates, rv_is_numeric(tensor) ? RV_ATOMS : shape.rank, &given);
     int lead = shape.rank - given.rank;
     if ((lead == 0 || lead == axis) && memcmp(given.sizes, shape.sizes + lead, given.rank * sizeof(int64_t)) == 0)
         return true;
@@ -281,7 +289,7 @@ static rv_array *mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_ar
                              bool broadcast) {
     rv_subscripts subscripts;
     if (!on_axis(cx, tensor, as_mask(cx, mask), axis, &subscripts)) return NULL;
-    if (rv_is_dense(tensor)) updates = rv_array_argument(cx, updates);
+    if (rv_is_numeric(tensor)) updates = rv_array_or_node(cx, updates);
     if (!updates || (!broadcast && !check_exact_updates(cx, tensor, subscripts, updates))) return NULL;
     return update(cx, tensor, subscripts, updates, false);
 }
@@ -314,7 +322,7 @@ static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, i
 
 rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {
     rv_frame frame = rv_enter(cx, "booleanMask");
-    tensor = rv_array_argument(cx, tensor);
+    tensor = rv_array_or_node(cx, tensor);
     return rv_leave_strong(cx, frame, rv_given(cx, mask) ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
 }
 
@@ -325,8 +333,8 @@ rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, r
         rv_array *tables[] = {tensor, updates};
         if (rv_match_tables(cx, tables, 2)) updates = tables[1];
     }
-    tensor = rv_array_argument(cx, tensor);
-    bool given = rv_given(cx, mask) && rv_given(cx, updates);
+    tensor = rv_array_or_node(cx, tensor);
+    bool given = rv_given_or_node(cx, mask) && rv_given_or_node(cx, updates);
     return rv_leave_strong(cx, frame, given ? mask_update(cx, tensor, mask, updates, axis, broadcast) : NULL);
 }
 

@@ -162,17 +162,27 @@ rv_array *rv_select_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     return out;
 }
 
+bool rv_spreads(const rv_array *value, const rv_dims *shape, bool leading) {
+    int first = leading ? 0 : shape->rank - value->rank;
+    for (int i = 0; i < value->rank; i++)
+        if (value->rank > shape->rank || (value->shape[i] != 1 && value->shape[i] != shape->sizes[first + i]))
+            return false;
+    return true;
+}
+
+void *rv_fail_to_spread(rv_ctx *cx, const rv_array *value, const rv_dims *shape) {
+    return rv_fail(cx, RV_ERROR_SHAPE, "a value of shape %s does not broadcast to the selection's shape %s",
+                   rv_describe_shape(value).text, rv_describe_dims(shape->rank, shape->sizes).text);
+}
+
 /* The value broadcast to the selection's shape. */
 static rv_array *spread(rv_ctx *cx, rv_array *value, const rv_dims *shape, bool leading) {
+    if (!rv_spreads(value, shape, leading)) return rv_fail_to_spread(cx, value, shape);
     int64_t strides[RV_MAX_RANK];
     memset(strides, 0, shape->rank * sizeof *strides);
     int first = leading ? 0 : shape->rank - value->rank;
-    for (int i = 0; i < value->rank; i++) {
-        if (value->rank > shape->rank || (value->shape[i] != 1 && value->shape[i] != shape->sizes[first + i]))
-            return rv_fail(cx, RV_ERROR_SHAPE, "a value of shape %s does not broadcast to the selection's shape %s",
-                           rv_describe_shape(value).text, rv_describe_dims(shape->rank, shape->sizes).text);
+    for (int i = 0; i < value->rank; i++)
         if (value->shape[i] != 1) strides[first + i] = value->strides[i];
-    }
     return shape->rank ? rv_new_view(cx, value, value->data, shape->rank, shape->sizes, strides) : value;
 }
 

@@ -253,10 +253,9 @@ static rv_array *assign_masked(rv_ctx *cx, rv_array *x, rv_subscripts subscripts
     return rv_from_handles(cx, rv_assign_dense(cx, handles, (rv_subscripts){mask, 1}, assignment));
 }
 
-/* Whether the assignment leaves x numeric and in its shape: no element gets a list, and each item at `depth` gets one
- * of its own shape. */
-static bool keeps_shape(const rv_array *x, rv_subscripts subscripts, const rv_array *value, int depth) {
-    if (!rv_is_dense(x) || !rv_is_dense(value)) return false;
+/* No element gets a list, and each item at `depth` gets one of its own shape. */
+bool rv_keeps_shape(const rv_array *x, rv_subscripts subscripts, const rv_array *value, int depth) {
+    if (!rv_is_numeric(x) || !rv_is_numeric(value)) return false;
     rv_axis_counts axes = rv_count_axes(subscripts);
     int rank = axes.made + x->rank - axes.used, below = x->rank - depth;
     if (axes.used > x->rank) return true; /* the dense path reports it */
@@ -292,7 +291,7 @@ static rv_array *assign_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
 rv_array *rv_assign(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place) {
     if (rv_failed(cx)) return NULL;
     if (subscripts.count == 0 && (depth == 0 || rv_is_atom(x))) return value;
-    if (keeps_shape(x, subscripts, value, depth)) {
+    if (rv_keeps_shape(x, subscripts, value, depth)) {
         rv_assignment assignment = {value, rv_common_type((rv_array *[]){x, value}, 2), true, in_place};
         if (rv_is_atom(value)) merge_last_predicate(cx, x, &subscripts);
         if (!rv_failed(cx) && settle_predicates(cx, x, &subscripts))

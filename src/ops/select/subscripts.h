@@ -6,7 +6,8 @@
 
 #include <ravel/select.h>
 
-/* Subscripts in normal form: there is no ellipsis, and each `at` is an integer array or node, a mask of rank 1 or more,
+/* Subscripts in normal form: there is no ellipsis, and each `at` is an integer array or node, a mask of rank 1 or more
+ * (which may be a node too),
  * or a function. Each applies to its own axes, whatever the others select. */
 typedef struct rv_subscripts {
     const rv_subscript *items;
@@ -71,8 +72,17 @@ typedef struct rv_assignment {
     bool in_place;  /* nobody else can see x */
 } rv_assignment;
 rv_array *rv_assign_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_assignment assignment);
+/* Whether a value broadcasts to the shape of a selection, and the error if not. */
+bool rv_spreads(const rv_array *value, const rv_dims *shape, bool leading);
+void *rv_fail_to_spread(rv_ctx *cx, const rv_array *value, const rv_dims *shape);
 
 /* For any x and any subscripts. */
+
+/* The result as a node, if an operand is one and that is no loss against writing memory. Otherwise NULL with no error,
+ * though the value may have been converted. */
+rv_array *rv_assign_node(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_assignment *assignment);
+/* Whether rv_assign leaves x numeric and in its shape. */
+bool rv_keeps_shape(const rv_array *x, rv_subscripts subscripts, const rv_array *value, int depth);
 
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* By the rules of rv_set. With `in_place`, the caller's frame owns x, and nobody else can see it. */
