@@ -5,6 +5,21 @@
 #include "graph/map.h"
 #include "graph/view.h"
 
+/* Pieces of one shape are computed side by side, so a pixel's channels are best a piece each. Returns how many. */
+static int split_into_channels(rv_ctx *cx, rv_array **pieces, int count, int axis, int64_t length) {
+    enum { MOST_CHANNELS = 4, FEW_PIXELS = 64 };
+    bool are_alike = true;
+    for (int i = 1; i < count; i++) are_alike &= rv_same_shape(pieces[i], pieces[0]);
+    if (are_alike || length > MOST_CHANNELS || axis != pieces[0]->rank - 1 || pieces[0]->size < FEW_PIXELS)
+        return count;
+    for (int i = count - 1, last = (int)length; i >= 0; i--) {
+        rv_array *piece = pieces[i];
+        for (int64_t k = piece->shape[axis] - 1; k >= 0; k--)
+            if (!(pieces[--last] = rv_sliced(cx, piece, axis, k, 1, 1))) return 0;
+    }
+    return (int)length;
+}
+
 rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axis) {
     rv_array *filled[RV_MOST_PIECES];
     rv_bounds bounds = {INT64_MAX, INT64_MIN};
@@ -23,6 +38,7 @@ rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axi
     shape.sizes[axis] = length;
     if (kept == 0) return rv_new(cx, dtype, shape.rank, shape.sizes);
     if (kept == 1) return rv_cast_node(cx, filled[0], dtype);
+    if (!(kept = split_into_channels(cx, filled, kept, axis, length))) return NULL;
     rv_array *x =
         rv_new_node(cx, &(rv_node){RV_PIECES_NODE, .axis = axis}, dtype, shape.rank, shape.sizes, filled, kept, 0);
     if (!x) return NULL;

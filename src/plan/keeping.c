@@ -50,6 +50,15 @@ static bool is_repeated(const rv_planner *p, uint64_t loops) {
     return rv_enclosing(p, rv_innermost(loops)) & ~loops & long_loops(p);
 }
 
+/* Short loops do that too, unless they are unrolled. */
+static bool is_costly_to_repeat(const rv_planner *p, int part, uint64_t loops) {
+    enum { MOST_COPIES_OUTSIDE = 4 };
+    uint64_t others = rv_enclosing(p, rv_innermost(loops)) & ~loops;
+    bool unrolls = positions_of(p, others) <= MOST_COPIES_OUTSIDE;
+    for (int loop = 0; loop < p->loop_count; loop++) unrolls &= !(others >> loop & 1) || p->drafts[loop].may_unroll;
+    return is_repeated(p, loops) || (!unrolls && p->facts[part].cost >= WHOLE_WORTH);
+}
+
 static bool is_long_axis(const rv_planner *p, int part, int axis) {
     return rv_value_of(p, rv_shape(p->outline, part)[axis]) > RV_SHORT_AXIS;
 }
@@ -238,7 +247,7 @@ static int keep_if_worthwhile(rv_planner *p, int part) {
     const rv_facts *facts = &p->facts[part];
     int requests = 0;
     for (EACH_REQUEST(request, part)) {
-        if (is_repeated(p, request->loops))
+        if (is_costly_to_repeat(p, part, request->loops))
             return rv_whole_stage(p, part, RV_AS_REPEATED, better_innermost(p, request));
         requests++;
     }

@@ -72,7 +72,8 @@ typedef struct tiling {
 static double row_length(const rv_planner *p, int rows) {
     double longest = 1;
     for (int loop = 0; loop < p->loop_count; loop++)
-        if (loop != rows && (!p->drafts[loop].is_main || p->loops[loop].role == RV_LANES))
+        if (p->drafts[loop].is_main ? p->drafts[rows].is_main && p->loops[loop].role == RV_LANES
+                                    : p->loops[loop].outer >> rows & 1)
             longest = fmax(longest, p->drafts[loop].length);
     return fmin(longest, TYPICAL_TILE);
 }
@@ -106,13 +107,14 @@ static double cost_of_access(const rv_planner *p, rv_position position, tiling t
     double row_copy = is_rectangle && t.run <= RV_PACKED_LANES ? PER_LANE + 2 / t.run : 0;
     if (step <= 1) return step == 1 && row_step == t.run ? 0 : row_copy;
     if (step <= 4) return 0.2 + row_copy;
-    return fabs(row_step) == 1 && p->drafts[t.rows].length > 4 ? 0.4 : step < 16 ? 1 : 2;
+    return fabs(row_step) == 1 && p->drafts[t.rows].length > 4 ? 0.7 : step < 16 ? 1 : 2;
 }
 
 /* Of taking one element into a total. */
 static double cost_of_folding(const rv_planner *p, const rv_part *part, int loop, tiling t) {
     bool is_float_sum = part->folding.ways;
     double length = p->drafts[loop].length;
+    if (part->folding.position && t.lanes != loop && t.run < RV_SHORT_AXIS) return 8;
     switch (p->loops[loop].role == RV_ROWS && t.lanes == RV_NONE ? RV_LANES : p->loops[loop].role) {
     case RV_UNROLLED: return (is_float_sum ? 3 : 1) * PER_LANE;
     case RV_LANES:
@@ -137,11 +139,11 @@ static double cost_of_request(const costing *c, int number) {
     bool is_serial = p->facts[request->part].is_serial && innermost != RV_NONE && innermost == t.lanes &&
                      p->drafts[innermost].is_recurrence;
     switch (part->kind) {
-    case RV_MAP_NODE: return t.count * (is_serial ? 5 : t.overhead + part->rule->cost * PER_LANE);
+    case RV_MAP_NODE: return t.count * (is_serial ? 2 : t.overhead + part->rule->cost * PER_LANE);
     case RV_CAST_NODE:
     case RV_INDEX_NODE: return t.count * (t.overhead + PER_LANE);
     case RV_REDUCE_NODE: return t.count * (t.overhead + cost_of_folding(p, part, request->loop, t));
-    case RV_SCAN_NODE: return t.count * (t.overhead + (t.lanes == request->loop || t.run < 8 ? 1.5 : 0.2));
+    case RV_SCAN_NODE: return t.count * (t.overhead + (t.lanes == request->loop || t.run < 8 ? 1.2 : 0.2));
     default: return 0;
     }
 }

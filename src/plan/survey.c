@@ -27,7 +27,8 @@ uint64_t rv_enclosing(const rv_planner *p, int loop) {
 static int ask(rv_planner *p, int part, const rv_position *at, bool overruns) {
     rv_request wanted = {part, overruns, .next = p->facts[part].first_request, .stage = RV_NONE, .loop = RV_NONE};
     for (int axis = 0; axis < rv_part_at(p, part)->rank; axis++) {
-        wanted.at[axis] = rv_shape(p->outline, part)[axis] == RV_ONE ? 0 : at[axis];
+        bool repeats = rv_is_given(rv_part_at(p, part)) && !overruns && rv_details(p->outline, part)[axis] == RV_ZERO;
+        wanted.at[axis] = repeats || rv_shape(p->outline, part)[axis] == RV_ONE ? 0 : at[axis];
         wanted.loops |= rv_loops_of(p, wanted.at[axis]);
     }
     int known = p->requests.count, request = rv_table_find(&p->requests, &wanted);

@@ -4,6 +4,7 @@
  * other instructions come first, and then the chains. */
 #include "run/translator.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { NO_LEVEL = -1, SHORTEST_ROW_BYTES = 64, SHORTEST_WEIGHED_ROW = 16, FULL_GROUPS = 900 };
@@ -48,6 +49,16 @@ bool rv_reads_channel(const translator *t, int member, int value) {
     if (load->position && t->plan->addends[load->position].source >= RV_FIRST_VALUE_SOURCE) return false;
     int step = rv_factor_of(t->plan->addends, load->position, extent.lanes) - RV_ZERO;
     return (step == 3 || step == 4) && rv_chain_reads(t->usages[member].lanes, RV_U8, step);
+}
+
+bool rv_is_far(const translator *t, int number) {
+    const rv_stage *stage = &t->plan->stages[number];
+    const rv_outline *outline = &t->plan->outline;
+    double reach = stage->keeping == RV_WHOLE ? (double)t->sizes[stage->size] : 0;
+    for (int axis = 0; stage->keeping == RV_GIVEN && axis < outline->parts[stage->part].rank; axis++)
+        reach = fmax(reach, (double)t->sizes[rv_shape(outline, stage->part)[axis]] *
+                                (double)t->sizes[rv_details(outline, stage->part)[axis]]);
+    return reach * (double)rv_width(stage->dtype) > RV_NEAR_BYTES;
 }
 
 static bool is_linkable(const translator *t, const rv_instruction *own, rv_dtype lanes) {
@@ -159,7 +170,7 @@ static int take_chain(translator *t, const rv_entry *members, int count) {
     return taken;
 }
 
-/* A lone map on plain runs has a kernel of its own, which starts sooner. */
+/* A lone map on plain runs that are near has a kernel of its own, which starts sooner. */
 static bool is_worth_chaining(const translator *t, int number) {
     const rv_instruction *own = &t->instructions[number];
     rv_link_op op;
@@ -172,6 +183,8 @@ static bool is_worth_chaining(const translator *t, int number) {
         uint64_t loops = t->instructions[own->in[k]].loops;
         bool varies_by_row = extent_of(t, loops).lanes != extent.lanes && loops;
         if (varies_by_row || rv_chain_input(t, number, own->in[k]) != own->in[k]) return true;
+        if (t->instructions[own->in[k]].kind == RV_LOAD_IS && rv_is_far(t, t->instructions[own->in[k]].stage))
+            return true;
     }
     return false;
 }
@@ -214,9 +227,12 @@ static void group_stretch(translator *t, rv_entry *entries, int count, rv_entry 
 static void group_recurrences(translator *t, rv_entry *entries, int count, rv_entry *sorted) {
     int placed = 0;
     bool are_chains = true;
+    for (int i = 0; i < count; i++) t->usages[entries[i].number].level = 0;
     for (int stores = 0; stores < 2; stores++)
-        for (int i = 0; i < count; i++)
-            if ((t->instructions[entries[i].number].kind == RV_STORE_IS) == stores) sorted[placed++] = entries[i];
+        for (int i = 0; i < t->routine->nest->instruction_count; i++)
+            if (t->usages[i].level == 0 && (t->instructions[i].kind == RV_STORE_IS) == stores)
+                sorted[placed++] = (rv_entry){RV_INSTRUCTION_ENTRY, i};
+    for (int i = 0; i < count; i++) t->usages[entries[i].number].level = NO_LEVEL;
     memcpy(entries, sorted, (size_t)count * sizeof *entries);
     rv_dtype lanes = t->instructions[entries->number].dtype;
     for (int i = 0, first = 0; i < count && t->instructions[entries[i].number].kind != RV_STORE_IS; i++) {

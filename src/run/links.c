@@ -93,25 +93,6 @@ static rv_dtype as_link_dtype(const linker *l, rv_dtype dtype) {
     return dtype != RV_BOOL && rv_width(dtype) == rv_width(l->step->dtype) ? l->step->dtype : dtype;
 }
 
-/* Whether a step reads along an array that is too large for the nearer caches, and no other link fetches that ahead. */
-static bool should_prefetch(const linker *l, const rv_step *step) {
-    const rv_plan *plan = l->t->plan;
-    if (step->run != rv_load_step || plan->stages[step->stage].keeping == RV_BY_ROWS) return false;
-    for (const rv_link *link = l->step->chain.links; link < l->step->chain.links + l->step->chain.length; link++)
-        for (int k = 0; k < 2; k++)
-            if (link->sources[k].is_far && l->t->routine->steps[link->sources[k].step].stage == step->stage)
-                return false;
-    int part = plan->stages[step->stage].part;
-    double reach = 0;
-    for (int axis = 0; axis < plan->outline.parts[part].rank; axis++) {
-        double length = (double)l->t->sizes[rv_shape(&plan->outline, part)[axis]];
-        reach = plan->stages[step->stage].keeping == RV_GIVEN
-                    ? reach + length * (double)l->t->sizes[rv_details(&plan->outline, part)[axis]]
-                    : (double)l->t->sizes[plan->stages[step->stage].size];
-    }
-    return reach * (double)rv_width(step->dtype) > RV_NEAR_BYTES;
-}
-
 static rv_link_source source_of(linker *l, int member, int input) {
     translator *t = l->t;
     int value = rv_chain_input(t, member, input), place = place_of(l, value);
@@ -127,7 +108,7 @@ static rv_link_source source_of(linker *l, int member, int input) {
     source.is_by_row = step->extent.lanes != l->step->extent.lanes && step->extent.lanes != t->none;
     if (step->extent.lanes == l->step->extent.lanes)
         source.apart = step->run == rv_load_step ? (uint8_t)(step->lane_step - RV_ZERO) : 1;
-    source.is_far = source.apart && should_prefetch(l, step);
+    source.is_far = source.apart && step->run == rv_load_step && rv_is_far(t, step->stage);
     return source;
 }
 

@@ -100,6 +100,8 @@ int rv_chain_input(const translator *t, int member, int input);
 bool rv_is_flattened(const translator *t, int member);
 /* Whether a member can read a load where it lies, though that is one channel of pixels. */
 bool rv_reads_channel(const translator *t, int member, int value);
+/* Whether a stage is too large for the nearer caches. */
+bool rv_is_far(const translator *t, int stage);
 
 /* links.c */
 

@@ -38,6 +38,8 @@ enum {
     MUL_HIGH_SINGLE,
     ADD_SCALED,
     ADD_NARROW_SCALED,
+    ADD_SPACED_SCALED, /* these two only in 16 bits */
+    SUB_SPACED,
     MUL_ADD, /* a multiplication, and the addition of a single value that follows it */
     MUL_ADD_SINGLES,
     STORE_NARROW,

@@ -90,12 +90,20 @@ INLINE source source_of(const program *p, const rv_link_operand *operand) {
                                       : NARROW;
 }
 
+/* Whether a prefetch for another operand, which starts close by, serves this one too. */
+static bool is_prefetched(const program *p, const rv_link_operand *operand) {
+    for (const step *s = p->steps; s < p->steps + p->step_count; s++)
+        if (s->code == PREFETCH && (uintptr_t)s->data - (uintptr_t)operand->data + LINE <= 2 * LINE) return true;
+    return false;
+}
+
 INLINE bool is_narrow(source from) { return from != WHOLE && from != SINGLE; }
 
 /* Gives an operand to read in its place: itself, or a stage if it must be widened first. */
 INLINE const rv_link_operand *make_ready(program *p, const rv_link_operand *operand, int stage, bool widens) {
     static const rv_link_operand stages[STAGES] = {{.slot = RV_CHAIN_SLOTS}, {.slot = RV_CHAIN_SLOTS + 1}};
-    if (operand->far && operand->data && operand->step && p->group.across == DOUBLINGS) add_step(p, PREFETCH, operand);
+    if (operand->far && operand->data && operand->step && p->group.across == DOUBLINGS && !is_prefetched(p, operand))
+        add_step(p, PREFETCH, operand);
     if (widens || !is_narrow(source_of(p, operand))) return operand;
     add_step(p, STAGE_FROM + (int)source_of(p, operand), operand);
     add_step(p, END, &stages[stage]);
@@ -136,10 +144,12 @@ static void add_product(program *p, const rv_chain_link *link) {
     const bool swaps = source_of(p, &link->a) == SINGLE || source_of(p, &link->b) == NARROW;
     const rv_link_operand *a = swaps ? &link->b : &link->a, *b = swaps ? &link->a : &link->b;
     const bool narrow = source_of(p, a) == NARROW, scaled = source_of(p, b) == SINGLE;
-    a = make_ready(p, a, 0, narrow);
+    const bool spaced = scaled && source_of(p, a) == SPACED && rv_width(p->dtype) == 2;
+    a = make_ready(p, a, 0, narrow || spaced);
     b = make_ready(p, b, 1, false);
     add_step(p,
              narrow   ? (scaled ? ADD_NARROW_SCALED : ADD_NARROW_PRODUCT)
+             : spaced ? ADD_SPACED_SCALED
              : scaled ? ADD_SCALED
                       : RV_LINK_ADD_PRODUCT,
              a);
@@ -159,6 +169,7 @@ INLINE int code_for(const program *p, rv_link_op op, source from) {
         [RV_LINK_MUL_HIGH] = MUL_HIGH_SINGLE};
     if (if_unsigned[op] && rv_is_unsigned(p->dtype)) return if_unsigned[op];
     if (from == SINGLE && if_single[op]) return if_single[op];
+    if (from == SPACED && op == RV_LINK_SUB && rv_width(p->dtype) == 2) return SUB_SPACED;
     if (from == NARROW && if_narrow[op]) return if_narrow[op];
     return op == RV_LINK_LOAD && is_narrow(from) ? LOAD_FROM + (int)from : (int)op;
 }
@@ -166,7 +177,8 @@ INLINE int code_for(const program *p, rv_link_op op, source from) {
 static void add_operation(program *p, const rv_chain_link *link, bool has_two) {
     const source from = source_of(p, &link->a);
     const int code = code_for(p, link->op, from);
-    const bool widens = link->op == RV_LINK_LOAD || code == ADD_NARROW || code == SUB_NARROW || code == MUL_NARROW;
+    const bool widens = link->op == RV_LINK_LOAD || code == ADD_NARROW || code == SUB_NARROW || code == MUL_NARROW ||
+                        code == SUB_SPACED;
     const rv_link_operand *a = make_ready(p, &link->a, 0, widens),
                           *b = has_two ? make_ready(p, &link->b, 1, false) : NULL;
     int32_t *before = &p->steps[p->step_count - (p->step_count > 0)].code;

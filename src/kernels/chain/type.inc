@@ -60,7 +60,7 @@ INLINE vu8 TYPED(operate)(int code, vu8 x, vu8 a, vu8 b, UNUSED int shift, vu8 *
     case RV_LINK_DIV_INTO: return (vu8)(first / running);
     case RV_LINK_SQRT: return APPLY(rule_sqrt, T, x, x);
 #else
-    case RV_LINK_ABS: return APPLY(rule_unchecked_abs, T, x, x);
+    case RV_LINK_ABS: return sizeof(T) == 2 ? (vu8)magnitudes_i16((vi16)x) : APPLY(rule_unchecked_abs, T, x, x);
     case RV_LINK_SHIFT_LEFT: return (vu8)(running << shift);
     case RV_LINK_SHIFT_RIGHT: return (vu8)((V)x >> shift);
     case RV_LINK_MUL_HIGH: return sizeof(T) == 2 ? APPLY(rule_mul_high, u16, x, a) : APPLY(rule_mul_high, u32, x, a);

@@ -78,11 +78,27 @@ INLINE vi16 load_spaced_u8_as_i16(const u8 *from, int step) {
     const vu8 sources[2] = {load_pieces((const char *)from, lanes * step),
                             load_pieces((const char *)from + second, lanes * step)};
     const vi16 at = (vi16)(((vu16)BYTE_NUMBERS & 255) >> 1) * (i16)step;
-    return (vi16)shuffle_bytes(sources, 2, (vu8)(at + ((at >= PIECE) & (i16)(PIECE - second)))) & 255;
+    const vu8 places = (vu8)(at + ((at >= PIECE) & (i16)(PIECE - second)));
+#if defined(RV_ISA_avx512)
+    return (vi16)_mm512_maskz_permutex2var_epi8(0x5555555555555555, (__m512i)sources[0], (__m512i)places,
+                                                (__m512i)sources[1]);
+#else
+    return (vi16)shuffle_bytes(sources, 2, places) & 255;
+#endif
 #else
     vi16 wide = {0};
 #pragma GCC unroll 8
     for (int i = 0; i < LANES(i16); i++) wide[i] = from[i * step];
     return wide;
+#endif
+}
+
+INLINE vi16 magnitudes_i16(vi16 x) {
+#if defined(RV_ISA_avx512)
+    return (vi16)_mm512_abs_epi16((__m512i)x);
+#elif defined(RV_ISA_avx2)
+    return (vi16)_mm256_abs_epi16((__m256i)x);
+#else
+    return (vi16)(((vu16)x ^ (vu16)(x >> 15)) - (vu16)(x >> 15));
 #endif
 }
