@@ -48,7 +48,11 @@ foreach(isa IN LISTS instruction_sets)
 endforeach()
 
 # Its many short loops would be more padding than code.
-set_source_files_properties(src/kernels/matrices/matrices.c PROPERTIES COMPILE_OPTIONS -falign-loops=1)
+set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
+if(RAVEL_X86_64 OR RAVEL_AARCH64) # there, few CPUs ever run the baseline's copy
+  set_property(SOURCE src/kernels/matrices/matrices.c src/kernels/factor/factor.c APPEND PROPERTY COMPILE_OPTIONS
+               $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,ravel_baseline>:-Os>)
+endif()
 
 add_library(ravel SHARED ${objects})
 add_library(ravel_static STATIC ${objects})

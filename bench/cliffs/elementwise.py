@@ -15,6 +15,7 @@ KEEPING = {
     "a > 0.5": "a > 0.5", "where(a < b, a, b)": "np.where(a < b, a, b)", "sign(a)": "np.sign(a)",
 }  # fmt: skip
 REAL = ["sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "floor", "round"]
+REAL += ["asin", "acos", "atan", "sinh", "cosh", "asinh", "atanh", "expm1", "log1p"]
 # Where Ravel widens so as not to wrap, NumPy is asked for the same result.
 WIDENED = {"u8": "i4", "i16": "i4", "f16": "f4"}
 
@@ -36,6 +37,16 @@ def arithmetic() -> Iterator[Case]:
                 yield Case(f"{name} {dtype}", f"{name}(a)", f"np.{name}(a)", inputs)
             yield Case(f"pow {dtype}", "a ** b", "a ** b", inputs)
             yield Case(f"atan2 {dtype}", "atan2(a, b)", "np.arctan2(a, b)", inputs)
+            yield Case(f"acosh {dtype}", "acosh(a)", "np.acosh(a)", {"a": inputs["a"] * 9 + 1})
+            for call in (
+                "hypot(a, b)",
+                "logAddExp(a, b)",
+                "copySign(a, b)",
+                "nextAfter(a, b)",
+                "signBit(a)",
+                "isInf(a)",
+            ):
+                yield Case(f"{call} {dtype}", call, f"np.{call.lower()}", inputs)
             yield Case(f"sigmoid {dtype}", "sigmoid(a)", "1 / (1 + np.exp(-a))", inputs)
             yield Case(f"isNaN {dtype}", "isNaN(a)", "np.isnan(a)", inputs)
     masks = {"a": sample("bool", LENGTH), "b": sample("bool", LENGTH)}

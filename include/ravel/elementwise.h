@@ -47,6 +47,8 @@ RV_API rv_array *rv_is_nan(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_is_finite(rv_ctx *cx, rv_array *x);
 /* Whether a is within atol + rtol * abs(b) of b. */
 RV_API rv_array *rv_is_close(rv_ctx *cx, rv_array *a, rv_array *b, double rtol, double atol);
+RV_API rv_array *rv_sign_bit(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_is_inf(rv_ctx *cx, rv_array *x);
 
 /* These keep the dtype. rv_round sends ties to even. */
 RV_API rv_array *rv_floor(rv_ctx *cx, rv_array *x);
@@ -67,6 +69,21 @@ RV_API rv_array *rv_cos(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_tan(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_tanh(rv_ctx *cx, rv_array *x);
 RV_API rv_array *rv_sigmoid(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_asin(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_acos(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_atan(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_sinh(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_cosh(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_asinh(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_acosh(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_atanh(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_expm1(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_log1p(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_erf(rv_ctx *cx, rv_array *x);
+RV_API rv_array *rv_hypot(rv_ctx *cx, rv_array *a, rv_array *b);
+RV_API rv_array *rv_log_add_exp(rv_ctx *cx, rv_array *a, rv_array *b);
+RV_API rv_array *rv_copy_sign(rv_ctx *cx, rv_array *a, rv_array *b);
+RV_API rv_array *rv_next_after(rv_ctx *cx, rv_array *a, rv_array *b);
 
 /* To an integer type: truncates toward zero and saturates, with NaN as 0. To a float: rounds to nearest even. */
 RV_API rv_array *rv_cast(rv_ctx *cx, rv_array *x, rv_dtype dtype);

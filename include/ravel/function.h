@@ -56,6 +56,23 @@ typedef enum rv_op {
     RV_ATAN2,
     RV_TANH,
     RV_SIGMOID,
+    RV_ASIN,
+    RV_ACOS,
+    RV_ATAN,
+    RV_SINH,
+    RV_COSH,
+    RV_ASINH,
+    RV_ACOSH,
+    RV_ATANH,
+    RV_EXPM1,
+    RV_LOG1P,
+    RV_ERF,
+    RV_HYPOT,
+    RV_LOG_ADD_EXP,
+    RV_COPY_SIGN,
+    RV_NEXT_AFTER,
+    RV_SIGN_BIT,
+    RV_IS_INF,
     RV_OP_COUNT
 } rv_op;
 

@@ -110,3 +110,32 @@ double ulps_off(rv_dtype dtype, long double got, long double want) {
     int exponent = want != 0 ? ilogbl(want) : -2000, least = dtype == RV_F32 ? -126 : -1022;
     return (double)(fabsl(got - want) / ldexpl(1, (exponent < least ? least : exponent) - (dtype == RV_F32 ? 23 : 52)));
 }
+
+long double real_reference(rv_op op, rv_dtype dtype, long double a, long double b) {
+    static long double (*const unary[RV_OP_COUNT])(long double) = {
+        [RV_SQRT] = sqrtl,   [RV_EXP] = expl,     [RV_LOG] = logl,     [RV_LOG2] = log2l,   [RV_LOG10] = log10l,
+        [RV_SIN] = sinl,     [RV_COS] = cosl,     [RV_TAN] = tanl,     [RV_TANH] = tanhl,   [RV_ASIN] = asinl,
+        [RV_ACOS] = acosl,   [RV_ATAN] = atanl,   [RV_SINH] = sinhl,   [RV_COSH] = coshl,   [RV_ASINH] = asinhl,
+        [RV_ACOSH] = acoshl, [RV_ATANH] = atanhl, [RV_EXPM1] = expm1l, [RV_LOG1P] = log1pl, [RV_ERF] = erfl};
+    switch (op) {
+    case RV_DIV: return a / b;
+    case RV_POW: return powl(a, b);
+    case RV_ATAN2: return atan2l(a, b);
+    case RV_SIGMOID: return 1 / (1 + expl(-a));
+    case RV_HYPOT: return hypotl(a, b);
+    case RV_LOG_ADD_EXP: return (a > b ? a : b) + log1pl(a == b ? 1 : expl(-fabsl(a - b)));
+    case RV_COPY_SIGN: return copysignl(a, b);
+    case RV_NEXT_AFTER: return dtype == RV_F32 ? nextafterf((float)a, (float)b) : nextafter((double)a, (double)b);
+    case RV_IS_NAN: return isnan(a) != 0;
+    case RV_IS_FINITE: return isfinite(a) != 0;
+    case RV_IS_INF: return isinf(a) != 0;
+    case RV_SIGN_BIT: return signbit(a) != 0;
+    default: return unary[op](a);
+    }
+}
+
+double real_ulps_off(rv_op op, rv_dtype dtype, long double got, long double a, long double b) {
+    const long double want = real_reference(op, dtype, a, b), term = want - fmaxl(a, b);
+    if (op != RV_LOG_ADD_EXP || dtype == RV_F32 || !(term > fabsl(want))) return ulps_off(dtype, got, want);
+    return ulps_off(dtype, term + (got - want), term);
+}

@@ -43,5 +43,9 @@ extern const int64_t run_lengths[];
 
 /* The instruction sets that this CPU runs: for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) */
 rv_isa next_isa(rv_isa isa);
+/* A built-in of the real or test typing, from the C library's long double functions. */
+long double real_reference(rv_op op, rv_dtype dtype, long double a, long double b);
+/* ulps_off for such a built-in. The terms of logAddExp may cancel, so in f64 it is judged by the greater of them. */
+double real_ulps_off(rv_op op, rv_dtype dtype, long double got, long double a, long double b);
 /* How far `got` is from `want`, in units in the last place of f32 or f64. */
 double ulps_off(rv_dtype dtype, long double got, long double want);

@@ -99,26 +99,15 @@ static exact integer_result(rv_op op, rv_dtype dtype, __int128 a, __int128 b) {
 }
 
 static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
-    static exact (*const real[RV_OP_COUNT])(exact) = {[RV_ABS] = fabsl,
-                                                      [RV_FLOOR] = floorl,
-                                                      ceill,
-                                                      truncl,
-                                                      nearbyintl,
-                                                      sqrtl,
-                                                      expl,
-                                                      logl,
-                                                      log2l,
-                                                      log10l,
-                                                      sinl,
-                                                      cosl,
-                                                      tanl,
-                                                      [RV_TANH] = tanhl};
+    static exact (*const real[RV_OP_COUNT])(exact) = {
+        [RV_ABS] = fabsl, [RV_FLOOR] = floorl, [RV_CEIL] = ceill, [RV_TRUNC] = truncl, [RV_ROUND] = nearbyintl};
+    const rv_typing typing = rv_rule_of(op)->typing;
+    if (typing == RV_REAL_TYPING || typing == RV_TEST_TYPING) return real_reference(op, dtype, a, b);
     if (real[op]) return real[op](a);
     switch (op) {
     case RV_ADD: return a + b;
     case RV_SUB: return a - b;
     case RV_MUL: return a * b;
-    case RV_DIV: return a / b;
     case RV_NEG: return -a;
     case RV_SIGN: return isnan(a) ? a : (a > 0) - (a < 0);
     case RV_MIN: return lesser(a, b);
@@ -135,10 +124,6 @@ static exact reference(rv_op op, rv_dtype dtype, exact a, exact b, exact c) {
     case RV_OR: return a != 0 || b != 0;
     case RV_XOR: return a != b;
     case RV_NOT: return a == 0;
-    case RV_IS_NAN: return isnan(a) != 0;
-    case RV_IS_FINITE: return isfinite(a) != 0;
-    case RV_ATAN2: return atan2l(a, b);
-    case RV_SIGMOID: return 1 / (1 + expl(-a));
     default: break;
     }
     if (!rv_is_float(dtype)) return integer_result(op, dtype, (__int128)a, (__int128)b);
@@ -159,8 +144,10 @@ static void check_map(rv_isa isa, rv_op op, rv_dtype dtype, int64_t count, bool 
         exact a = element(in[0], first, i), b = element(in[1], dtype, i), got = element(out, result, i);
         exact want = reference(op, dtype, a, b, element(in[2], dtype, i));
         bool fault = !rv_is_float(result) && round_to(result, want) != want;
-        double allowed = op >= RV_EXP || op == RV_POW || op == RV_FLOOR_DIV ? 3 : 0.501;
+        bool exactly = op == RV_COPY_SIGN || op == RV_NEXT_AFTER;
+        double allowed = (op >= RV_EXP && !exactly) || op == RV_POW || op == RV_FLOOR_DIV ? 3 : 0.501;
         bool right = fault || same(got, want) || (rv_is_float(result) && ulps_off(result, got, want) <= allowed);
+        if (op == RV_LOG_ADD_EXP) right = real_ulps_off(op, dtype, got, a, b) <= allowed;
         if (!right)
             fail_msg("%s %s of %Lg, %Lg gave %Lg, not %Lg", rv_rule_of(op)->name, rv_dtype_name(dtype), a, b, got,
                      want);

@@ -11,17 +11,6 @@
 enum { COUNT = 40000 };
 static double xs[COUNT], ys[COUNT], results[COUNT];
 
-static long double reference(rv_op op, long double a, long double b) {
-    static long double (*const unary[RV_OP_COUNT])(long double) = {
-        [RV_SQRT] = sqrtl, expl, logl, log2l, log10l, sinl, cosl, tanl, [RV_TANH] = tanhl};
-    if (unary[op]) return unary[op](a);
-    switch (op) {
-    case RV_POW: return powl(a, b);
-    case RV_ATAN2: return atan2l(a, b);
-    default: return 1 / (1 + expl(-a));
-    }
-}
-
 /* Rounds xs and ys to the dtype, and fills `results`. */
 static void run(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
     static double x[COUNT], y[COUNT], out[COUNT];
@@ -37,9 +26,10 @@ static double worst_error(rv_isa isa, rv_op op, rv_dtype dtype, int count) {
     run(isa, op, dtype, count);
     double worst = 0;
     for (int i = 0; i < count; i++) {
-        long double want = reference(op, xs[i], ys[i]);
-        double off = ulps_off(dtype, results[i], want);
-        if (!(off <= 3) || (want == 0 && !signbit(want) != !signbit(results[i])))
+        long double want = real_reference(op, dtype, xs[i], ys[i]);
+        double off = real_ulps_off(op, dtype, results[i], xs[i], ys[i]);
+        if (!(off <= (op == RV_COPY_SIGN || op == RV_NEXT_AFTER ? 0 : 3)) ||
+            (want == 0 && !signbit(want) != !signbit(results[i])))
             fail_msg("%s %s %s of %a, %a gave %a, not %La", rv_isa_name(isa), rv_dtype_name(dtype),
                      rv_rule_of(op)->name, xs[i], ys[i], results[i], want);
         worst = fmax(worst, off);
@@ -64,6 +54,10 @@ static void draw_inputs(rv_op op, rv_dtype dtype) {
         xs[i + 3] = 1 + random_of_size(-8, -1);
         if (op == RV_POW) ys[i] = rint(8 * ys[i]), ys[i + 3] = (single ? 90 : 712) * random_signed() / log(xs[i + 3]);
         if (op >= RV_SIN && op <= RV_TAN) xs[i + 3] = (double)(rintl(random_of_size(1, single ? 18 : 42)) * M_PI_2l);
+        if (op >= RV_ASIN)
+            xs[i + 1] = random_of_size(-3, 2), xs[i + 3] = copysign(1 + random_of_size(-24, 0), random_signed());
+        if (op == RV_HYPOT) ys[i + 2] *= xs[i + 2];
+        if (op == RV_LOG_ADD_EXP) xs[i + 3] = random_of_size(-60, 0), ys[i + 3] *= 10;
     }
 }
 
@@ -71,7 +65,11 @@ static void draw_inputs(rv_op op, rv_dtype dtype) {
     for (rv_isa isa = 0; (isa) < RV_ISA_COUNT; (isa) = next_isa(isa))                                                  \
         for (rv_dtype dtype = RV_F32; (dtype) <= RV_F64; (dtype)++)
 
-static rv_op next_real(rv_op op) { return op == RV_POW ? RV_SQRT : op + 1; }
+static rv_op next_real(rv_op op) {
+    do op++;
+    while (op < RV_OP_COUNT && rv_rule_of(op)->typing != RV_REAL_TYPING);
+    return op;
+}
 
 /* Prints the figures that the manual quotes. */
 static void errors_are_small(UNUSED void **state) {

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 import ravel
+import scipy.special
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import DTYPES, FLOATS, INTEGERS, NUMPY, arrays, assert_same, dtypes, name_of, ragged, shapes
@@ -161,6 +162,43 @@ def test_real_functions(name, a):
     x = a.astype(np.float64)
     want = np.exp(np.minimum(x, 0)) / (1 + np.exp(-abs(x))) if name == "sigmoid" else getattr(np, name)(x)
     assert_real(ravel.eval(f"{name}(a)", a=a), want, name_of(a.dtype))
+
+
+@pytest.mark.parametrize("name", "asin acos atan sinh cosh asinh acosh atanh expm1 log1p erf".split())
+@given(arrays())
+def test_more_real_functions(name, a):
+    want = getattr(scipy.special if name == "erf" else np, name)(a.astype(np.float64))
+    assert_real(ravel.eval(f"{name}(a)", a=a), want, name_of(a.dtype))
+
+
+@given(arrays())
+def test_signs_and_infinities(a):
+    assert_same(ravel.sign_bit(a), np.signbit(a.astype(np.float64)))
+    assert_same(ravel.is_inf(a), np.isinf(a.astype(np.float64)))
+
+
+def test_signs_and_infinities_in_a_scan():
+    x = np.array([1, -np.inf, -0.0, 2, np.inf])
+    assert ravel.eval("scanAxis(x, (a, v) => isInf(v) ? a : signBit(v) ? a * 3 : a + v)", x=x).tolist() == [
+        1,
+        1,
+        3,
+        5,
+        5,
+    ]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_functions_of_two_floats(dtype):
+    values = np.concatenate(
+        [np.random.default_rng(0).normal(size=50) * 3, [0, -0.0, 1e30, 1e-30, np.inf, -np.inf, np.nan]]
+    )
+    a, b = values.astype(dtype)[:, None], values.astype(dtype)
+    x, y, eps = a.astype(np.float64), b.astype(np.float64), np.finfo(dtype).eps
+    assert_same(ravel.copy_sign(a, b), np.copysign(a, b))
+    assert_same(ravel.next_after(a, b), np.nextafter(a, b))
+    assert_same(ravel.hypot(a, b), np.hypot(x, y).astype(dtype), rtol=2 * eps)
+    assert_same(ravel.log_add_exp(a, b), np.logaddexp(x, y).astype(dtype), rtol=2 * eps, atol=5e-16)
 
 
 @given(pairs())

@@ -64,7 +64,7 @@ static void triangulate(reflections *h, view m, int64_t rows, int64_t columns) {
         h->weights[k] = (vf64){0};
         if (k == rows - 1) break;
         const vf64 tail = dot(head + m.down, m.down, head + m.down, m.down, rows - k - 1);
-        const vf64 pivot = signed_by(root(fma_f64(*head, *head, tail)), -*head);
+        const vf64 pivot = signed_by(root_f64(fma_f64(*head, *head, tail)), -*head);
         const vi64 needed = tail > 0x1p-900;
         h->pivots[k] = SELECT(needed, pivot, *head);
         *head -= pivot;
@@ -146,7 +146,7 @@ static void cholesky(group *g) {
     vi64 positive = ~(vi64){0}, good_columns = {0};
     check_symmetric(g);
     for (int64_t k = 0; k < size; k++) {
-        const vf64 *row = at(m, k, 0), square = row[k] - dot(row, 1, row, 1, k), pivot = root(square);
+        const vf64 *row = at(m, k, 0), square = row[k] - dot(row, 1, row, 1, k), pivot = root_f64(square);
         positive &= square > 0;
         good_columns -= positive;
         *at(m, k, k) = pivot;

@@ -26,7 +26,8 @@ INLINE int64_t pair_up(rotation *pairs, int64_t size, int64_t round) {
 /* The smaller of the two angles that clear pq. Leaves the 2 x 2 matrix as it will be. */
 INLINE void find_angle(rotation *r) {
     const vf64 gap = r->qq - r->pp, rise = signed_by(r->pq + r->pq, gap), square = rise * rise;
-    const vf64 run = magnitude_f64(gap) + root(fma_f64(gap, gap, square)), length = root(fma_f64(run, run, square));
+    const vf64 run = magnitude_f64(gap) + root_f64(fma_f64(gap, gap, square)),
+               length = root_f64(fma_f64(run, run, square));
     const vf64 shift = (vf64)((vi64)(rise / run * r->pq) & r->needed);
     r->cosine = SELECT(r->needed, run / length, splat_f64(1));
     r->sine = (vf64)((vi64)(rise / length) & r->needed);
@@ -184,7 +185,7 @@ static void singular_values(group *g) {
     sweep_until_done(g, false, m, length, size, shorter);
     for (int64_t k = 0; k < size; k++) {
         vf64 *column = at(m, 0, k), unit = inverse_of_scale(normalise(column, m.down, length, 0));
-        values[k] = -root(dot(column, m.down, column, m.down, length)) * unit;
+        values[k] = -root_f64(dot(column, m.down, column, m.down, length)) * unit;
     }
     sort_columns(values, size, m, has_vectors ? length : 0, shorter, has_vectors ? size : 0);
     scale_by(values, 1, size, splat_f64(-1));

@@ -150,11 +150,5 @@ static void check_symmetric(group *g) {
     note_flaw(g, gap > greatest * g->batch->tolerance, RV_NOT_SYMMETRIC, 0);
 }
 
-INLINE vf64 root(vf64 x) {
-#pragma omp simd
-    for (int i = 0; i < WIDTH; i++) x[i] = sqrt(x[i]);
-    return x;
-}
-
 /* x, negated where `sign` is negative. */
 INLINE vf64 signed_by(vf64 x, vf64 sign) { return (vf64)((vu64)x ^ sign_bit_f64(sign)); }

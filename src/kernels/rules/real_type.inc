@@ -12,11 +12,22 @@
 /* The first part has so few bits that its multiples are exact. */
 #define LN2_HIGH (SINGLE ? 0x1.62e4p-1 : 0x1.62e42feep-1)
 #define LN2_LOW (SINGLE ? 0x1.7f7d1cf79abcap-20 : 0x1.a39ef35793c76p-33)
+#define PI_2_LOW REST(M_PI_2, 0x1.1a62633145c07p-54)
+#define POLYNOMIAL(name, z) TYPED(polynomial)(z, TYPED(name##_terms), (int)(sizeof TYPED(name##_terms) / sizeof(T)))
 /* What T leaves out of a constant, given what f64 does. */
 #define REST(constant, beyond) ((constant) - (T)(constant) + (beyond))
 
 INLINE V TYPED(magnitude)(V x) { return (V)((VU)x & ~(VU)ALL(-0.0)); }
 INLINE VU TYPED(sign_bit)(V x) { return (VU)x & (VU)ALL(-0.0); }
+
+/* The terms after the first are in two sums that do not wait for each other. */
+INLINE V TYPED(polynomial)(V z, const T *terms, int count) {
+    V square = z * z, sums[2];
+#pragma GCC unroll 32
+    for (int k = count - 1; k > 0; k--)
+        sums[k % 2] = k >= count - 2 ? ALL(terms[k]) : FMA(sums[k % 2], square, ALL(terms[k]));
+    return FMA(FMA(sums[0], z, sums[1]), z, ALL(terms[0]));
+}
 
 /* 1/first! + z/(first + step)! + ... to 1/last!, where the step is 1 or 2. */
 INLINE V TYPED(factorial_series)(V z, int first, int step, int last) {
@@ -69,6 +80,9 @@ INLINE V TYPED(or_else)(V result, VU rare, V x, V y, T (*unary)(T), T (*binary)(
 #include "kernels/rules/real_exp.inc"
 #include "kernels/rules/real_log.inc"
 
+#include "kernels/rules/real_arc.inc"
+#include "kernels/rules/real_hyperbolic.inc"
+
 #undef SINGLE
 #undef SIGN_SHIFT
 #undef FRACTION_BITS
@@ -79,5 +93,7 @@ INLINE V TYPED(or_else)(V result, VU rare, V x, V y, T (*unary)(T), T (*binary)(
 #undef ROUNDER
 #undef LN2_HIGH
 #undef LN2_LOW
+#undef PI_2_LOW
+#undef POLYNOMIAL
 #undef REST
 #undef T

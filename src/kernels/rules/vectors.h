@@ -8,10 +8,15 @@
  * the only error left. */
 #pragma once
 
+#include "kernels/isa/root.h"
 #include "kernels/rules/elements.h"
+#include "kernels/rules/polynomials.h"
 #include "kernels/simd.h"
 
 #include <float.h>
+
+/* For a long rule, of which a kernel would otherwise hold two copies. It then loads its constants for each vector. */
+#define APART static __attribute__((noinline, unused))
 
 static const f64 inverse_factorial[] = {1,
                                         1,
@@ -36,6 +41,8 @@ static const f64 inverse_factorial[] = {1,
 #include "kernels/rules/real_type.inc"
 #define T f64
 #include "kernels/rules/real_type.inc"
+
+#include "kernels/rules/real_sum.inc"
 
 #define T i32
 #include "kernels/rules/checked_vectors.inc"

@@ -70,49 +70,14 @@ rv_array *rv_either(rv_ctx *cx, rv_array *a, rv_array *b) {
     return selecting(cx, "||", &rv_or_rule, (rv_array *[]){a, b});
 }
 
-rv_array *rv_add(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_add_rule, a, b); }
-rv_array *rv_sub(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_sub_rule, a, b); }
-rv_array *rv_mul(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_mul_rule, a, b); }
-rv_array *rv_div(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_div_rule, a, b); }
-rv_array *rv_mod(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_mod_rule, a, b); }
-rv_array *rv_pow(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_pow_rule, a, b); }
-rv_array *rv_floor_div(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_floor_div_rule, a, b); }
 rv_array *rv_min(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_min_rule, a, b); }
 rv_array *rv_max(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_max_rule, a, b); }
-rv_array *rv_eq(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_eq_rule, a, b); }
-rv_array *rv_ne(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_ne_rule, a, b); }
-rv_array *rv_lt(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_lt_rule, a, b); }
-rv_array *rv_le(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_le_rule, a, b); }
-rv_array *rv_gt(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_gt_rule, a, b); }
-rv_array *rv_ge(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_ge_rule, a, b); }
-rv_array *rv_and(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_and_rule, a, b); }
-rv_array *rv_or(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_or_rule, a, b); }
-rv_array *rv_xor(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_xor_rule, a, b); }
-rv_array *rv_bit_and(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_bit_and_rule, a, b); }
-rv_array *rv_bit_or(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_bit_or_rule, a, b); }
-rv_array *rv_bit_xor(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_bit_xor_rule, a, b); }
-rv_array *rv_shift_left(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_shift_left_rule, a, b); }
-rv_array *rv_shift_right(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_shift_right_rule, a, b); }
-rv_array *rv_atan2(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_atan2_rule, a, b); }
 
-rv_array *rv_neg(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_neg_rule, x); }
-rv_array *rv_abs(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_abs_rule, x); }
-rv_array *rv_sign(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_sign_rule, x); }
-rv_array *rv_not(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_not_rule, x); }
-rv_array *rv_is_nan(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_is_nan_rule, x); }
-rv_array *rv_is_finite(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_is_finite_rule, x); }
-rv_array *rv_bit_not(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_bit_not_rule, x); }
-rv_array *rv_floor(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_floor_rule, x); }
-rv_array *rv_ceil(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_ceil_rule, x); }
-rv_array *rv_trunc(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_trunc_rule, x); }
-rv_array *rv_round(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_round_rule, x); }
-rv_array *rv_sqrt(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_sqrt_rule, x); }
-rv_array *rv_exp(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_exp_rule, x); }
-rv_array *rv_log(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_log_rule, x); }
-rv_array *rv_log2(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_log2_rule, x); }
-rv_array *rv_log10(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_log10_rule, x); }
-rv_array *rv_sin(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_sin_rule, x); }
-rv_array *rv_cos(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_cos_rule, x); }
-rv_array *rv_tan(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_tan_rule, x); }
-rv_array *rv_tanh(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_tanh_rule, x); }
-rv_array *rv_sigmoid(rv_ctx *cx, rv_array *x) { return unary(cx, &rv_sigmoid_rule, x); }
+#define ENTRY_OF_1(name, rule)                                                                                         \
+    rv_array *name(rv_ctx *cx, rv_array *x) { return unary(cx, rule, x); }
+#define ENTRY_OF_2(name, rule)                                                                                         \
+    rv_array *name(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, rule, a, b); }
+
+#define RULE(...)
+#define FUNCTION(name, op, text, typing, arity, ...) ENTRY_OF_##arity(rv_##name, &rv_##name##_rule)
+#include "kernels/rules/list.h"
