@@ -34,7 +34,11 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/core.cmake)
+include(cmake/ravel-compile.cmake)
 
+if(RAVEL_TOOLS OR RAVEL_PYTHON)
+  add_subdirectory(src/emit)
+endif()
 if(RAVEL_TOOLS)
   add_subdirectory(src/io)
   add_subdirectory(cli)

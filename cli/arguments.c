@@ -88,6 +88,9 @@ static void read_option(option *given, command *line) {
     // clang-format off
     if (is(given, "-f")) add_script(given, line);
     else if (is(given, "-o")) line->output = text_value(given);
+    else if (is(given, "--native")) line->native = true;
+    else if (is(given, "--linked")) line->linked = true;
+    else if (is(given, "--name")) line->name = text_value(given);
     else if (is(given, "--json")) line->json = true;
     else if (is(given, "--time")) line->repeats = repeats_value(given);
     else if (is(given, "--rtol")) line->rtol = tolerance_value(given, line);

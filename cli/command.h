@@ -1,4 +1,4 @@
-/* The parts of the ravel command. It uses only the libraries' public interface. */
+/* The parts of the ravel command. It uses only the libraries' public interface, and emit/emit.h. */
 #pragma once
 
 #include <ravel/io.h>
@@ -14,7 +14,9 @@ typedef struct command {
     const char *scripts[MOST_SCRIPTS], *output;
     int script_count;
     bool json, help, version;
-    long repeats; /* of --time */
+    bool native, linked;
+    const char *name; /* of a compiled function */
+    long repeats;     /* of --time */
     double rtol, atol;
     bool has_tolerance;
     rv_io_options files;
@@ -27,6 +29,7 @@ int run_prompt(rv_ctx *cx, const command *line);
 int run_info(rv_ctx *cx, const command *line);
 int run_diff(rv_ctx *cx, const command *line);
 int run_convert(rv_ctx *cx, const command *line);
+int run_compile(rv_ctx *cx, const command *line);
 int run_help(rv_ctx *cx, const command *line);
 
 /* arguments.c */
@@ -46,6 +49,7 @@ bool is_declaration(const char *operand);
 declaration read_declaration(rv_ctx *cx, const char *operand);
 
 /* run.c */
+const char *read_script(rv_ctx *cx, const char *path);
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path);
 /* The FILE of NAME=FILE, or else the JSON that stands in its place. */
 rv_array *load_input(rv_ctx *cx, const command *line, const char *path);

@@ -11,7 +11,8 @@ bool is_declaration(const char *operand) {
     const char *text = bound_path(operand);
     if (!text || access(text, F_OK) == 0) return false;
     size_t word = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
-    return text[word] == '[' || text[word] == '\0';
+    /* A bare word is a dtype that lacks its shape, and anything else may be JSON. */
+    return isalpha((unsigned char)*text) && (text[word] == '[' || (!text[word] && strpbrk(text, "123468")));
 }
 
 static bool read_shape(const char *text, rv_dims *shape) {

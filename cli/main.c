@@ -1,4 +1,5 @@
 /* The ravel command: choosing what to do, and how to exit. */
+#include "emit/emit.h"
 #include "terminal.h"
 
 #include <locale.h>
@@ -13,8 +14,11 @@ static const struct {
     action *run;
     int least, most; /* operands after the name */
 } subcommands[] = {
-    {"info", "FILE...", run_info, 1, INT32_MAX}, {"diff", "A B [--rtol R] [--atol A]", run_diff, 2, 2},
-    {"convert", "IN OUT", run_convert, 2, 2},    {"explain", "EXPR [NAME=FILE]...", run_explain, 0, INT32_MAX},
+    {"info", "FILE...", run_info, 1, INT32_MAX},
+    {"diff", "A B [--rtol R] [--atol A]", run_diff, 2, 2},
+    {"convert", "IN OUT", run_convert, 2, 2},
+    {"explain", "EXPR [NAME=FILE]...", run_explain, 0, INT32_MAX},
+    {"compile", "EXPR NAME=DTYPE[SHAPE]... -o FILE.c", run_compile, 0, INT32_MAX},
     {"help", "[FUNCTION]", run_help, 0, 1},
 };
 
@@ -42,8 +46,13 @@ static int run(rv_ctx *cx, command *line) {
     if (line->help) print_help(cx, NULL);
     if (line->version || line->help) return 0;
     action *chosen = choose_action(cx, line);
-    if (chosen != run_program && (line->output || line->repeats || (line->script_count && chosen != run_explain)))
+    bool writes = chosen == run_program || chosen == run_compile;
+    if ((line->repeats && chosen != run_program) || (line->output && !writes) ||
+        (line->script_count && !writes && chosen != run_explain))
         complain(cx, "-o, -f and --time go with a program");
+    if (chosen != run_compile && (line->linked || line->name)) complain(cx, "--linked and --name go with compile");
+    if (line->native && chosen != run_program && chosen != run_prompt) complain(cx, "--native goes with a program");
+    if (line->native) rv_run_natively(cx);
     if (chosen != run_diff && line->has_tolerance) complain(cx, "--rtol and --atol go with diff");
     return rv_error(cx) == RV_OK ? chosen(cx, line) : EXIT_ERROR;
 }

@@ -12,9 +12,9 @@ _ravel() {
         if [[ $word == -* ]]; then
             choices="-f -o --json --time --rtol --atol --header --no-header --decimal --keep-empty-rows
                      --skip-empty-rows --skip --row-names --keep-totals --skip-totals
-                     --separator --encoding --as-stored --help --version"
+                     --separator --encoding --as-stored --native --linked --name --help --version"
         elif ((COMP_CWORD == 1)); then
-            choices="explain info diff convert help"
+            choices="explain compile info diff convert help"
         fi
         ;;
     esac

@@ -94,7 +94,7 @@ int run_convert(rv_ctx *cx, const command *line) {
     return 0;
 }
 
-static const char *read_script(rv_ctx *cx, const char *path) {
+const char *read_script(rv_ctx *cx, const char *path) {
     rv_array *bytes = rv_load(cx, path, &(rv_io_options){.format = RV_FORMAT_RAW});
     const char *text = bytes ? rv_to_string(cx, rv_string_sized(cx, rv_data(bytes), (size_t)rv_length(bytes))) : NULL;
     if (rv_error(cx) != RV_OK) return "";
@@ -154,7 +154,7 @@ static int compare_times(const void *a, const void *b) {
 static void time_call(rv_ctx *cx, const command *line, call *job) {
     long count = line->repeats;
     double *times = scratch(cx, count, sizeof *times);
-    rv_array *result = NULL;
+    rv_array *result = line->native ? rv_framed(cx, NULL, evaluate_fully, job) : NULL; /* which builds its passes */
     for (long i = 0; i < count && rv_may_continue(cx); i++) {
         if (result) rv_discard(cx, result);
         double start = seconds_now();

@@ -28,6 +28,7 @@ install(FILES CHANGELOG.md TYPE DOC)
 
 install(EXPORT ravel NAMESPACE ravel:: FILE ravel-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(ravel-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/ravel-compile.cmake DESTINATION ${package_dir})
 install(FILES cmake/ravel-config.cmake ${PROJECT_BINARY_DIR}/ravel-config-version.cmake DESTINATION ${package_dir})
 
 set(CPACK_GENERATOR DEB TGZ)

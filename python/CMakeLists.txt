@@ -8,7 +8,7 @@ Python_add_library(ravel_python MODULE ${sources})
 set_target_properties(ravel_python PROPERTIES OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(ravel_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_include_directories(ravel_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(ravel_python PRIVATE ravel_static)
+target_link_libraries(ravel_python PRIVATE ravel_emit)
 # The module's copy of the library must not meet another in the same process.
 target_link_options(ravel_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 

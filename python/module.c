@@ -1,6 +1,8 @@
 /* The functions of ravel._core, and its start-up. */
 #include "module.h"
 
+#include "emit/emit.h"
+
 #include "graph/view.h"
 
 #include <string.h>
@@ -85,6 +87,11 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *args) {
     return close_session(s, rv_compile_with(s->cx, source, record, inputs == Py_None ? NULL : texts_of(s, inputs)));
 }
 
+static PyObject *native(PyObject *Py_UNUSED(module), PyObject *function) {
+    session *s = open_session();
+    return s ? close_session(s, rv_native(s->cx, from_python(s, function))) : NULL;
+}
+
 static PyObject *keep(PyObject *Py_UNUSED(module), PyObject *object) {
     session *s = open_session();
     return s ? close_session(s, rv_hand_over(s->cx, rv_keep(s->cx, from_python(s, object)))) : NULL;
@@ -155,6 +162,7 @@ static PyMethodDef functions[] = {
      "asarray(value, /)\n--\n\nThe value as Ravel holds it. Another library's array is viewed, with no copy."},
     {"connect", connect_package, METH_VARARGS, NULL},
     {"compile", compile, METH_VARARGS, NULL},
+    {"native", native, METH_O, NULL},
     {"keep", keep, METH_O, NULL},
     {"builtin", builtin, METH_O, NULL},
     {"fuse", fuse, METH_VARARGS, NULL},

@@ -18,7 +18,7 @@ class Function(_core.Function):
 
     __module__ = "ravel"
     _source: str | None = None
-    _names: tuple[Any, ...] = ()  # the constants and the inputs that it was compiled with
+    _names: tuple[Any, ...] = ()  # the other arguments that it was compiled with
     _row: _table.Row | None = None
 
     def into(self, out: "Buffer | Mapping[str, Buffer]", /, *args: object, **inputs: object) -> None:
@@ -81,20 +81,27 @@ def _could_be_axes(value: object, x: object) -> bool:
 
 
 def compile(
-    source: str, /, constants: Mapping[str, object] | None = None, inputs: Iterable[str] | None = None
+    source: str,
+    /,
+    constants: Mapping[str, object] | None = None,
+    inputs: Iterable[str] | None = None,
+    native: bool = False,
 ) -> Function:
     """Parses a program once, for many calls.
 
     One that ends in a function, such as "x => x * 2", takes that function's arguments. Any other takes named inputs.
     The program reads `constants` by name; other libraries' arrays among them are copied. An unknown name is refused
     now, if the program ends in a lambda or `inputs` has a script's input names.
+    With `native`, its loops are built by the C compiler ($CC, or else cc) when it first meets each shape, and cached.
     """
     if isinstance(inputs, str):
         raise TypeError(f"inputs must be a list of names, such as [{inputs!r}]")
     kept = {name: value if callable(value) else _core.keep(value) for name, value in (constants or {}).items()}
     names = None if inputs is None else list(inputs)
     function: Function = _core.compile(source, kept, names)
-    function._names = (kept, names)
+    if native:
+        function = _core.native(function)
+    function._names = (kept, names, native)
     function._source = source
     return function
 

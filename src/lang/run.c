@@ -151,6 +151,16 @@ static rv_array *compute_whole(rv_run *run, const rv_stack_step *step, rv_array 
     }
 }
 
+static bool is_unknown_atom(const rv_array *x) { return rv_is_node(x) && rv_is_atom(x) && rv_node_of(x)->needs_input; }
+
+/* A single condition gives one branch as it is. If that waits for an input and they are not alike, asking for its
+ * value gives the error. */
+static bool decides_type(const rv_array *condition, const rv_array *yes, const rv_array *no) {
+    if (!is_unknown_atom(condition)) return false;
+    if (!rv_is_numeric(yes) || !rv_is_numeric(no) || !rv_same_shape(yes, no)) return true;
+    return yes->dtype != no->dtype && !yes->weak && !no->weak;
+}
+
 static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_ctx *cx = run->cx;
     switch (step->opcode) {
@@ -162,10 +172,14 @@ static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inpu
         return NULL;
     case RV_DO_DUPLICATE: return inputs[-1];
     case RV_DO_BUILTIN: return rv_call_builtin(cx, (rv_op)step->operand, inputs);
-    case RV_DO_BOTH: return inputs[1] ? rv_both(cx, inputs[0], inputs[1]) : rv_bool(cx, false);
-    case RV_DO_EITHER: return inputs[1] ? rv_either(cx, inputs[0], inputs[1]) : rv_bool(cx, true);
+    case RV_DO_BOTH:
+    case RV_DO_EITHER:
+        if (!inputs[1]) return rv_bool(cx, step->opcode == RV_DO_EITHER);
+        if (is_unknown_atom(inputs[0]) && inputs[1]->rank) return rv_computed(cx, inputs[0]);
+        return (step->opcode == RV_DO_BOTH ? rv_both : rv_either)(cx, inputs[0], inputs[1]);
     case RV_DO_CHOOSE:
         if (!inputs[1] || !inputs[2]) return inputs[1] ? inputs[1] : inputs[2];
+        if (decides_type(inputs[0], inputs[1], inputs[2])) return rv_computed(cx, inputs[0]);
         return rv_choose(cx, inputs[0], inputs[1], inputs[2]);
     case RV_DO_CALL:
     case RV_DO_CALL_NAME:

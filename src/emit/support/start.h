@@ -1,0 +1,27 @@
+/* Each operation rounds once, as it is written, whatever the compiler's flags. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) ||                         \
+    defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "-ffast-math and its parts would change this file's results: build it with -fno-fast-math"
+#endif
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math", "no-math-errno")
+/* These would turn choices into branches, which keep a loop out of vectors. */
+#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-split-paths", "no-tree-sink")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "floats must be computed in their own precision: on x86, build with -msse2 -mfpmath=sse"
+#endif

@@ -1,0 +1,341 @@
+"""ravel compile, its CMake function, and native passes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import emitted
+import numpy as np
+import pytest
+import random_programs
+import ravel
+from command import RAVEL, ROOT, assert_fails, run, value
+from emitted import STRICT, run_alone
+
+numbers = np.random.default_rng(1)
+PLAIN = ["gcc", "-std=c11", "-O1"]
+
+
+def shell(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_random_program_gives_the_same_alone(seed, tmp_path):
+    case = random_programs.program(seed)
+    try:
+        assert emitted.difference(case, tmp_path) is None, case.source
+    except emitted.RefusedError as refusal:
+        pytest.skip(str(refusal))
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_a_random_program_gives_the_same_natively(seed):
+    case = random_programs.program(seed)
+    native = ravel.compile(case.source, native=True)
+    if case.error:
+        with pytest.raises(random_programs.FAILURES) as failure:
+            native(**case.inputs)
+        assert random_programs.first_line(failure.value) == case.error
+        return
+    results = native(**case.inputs)
+    for name, expected in case.results.items():
+        if "cumsum" in case.source:
+            np.testing.assert_allclose(results[name], expected, 1e-3, 1e-3)
+        else:
+            assert random_programs.have_same_bits(np.asarray(results[name]), expected), case.source
+
+
+MIXTURE = """
+    s = p[:-2] + 2 * p[1:-1] + p[2:]; d = x - mean(x, axis=1, keepdims=true)
+    {edges: cast(abs(s[:, 2:] - s[:, :-2]), 'u8'), spread: sqrt(sum(d * d, axis=1)), best: argmax(x, axis=1),
+            turned: stack(x * x - d * d, x * d + d * x, axis=2), rest: floorDiv(k * k, 7 - k), grown: exp(x) + sin(d)}
+"""
+COMPILERS = {
+    "gcc": ["gcc", "-std=c11", "-O2", "-march=native", "-ffp-contract=fast"],
+    "g++": ["g++", "-xc++", "-O2"],
+    "clang": ["clang", "-std=c11", "-O2", "-march=native"],
+    "clang++": ["clang++", "-xc++", "-std=c++17", "-O2"],
+    "no vectors": ["clang", "-std=c11", "-fgnuc-version=0", "-O1"],
+    "aarch64": ["aarch64-linux-gnu-gcc", "-std=c11", "-O2", "-static"],
+}
+
+
+@pytest.mark.parametrize("name", COMPILERS)
+def test_it_builds_cleanly_and_gives_the_same_bits(name, tmp_path):
+    runner = ["qemu-aarch64"] * (name == "aarch64")
+    if not all(map(shutil.which, [COMPILERS[name][0], *runner])):
+        pytest.skip("it is not installed")
+    p, x = numbers.integers(0, 256, (9, 700), np.uint8), numbers.normal(size=(5, 203)).astype(np.float32)
+    k = numbers.integers(-50, 7, 37, np.int32)
+    inputs = {"p": p, "x": x, "k": k}
+    edges, spread, best, turned, rest, grown = run_alone(tmp_path, MIXTURE, inputs, COMPILERS[name], runner)
+    s = p[:-2] + 2 * p[1:-1].astype(int) + p[2:]
+    d = np.asarray(ravel.eval("x - mean(x, axis=1, keepdims=true)", x=x))
+    np.testing.assert_array_equal(edges, np.minimum(abs(s[:, 2:] - s[:, :-2]), 255))
+    np.testing.assert_array_equal(spread, ravel.eval(MIXTURE, **inputs)["spread"])
+    np.testing.assert_array_equal(best, x.argmax(1))
+    np.testing.assert_array_equal(turned, np.stack([x * x - d * d, x * d + d * x], 2))
+    np.testing.assert_array_equal(rest, k * k // (7 - k))
+    np.testing.assert_allclose(grown, np.exp(x) + np.sin(d), 1e-5, 1e-6)
+
+
+def test_every_cast_is_the_librarys(tmp_path):
+    edges = [
+        0,
+        1,
+        0.5,
+        127,
+        128,
+        255.9,
+        256,
+        32767,
+        65504,
+        65520,
+        2**24 + 1,
+        2**31,
+        2**32,
+        2**53 + 2,
+        2**63,
+        2**64,
+        1e39,
+    ]
+    seeds = np.array([*edges, *(-e for e in edges), np.inf, -np.inf, np.nan], float)
+    dtypes = sorted(set(random_programs.DTYPES))
+    inputs = {f"x{dtype}": np.asarray(ravel.cast(seeds, dtype)) for dtype in dtypes}
+    inputs["xi64"] = np.append(inputs["xi64"], [2**62 + 2**54 + 1, -(2**62 + 2**54 + 1)])
+    fields = [f"{name}{to}: cast({name}, '{to}')" for name in inputs for to in dtypes]
+    fields += [f"{name}bf16: cast(cast({name}, 'bf16'), 'f32')" for name in inputs]
+    source = f"{{{', '.join(fields)}}}"
+    results = run_alone(tmp_path, source, inputs, [*emitted.SANITIZED, "-fsanitize=float-cast-overflow"])
+    for got, (name, expected) in zip(results, ravel.eval(source, **inputs).items(), strict=True):
+        assert random_programs.have_same_bits(got, np.asarray(expected)), name
+
+
+def test_a_fault_is_a_message_with_its_place(tmp_path):
+    source = 'unused = x * x\nt[x] # */ "??/ \\'
+    inputs = {"x": np.array([1, 2, 3], np.int32), "t": np.arange(4, dtype=np.float32)}
+    assert run_alone(tmp_path, source, inputs)[0].tolist() == [1, 2, 3]
+    inputs["x"][1] = 4
+    message = run_alone(tmp_path, source, inputs)
+    assert "index is out of range for an axis of length 4\n  at line 2" in message
+    assert 't[x] # */ "??/ \\' in message
+    inputs["x"][2] = 50_000
+    assert run_alone(tmp_path, source, inputs).startswith(
+        "mul: overflow: a result of mul does not fit i32\n  at line 1"
+    )
+
+
+def test_only_the_chosen_branch_fails(tmp_path):
+    inputs = {"n": np.array(0, np.int32), "x": np.arange(5, dtype=np.int32)}
+    assert run_alone(tmp_path, "n != 0 ? floorDiv(x, n) : -x", inputs, PLAIN)[0].tolist() == [0, -1, -2, -3, -4]
+
+
+@pytest.mark.parametrize("compiler", [PLAIN, ["g++", "-xc++"]], ids=["c", "c++"])
+def test_names_and_text_stay_text(compiler, tmp_path):
+    names = ["int", "class", "NULL", "work", "out", "f32", "é", "a$b", "a_b", "errno", "linux", "uint8_t", "s", "f"]
+    fields = ["*/ x /*", 'a"b', "two\\nlines", "double", "", "work", "??/"]
+    total = " + ".join(names)
+    source = f"t = {total} # /* \\ */\n{{{', '.join(f'{chr(39)}{field}{chr(39)}: t' for field in fields)}}} # */ ??/"
+    results = run_alone(tmp_path, source, {name: np.array([i], np.float32) for i, name in enumerate(names)}, compiler)
+    assert [x.tolist() for x in results] == [[sum(range(len(names)))]] * len(fields)
+
+
+def test_constants_are_built_in(tmp_path):
+    table = numbers.normal(size=(40, 30)).astype(np.float32)
+    np.save(tmp_path / "t.npy", table)
+    x = numbers.normal(size=(30, 20)).astype(np.float32)
+    source = "{a: T(t[::-2]) * x + n, same: x, fixed: t[0], none: x[:0]}"
+    a, same, fixed, none = run_alone(tmp_path, source, {"x": x}, operands=[f"t={tmp_path / 't.npy'}", "n=3"])
+    np.testing.assert_array_equal(a, table[::-2].T * x + 3)
+    np.testing.assert_array_equal(same, x)
+    np.testing.assert_array_equal(fixed, table[0])
+    assert none.shape == (0, 20)
+
+
+def test_it_refuses_fast_maths(tmp_path):
+    value("compile", "x + 1", "x=f32[4]", "-o", tmp_path / "f.c")
+    done = subprocess.run(["gcc", "-ffast-math", "-fsyntax-only", tmp_path / "f.c"], capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "-ffast-math" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["sort(x)", "x=f32[900]"], ["sort", "--linked"]),
+        (["x[x > 0]", "x=f32[900]"], ["--linked"]),
+        (["[x, 'text']", "x=f32[9]"], ["--linked"]),
+        (["x + y", "x=f32[9]"], ['unknown name "y"']),
+        (["x + y", "x=f32[9]", "--linked"], ['unknown name "y"']),
+        (["x + y", "x=f32[9]", "y=f32[8]", "--linked"], ["[9]", "[8]"]),
+        (["x", "x=f33[9]"], ["f33", "dtype"]),
+        (["x", "x=f32[9"], ["shape"]),
+        (["x", "x=f32[-1]"], ["shape"]),
+        (["x", "x=f32"], ["shape"]),
+        (["x", "x=f32[99999999999,99999999999]"], []),
+        (["x", "x=f32[1]", "x=f32[1]"], ["twice"]),
+        (["x", "x=f32[1]", "--name", "int"], ["--name"]),
+        (["x", "x=f32[1]", "--name", "exp"], ["--name"]),
+        (["x", "x=f32[1]", "--name", "state"], ["--name"]),
+        (["x", "x=f32[1]", "--name", "a*/b"], ["--name"]),
+    ],
+)
+def test_an_error_leaves_no_file(arguments, words, tmp_path):
+    assert_fails(["compile", *arguments, "-o", tmp_path / "f.c"], *words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_keeps_a_header_that_it_did_not_write(tmp_path):
+    (tmp_path / "f.h").write_text("mine")
+    assert_fails(["compile", "x", "x=f32[1]", "-o", tmp_path / "f.c"], "f.h")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f.h", "mine")]
+
+
+LINKED_MAIN = """
+#include "top.h"
+#include <stdio.h>
+int entered;
+static float x[50000];
+int main(void) {
+    for (int i = 0; i < 50000; i++) x[i] = (float)(i * 7 % 50000) / 64;
+    rv_ctx *cx = rv_ctx_new(NULL);
+    rv_fn *f = top(cx);
+    for (int64_t length = 50000; length >= 49999; length--) {
+        rv_array *input = rv_wrap(cx, x, RV_F32, RV_DIMS(length));
+        entered = 0;
+        rv_array *result = rv_call_named(cx, f, (const char *[]){"x"}, &input, 1);
+        printf("%s %d\\n", rv_to_string(cx, rv_to_json(cx, result)), entered > 0);
+    }
+    int failed = rv_error(cx) != RV_OK;
+    rv_ctx_free(cx);
+    return failed;
+}
+"""
+
+
+def test_a_linked_file_runs_its_own_passes_where_they_suit(tmp_path):
+    np.save(tmp_path / "w.npy", np.array([2, 3], np.float32))
+    source = 'y = sort(x * w[0] + 1) # "*/\nsum(abs(y - n) * w[1] > 600)'
+    value("compile", source, "x=f32[50000]", "w=w.npy", "n=2", "--linked", "-o", "top.c", cwd=tmp_path)
+    code = (tmp_path / "top.c").read_text()
+    assert code.count("static const rv_compiled_plan p") == 2
+    (tmp_path / "top.c").write_text("extern int entered;\n" + code.replace("return s;", "entered = 1; return s;"))
+    (tmp_path / "main.c").write_text(LINKED_MAIN)
+    library = ROOT / "build" / "libravel.a"
+    shell(
+        *PLAIN, *STRICT, "-I", ROOT / "include", "top.c", "main.c", library, "-lm", "-pthread", "-o", "f", cwd=tmp_path
+    )
+    shell("g++", "-xc++", *STRICT, "-I", ROOT / "include", "-fsyntax-only", "top.c", cwd=tmp_path)
+    passes = abs(np.arange(50000) * 7 % 50000 / 64 * 2 - 1) * 3 > 600
+    assert shell(tmp_path / "f").split() == [str(passes.sum()), "1", str(passes[:-1].sum()), "0"]
+    assert "rv_program_as_c" not in shell("nm", library)
+
+
+@pytest.mark.parametrize("is_cross", [False, True])
+def test_the_example_goes_the_whole_way(is_cross, tmp_path):
+    example = ROOT / "examples" / "compiled"
+    if is_cross and not (shutil.which("aarch64-linux-gnu-gcc") and shutil.which("qemu-aarch64")):
+        pytest.skip("there is no cross-compiler")
+    options = ["--toolchain", ROOT / "cmake" / "aarch64.cmake", "-DCMAKE_EXE_LINKER_FLAGS=-static"] * is_cross
+    shell("cmake", "-S", example, "-B", tmp_path, "-G", "Ninja", f"-DRAVEL_COMMAND={RAVEL}", *options)
+    shell("cmake", "--build", tmp_path)
+    assert shell(*["qemu-aarch64"] * is_cross, tmp_path / "watch") == shell(sys.executable, example / "check.py")
+
+
+# Native passes.
+
+PROGRAM = "x = arange(300000); sum((x * 3 + 1) & 255)"
+TOTAL = int(((np.arange(300000) * 3 + 1) & 255).sum())
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAVEL_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_a_cached_pass_is_not_built_again(cache, tmp_path, monkeypatch):
+    counting = tmp_path / "counting"
+    counting.write_text(f'#!/bin/sh\necho >> "{tmp_path}/count"\nexec "$@"\n')
+    counting.chmod(0o700)
+    monkeypatch.setenv("CC", f"{counting} cc")
+    assert [value(PROGRAM, "--native"), value(PROGRAM, "--native")] == [TOTAL, TOTAL]
+    assert (tmp_path / "count").read_text() == "\n"
+    assert cache.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 0.999])
+def test_a_truncated_entry_is_built_again(kept, cache):
+    value(PROGRAM, "--native")
+    (entry,) = cache.iterdir()
+    size = entry.stat().st_size
+    os.truncate(entry, int(size * kept))
+    assert value(PROGRAM, "--native") == TOTAL
+    assert entry.stat().st_size == size
+
+
+def test_processes_may_build_at_once(cache):
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: value(PROGRAM, "--native"), range(3))) == [TOTAL] * 3
+    assert len(list(cache.iterdir())) == 1
+
+
+@pytest.mark.parametrize("is_above", [False, True])
+def test_a_folder_that_others_can_write_is_refused(is_above, cache):
+    cache.mkdir()
+    (cache.parent if is_above else cache).chmod(0o777)
+    assert_fails([PROGRAM, "--native"], "others can write")
+    assert not list(cache.iterdir())
+
+
+def test_the_cache_drops_its_oldest_entries_and_nothing_else(cache):
+    cache.mkdir(0o700)
+    for age, name in enumerate(["a" * 32 + ".ravel", "b" * 32 + ".ravel", "mine"]):
+        with (cache / name).open("wb") as file:
+            file.truncate(40 << 20)
+        os.utime(cache / name, (1000 - age, 1000 - age))
+    assert value(PROGRAM, "--native") == TOTAL
+    assert [(cache / name).exists() for name in ("a" * 32 + ".ravel", "b" * 32 + ".ravel", "mine")] == [
+        True,
+        False,
+        True,
+    ]
+
+
+def test_a_missing_or_failing_compiler_is_an_error(cache, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert_fails([PROGRAM, "--native"], "C compiler", "no-such-compiler")
+    with pytest.raises(ValueError, match="C compiler"):
+        ravel.compile("x => x", native=True)
+    monkeypatch.setenv("CC", "false")
+    assert_fails([PROGRAM, "--native"], "could not build")
+    assert not list(cache.iterdir())
+
+
+def test_a_native_fault_is_the_interpreters(cache):
+    source = "x = cast(arange(300000), 'i32'); sum(x * x + 1)"
+    assert run(source, "--native").stderr == run(source).stderr != b""
+    assert len(list(cache.iterdir())) == 1
+
+
+def test_changing_sizes_and_numbers_do_not_build_without_end(cache):
+    f = ravel.compile("(x, n) => bitXor(x * n + 11, x) - 5", native=True)
+    for length in range(20000, 20012):
+        x = np.arange(length, dtype=np.int16)
+        for n in (np.int16(2), np.int16(3), np.int16(4)):
+            np.testing.assert_array_equal(f(x, n), ((x.astype(int) * n + 11) ^ x) - 5)
+    assert 1 <= len(list(cache.iterdir())) <= 3
+
+
+def test_a_native_function_may_write_over_its_input():
+    x = np.arange(100003, dtype=np.float32)
+    expected = x * 2 + 1
+    buffer = ravel.Buffer.create_fixed([x.size], "f32")
+    np.asarray(buffer)[:] = x
+    ravel.compile("x => x * 2 + 1", native=True).into(buffer, buffer.array())
+    np.testing.assert_array_equal(buffer.array(), expected)
