@@ -237,10 +237,22 @@ static rv_reason reason_to_store_total(rv_planner *p, int part) {
 static bool is_shared(rv_planner *p, int part) {
     rv_facts *facts = &p->facts[part];
     int pass = p->plan.stages[p->stage].pass;
-    if (facts->inlining_pass != pass) facts->inlining_passes++;
+    if (facts->inlining_pass != pass) facts->inlining_passes++, facts->reuse = 0;
     facts->inlining_pass = pass;
     return facts->users > 1 && facts->size <= p->largest_array &&
            (facts->inlining_passes - 1) * facts->cost >= WHOLE_WORTH;
+}
+
+/* Rows that are kept are computed in step with the nest that fetches them, so all of those can read the same rows of a
+ * part. That is known only once some of them have computed it, and so takes a new start. */
+static bool shares_rows(rv_planner *p, int part, double reuse) {
+    rv_facts *facts = &p->facts[part];
+    bool is_in_step = p->plan.stages[p->stage].keeping == RV_BY_ROWS;
+    facts->reuse = reuse + (is_in_step ? facts->reuse : 0);
+    if (!facts->shares_rows && facts->users > 1 && facts->reuse > reuse + 0.5 &&
+        (facts->reuse - 1) * facts->cost >= ROW_WORTH + 0.5)
+        facts->shares_rows = p->is_stale = true;
+    return facts->shares_rows;
 }
 
 static int keep_if_worthwhile(rv_planner *p, int part) {
@@ -253,7 +265,11 @@ static int keep_if_worthwhile(rv_planner *p, int part) {
     }
     if (is_shared(p, part)) return rv_whole_stage(p, part, RV_AS_SHARED, RV_NONE);
     if (requests > MOST_REQUESTS) return keep(p, part, RV_AS_REUSED, choose_rows(p, part));
-    double saving = (reuse_of(p, part) - 1) * facts->cost;
+    double reuse = reuse_of(p, part), saving = (reuse - 1) * facts->cost;
+    if (shares_rows(p, part, reuse)) {
+        row_choice rows = choose_rows(p, part);
+        if (rows.key_rank && rows.size <= CACHED_ROW) return keep(p, part, RV_AS_REUSED, rows);
+    }
     if (saving < ROW_WORTH - 0.5) return RV_NONE; /* the margins of a stencil are not asked for as often */
     row_choice rows = choose_rows(p, part);
     if (rows.key_rank ? rows.size > CACHED_ROW && saving < WHOLE_WORTH

@@ -31,6 +31,8 @@ typedef struct rv_facts {
     int innermost;
     int given_stage, whole_stage; /* or RV_NONE */
     int inlining_pass, inlining_passes;
+    double reuse;      /* by the nests of that pass */
+    bool shares_rows;  /* between those nests */
     int first_request; /* in this nest, or RV_NONE */
 } rv_facts;
 

@@ -54,6 +54,12 @@ bool rv_reads_channel(const translator *t, int member, int value) {
 bool rv_is_far(const translator *t, int number) {
     const rv_stage *stage = &t->plan->stages[number];
     const rv_outline *outline = &t->plan->outline;
+    /* Rows that would only be copied are read where they lie. */
+    for (int i = 0; stage->keeping == RV_BY_ROWS && i < stage->nest_count; i++) {
+        const rv_nest *nest = &t->plan->nests[stage->first_nest + i];
+        const rv_instruction *first = &t->plan->instructions[nest->first_instruction];
+        if (nest->instruction_count == 2 && first->kind == RV_LOAD_IS && rv_is_far(t, first->stage)) return true;
+    }
     double reach = stage->keeping == RV_WHOLE ? (double)t->sizes[stage->size] : 0;
     for (int axis = 0; stage->keeping == RV_GIVEN && axis < outline->parts[stage->part].rank; axis++)
         reach = fmax(reach, (double)t->sizes[rv_shape(outline, stage->part)[axis]] *

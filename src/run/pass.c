@@ -18,6 +18,7 @@ enum {
 
 typedef struct kept_row {
     int64_t key, count;
+    char *data;
     int64_t last_use;
     int readers; /* the fetches whose latest it is */
 } kept_row;
@@ -26,6 +27,7 @@ typedef struct row_cache {
     kept_row *rows;
     char *memory;
     int64_t row_bytes, clock;
+    int slots, latest;
 } row_cache;
 
 typedef struct pass_job {
@@ -68,8 +70,21 @@ static void run_nest(rv_runner *runner) {
     runner->is_warm = true;
 }
 
+/* Where a nest would copy a whole row from, if it does nothing else. */
+static char *row_in_place(rv_runner *runner, const rv_stage *stage) {
+    const rv_routine *routine = runner->routine;
+    const rv_step *load = &routine->steps[routine->step_count - 2];
+    if (routine->nest->instruction_count != 2 || routine->nest->loop_count != stage->key_rank + 1 || stage->is_banded ||
+        load->run != rv_load_step || load->extent.lanes != stage->key_rank || load->lane_step != RV_ONE ||
+        runner->loops[stage->key_rank].end != runner->sizes[stage->size])
+        return NULL;
+    for (int axis = 0; axis < stage->key_rank; axis++) runner->loops[axis].at = runner->loops[axis].begin;
+    rv_load_step(runner, load);
+    return rv_slot_of(runner, load)->data;
+}
+
 /* Runs each nest of a stage on the part of some rows that is in its piece. */
-static void fill_rows(const rv_runner *caller, int number, const kept_row *wanted) {
+static void fill_rows(const rv_runner *caller, int number, kept_row *wanted) {
     const rv_plan *plan = caller->worker->job->plan;
     const rv_stage *stage = &plan->stages[number];
     const rv_size *shape = rv_shape(&plan->outline, stage->part);
@@ -86,35 +101,52 @@ static void fill_rows(const rv_runner *caller, int number, const kept_row *wante
             runner->loops[axis].end = rv_lesser(first + count, caller->sizes[loop->extent]);
             is_inside &= runner->loops[axis].begin < runner->loops[axis].end;
         }
-        if (is_inside) run_nest(runner);
+        char *in_place = is_inside ? row_in_place(runner, stage) : NULL;
+        if (in_place)
+            wanted->data = in_place;
+        else if (is_inside)
+            run_nest(runner);
     }
 }
 
-/* Its slot's row step is one more than the number of the kept row that it is reading. */
-void rv_fetch_step(rv_runner *runner, const rv_step *step) {
-    const rv_plan *plan = runner->worker->job->plan;
-    const rv_stage *stage = &plan->stages[step->stage];
-    row_cache *cache = &runner->worker->caches[step->stage];
-    rv_slot *slot = rv_slot_of(runner, step);
-    int64_t key = rv_position_now(runner, step->position), count = rv_lane_count(runner, step);
-    if (slot->row_step) cache->rows[slot->row_step - 1].readers--;
-
-    kept_row *found = NULL, *oldest = NULL;
-    for (kept_row *row = cache->rows; !found && row < cache->rows + stage->slots; row++) {
-        if (row->key == key && row->count == count) found = row;
-        if (!row->readers && (!oldest || row->last_use < oldest->last_use)) oldest = row;
+/* Rows are mostly wanted in the order in which they were kept, so the search starts after the last one found. */
+static kept_row *find_row(row_cache *cache, int64_t key, int64_t count) {
+    for (int tried = 0, at = cache->latest; tried < cache->slots; tried++) {
+        at = at + 1 == cache->slots ? 0 : at + 1;
+        if (cache->rows[at].key == key && cache->rows[at].count == count) return &cache->rows[cache->latest = at];
     }
-    kept_row *row = found ? found : oldest;
-    *row = (kept_row){key, count, ++cache->clock, row->readers + 1};
-    uintptr_t data = (uintptr_t)(cache->memory + (row - cache->rows) * cache->row_bytes);
+    return NULL;
+}
+
+static kept_row *compute_row(rv_runner *runner, int number, int64_t key, int64_t count) {
+    const rv_plan *plan = runner->worker->job->plan;
+    const rv_stage *stage = &plan->stages[number];
+    row_cache *cache = &runner->worker->caches[number];
+    kept_row *oldest = cache->rows; /* each fetch has a slot, so one is free */
+    for (kept_row *row = cache->rows; row < cache->rows + cache->slots; row++)
+        if (!row->readers && (oldest->readers || row->last_use < oldest->last_use)) oldest = row;
+    uintptr_t data = (uintptr_t)(cache->memory + (oldest - cache->rows) * cache->row_bytes);
     if (stage->is_banded) {
         int64_t first = key % runner->sizes[rv_shape(&plan->outline, stage->part)[stage->key_rank - 1]];
         data -= (uintptr_t)(first * runner->sizes[stage->size] * rv_width(stage->dtype));
     }
-    *slot = (rv_slot){(char *)data, row - cache->rows + 1};
-    if (found) return;
-    runner->memories[step->stage].data = slot->data;
-    fill_rows(runner, step->stage, row);
+    *oldest = (kept_row){key, count, .data = (char *)data};
+    runner->memories[number].data = oldest->data;
+    fill_rows(runner, number, oldest);
+    return oldest;
+}
+
+/* Its slot's row step is one more than the number of the kept row that it is reading. */
+void rv_fetch_step(rv_runner *runner, const rv_step *step) {
+    row_cache *cache = &runner->worker->caches[step->stage];
+    rv_slot *slot = rv_slot_of(runner, step);
+    int64_t key = rv_position_now(runner, step->position), count = rv_lane_count(runner, step);
+    if (slot->row_step) cache->rows[slot->row_step - 1].readers--;
+    kept_row *row = find_row(cache, key, count);
+    if (!row) row = compute_row(runner, step->stage, key, count);
+    row->last_use = ++cache->clock;
+    row->readers++;
+    *slot = (rv_slot){row->data, row - cache->rows + 1};
 }
 
 int64_t rv_band_rows(const rv_stage *stage, const int64_t *sizes) {
@@ -221,6 +253,7 @@ static int64_t lay_out_worker(pass_job *job, char *memory) {
         if (stage->keeping != RV_BY_ROWS) continue;
         const int64_t *sizes = job->binding->sizes;
         row_cache cache = {
+            .slots = stage->slots,
             .row_bytes =
                 rv_round_up(rv_band_rows(stage, sizes) * sizes[stage->size] * rv_width(stage->dtype), RV_ALIGNMENT) +
                 RV_ALIGNMENT};

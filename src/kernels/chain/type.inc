@@ -102,6 +102,7 @@ INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source se
         if (first != ABSENT && first != SINGLE) one = TYPED(fetch)(place_of(a, k), first, apart);
         if (second == WHOLE) two = *(const vu8 *)place_of(b, k);
         m->x[k] = TYPED(operate)(code, m->x[k], one, two, apart % T_BITS, &m->faults);
+        if (code >= RV_LINK_CHECKED_ADD && code <= RV_LINK_CHECKED_ABS) settle(&m->faults);
     }
     m->next = other;
 }

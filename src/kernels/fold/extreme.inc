@@ -134,6 +134,10 @@ static void TYPED(extreme_columns)(rv_totals totals, const rv_patch *patch) {
         }
         return;
     }
+    if (last == 0) {
+        TYPED(extreme_of_rows)(total, (const T *const[]){in, in, in, in}, columns, flip);
+        return;
+    }
     for (int64_t row = 0; row <= last; row += 4) {
         const T *rows[4];
         for (int k = 0; k < 4; k++) rows[k] = in + rv_lesser(row + k, last) * step;

@@ -70,6 +70,13 @@ INLINE vi32 load_16_as_i32(const void *from, bool is_signed) {
 
 #endif
 
+/* Has a vector computed by this point. Left to itself, gcc puts off a group's checks and runs out of registers. */
+INLINE void settle(UNUSED vu8 *x) {
+#if defined(RV_ISA_avx512) || defined(RV_ISA_avx2)
+    __asm__("" : "+v"(*x));
+#endif
+}
+
 /* From every third or fourth byte. */
 INLINE vi16 load_spaced_u8_as_i16(const u8 *from, int step) {
 #ifdef PIECE

@@ -14,7 +14,8 @@ static rv_array *softmax(rv_ctx *cx, rv_array *x, int axis) {
     uint64_t axes = (uint64_t)1 << axis;
     x = x->dtype == dtype ? rv_with_weakness(cx, x, false) : rv_cast(cx, x, dtype);
     rv_array *powers = rv_exp(cx, rv_sub(cx, x, rv_reduced(cx, x, axes, &(rv_fold){RV_MAX, .dtype = dtype})));
-    return rv_div(cx, powers, rv_reduced(cx, powers, axes, &(rv_fold){RV_ADD, .dtype = dtype}));
+    rv_array *total = rv_reduced(cx, powers, axes, &(rv_fold){RV_ADD, .dtype = dtype});
+    return rv_mul(cx, powers, rv_div(cx, rv_int(cx, 1), total));
 }
 
 rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis) {
