@@ -301,9 +301,29 @@ static void a_member_past_the_limit_is_refused(UNUSED void **state) {
     rv_ctx_free(small);
 }
 
+static rv_array *save_unfinished(rv_ctx *fused, rv_array *const *args, UNUSED int count, void *path) {
+    rv_array *x = rv_bit_xor(fused, args[0], rv_int(fused, 1));
+    bool is_named = rv_format_of(path) == RV_FORMAT_NPZ;
+    rv_save(fused, path, is_named ? rv_record(fused, (const char *[]){"x"}, &x, 1) : x, NULL);
+    return x;
+}
+
+static void a_fused_callback_saves_the_same_bytes(UNUSED void **state) {
+    rv_array *x = rv_eval(cx, "cast(random([30, 40], 1) * 255, 'u8')", NULL, NULL);
+    for (const struct sample *file = samples; file < samples_end; file++) {
+        rv_array *both[2];
+        save_unfinished(cx, &x, 1, (void *)file->path);
+        both[0] = bytes_of(file->path);
+        rv_fuse(cx, save_unfinished, &x, 1, (void *)file->path);
+        both[1] = bytes_of(file->path);
+        assert_true(rv_to_bool(cx, rv_equals_deep(cx, both, 2)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(values_come_back),
+        TEST(a_fused_callback_saves_the_same_bytes),
         TEST(a_shared_value_outlives_its_context),
         TEST(a_loaded_value_does_not_follow_its_file),
         TEST(unaligned_tensors_are_aligned_as_they_are_read),
