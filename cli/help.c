@@ -6,7 +6,7 @@
 
 static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json] [--time N]\n"
                             "       ravel -f SCRIPT... [NAME=FILE]...      each -f in turn, in one scope\n"
-                            "       ravel explain EXPR [NAME=FILE]...      the passes, with what each stores and why\n"
+                            "       ravel explain EXPR [NAME=FILE]...      what each pass stores, and why\n"
                             "       ravel info FILE...                     summarise each array or column\n"
                             "       ravel diff A B [--rtol R] [--atol A]   compare; status 1 if they differ\n"
                             "       ravel convert IN OUT                   to the format of OUT's extension\n"

@@ -209,6 +209,38 @@ static rv_array *evaluate_job(rv_ctx *cx, rv_array *const *args, int count, void
     return evaluate(cx, job);
 }
 
+/* Numbers to stand in for a declared input. Wide integers are 1, which is safe to divide or to index by. */
+static rv_array *stand_in(rv_ctx *cx, declaration declared, int seed) {
+    rv_array *fractions = rv_random(cx, declared.shape, rv_int(cx, seed));
+    switch (declared.dtype) {
+    case RV_BOOL: return rv_lt(cx, fractions, rv_float(cx, 0.5));
+    case RV_I8:
+    case RV_U8: return rv_cast(cx, rv_add(cx, rv_mul(cx, fractions, rv_int(cx, 255)), rv_int(cx, 1)), declared.dtype);
+    default:
+        if (strchr("iu", *rv_dtype_name(declared.dtype))) return rv_ones(cx, declared.shape, declared.dtype);
+        return rv_cast(cx, fractions, declared.dtype);
+    }
+}
+
+/* As load_inputs, but an operand may also be NAME=DTYPE[SHAPE]. */
+static rv_array *inputs_to_explain(rv_ctx *cx, const command *line) {
+    command files = *line;
+    files.operands = scratch(cx, line->operand_count, sizeof *files.operands);
+    files.operand_count = 0;
+    int first = !line->script_count;
+    for (int i = first; i < line->operand_count && files.operands; i++)
+        if (!is_declaration(line->operands[i])) files.operands[files.operand_count++] = line->operands[i];
+    rv_array *inputs = load_inputs(cx, &files, 0);
+    for (int i = first; i < line->operand_count && rv_error(cx) == RV_OK; i++) {
+        if (!is_declaration(line->operands[i])) continue;
+        declaration declared = read_declaration(cx, line->operands[i]);
+        rv_subscript field = {.kind = RV_AT, .at = rv_string(cx, declared.name)};
+        if (rv_to_bool(cx, rv_has(cx, inputs, field.at))) complain(cx, "the name \"%s\" is repeated", declared.name);
+        inputs = rv_index_update(cx, inputs, &field, 1, stand_in(cx, declared, i));
+    }
+    return inputs;
+}
+
 int run_explain(rv_ctx *cx, const command *line) {
     if (!line->script_count && !line->operand_count) {
         complain(cx, "usage: ravel explain EXPR [NAME=FILE]..., or with -f SCRIPT");
@@ -217,7 +249,7 @@ int run_explain(rv_ctx *cx, const command *line) {
     bool are_several = line->script_count > 1;
     rv_fn *program =
         are_several ? NULL : rv_compile(cx, line->script_count ? read_script(cx, line->scripts[0]) : line->operands[0]);
-    call job = prepare_call(cx, program, load_inputs(cx, line, line->script_count ? 0 : 1));
+    call job = prepare_call(cx, program, inputs_to_explain(cx, line));
     for (int i = 0; are_several && i < line->script_count; i++)
         job.sources[i] = read_named_script(cx, line->scripts[i]);
     rv_fn *f = are_several ? rv_callback(cx, evaluate_job, &job, NULL) : program;

@@ -9,6 +9,7 @@
 #include "lang/spelling.h"
 #include "ops/map/elementwise.h"
 #include "registry/registry.h"
+#include "run/explain.h"
 
 /* NULL past the last. */
 static const rv_row_group *group_at(int index) {
@@ -62,6 +63,8 @@ rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *argumen
     if (cx->guarded && !is_guarded && !rv_commit_all(cx, arguments->values, arguments->count)) return NULL;
     rv_frame frame = rv_enter_recording(cx, row->info.name);
     cx->guarded = is_guarded;
+    if (cx->observer && strcmp(row->info.group, "Describing") != 0)
+        rv_explain_arguments(cx, arguments->values, arguments->count);
     bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
     rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};
     return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call) : NULL);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ENTRIES = 200, ENTRY_BYTES = 2048, MOST_NAMES = 24 };
+enum { MOST_ENTRIES = 200, ENTRY_BYTES = 2048, MOST_NAMES = 24, NOTABLE_ELEMENTS = 1024 };
 
 typedef struct text {
     char *start;
@@ -73,7 +73,7 @@ typedef struct explainer {
     const rv_array *source; /* of the program, or NULL */
     int call_depth;         /* at which the function has returned */
     int64_t passes, steps, bytes, unlisted;
-    const char *feeds;       /* the function for which the latest pass ran, until that returns */
+    const char *feeds;       /* the function that has been given a large array, until it returns */
     const rv_array *planned; /* what that pass made, if it is the function's own result */
     name_list small;
     int entry_count;
@@ -250,13 +250,12 @@ static int64_t new_bytes(const rv_array *value) {
 }
 
 static void see_result(rv_ctx *cx, const rv_array *result) {
-    enum { NOTABLE_BYTES = RV_SMALL * 8 };
     explainer *e = explainer_of(cx);
     bool was_fed = e->feeds == cx->function, was_planned = was_fed && e->planned == result;
     int64_t bytes = new_bytes(result);
     e->feeds = NULL;
     if (!bytes || was_planned) return;
-    if (bytes <= NOTABLE_BYTES && !was_fed) {
+    if (bytes <= NOTABLE_ELEMENTS * (rv_is_dense(result) ? rv_width(result->dtype) : 8) && !was_fed) {
         add_name(&e->small, cx->function);
         return;
     }
@@ -285,7 +284,7 @@ static rv_array *conclusion(rv_ctx *cx, const explainer *e) {
     }
     if (e->unlisted) say(&out, "and %" PRId64 " more\n", e->unlisted);
     if (e->small.count) {
-        say(&out, "run at once, with small results: ");
+        say(&out, "run at once, on small arrays: ");
         say_names(&out, &e->small);
         say(&out, "\n");
     }
@@ -296,6 +295,12 @@ static rv_array *conclusion(rv_ctx *cx, const explainer *e) {
     say(&out, ", which store ");
     say_bytes(&out, e->bytes);
     return rv_string(cx, out.start);
+}
+
+void rv_explain_arguments(rv_ctx *cx, rv_array *const *args, int count) {
+    explainer *e = explainer_of(cx);
+    for (int i = 0; i < count; i++)
+        if (args[i] && args[i]->rank && args[i]->size > NOTABLE_ELEMENTS) e->feeds = cx->function, e->planned = NULL;
 }
 
 bool rv_begin_explaining(rv_ctx *cx, const rv_array *source) {

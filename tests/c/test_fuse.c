@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LENGTH = 1000 };
+enum { LENGTH = 10000, RAMP_TOTAL = LENGTH * (LENGTH - 1) / 2 };
 
 #define CALLBACK(name)                                                                                                 \
     static rv_array *name(UNUSED rv_ctx *cx, UNUSED rv_array *const *args, UNUSED int count, UNUSED void *user)
@@ -67,11 +67,11 @@ CALLBACK(read_in_every_way) {
     assert_int_equal(rv_strides(node_of(x))[0], 4);
     assert_int_equal(RV_ELEMENTS(cx, node_of(x), int32_t, NULL)[7], 14);
     assert_int_equal(((const int32_t *)rv_data(rv_contiguous(cx, node_of(x))))[7], 14);
-    assert_int_equal(rv_to_int(cx, rv_item(cx, node_of(x), -1)), 1998);
+    assert_int_equal(rv_to_int(cx, rv_item(cx, node_of(x), -1)), 2 * LENGTH - 2);
     assert_true(rv_to_bool(cx, rv_any(cx, node_of(x), 0)));
-    assert_true(total(rv_field(cx, record_of(node_of(x)), "a")) == 999000);
-    assert_true(total(rv_list(cx, (rv_array *[]){node_of(x), x}, 2)) == 1498500);
-    assert_true(total(rv_eval(cx, "a + 1", record_of(node_of(x)), NULL)) == 1000000);
+    assert_true(total(rv_field(cx, record_of(node_of(x)), "a")) == 2 * RAMP_TOTAL);
+    assert_true(total(rv_list(cx, (rv_array *[]){node_of(x), x}, 2)) == 3 * RAMP_TOTAL);
+    assert_true(total(rv_eval(cx, "a + 1", record_of(node_of(x)), NULL)) == 2 * RAMP_TOTAL + LENGTH);
     size_t bytes = 0;
     rv_write_json(cx, record_of(node_of(x)), count_bytes, &bytes);
     assert_int_equal(bytes, rv_length(rv_to_json(cx, record_of(node_of(x)))));
@@ -89,7 +89,7 @@ CALLBACK(read_in_every_way) {
     rv_array *earlier = node_of(x);
     rv_item(cx, x, LENGTH);
     assert_int_equal(((const int32_t *)rv_data(earlier))[7], 14);
-    assert_fails(NULL, RV_ERROR_INDEX, "1000");
+    assert_fails(NULL, RV_ERROR_INDEX, "10000");
     return x;
 }
 
@@ -122,8 +122,8 @@ static void no_node_outlives_the_call(UNUSED void **state) {
     rv_array *kept[6], *result = fused(let_values_escape, ramp(RV_I32), kept);
     assert_false(!result || holds_a_node(result));
     rv_ctx *other = rv_ctx_new(NULL);
-    assert_int_equal(rv_to_int(other, rv_sum(other, kept[0], 0)), 999000);
-    assert_int_equal(rv_to_int(other, rv_sum(other, rv_call(other, kept[4], NULL, 0), 0)), 999000);
+    assert_int_equal(rv_to_int(other, rv_sum(other, kept[0], 0)), 2 * RAMP_TOTAL);
+    assert_int_equal(rv_to_int(other, rv_sum(other, rv_call(other, kept[4], NULL, 0), 0)), 2 * RAMP_TOTAL);
     rv_ctx_free(other);
     for (int i = 0; i < 6; i++) rv_release(kept[i]);
 }
@@ -163,7 +163,7 @@ static void the_first_fault_is_the_error(UNUSED void **state) {
         assert_null(fused(fault_then, x, &way));
         assert_fails(NULL, RV_ERROR_OVERFLOW, "mul(2, 1073741824) i32");
     }
-    assert_true(total(fused(recover, x, NULL)) == 999000);
+    assert_true(total(fused(recover, x, NULL)) == 2 * RAMP_TOTAL);
     assert_fails(rv_fuse(cx, NULL, NULL, 0, NULL), RV_ERROR_VALUE, "NULL");
 }
 
@@ -186,9 +186,9 @@ CALLBACK(reuse_memory) {
 
 CALLBACK(reuse_around_an_inner_call) {
     fill(user, 1);
-    rv_array *frame = rv_wrap(cx, user, RV_I32, RV_DIMS(10, 100));
+    rv_array *frame = rv_wrap(cx, user, RV_I32, RV_DIMS(10, LENGTH / 10));
     rv_array *inner = rv_call(cx, rv_compile(cx, "x => ({a: x * 3})"), &frame, 1);
-    rv_array *nested = fused(normalise, rv_add(cx, frame, rv_view(cx, args[0], RV_DIMS(10, 100))), NULL);
+    rv_array *nested = fused(normalise, rv_add(cx, frame, rv_view(cx, args[0], RV_DIMS(10, LENGTH / 10))), NULL);
     fill(user, 1 << 20);
     return rv_add(cx, rv_field(cx, inner, "a"), nested);
 }

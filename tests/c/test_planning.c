@@ -36,6 +36,7 @@ static void each_store_has_its_reason(UNUSED void **state) {
              "stores f64 [10000], 80,000 bytes");
     EXPLAINS("unused = n * n; 1", "stores nothing", "from mul (line 1, column 12)", "which store 0 bytes");
     EXPLAINS("for (i of arange(7)) { v = sort(v) }; v", "step, 7 times: sort");
+    EXPLAINS("topK(v, size(n) - 4990)", "1. step: topK", "small arrays: size");
     EXPLAINS("sum([1, 2]) * 3", "0 passes and 0 steps");
     rv_array *given = inputs();
     assert_fails(rv_explain(cx, rv_compile(cx, "n * 2 ** 30"), NULL, &given, 1), RV_ERROR_OVERFLOW, "mul");
@@ -69,12 +70,12 @@ static rv_array *add_again_and_again(rv_ctx *own, rv_array *const *args, UNUSED 
 }
 
 static void a_long_loop_does_not_grow(UNUSED void **state) {
-    assert_in_range(peak_of("y = n[:300]; for (i of arange(1000000)) { y = y + 1 }; y", inputs()), 0, 1 << 20);
-    assert_in_range(peak_of("reduceAll(arange(20000), (y, i) => sum([i]) > 0 ? y + 1 : y, n[:300])", inputs()), 0,
+    assert_in_range(peak_of("y = n[:1100]; for (i of arange(1000000)) { y = y + 1 }; y", inputs()), 0, 1 << 20);
+    assert_in_range(peak_of("reduceAll(arange(20000), (y, i) => sum([i]) > 0 ? y + 1 : y, n[:1100])", inputs()), 0,
                     1 << 20);
     ledger account = {0};
     rv_ctx *own = metered(&account, (rv_options){.pool_limit = 1});
-    rv_array *x = rv_ones(own, RV_DIMS(300), RV_I32);
+    rv_array *x = rv_ones(own, RV_DIMS(1100), RV_I32);
     assert_int_equal(rv_to_int(own, rv_item(own, rv_fuse(own, add_again_and_again, &x, 1, &(int){100000}), 0)), 100002);
     assert_in_range(account.peak, 0, 1 << 20);
     rv_ctx_free(own);

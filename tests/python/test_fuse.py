@@ -191,5 +191,8 @@ def test_the_command_explains(tmp_path):
     for program in ["x => x * 2 + 1"], ["-f", "a.rv"]:
         assert "in all: 1 pass and 0 steps" in run("explain", *program, "x=x.npy", cwd=tmp_path).stdout.decode()
     assert b"step: sort" in run("explain", "-f", "a.rv", "-f", "b.rv", "x=x.npy", cwd=tmp_path).stdout
+    declared = run("explain", "floorDiv(p * k, n)[m]", "p=u8[90,70]", "n=i32[70]", "m=bool[90]", "k=2").stdout
+    assert b"1. pass: mul, floorDiv" in declared
+    assert_fails(["explain", "x", "x=u8[9]", "x=1"], "repeated")
     assert_fails(["explain"], "usage")
     assert_fails(["explain", "y + 1"], "unknown")
