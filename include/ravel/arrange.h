@@ -73,7 +73,7 @@ RV_API rv_array *rv_take(rv_ctx *cx, rv_array *a, rv_array *counts, rv_array *pa
 RV_API rv_array *rv_drop(rv_ctx *cx, rv_array *a, rv_array *counts);
 
 typedef enum rv_pad_mode { RV_PAD_CONSTANT, RV_PAD_EDGE, RV_PAD_REFLECT } rv_pad_mode;
-/* `widths` is a [before, after] per axis. */
+/* `widths` is a [before, after] per axis. `value` is an atom, or a vector along the last axis. */
 RV_API rv_array *rv_pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value, rv_pad_mode mode);
 
 /* An empty separator splits into code points. */

@@ -26,6 +26,7 @@
 #include <ravel/fold.h>
 #include <ravel/function.h>
 #include <ravel/fuse.h>
+#include <ravel/image.h>
 #include <ravel/language.h>
 #include <ravel/linalg.h>
 #include <ravel/map.h>

@@ -32,6 +32,35 @@ typedef struct rv_yuv_rows {
     bool half_width; /* a chroma sample serves two pixels of each */
 } rv_yuv_rows;
 
+/* The most pixels in one call; how many more `project` may write; and how far outside every tap is past the border. */
+enum { RV_SAMPLE_RUN = 256, RV_PROJECTED_RUN = 8, RV_SAMPLE_MARGIN = 3 };
+
+/* A row of a warp's result, from column `first` on. A point's x, y and, with three rows, their divisor are each
+ * column * slope + start. */
+typedef struct rv_projection {
+    double first, slopes[3], starts[3];
+    int rows;
+    bool rounds;
+} rv_projection;
+
+/* At least 2 by 2 pixels and 8 bytes, and under 2^30 bytes from first to last. */
+typedef struct rv_byte_image {
+    const uint8_t *data;
+    int32_t row_step, height, width, channels;
+    uint8_t fill[4];
+    bool has_fill, reflects; /* with neither, the edge repeats */
+    bool rounds;             /* to the nearest pixel */
+} rv_byte_image;
+
+/* The columns in a search for a shortest path. Each array is padded to a multiple of 8, with potentials of -Infinity.
+ */
+typedef struct rv_frontier {
+    double *potentials, *distances;
+    int64_t *origins; /* the row from which each is best reached */
+    int64_t *nearest;
+    int64_t count;
+} rv_frontier;
+
 enum { RV_BOX_LANES = 8 };
 
 /* Boxes side by side. An unused lane is all zeros, which overlaps nothing. */
@@ -57,6 +86,22 @@ typedef struct rv_image_kernels {
     void (*weigh_bytes)(uint8_t *out, const uint8_t *in, const int32_t *weights, int64_t taps, int64_t count);
 
     void (*yuv_to_rgb)(const rv_yuv_rows *rows, const rv_colouring *colouring, int64_t count);
+
+    void (*project)(float *ys, float *xs, const rv_projection *line, int64_t count);
+    /* A word of channels for each point, blended from the four pixels around it. The arrays have RV_SAMPLE_RUN items.
+     */
+    void (*sample_bytes)(uint32_t *out, const rv_byte_image *image, const float *ys, const float *xs, int64_t count);
+
+    /* Writes the start and the end of each run of bytes that are not zero, and gives how many runs there are. */
+    int32_t (*find_runs)(int32_t *edges, const uint8_t *mask, int64_t count);
+    /* A row of zeros, but for those runs. */
+    void (*paint_runs)(int32_t *row, int64_t count, const int32_t *edges, const int32_t *values, int64_t runs);
+
+    /* The first that is neither within the limit of 0 nor Infinity, or else `count`. */
+    int64_t (*find_unfit)(const double *costs, double limit, int64_t count);
+    /* Shortens each column's distance, if going through `row` does. Lists the nearest, and gives how many they are. */
+    int64_t (*relax)(const rv_frontier *frontier, const double *costs, int64_t row, double distance, double potential,
+                     bool is_first);
 
     /* Whether the intersection over union of `box` and any box of its label exceeds `iou`, which is not negative. */
     bool (*overlaps)(const rv_box *box, const rv_box_group *groups, int64_t count, double iou);

@@ -82,7 +82,7 @@ static void slides_windows(UNUSED void **state) {
     assert_json(rv_windows(cx, x, 2, 1, -1), "[[[1, 2], [2, 3]], [[4, 5], [5, 6]]]");
     assert_json(rv_windows(cx, x, 2, INT64_MAX, 0), "[[[1, 4], [2, 5], [3, 6]]]");
     assert_ptr_equal(rv_data(rv_windows(cx, x, 2, 1, -1)), rv_data(x));
-    assert_fails(rv_windows(cx, x, 4, 1, -1), RV_ERROR_SHAPE, "windows 4 [2, 3]");
+    assert_json(rv_shape(cx, rv_windows(cx, x, 4, 1, -1)), "[2, 0, 4]");
     assert_fails(rv_windows(cx, x, 2, 0, -1), RV_ERROR_VALUE, "windows step");
 }
 

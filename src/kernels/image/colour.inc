@@ -39,8 +39,6 @@ INLINE void store_pixels(u8 *out, vi32 colours[3][4], UNUSED const weaving *by) 
 
 #endif
 
-INLINE vi32 byte_of(vi32 words, int k) { return (vi32)((vu32)words >> 8 * k & 0xff); }
-
 /* The chroma of the pixels in vector k. */
 INLINE vi32 chroma_of(const u8 *samples, i64 at, int k, bool half_width) {
     return byte_of(half_width ? (vi32)load_u8_as_i16(samples + at / 2) : *(const vi32 *)(samples + at),

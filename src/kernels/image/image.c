@@ -9,6 +9,7 @@ enum { STEP = VECTOR_BYTES };
 
 INLINE vf32 to_floats(vi32 x) { return __builtin_convertvector(x, vf32); }
 INLINE vi32 truncated(vf32 x) { return __builtin_convertvector(x, vi32); }
+INLINE vi32 byte_of(vi32 words, int k) { return (vi32)((vu32)words >> 8 * k & 0xff); }
 /* Where the step at `start` is taken, so that it ends inside the run. */
 INLINE i64 step_within(i64 start, i64 count) { return start < count - STEP ? start : count - STEP; }
 
@@ -95,6 +96,8 @@ static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64
 }
 
 #include "kernels/image/colour.inc"
+#include "kernels/image/sample.inc"
+#include "kernels/image/search.inc"
 
 static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
     vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
@@ -122,5 +125,11 @@ const rv_image_kernels RV_KERNELS(image) = {
     .blend_bytes = blend_bytes,
     .weigh_bytes = weigh_bytes,
     .yuv_to_rgb = yuv_to_rgb,
+    .project = project,
+    .sample_bytes = sample_bytes,
+    .find_runs = find_runs,
+    .paint_runs = paint_runs,
+    .find_unfit = find_unfit,
+    .relax = relax,
     .overlaps = overlaps,
 };

@@ -4,6 +4,7 @@
 #include "array/describe.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/types.h"
 #include "graph/arrange.h"
 #include "graph/map.h"
 #include "graph/view.h"
@@ -81,10 +82,24 @@ static const int64_t *read_widths(rv_ctx *cx, rv_array *widths, const rv_array *
     return widths ? (const int64_t *)widths->data : NULL;
 }
 
+static rv_array *pad_with_vector(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value, rv_pad_mode mode) {
+    if (!rv_is_numeric(x) || !rv_is_numeric(value) || value->rank != 1 || x->rank < 2 ||
+        value->size != x->shape[x->rank - 1])
+        return rv_fail(cx, RV_ERROR_SHAPE, "value must be an atom, or numbers along the last axis of shape %s; got %s",
+                       rv_describe_shape(x).text, rv_describe(value).text);
+    const int64_t *pairs = read_widths(cx, widths, x);
+    if (!pairs) return NULL;
+    if (pairs[2 * x->rank - 2] || pairs[2 * x->rank - 1])
+        return rv_fail(cx, RV_ERROR_SHAPE,
+                       "value is a vector along the last axis, so that axis's widths must be [0, 0]");
+    rv_dtype dtype = mode == RV_PAD_CONSTANT ? rv_common_type((rv_array *[]){x, value}, 2) : x->dtype;
+    rv_cells cells = {rv_fitted(cx, x, dtype), mode == RV_PAD_CONSTANT ? rv_fitted(cx, value, dtype) : NULL, false};
+    return rv_failed(cx) ? NULL : surround(cx, cells, pairs, mode);
+}
+
 static rv_array *pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value, rv_pad_mode mode) {
     if ((unsigned)mode > RV_PAD_REFLECT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a mode", (int)mode);
-    if (value && !rv_is_atom(value))
-        return rv_fail(cx, RV_ERROR_SHAPE, "value must be an atom, got %s", rv_describe(value).text);
+    if (value && !rv_is_atom(value)) return pad_with_vector(cx, x, widths, value, mode);
     /* NumPy's third argument is the mode. */
     if (value && value->kind == RV_STRING && rv_is_numeric(x) && x->size > 0)
         return rv_fail(cx, RV_ERROR_TYPE, "cannot pad numbers with %s; a mode is named, as in mode=\"edge\"",

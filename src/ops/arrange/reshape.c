@@ -194,12 +194,9 @@ static rv_array *windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, in
     if (!rv_check_axis(cx, &axis, x->rank)) return NULL;
     if (size < 1 || step < 1)
         return rv_fail(cx, RV_ERROR_VALUE, "size %" PRId64 " and step %" PRId64 " must be positive", size, step);
-    if (size > x->shape[axis])
-        return rv_fail(cx, RV_ERROR_SHAPE, "a window of %" PRId64 " does not fit axis %d of shape %s", size, axis,
-                       rv_describe_shape(x).text);
     rv_view_axis axes[RV_MAX_RANK + 1];
     for (int i = 0; i < x->rank; i++) axes[i] = (rv_view_axis){x->shape[i], 1, i};
-    axes[axis] = (rv_view_axis){(x->shape[axis] - size) / step + 1, step, axis};
+    axes[axis] = (rv_view_axis){size > x->shape[axis] ? 0 : (x->shape[axis] - size) / step + 1, step, axis};
     axes[x->rank] = (rv_view_axis){size, 1, axis};
     return rv_viewed(cx, x, NULL, x->rank + 1, axes);
 }

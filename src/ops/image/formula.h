@@ -26,6 +26,11 @@ static inline rv_array *rv_as_pixels(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return rv_in_dtype(cx, rv_is_float(dtype) ? x : rv_applied(cx, &rv_round_rule, x), dtype);
 }
 
+/* The most that an integer of x can be, of either sign. */
+double rv_magnitude_of(const rv_array *x);
+/* Refuses integers so large that the rounding errors of f64 would show in their blends. */
+bool rv_check_blendable(rv_ctx *cx, rv_array *x);
+
 /* For a condition on values that are not here yet: the program will fail where one is false. */
 static inline bool rv_require(rv_ctx *cx, rv_array *condition) {
     rv_array *zero = rv_real_constant(cx, 0, RV_F32), *nan = rv_real_constant(cx, __builtin_nan(""), RV_F32);

@@ -1,6 +1,5 @@
 /* Resizing goes one axis at a time. "nearest" is a gather. Plain "linear" weighs integers by whole numbers and divides
  * once at the end, so that a tie is exact and goes to even. The other modes are filters of any width. */
-#include <ravel/fold.h>
 #include <ravel/model.h>
 
 #include "coerce/cells.h"
@@ -40,25 +39,10 @@ static axis_order library_order(const rv_array *x, const rv_dims *shape, rv_resi
     return lost_rows > rv_greater(2 * lost_columns, 0) ? (axis_order){2, {down, across}} : order;
 }
 
-static double magnitude_of(const rv_array *x) {
-    rv_bounds bounds = rv_bounds_of(x);
-    return fmax(-(double)bounds.low, (double)bounds.high);
-}
-
-/* Blending is done in f64, whose rounding errors would show in larger integers. */
-static bool check_exact_in_f64(rv_ctx *cx, rv_array *x) {
-    if (rv_is_float(x->dtype) || magnitude_of(x) <= 0x1p44) return true;
-    double least = rv_to_float(cx, rv_min_of(cx, x, RV_ALL_AXES)),
-           most = rv_to_float(cx, rv_max_of(cx, x, RV_ALL_AXES));
-    return (least >= -0x1p44 && most <= 0x1p44) ||
-           rv_fail(cx, RV_ERROR_OVERFLOW, "%s has values past 2^44, which cannot be blended exactly; cast it to f64",
-                   rv_describe(x).text);
-}
-
 /* The cheapest dtype in which whole sums, and the ties of their quotients, are exact. Bounds narrow i32 to 16 bits. */
 static rv_dtype blending_type(const rv_array *x, double divisor) {
     if (rv_is_float(x->dtype)) return x->dtype == RV_F64 ? RV_F64 : RV_F32;
-    double greatest = (magnitude_of(x) + 1) * divisor;
+    double greatest = (rv_magnitude_of(x) + 1) * divisor;
     if (greatest <= 0x1p16 && rv_bounds_of(x).low >= 0) return RV_I32;
     return greatest <= 0x1p24 ? RV_F32 : RV_F64;
 }
@@ -156,7 +140,7 @@ static rv_array *resize_to(rv_ctx *cx, rv_array *x, const rv_dims *shape, const 
                        rv_describe_dims(shape->rank, shape->sizes).text, rv_describe_shape(x).text);
     /* A result that is too large is refused before any table is built for it. */
     if (rv_is_computable(x) && !rv_check_room(cx, size, rv_width(x->dtype))) return NULL;
-    if (options->mode != RV_NEAREST && !check_exact_in_f64(cx, x)) return NULL;
+    if (options->mode != RV_NEAREST && !rv_check_blendable(cx, x)) return NULL;
     bool has_two_taps = options->mode == RV_LINEAR && !rv_antialiases(options);
     return (has_two_taps || options->mode == RV_NEAREST ? blend : filter_axes)(cx, x, shape, options);
 }

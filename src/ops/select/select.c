@@ -187,7 +187,7 @@ static rv_array *update_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     int depth = (int)rv_greater(axes.used, shape.rank);
     for (int rank = value_shape.rank; rank > 0 && rank < axes.made + depth - axes.used; rank++)
         value = rv_list(cx, &value, 1);
-    return rv_assign(cx, x, subscripts, value, depth, in_place);
+    return rv_assign_at(cx, x, subscripts, value, depth, in_place);
 }
 
 /* Whether x may be overwritten. What could fail after that is ruled out now: storing the value past the limit on
@@ -260,7 +260,7 @@ static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int co
     /* A function could keep a reference to what it is shown. */
     for (int i = 0; i < count; i++) in_place &= !rv_is_predicate(&subscripts.items[i]);
     in_place = in_place && a->kind != RV_RECORD && claim(cx, a, value, count);
-    return rv_assign(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place);
+    return rv_assign_at(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place);
 }
 
 /* Without broadcasting, updates have the shape of the selection, with or without the axes before the mask. */

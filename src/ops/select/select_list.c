@@ -205,7 +205,7 @@ static rv_array *assign_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     /* Nothing may fail once the item has been overwritten, so x must be sure to need no packing after that. */
     bool item_in_place = in_place && rv_is_exclusive(old) && stays_list(x, position, old);
     int64_t items_before = rv_nested_items(old);
-    rv_array *item = rv_assign(cx, old, after_first(subscripts), value, depth - 1, item_in_place);
+    rv_array *item = rv_assign_at(cx, old, after_first(subscripts), value, depth - 1, item_in_place);
     if (!item) return NULL;
     if (item_in_place)
         x->below = (uint32_t)rv_lesser(rv_greater(x->below + rv_nested_items(old) - items_before, 0), UINT32_MAX);
@@ -237,7 +237,7 @@ static bool assign_items(rv_ctx *cx, rv_array *list, picked_items items, rv_arra
         } else {
             int64_t position = position_at(items.positions, i);
             rv_put(cx, list, position,
-                   rv_assign(cx, rv_item(cx, items.x, position), items.rest, part, depth - 1, false));
+                   rv_assign_at(cx, rv_item(cx, items.x, position), items.rest, part, depth - 1, false));
         }
         rv_leave(cx, frame, NULL);
     }
@@ -247,7 +247,7 @@ static bool assign_items(rv_ctx *cx, rv_array *list, picked_items items, rv_arra
 static rv_array *assign_masked(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth) {
     const rv_subscript *mask = subscripts.items;
     rv_array *handles = rv_to_handles(cx, x, mask->at->rank), *items = masked_items(cx, handles, mask);
-    items = rv_assign(cx, items, replaced(cx, subscripts, 0, NULL), value, depth - mask->at->rank + 1, false);
+    items = rv_assign_at(cx, items, replaced(cx, subscripts, 0, NULL), value, depth - mask->at->rank + 1, false);
     if (!items) return NULL;
     rv_assignment assignment = {.value = rv_to_handles(cx, items, 1), .dtype = RV_U64};
     return rv_from_handles(cx, rv_assign_dense(cx, handles, (rv_subscripts){mask, 1}, assignment));
@@ -278,7 +278,8 @@ static rv_array *assign_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     const rv_subscript *first = subscripts.count ? subscripts.items : &whole_axis;
     rv_subscripts rest = after_first(subscripts);
     if (first->kind == RV_NEW_AXIS)
-        return check_value_length(cx, value, 1) ? rv_assign(cx, x, rest, part_of(cx, value, 0), depth, in_place) : NULL;
+        return check_value_length(cx, value, 1) ? rv_assign_at(cx, x, rest, part_of(cx, value, 0), depth, in_place)
+                                                : NULL;
     if (rv_is_atom(x)) return rv_fail_too_many_indices(cx, x);
     if (rv_is_position(first)) return assign_item(cx, x, subscripts, value, depth, in_place);
     if (rv_axes_used(first) > 1) return assign_masked(cx, x, subscripts, value, depth);
@@ -288,7 +289,7 @@ static rv_array *assign_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     return positions->size ? rv_pack(cx, list) : x;
 }
 
-rv_array *rv_assign(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place) {
+rv_array *rv_assign_at(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place) {
     if (rv_failed(cx)) return NULL;
     if (subscripts.count == 0 && (depth == 0 || rv_is_atom(x))) return value;
     if (rv_keeps_shape(x, subscripts, value, depth)) {

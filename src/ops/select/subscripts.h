@@ -86,4 +86,4 @@ bool rv_keeps_shape(const rv_array *x, rv_subscripts subscripts, const rv_array 
 
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* By the rules of rv_set. With `in_place`, the caller's frame owns x, and nobody else can see it. */
-rv_array *rv_assign(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place);
+rv_array *rv_assign_at(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth, bool in_place);

@@ -1,0 +1,20 @@
+#include "ops/image/formula.h"
+
+#include "graph/bounds.h"
+
+#include <math.h>
+#include <ravel/fold.h>
+
+double rv_magnitude_of(const rv_array *x) {
+    rv_bounds bounds = rv_bounds_of(x);
+    return fmax(-(double)bounds.low, (double)bounds.high);
+}
+
+bool rv_check_blendable(rv_ctx *cx, rv_array *x) {
+    if (rv_is_float(x->dtype) || rv_magnitude_of(x) <= 0x1p44) return true;
+    double least = rv_to_float(cx, rv_min_of(cx, x, RV_ALL_AXES)),
+           most = rv_to_float(cx, rv_max_of(cx, x, RV_ALL_AXES));
+    return (least >= -0x1p44 && most <= 0x1p44) ||
+           rv_fail(cx, RV_ERROR_OVERFLOW, "%s has values past 2^44, which cannot be blended exactly; cast it to f64",
+                   rv_describe(x).text);
+}

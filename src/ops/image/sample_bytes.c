@@ -1,0 +1,114 @@
+/* Sampling a stored u8 image of up to four channels. The kernel reads two neighbouring pixels with one load, where the
+ * graph gathers each byte, and gives a word for each result, which is then packed. */
+#include "array/scope.h"
+#include "coerce/convert.h"
+#include "kernels/image.h"
+#include "kernels/move.h"
+#include "ops/image/formula.h"
+#include "ops/image/sample.h"
+#include "run/reader.h"
+
+enum { PIXEL_COST = 16 };
+
+typedef struct sampling {
+    rv_isa isa;
+    rv_byte_image image;
+    char *out;
+    rv_reader *ys, *xs; /* or else a matrix */
+    const double *m;
+    int matrix_rows;
+    int64_t width;
+} sampling;
+
+static int64_t channels_of(const rv_array *x) { return x->rank == 3 ? x->shape[2] : 1; }
+
+bool rv_can_sample_bytes(const rv_ctx *cx, const rv_sampler *sampler, int64_t pixels) {
+    const rv_array *x = sampler->image;
+    /* A node would have to be stored whole, which does not pay for a few of its pixels. */
+    return rv_may_use_kernel(cx, x) && sampler->mode != RV_CUBIC && channels_of(x) <= 4 && x->shape[0] > 1 &&
+           x->shape[1] > 1 && x->size >= 8 && x->size < INT32_MAX / 2 && rv_coordinate_type(sampler) == RV_F32 &&
+           (!rv_is_node(x) || x->shape[0] * x->shape[1] / 32 <= pixels);
+}
+
+/* A crop is read in place. */
+static bool open_image(rv_ctx *cx, rv_byte_image *image, const rv_sampler *sampler) {
+    rv_array *x = sampler->image;
+    if (!rv_given(cx, x)) return false;
+    int64_t channels = channels_of(x), row_bytes = x->shape[1] * channels;
+    bool has_plain_rows = x->strides[1] == channels && (channels == 1 || x->strides[2] == 1);
+    if (!has_plain_rows || x->strides[0] < row_bytes || x->strides[0] > INT32_MAX / 2 / x->shape[0])
+        x = rv_as(cx, x, RV_U8);
+    if (!x) return false;
+    *image = (rv_byte_image){(const uint8_t *)x->data,
+                             (int32_t)x->strides[0],
+                             (int32_t)x->shape[0],
+                             (int32_t)x->shape[1],
+                             (int32_t)channels,
+                             .has_fill = sampler->border == RV_PAD_CONSTANT,
+                             .reflects = sampler->border == RV_PAD_REFLECT,
+                             .rounds = sampler->mode == RV_NEAREST};
+    for (int i = 0; i < channels; i++) image->fill[i] = sampler->fill->data[sampler->fill->rank ? i : 0];
+    return true;
+}
+
+static void sample_run(const sampling *job, int64_t first, float *ys, float *xs, int64_t count) {
+    _Alignas(RV_ALIGNMENT) uint32_t words[RV_SAMPLE_RUN];
+    int64_t channels = job->image.channels;
+    rv_image_for(job->isa)->sample_bytes(words, &job->image, ys, xs, count);
+    rv_move_for(job->isa)->copy[0]((rv_plane){job->out + first * channels, channels, 1},
+                                   (rv_plane){(char *)words, sizeof *words, 1}, count, channels);
+}
+
+static void sample_points(void *state, int64_t begin, int64_t end, int worker) {
+    const sampling *job = state;
+    _Alignas(RV_ALIGNMENT) float ys[RV_SAMPLE_RUN] = {0}, xs[RV_SAMPLE_RUN] = {0};
+    for (int64_t first = begin; first < end; first += RV_SAMPLE_RUN) {
+        int64_t count = rv_lesser(RV_SAMPLE_RUN, end - first);
+        rv_read_into(job->ys, worker, first, count, ys);
+        rv_read_into(job->xs, worker, first, count, xs);
+        sample_run(job, first, ys, xs, count);
+    }
+}
+
+/* A run goes on into the next row, so that narrow results fill it too. */
+static void warp_pixels(void *state, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const sampling *job = state;
+    _Alignas(RV_ALIGNMENT) float ys[RV_SAMPLE_RUN + RV_PROJECTED_RUN] = {0}, xs[RV_SAMPLE_RUN + RV_PROJECTED_RUN] = {0};
+    int64_t row = begin / job->width, column = begin % job->width;
+    for (int64_t first = begin; first < end; first += RV_SAMPLE_RUN) {
+        int64_t count = rv_lesser(RV_SAMPLE_RUN, end - first);
+        for (int64_t done = 0, part; done < count; done += part) {
+            part = rv_lesser(count - done, job->width - column);
+            rv_projection line = {.first = (double)column, .rows = job->matrix_rows, .rounds = job->image.rounds};
+            for (int k = 0; k < job->matrix_rows; k++) {
+                line.slopes[k] = job->m[3 * k];
+                line.starts[k] = (double)row * job->m[3 * k + 1] + job->m[3 * k + 2];
+            }
+            rv_image_for(job->isa)->project(ys + done, xs + done, &line, part);
+            if ((column += part) == job->width) column = 0, row++;
+        }
+        sample_run(job, first, ys, xs, count);
+    }
+}
+
+static rv_array *run(rv_ctx *cx, const rv_sampler *sampler, sampling *job, rv_task *task, rv_dims shape) {
+    shape.sizes[shape.rank] = channels_of(sampler->image);
+    rv_array *out = rv_new(cx, RV_U8, shape.rank + sampler->image->rank - 2, shape.sizes);
+    if (!out || !open_image(cx, &job->image, sampler)) return NULL;
+    job->out = out->data;
+    return rv_parallel(cx, out->size / job->image.channels, PIXEL_COST, task, job) ? out : NULL;
+}
+
+rv_array *rv_sample_bytes(rv_ctx *cx, const rv_sampler *sampler, rv_array *ys, rv_array *xs) {
+    if (!rv_given(cx, ys) || !rv_given(cx, xs)) return NULL;
+    int workers = rv_workers(cx, ys->size, PIXEL_COST);
+    sampling job = {cx->isa, .ys = rv_reader_open(cx, ys, RV_F32, workers),
+                    .xs = rv_reader_open(cx, xs, RV_F32, workers)};
+    return rv_failed(cx) ? NULL : run(cx, sampler, &job, sample_points, rv_dims_of(ys));
+}
+
+rv_array *rv_warp_bytes(rv_ctx *cx, const rv_sampler *sampler, const double *m, int rows, const int64_t sizes[2]) {
+    sampling job = {cx->isa, .m = m, .matrix_rows = rows, .width = sizes[1]};
+    return run(cx, sampler, &job, warp_pixels, rv_dims_from(sizes, 2));
+}
