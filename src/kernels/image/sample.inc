@@ -4,8 +4,9 @@ enum { WIDE = LANES(f32) };
 
 /* Ties go to even, or else up. */
 INLINE vf64 rounded_point(vf64 t, bool to_even) {
-    vf64 raised = to_even ? t : t + 0.5, nearest = raised + 0x1.8p52 - 0x1.8p52;
-    return to_even ? nearest : SELECT((vi64)(nearest > raised), nearest - 1, nearest);
+    vf64 raised = t + (to_even ? 0 : 0.5), nearest = raised + 0x1.8p52 - 0x1.8p52;
+    if (to_even) return nearest;
+    return SELECT((vi64)(nearest > raised), nearest - 1, nearest);
 }
 
 INLINE void project_with(f32 *ys, f32 *xs, rv_projection line, i64 count, bool divides) {
