@@ -5,6 +5,3 @@ foreach(source IN LISTS sources)
   add_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE ravel_static m)
 endforeach()
-
-target_include_directories(bench_limits PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(bench_limits PRIVATE -march=native)

@@ -1,45 +1,9 @@
-"""The workloads: inputs, the Ravel program, each peer's best known code, and the target.
-
-Peer code leaves its result in `o`. The first NumPy variant is what a user would plainly write, and gives the expected
-value. A target is the fastest variant's time over Ravel's, on one core: first with AVX2, then with AVX-512.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+"""Single operations."""
 
 import numpy as np
-from numpy.typing import NDArray
+from workload import Inputs, Workload, floats, ints, rng
 
-Inputs = dict[str, NDArray[Any]]
 M = 1 << 20
-rng = np.random.default_rng(1)
-
-
-@dataclass
-class Workload:
-    name: str
-    targets: tuple[float, float]
-    inputs: Callable[[], Inputs]
-    ravel: str
-    numpy: list[str]
-    torch: list[str] = field(default_factory=list)
-    jax: list[str] = field(default_factory=list)
-    atol: float = 1e-5
-    operations: int = 0  # terms of a product, each at least as slow as a multiply-add
-
-    @property
-    def target(self) -> float:
-        return self.targets["avx512f" in Path("/proc/cpuinfo").read_text()]
-
-
-def floats(*shape: int) -> NDArray[Any]:
-    return rng.random(shape, dtype=np.float32) * 2 - 1
-
-
-def ints(stop: int, *shape: int, dtype: type = np.int32) -> NDArray[Any]:
-    return rng.integers(0, stop, shape, dtype=dtype)
 
 
 def masked(n: int, density: float = 0.5) -> Inputs:
@@ -75,7 +39,6 @@ LIFE = (
 WORKLOADS = [
     Workload(
         "mask-update",
-        (4, 3.5),
         lambda: masked(4 * M),
         "booleanMaskUpdate(x, m, u)",
         ["o = x.copy(); o[m] = u", "o = x.copy(); o[np.flatnonzero(m)] = u"],
@@ -83,7 +46,6 @@ WORKLOADS = [
     ),
     Workload(
         "mask-fill",
-        (1.2, 1.2),
         lambda: masked(4 * M),
         "booleanMaskUpdate(x, m, 7)",
         ["o = np.where(m, np.float32(7), x)", "o = x.copy(); o[np.flatnonzero(m)] = 7"],
@@ -92,7 +54,6 @@ WORKLOADS = [
     ),
     Workload(
         "mask-select",
-        (2.6, 3.5),
         lambda: masked(4 * M),
         "booleanMask(x, m)",
         ["o = x[m]", "o = np.compress(m, x)"],
@@ -100,7 +61,6 @@ WORKLOADS = [
     ),
     Workload(
         "cast",
-        (1.4, 1.5),
         lambda: {"x": floats(4 * M) * 175 + 125},
         "cast(x, 'u8')",
         ["o = np.clip(x, 0, 255).astype(np.uint8)"],
@@ -109,7 +69,6 @@ WORKLOADS = [
     ),
     Workload(
         "preprocess",
-        (1.2, 1),
         lambda: frame(1080, 1920),
         "transpose((cast(img, 'f32') - mu) / sd, 2, 0, 1)",
         [
@@ -124,7 +83,6 @@ WORKLOADS = [
     ),
     Workload(
         "fused",
-        (0.9, 1.1),
         lambda: {k: floats(4 * M) for k in "abc"},
         "map((x, y, z) => max(x * y + z, 0) * 0.5, a, b, c)",
         ["o = np.maximum(a * b + c, 0) * 0.5"],
@@ -133,7 +91,6 @@ WORKLOADS = [
     ),
     Workload(
         "sum",
-        (0.65, 0.8),
         lambda: {"x": floats(4 * M)},
         "reduceAll(x, (a, v) => a + v)",
         ["o = x.sum()", "o = np.einsum('i->', x)"],
@@ -143,7 +100,6 @@ WORKLOADS = [
     ),
     Workload(
         "sum-columns",
-        (0.8, 0.8),
         lambda: {"x": floats(2048, 2048)},
         "reduceAxis(x, add, 0)",
         ["o = x.sum(0)", "o = np.ones(len(x), np.float32) @ x"],
@@ -153,7 +109,6 @@ WORKLOADS = [
     ),
     Workload(
         "sum-short-rows",
-        (1.4, 1.1),
         lambda: {"x": floats(M, 4)},
         "reduceAxis(x, add, 1)",
         ["o = x.sum(1)", "o = x @ np.ones(4, np.float32)"],
@@ -162,7 +117,6 @@ WORKLOADS = [
     ),
     Workload(
         "argmax",
-        (9, 8),
         lambda: {"x": floats(80, 8400)},
         "argmax(x, axis=0)",
         ["o = x.argmax(0)"],
@@ -171,7 +125,6 @@ WORKLOADS = [
     ),
     Workload(
         "scan",
-        (2, 3),
         lambda: {"x": floats(4 * M)},
         "scanAxis(x, (a, v) => a + v, 0)",
         ["o = np.cumsum(x)"],
@@ -180,16 +133,15 @@ WORKLOADS = [
     ),
     Workload(
         "transpose",
-        (1.5, 1.5),
         lambda: {"x": floats(2048, 2048)},
         "T(x)",
         ["o = np.ascontiguousarray(x.T)"],
         ["o = x.T.contiguous()"],
         ["o = x.T"],
+        other=["o = cv2.transpose(x)"],
     ),
     Workload(
         "rotate-rows",
-        (3, 1.5),
         lambda: {"x": floats(2048, 2048), "r": ints(2048, 2048)},
         "rotateAxis(x, r, 1)",
         [
@@ -202,49 +154,41 @@ WORKLOADS = [
     ),
     Workload(
         "matmul",
-        (0.85, 0.9),
         lambda: {k: floats(1024, 1024) for k in "ab"},
         "inner(a, b, (s, v) => s + v, (x, y) => x * y)",
         ["o = a @ b"],
         ["o = a @ b"],
         ["o = a @ b"],
         atol=1e-3,
-        operations=1024**3,
     ),
     Workload(
         "min-plus",
-        (5, 6),
         lambda: {k: floats(512, 512) for k in "ab"},
         "inner(a, b, min, add)",
         ["o = np.stack([(p[:, None] + b).min(0) for p in a])"],
         ["o = torch.stack([(p[:, None] + b).amin(0) for p in a])"],
         ["o = (a[:, :, None] + b).min(1)"],
-        operations=512**3,
     ),
     Workload(
         "matmul-i32",
-        (1.3, 1.8),
         lambda: {k: ints(100, 512, 512) for k in "ab"},
         "inner(a, b, add, mul)",
         ["o = a @ b", "o = (a.astype(float) @ b.astype(float)).astype(np.int32)"],
         ["o = a @ b"],
         ["o = a @ b"],
-        operations=512**3,
     ),
     Workload(
         "l1-distance",
-        (6, 6),
         lambda: {"a": floats(1024, 128), "b": floats(128, 1024)},
         "inner(a, b, add, (x, y) => abs(x - y))",
         ["o = np.stack([np.abs(p[:, None] - b).sum(0) for p in a])"],
         ["o = torch.cdist(a, b.T, p=1)"],
         ["o = jnp.abs(a[:, :, None] - b).sum(1)"],
         atol=1e-3,
-        operations=1024**2 * 128,
+        other=["o = scipy.spatial.distance.cdist(a, b.T, 'cityblock')"],
     ),
     Workload(
         "sort-index",
-        (1.7, 1.3),
         lambda: {"x": floats(M)},
         "sortIndex(x)",
         [
@@ -256,26 +200,25 @@ WORKLOADS = [
     ),
     Workload(
         "member",
-        (9, 7),
         lambda: lookups(100_000, 4 * M),
         "member(q, k)",
         ["o = np.isin(q, k)", "o = np.isin(q, k, kind='table')"],
         [],
         ["s = jnp.sort(k); o = s[jnp.searchsorted(s, q)] == q"],
+        other=["o = pd.Series(q, copy=False).isin(k).to_numpy()"],
     ),
     Workload(
         "index-of",
-        (8.5, 6),
         lambda: lookups(100_000, 4 * M),
         "indexOfArray(k, q)",
         [
             "p = np.argsort(k, kind='stable'); s = k[p]; j = np.minimum(np.searchsorted(s, q), len(s) - 1)\n"
             "o = np.where(s[j] == q, p[j], -1)"
         ],
+        other=["u, p = np.unique(k, return_index=True); o = np.append(p, -1)[pd.Index(u).get_indexer(q)]"],
     ),
     Workload(
         "gather",
-        (1, 1.2),
         lambda: {"t": floats(65536), "i": ints(65536, 4 * M)},
         "atArray(t, i)",
         ["o = t[i]", "o = t.take(i)"],
@@ -284,7 +227,6 @@ WORKLOADS = [
     ),
     Workload(
         "replicate",
-        (8, 6),
         lambda: {"x": ints(1 << 30, M), "c": ints(4, M)},
         "replicateAxis(x, c, 0)",
         ["o = np.repeat(x, c)"],
@@ -292,7 +234,6 @@ WORKLOADS = [
     ),
     Workload(
         "find",
-        (8, 1.3),
         lambda: text(16 * M, 5),
         "findArray(t, p)",
         [FIND + "o = np.pad(o, (0, len(p) - 1))"],
@@ -301,7 +242,6 @@ WORKLOADS = [
     ),
     Workload(
         "softmax",
-        (1.1, 1.2),
         lambda: {"x": floats(1024, 1000)},
         "softmax(x)",
         ["e = np.exp(x - x.max(1, keepdims=True)); o = e / e.sum(1, keepdims=True)"],
@@ -310,7 +250,6 @@ WORKLOADS = [
     ),
     Workload(
         "life",
-        (1.7, 1),
         lambda: {"g": ints(2, 2048, 2048)},
         "r = g + rotateAxis(g, 1, 0) + rotateAxis(g, -1, 0); n = r + rotateAxis(r, 1, 1) + rotateAxis(r, -1, 1);"
         " n == 3 || n == 4 && g == 1",
@@ -320,7 +259,6 @@ WORKLOADS = [
     ),
     Workload(
         "nearest-k",
-        (1.2, 1),
         lambda: {"e": floats(50_000, 384), "q": floats(384)},
         "topK(inner(e, q, add, mul), 10).indices",
         ["o = np.argsort(-(e @ q))[:10]", "s = -(e @ q); i = np.argpartition(s, 10)[:10]; o = i[np.argsort(s[i])]"],
