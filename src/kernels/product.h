@@ -1,6 +1,7 @@
 /* The product kernel: out[i, j] is the fold over p of a term made from a[i, p] and b[p, j]. */
 #pragma once
 
+#include "array/dtype.h"
 #include "kernels/dispatch.h"
 
 /* Every term is symmetric in x and y, so a product can be computed transposed. */
@@ -23,7 +24,8 @@ enum { RV_TILE_ROWS = 12 };
 /* `dots` needs a depth that fills a vector. The ordinary product also has loops for rows of 2 to this many elements. */
 enum { RV_MOST_CHANNELS = 4 };
 
-/* Pitches are the elements from one row to the next. The depth is at least 1. */
+/* Pitches are the elements from one row to the next. The depth is at least 1. b need not be aligned if its rows are
+ * longer than RV_MOST_CHANNELS. */
 typedef struct rv_product_block {
     void *out;
     const void *a, *b;
@@ -45,6 +47,9 @@ typedef struct rv_product_forms {
 typedef struct rv_product_kernels {
     /* For f32, then f64. The pairs that have no kernel are NULL. */
     rv_product_forms forms[2][RV_TERM_FOLD_COUNT][RV_TERM_COUNT];
+    /* The ordinary f32 product with a b of another dtype, whose rows fill a vector of f32. Only thin forms, and only
+     * for a few dtypes. */
+    rv_product_forms narrow[RV_DTYPES];
     int64_t vector_bytes;
     /* Packed, b is a run of panels, each [depth, panel_bytes] and padded with zeros. */
     int64_t panel_bytes;

@@ -1,5 +1,6 @@
 /* Every form of the product kernel, for every pair, type and instruction set, against a plain loop. */
 #include "base/context.h"
+#include "kernels/convert.h"
 #include "kernels/product.h"
 
 #include "support.h"
@@ -94,9 +95,13 @@ static void check_subject(const subject *s) {
     }
 }
 
-static void every_form_agrees_with_a_plain_loop(UNUSED void **state) {
+static void guard_regions(void) {
     char **ends[] = {&a_end, &b_end, &packed_end, &out_end};
     for (int i = 0; i < RV_COUNT(ends); i++) *ends[i] = (char *)guarded(MOST_BYTES) + MOST_BYTES;
+}
+
+static void every_form_agrees_with_a_plain_loop(UNUSED void **state) {
+    guard_regions();
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
         int checked = 0;
         for (int i = 0; i < 2 * RV_TERM_FOLD_COUNT * RV_TERM_COUNT; i++) {
@@ -109,7 +114,38 @@ static void every_form_agrees_with_a_plain_loop(UNUSED void **state) {
     }
 }
 
+static void check_narrow(const rv_product_forms *forms, rv_dtype dtype, form which, int64_t length, int64_t count) {
+    const subject s = {0};
+    int64_t depth = which == DOTS ? length : count, columns = which == DOTS ? count : length, width = rv_width(dtype);
+    float *a = random_run(&s, a_end, 2 * depth, false), *out = random_run(&s, out_end, 2 * columns, false);
+    float *b = random_run(&s, packed_end, length * count, dtype != RV_I8 && random_bits() % 4 == 0);
+    for (int64_t i = 0; dtype != RV_I8 && length % 2 && i < length * count; i++)
+        b[i] *= 0x1p-20F; /* subnormal in f16 */
+    char *narrow = b_end - length * count * width;
+    rv_convert_for(0)->cast(narrow, dtype, b, RV_F32, length * count);
+    (which == DOTS ? forms->dots : forms->sweep)(
+        &(rv_product_block){out, a, narrow, columns, depth, length, 2, depth, columns, false});
+    for (int64_t cell = 0; cell < 2 * columns; cell++) {
+        double sum = 0;
+        for (int64_t p = 0, j = cell % columns; p < depth; p++)
+            sum += a[cell / columns * depth + p] * b[which == DOTS ? j * depth + p : p * columns + j];
+        assert_true(out[cell] == sum || (isnan(sum) && isnan(out[cell])));
+    }
+}
+
+static void narrow_forms_agree_with_a_plain_loop(UNUSED void **state) {
+    guard_regions();
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        const rv_product_kernels *kernels = rv_product_for(isa);
+        for (const rv_dtype *dtype = (rv_dtype[]){RV_I8, RV_F16, RV_BF16, RV_ANY}; *dtype != RV_ANY; dtype++)
+            for (const int64_t *length = run_lengths; *length >= 0; length++)
+                for (form which = SWEEP; which <= DOTS && *length * 4 >= kernels->vector_bytes; which++)
+                    check_narrow(&kernels->narrow[*dtype], *dtype, which, *length, 1 + (int64_t)(random_bits() % 13));
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(every_form_agrees_with_a_plain_loop)};
+    const struct CMUnitTest tests[] = {TEST(every_form_agrees_with_a_plain_loop),
+                                       TEST(narrow_forms_agree_with_a_plain_loop)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

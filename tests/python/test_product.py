@@ -221,3 +221,17 @@ def test_homographies_in_f32_are_inverted():
     spread = np.array([[0.2, 0.2, 3000], [0.2, 0.2, 3000], [1e-5, 1e-5, 0]])
     h = (np.eye(3) + spread * rng.uniform(-1, 1, (200, 3, 3))).astype(np.float32)
     np.testing.assert_allclose(ravel.invert_matrix(h), np.linalg.inv(h.astype(np.float64)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(33, 47), (300, 1100), (9, 4099), (4100, 40)])
+def test_weights_at_any_address(dtype, shape):
+    rng = np.random.default_rng(2)
+    weights = rng.integers(-9, 9, shape).astype(dtype)
+    unaligned = np.frombuffer(b"." + weights.tobytes(), dtype, offset=1).reshape(shape)
+    for w in (weights, unaligned, unaligned.T, unaligned[::-1, 1:]):
+        for rows in (1, 3, 20):
+            x = rng.integers(-9, 9, (rows, len(w))).astype(np.float32)
+            want = x.astype(float) @ w.astype(float)
+            np.testing.assert_array_equal(ravel.matmul(x, w), want)
+            np.testing.assert_array_equal(ravel.matmul(w.T, x.T), want.T)

@@ -1,9 +1,26 @@
-/* Sums and differences for loops whose adders are busy with the fold. AMD's cores have multiply-add units beside their
- * adders, and x * 1 + y is exact. Elsewhere the same units do both, and the plain operators serve. */
+/* Vector operations that only the product kernel needs. */
 #pragma once
 
 #include "kernels/simd.h"
 
+/* A vector's worth of f16 or bf16, at any address. */
+INLINE vf32 load_halves_as_f32(const void *from, bool is_bf16) {
+#if defined(RV_ISA_avx512)
+    __m256i halves = _mm256_loadu_si256(from);
+    return is_bf16 ? (vf32)((vu32)_mm512_cvtepu16_epi32(halves) << 16) : (vf32)_mm512_cvtph_ps(halves);
+#else
+    typedef u16 vector_of_halves __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1), may_alias));
+    vu32 halves = __builtin_convertvector(*(const vector_of_halves *)from, vu32);
+    if (is_bf16) return (vf32)(halves << 16);
+    vi32 magnitude = (vi32)(halves & 0x7fff);
+    vi32 normal = (magnitude << 13) + (112 << 23) + ((magnitude >= 0x7c00) & 112 << 23);
+    vi32 subnormal = (vi32)(__builtin_convertvector(magnitude, vf32) * 0x1p-24F);
+    return (vf32)((vu32)SELECT(magnitude < 0x400, subnormal, normal) | (halves & 0x8000) << 16);
+#endif
+}
+
+/* Sums and differences for loops whose adders are busy with the fold. AMD's cores have multiply-add units beside their
+ * adders, and x * 1 + y is exact. Elsewhere the same units do both, and the plain operators serve. */
 #if defined(RV_ISA_avx2) || defined(RV_ISA_avx512)
 
 /* Hides a constant, so that the compiler does not turn the multiply-add back into an add. */

@@ -92,6 +92,18 @@ INLINE void TYPED(tiles)(pair how, const rv_product_block *given) {
     for (; top < block.rows; top += SHORT_TILE) TYPED(tile_row)(how, SHORT_TILE, &block, top);
 }
 
+INLINE T TYPED(unaligned)(const void *element) {
+    T value;
+    memcpy(&value, element, sizeof value);
+    return value;
+}
+
+/* A vector of a matrix that is read once, and so most likely from memory. */
+INLINE V TYPED(streamed)(const void *elements) {
+    __builtin_prefetch((const char *)elements + FETCH_AHEAD);
+    return *(const V *)elements;
+}
+
 /* Folds `count` rows of b that are `gap` rows apart, each against its element of x, into a row of the result. */
 INLINE void TYPED(sweep_rows)(pair how, int count, int64_t gap, const rv_product_block *block, T *out, const T *x,
                               const T *b) {
@@ -102,13 +114,13 @@ INLINE void TYPED(sweep_rows)(pair how, int count, int64_t gap, const rv_product
     for (; j + LANES(T) <= block->columns; j += LANES(T)) {
         V sum = TYPED(identity)(how);
         UNROLLED for (int s = 0; s < count; s++) sum =
-            TYPED(step)(how, sum, *(const V *)(b + s * step + j), factors[s]);
+            TYPED(step)(how, sum, TYPED(streamed)(b + s * step + j), factors[s]);
         *(V *)(out + j) = TYPED(fold)(how, *(V *)(out + j), sum);
     }
     for (; j < block->columns; j++) {
         V sum = TYPED(identity)(how);
         for (int s = 0; s < count; s++)
-            sum = TYPED(step)(how, sum, TYPED(splat)(b[s * step + j]), TYPED(splat)(x[s * gap]));
+            sum = TYPED(step)(how, sum, TYPED(splat)(TYPED(unaligned)(b + s * step + j)), TYPED(splat)(x[s * gap]));
         out[j] = TYPED(fold)(how, TYPED(splat)(out[j]), sum)[0];
     }
 }
@@ -164,7 +176,7 @@ INLINE void TYPED(dot_runs)(pair how, V *sums, const T *x, const T *y, int64_t g
     int64_t p = 0, last = count - LANES(T);
     for (; p <= last; p += LANES(T)) {
         UNROLLED for (int s = 0; s < STREAMS; s++) {
-            sums[s] = TYPED(step)(how, sums[s], *(const V *)(x + p), *(const V *)(y + s * gap + p));
+            sums[s] = TYPED(step)(how, sums[s], *(const V *)(x + p), TYPED(streamed)(y + s * gap + p));
         }
     }
     if (p == count) return;
@@ -186,7 +198,7 @@ INLINE T TYPED(long_dot)(pair how, const T *x, const T *y, int64_t count) {
     }
     UNROLLED for (int s = 1; s < STREAMS; s++) sums[0] += sums[s];
     T sum = TYPED(fold_lanes)(how, sums[0])[0];
-    for (; p < count; p++) sum += x[p] * y[p];
+    for (; p < count; p++) sum += x[p] * TYPED(unaligned)(y + p);
     return sum;
 }
 

@@ -12,6 +12,8 @@ enum { TILE_VECTORS = VECTOR_REGISTERS / 8, TALL_TILE = 6, SHORT_TILE = 4, PANEL
 
 /* How many rows of a matrix are read at once against a vector. */
 enum { STREAMS = 4 };
+/* How many bytes ahead each of those is fetched, and how many rows ahead a matrix that is being packed. */
+enum { FETCH_AHEAD = 1024, PACK_AHEAD = 4, CACHE_LINE = 64 };
 /* The depth from which a lone dot product is worth a loop of its own. */
 enum { LONG_DOT = 256 };
 /* How many short rows are swept at a time, so that they stay in L1. */
@@ -55,14 +57,18 @@ INLINE bool multiplies(pair how) { return how.fold == RV_TERMS_ADD && how.term =
 #define T f64
 #include "kernels/product/forms.inc"
 #undef T
+#include "kernels/product/narrow.inc"
 
 static void pack(void *to, int64_t depth, const void *from, int64_t row_step, int64_t rows, int64_t row_bytes) {
     for (int64_t row = 0; row < rows; row++) {
         char *panel = (char *)to + row * PANEL_BYTES;
         const char *source = (const char *)from + row * row_step;
         int64_t left = row_bytes;
-        for (; left >= PANEL_BYTES; left -= PANEL_BYTES, source += PANEL_BYTES, panel += depth * PANEL_BYTES)
+        for (; left >= PANEL_BYTES; left -= PANEL_BYTES, source += PANEL_BYTES, panel += depth * PANEL_BYTES) {
+            UNROLLED for (int at = 0; at < PANEL_BYTES; at += CACHE_LINE)
+                __builtin_prefetch(source + PACK_AHEAD * row_step + at);
             UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((vu8 *)panel)[v] = ((const vu8 *)source)[v];
+        }
         if (left == 0) continue;
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++)((vu8 *)panel)[v] = (vu8){0};
         UNROLLED for (int size = PANEL_BYTES / 2, done = 0; size >= (int)sizeof(f32); size /= 2) {
@@ -79,4 +85,4 @@ static void pack(void *to, int64_t depth, const void *from, int64_t row_step, in
 #define F64_FORMS(fold, term) FORMS_OF(fold, term, f64)
 
 const rv_product_kernels RV_KERNELS(product) = {
-    {{PAIRS(F32_FORMS)}, {PAIRS(F64_FORMS)}}, VECTOR_BYTES, PANEL_BYTES, pack};
+    {{PAIRS(F32_FORMS)}, {PAIRS(F64_FORMS)}}, {NARROW_DTYPES(NARROW_FORMS)}, VECTOR_BYTES, PANEL_BYTES, pack};

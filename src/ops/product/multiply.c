@@ -3,7 +3,7 @@
  *
  * Most products run as register tiles against a block of b that is packed into L2. With only a few rows or columns,
  * packing would cost more than it saves, so the large matrix is read where it lies, along whichever axis is contiguous.
- * Blocks of another dtype or layout are staged through a small buffer. */
+ * Blocks of another layout, or of most other dtypes, are staged through a small buffer. */
 #include "ops/product/multiply.h"
 
 #include "array/describe.h"
@@ -24,6 +24,8 @@ enum {
     FEW_ROWS = 4,             /* the most that a thin product takes at a time */
     THIN_RUN = 4096,          /* its longest run along a row */
     THIN_BLOCK = 1 << 16,     /* the elements that it reads again for each of those rows */
+    STREAMED_BLOCK = 1 << 19, /* the same for a single row, which reads nothing again */
+    LONG_STREAM = 256,        /* a run for which that pays */
     SYMMETRIC_DEPTH = 32,     /* from which copying half of a result is quicker than computing it */
     REMAINDER = 16,           /* less depth than this, which may not fill a vector, joins the block before it */
     MIXED_ROWS = 1024,        /* pixels or points at a time */
@@ -48,7 +50,7 @@ typedef struct plan {
     int64_t strip;                /* rows to a call of the kernel */
     int64_t row_blocks, column_blocks;
     int64_t sums_pitch;
-    bool stages_a, stages_b;
+    bool stages_a, stages_b, widens;
     bool symmetric; /* the part below the diagonal is left out, and copied from above it */
     workspace *workspaces;
 } plan;
@@ -74,6 +76,18 @@ static bool is_ready(const plan *job, rv_matrix matrix, const int64_t *batch_str
     for (int axis = 0; batch_strides && axis < job->product.batch_rank; axis++)
         if (batch_strides[axis] % job->width) return false;
     return matrix.dtype == job->product.working && has_runs(matrix);
+}
+
+/* Just its layout. */
+static rv_matrix wherever(rv_matrix matrix) {
+    matrix.plane.data = NULL;
+    return matrix;
+}
+
+/* Whether the kernels can read b, or its transpose, where it lies. Long rows may start at any address, as the members
+ * of a mapped file do. */
+static bool is_readable(const plan *job, rv_matrix b, int64_t row_length) {
+    return is_ready(job, row_length >= LONG_RUN ? wherever(b) : b, job->product.b_batch_strides);
 }
 
 static void transfer(const plan *job, const workspace *space, rv_matrix to, rv_matrix from, int64_t rows,
@@ -258,6 +272,27 @@ static void plan_mixing(plan *job) {
     job->depth = job->columns = RV_MOST_CHANNELS;
 }
 
+/* Whether a thin form reads b, or its transpose, in a narrow dtype of its own. */
+static bool can_widen(const plan *job, rv_matrix b, int64_t row_length) {
+    return multiplies(&job->product) && job->product.working == RV_F32 && job->kernels->narrow[b.dtype].dots &&
+           row_length >= LONG_RUN && has_runs(wherever(b));
+}
+
+/* The last of the runs that a sweep cuts a row into. */
+static int64_t shortest_run(int64_t columns) { return (columns - 1) % THIN_RUN + 1; }
+
+/* Gives each thread some columns of a sweep. All the shares are long, so the kernel sums them alike. */
+static void share_columns(const rv_ctx *cx, plan *job) {
+    int64_t columns = job->product.columns;
+    int64_t shares = rv_lesser(rv_workers(cx, columns, job->product.depth / 4), columns / LONG_STREAM);
+    for (; shares > 1; shares--) {
+        int64_t share = rv_round_up(rv_divide_up(columns, shares), RV_ALIGNMENT / job->width);
+        if ((columns - 1) % share + 1 < LONG_STREAM) continue;
+        job->columns = share;
+        return;
+    }
+}
+
 /* Makes `a` the thin side, and walks b along its contiguous axis unless that is too short to fill vectors. */
 static void plan_thin(const rv_ctx *cx, plan *job) {
     rv_multiplication *product = &job->product;
@@ -272,14 +307,19 @@ static void plan_thin(const rv_ctx *cx, plan *job) {
     else if (has_channels(job, rv_matrix_transposed(product->b), product->depth))
         dots = true;
     job->form = dots ? DOTS : SWEEP;
-    job->stages_b = !is_ready(job, dots ? rv_matrix_transposed(product->b) : product->b, product->b_batch_strides);
+    rv_matrix b = dots ? rv_matrix_transposed(product->b) : product->b;
+    int64_t row_length = dots ? product->depth : shortest_run(product->columns);
+    job->widens = can_widen(job, b, row_length);
+    job->stages_b = !job->widens && !is_readable(job, b, row_length);
 
     int64_t longest = job->stages_b ? THIN_RUN / 4 : THIN_RUN;
     int64_t run = rv_lesser(dots ? product->depth : product->columns, longest);
-    int64_t runs = rv_lesser((job->stages_b ? STAGED : THIN_BLOCK) / run, THIN_RUN);
+    int64_t block = job->stages_b ? STAGED : product->rows == 1 && run >= LONG_STREAM ? STREAMED_BLOCK : THIN_BLOCK;
+    int64_t runs = rv_lesser(block / run, THIN_RUN);
     job->rows = FEW_ROWS;
     job->depth = dots ? run : runs;
     job->columns = dots ? runs : run;
+    if (!dots && run == product->columns && product->batch_rank == 0) share_columns(cx, job);
 }
 
 static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
@@ -288,13 +328,13 @@ static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
     bool wide = product->rows < product->columns;
     if (rv_lesser(product->rows, product->columns) <
             rv_lesser(rv_greater(product->rows, product->columns), product->depth / 4) &&
-        is_ready(job, rv_matrix_transposed(wide ? product->b : product->a),
+        is_ready(job, wherever(rv_matrix_transposed(wide ? product->b : product->a)),
                  wide ? product->b_batch_strides : product->a_batch_strides))
         rv_transpose_product(product);
     job->kernels = rv_product_for(rv_isa_unless_short(cx->isa, product->columns * job->width <= RV_ALIGNMENT));
     job->symmetric = batches == 1 && product->depth >= SYMMETRIC_DEPTH && is_symmetric(product);
     job->form = TILES;
-    job->stages_b = !is_ready(job, product->b, product->b_batch_strides);
+    job->stages_b = !is_readable(job, product->b, product->columns);
     job->depth = TILE_DEPTH;
     job->columns = PATCH_BYTES / job->width;
     /* Tall patches pack b less often, but each thread needs a few. */
@@ -332,6 +372,7 @@ static workspace lay_out(const plan *job, char *memory, int64_t *used) {
 static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
     const rv_multiplication *product = &job->product;
     const rv_product_forms *forms = &job->kernels->forms[product->working == RV_F64][product->fold][product->term];
+    if (job->widens) forms = &job->kernels->narrow[product->b.dtype];
     job->kernel = job->form == TILES ? forms->tiles : job->form == SWEEP ? forms->sweep : forms->dots;
     job->stages_a = !is_ready(job, product->a, product->a_batch_strides);
     job->rows = rv_lesser(job->rows, product->rows);
