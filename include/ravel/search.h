@@ -17,6 +17,8 @@ RV_API rv_array *rv_top_k(rv_ctx *cx, rv_array *x, int64_t k, int axis);
 RV_API rv_array *rv_unique(rv_ctx *cx, rv_array *x);
 /* The record {values, indices, inverse, counts} of those. */
 RV_API rv_array *rv_unique_all(rv_ctx *cx, rv_array *x);
+/* The distinct slices of numbers along an axis, sorted. */
+RV_API rv_array *rv_unique_along(rv_ctx *cx, rv_array *x, int axis);
 /* How often each of 0, 1, 2, ... occurs in a vector of whole numbers. */
 RV_API rv_array *rv_bincount(rv_ctx *cx, rv_array *x);
 /* By linear interpolation, along one axis or RV_ALL_AXES. The axes of q come first. Floats of 32 bits or fewer give

@@ -96,8 +96,6 @@ rv_array *rv_is_close(rv_ctx *cx, rv_array *a, rv_array *b, double rtol, double 
 
 rv_array *rv_unique_all(rv_ctx *cx, rv_array *x) { CALL(uniqueAll, x); }
 
-rv_array *rv_vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) { CALL(vecdot, a, b, rv_int(cx, axis)); }
-
 rv_array *rv_cross(rv_ctx *cx, rv_array *a, rv_array *b, int axis) { CALL(cross, a, b, rv_int(cx, axis)); }
 
 rv_array *rv_trace(rv_ctx *cx, rv_array *m, int64_t offset) { CALL(trace, m, rv_int(cx, offset)); }

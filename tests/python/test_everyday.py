@@ -147,7 +147,8 @@ def test_norms_of_every_order_at_any_scale(scale):
 
 
 def test_norms_of_narrow_and_whole_numbers():
-    assert check("norm(x)", 5e30, 0, x=np.float32([3e30, 4e30])).dtype == np.float32
+    for scale in (1e30, 1, 1e-21, 1e-30):
+        assert check("norm(x)", 5 * scale, 0, x=np.float32([3, 4]) * scale).dtype == np.float32
     check("norm(x, axis=1)", [5e-200, 5, 5e200], 0, x=np.array([[1e-200], [1], [1e200]]) * [3, 4])
     for order in (1, 2, 9, np.inf):
         check("norm(x, p)", 2.0**63, 0, x=np.array([-(2**63), 0]), p=order)
@@ -189,6 +190,9 @@ def test_unique_all_and_is_close():
     for x in arrays():
         for name, want in zip(["values", "indices", "inverse", "counts"], np.unique(x, True, True, True)):
             check(f"uniqueAll(x).{name}", want, x=x)
+        for axis in range(x.ndim):
+            check("unique(x > 9, axis=axis)", np.unique(x > 9, axis=axis), x=x, axis=axis)
+    check("unique([[NaN, 1], [2, 3], [NaN, 1], [NaN, 0]], axis=0)", [[2, 3], [np.nan, 0], [np.nan, 1]])
     x = np.array([0, 1e-9, 1, 1 + 1e-6, 1.1, np.inf, -np.inf, np.nan])
     check("isClose(x[:, newaxis], x)", np.isclose(x[:, None], x), x=x)
     check("uniqueAll([NaN, 1, NaN]).counts", [1, 2])

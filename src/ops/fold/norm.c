@@ -9,20 +9,21 @@
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
-#include "graph/reduce.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"
+#include "run/small_fold.h"
 
 #include <float.h>
 #include <math.h>
 
-/* What underflowed on the way to a sum this large is too small to show in it. */
-#define LEAST_SAFE_SUM 0x1p-900
 /* Whole powers up to this are quicker as products. */
 enum { MOST_FACTORS = 8 };
 
+/* What underflowed on the way to a sum this large is too small to show in it. */
+static double least_safe_sum(rv_dtype powers) { return powers == RV_F32 ? 0x1p-70 : 0x1p-900; }
+
 static rv_array *total(rv_ctx *cx, rv_array *x, uint64_t axes) {
-    return rv_reduce_node(cx, x, axes, &(rv_fold){RV_ADD, .dtype = RV_F64});
+    return rv_reduced(cx, x, axes, &(rv_fold){RV_ADD, .dtype = RV_F64});
 }
 
 /* Of magnitudes, so the greatest of none is 0. */
@@ -31,7 +32,7 @@ static rv_array *extreme(rv_ctx *cx, rv_array *x, uint64_t axes, bool greatest) 
     bool is_empty = false;
     for (int axis = 0; axis < x->rank; axis++) is_empty |= axes >> axis & 1 && x->shape[axis] == 0;
     if (is_empty) return greatest ? total(cx, x, axes) : rv_fail_empty_fold(cx, x);
-    return rv_reduce_node(cx, x, axes, &(rv_fold){greatest ? RV_MAX : RV_MIN, .dtype = x->dtype});
+    return rv_reduced(cx, x, axes, &(rv_fold){greatest ? RV_MAX : RV_MIN, .dtype = x->dtype});
 }
 
 static rv_array *sum_of_powers(rv_ctx *cx, rv_array *x, uint64_t axes, double p) {
@@ -46,23 +47,26 @@ static rv_array *root(rv_ctx *cx, rv_array *sums, double p) {
     return p == 2 ? rv_sqrt(cx, sums) : rv_pow(cx, sums, rv_float(cx, 1 / p));
 }
 
-static bool is_seen_in_range(rv_ctx *cx, rv_array *sums) {
+static bool is_seen_in_range(rv_ctx *cx, rv_array *sums, double least) {
     if (!sums || !rv_is_computable(sums) || !rv_computed(cx, sums) || !sums->contiguous) return false;
     bool in_range = true;
     for (const double *sum = (const double *)sums->data; sum < (const double *)sums->data + sums->size; sum++)
-        in_range &= *sum >= LEAST_SAFE_SUM && *sum <= DBL_MAX;
+        in_range &= *sum >= least && *sum <= DBL_MAX;
     return in_range;
 }
 
 static rv_array *p_norm(rv_ctx *cx, rv_array *x, uint64_t axes, double p) {
-    bool always_fits = p == 2 && x->dtype != RV_F64;
-    if (x->dtype != RV_F64) x = rv_cast(cx, x, RV_F64);
+    bool always_fits = p == 2 && !rv_is_float(x->dtype);
+    rv_dtype dtype = p == 2 ? rv_real_type(x->dtype) : RV_F64;
+    if (x->dtype != dtype) x = rv_cast(cx, x, dtype);
     rv_array *sums = sum_of_powers(cx, x, axes, p);
-    if (!sums || always_fits || x->size == 0 || is_seen_in_range(cx, sums)) return root(cx, sums, p);
+    if (!sums || always_fits || x->size == 0 || is_seen_in_range(cx, sums, least_safe_sum(dtype)))
+        return root(cx, sums, p);
+    if (dtype != RV_F64) x = rv_cast(cx, x, RV_F64);
     rv_array *unit = extreme(cx, rv_abs(cx, x), axes, p > 0);
     unit = rv_where(cx, rv_and(cx, unit, rv_is_finite(cx, unit)), unit, rv_int(cx, 1));
     rv_array *scaled = rv_mul(cx, unit, root(cx, sum_of_powers(cx, rv_div(cx, x, unit), axes, p), p));
-    rv_array *in_range = rv_and(cx, rv_ge(cx, sums, rv_float(cx, LEAST_SAFE_SUM)), rv_is_finite(cx, sums));
+    rv_array *in_range = rv_and(cx, rv_ge(cx, sums, rv_float(cx, least_safe_sum(dtype))), rv_is_finite(cx, sums));
     return rv_where(cx, in_range, root(cx, sums, p), scaled);
 }
 

@@ -40,6 +40,10 @@ static rv_array *einsum(rv_match *call) {
     return rv_einsum(call->cx, rv_to_string(call->cx, call->args[0]), call->rest, call->rest_count);
 }
 
+static rv_array *vecdot(rv_match *call) {
+    return rv_vecdot(call->cx, call->args[0], call->args[1], rv_arg_axis(call, 2));
+}
+
 static rv_array *tensordot(rv_match *call) {
     rv_ctx *cx = call->cx;
     rv_array *a = call->args[0], *b = call->args[1], *axes = call->args[2];
@@ -143,6 +147,9 @@ static const rv_row rows[] = {
       "Sums products over that many last axes of a and first axes of b, or over the pairs in [axes of a, axes of b].",
       "tensordot([[1, 2], [3, 4]], [10, 1], [0, 0])", "[13, 24]"},
      .adapter = tensordot},
+    {{"vecdot", PRODUCTS, "a, b, axis=-1", "The dot products of the vectors along an axis. The other axes broadcast.",
+      "vecdot([[1, 2], [3, 4]], [10, 1])", "[12, 34]"},
+     .adapter = vecdot},
     {{"decode", PRODUCTS, "radix, digits",
       "The value of mixed-radix digits: the last axis of radix against the first of digits.",
       "decode([24, 60, 60], [1, 2, 3])", "3723"},

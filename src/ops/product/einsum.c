@@ -1,6 +1,6 @@
-/* einsum and tensordot. Each axis has a label. Operands are contracted two at a time, the pair that shrinks most
- * first, and each contraction is one batched matrix product of views. A product that sums nothing, and a sum within one
- * operand, are plain nodes, and so fuse. */
+/* einsum, tensordot and vecdot. Each axis has a label. Operands are contracted two at a time, the pair that shrinks
+ * most first, and each contraction is one batched matrix product of views. A product that sums nothing, and a sum
+ * within one operand, are plain nodes, and so fuse. */
 #include <ravel/elementwise.h>
 #include <ravel/product.h>
 
@@ -8,9 +8,9 @@
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
-#include "graph/reduce.h"
 #include "graph/view.h"
 #include "ops/arrange/diagonal.h"
+#include "run/small_fold.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -88,7 +88,7 @@ static void sum_out(rv_ctx *cx, const contraction *job, term *t, label_set kept)
     if (!axes || !t->x) return;
     rv_array *x =
         rv_is_float(job->dtype) && t->x->dtype != job->dtype ? rv_converted(cx, t->x, job->dtype, true) : t->x;
-    rv_array *sums = x ? rv_reduce_node(cx, x, axes, &(rv_fold){RV_ADD, .dtype = rv_total_type(x->dtype)}) : NULL;
+    rv_array *sums = x ? rv_reduced(cx, x, axes, &(rv_fold){RV_ADD, .dtype = rv_total_type(x->dtype)}) : NULL;
     term left = {.x = rv_without_axes(cx, sums, axes)};
     take_labels(cx, &left, t, kept);
     *t = left;
@@ -378,4 +378,22 @@ rv_array *rv_tensordot(rv_ctx *cx, rv_array *a, rv_array *b, const int *a_axes, 
     rv_frame frame = rv_enter_recording(cx, "tensordot");
     return rv_leave_strong(cx, frame,
                            rv_failed(cx) ? NULL : tensordot(cx, (rv_array *[]){a, b}, a_axes, b_axes, count));
+}
+
+static rv_array *vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
+    rv_array *vectors[] = {rv_numbers_or_node(cx, a), rv_numbers_or_node(cx, b)};
+    for (int i = 0; i < 2; i++) {
+        int own = axis;
+        if (rv_failed(cx) || !rv_check_axis(cx, &own, vectors[i]->rank)) return NULL;
+        if (!(vectors[i] = rv_axis_moved(cx, vectors[i], own, vectors[i]->rank - 1))) return NULL;
+    }
+    if (vectors[0]->shape[vectors[0]->rank - 1] != vectors[1]->shape[vectors[1]->rank - 1])
+        return rv_fail(cx, RV_ERROR_SHAPE, "the vectors of %s and %s differ in length", rv_describe(a).text,
+                       rv_describe(b).text);
+    return einsum(cx, "...i,...i->...", vectors, 2);
+}
+
+rv_array *rv_vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
+    rv_frame frame = rv_enter_recording(cx, "vecdot");
+    return rv_leave_strong(cx, frame, vecdot(cx, a, b, axis));
 }

@@ -1,10 +1,14 @@
 /* sort, argsort and unique. Numbers become keys, which the kernels sort row by row. An `any` array is replaced by the
  * ranks of its atoms and sorted the same way, and a ragged one goes list by list. */
+#include <ravel/elementwise.h>
+#include <ravel/fold.h>
 #include <ravel/search.h>
 
 #include "array/describe.h"
+#include "array/shape.h"
 #include "base/threads.h"
 #include "coerce/cells.h"
+#include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "ops/map/elementwise.h"
@@ -130,4 +134,25 @@ static rv_array *unique(rv_ctx *cx, rv_array *x) {
 rv_array *rv_unique(rv_ctx *cx, rv_array *x) {
     rv_frame frame = rv_enter(cx, "unique");
     return rv_leave_strong(cx, frame, unique(cx, rv_array_argument(cx, x)));
+}
+
+static rv_array *unique_along(rv_ctx *cx, rv_array *x, int axis) {
+    if (!x || !rv_check_axis(cx, &axis, x->rank)) return NULL;
+    if (x->shape[axis] == 0) return x;
+    rv_array *slices = rv_axis_moved(cx, x, axis, 0);
+    rv_array *rows = rv_reshaped(cx, slices, 2, (int64_t[]){x->shape[axis], x->size / x->shape[axis]});
+    rv_array *order = rv_sort_index(cx, rows, NULL), *sorted = rv_gather(cx, rows, order, 0);
+    if (!sorted) return NULL;
+    int64_t pairs = sorted->shape[0] - 1;
+    rv_array *a = rv_sliced(cx, sorted, 0, 0, pairs, 1), *b = rv_sliced(cx, sorted, 0, 1, pairs, 1);
+    rv_array *same = rv_eq(cx, a, b);
+    if (rv_is_float(x->dtype)) same = rv_or(cx, same, rv_and(cx, rv_is_nan(cx, a), rv_is_nan(cx, b)));
+    rv_array *starts = rv_concat(cx, (rv_array *[]){rv_bool(cx, true), rv_not(cx, rv_all(cx, same, 1))}, 2, 0);
+    return rv_gather(cx, x, rv_boolean_mask(cx, order, starts, 0), axis);
+}
+
+rv_array *rv_unique_along(rv_ctx *cx, rv_array *x, int axis) {
+    if (axis == RV_ALL_AXES) return rv_unique(cx, x);
+    rv_frame frame = rv_enter(cx, "unique");
+    return rv_leave_strong(cx, frame, unique_along(cx, rv_numbers(cx, x), axis));
 }
