@@ -55,6 +55,11 @@ need_conda() {
     echo "$*" >"$folder/packages.txt"
 }
 
+# For the distilgpt2 example, and for PyTorch's own run of that model.
+need_transformers() {
+    need_conda transformers python=3.12 pytorch-cpu=2.10 transformers pytest
+}
+
 # build FOLDER [CMAKE_OPTION...]
 build() {
     local folder=$1
