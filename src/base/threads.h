@@ -12,8 +12,7 @@ typedef void rv_task(void *job, int64_t begin, int64_t end, int worker);
  * element operations in one item. Small jobs get one. */
 int rv_workers(const rv_ctx *cx, int64_t count, int64_t cost);
 
-/* Runs `task` over items [0, count), in ranges of any size and order, so a result's bits must not depend on where they
- * are cut. Returns false if the context has failed or is interrupted. */
+/* Runs `task` over items [0, count). Only run/ calls this: see rv_run_job. */
 bool rv_parallel(rv_ctx *cx, int64_t count, int64_t cost, rv_task *task, void *job);
 
 void rv_crew_dismiss(rv_ctx *cx);

@@ -3,13 +3,13 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "base/powers.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/map.h"
 #include "graph/view.h"
 #include "ops/map/map.h"
 #include "run/compute.h"
+#include "run/job.h"
 
 #include <math.h>
 #include <ravel/map.h>
@@ -141,7 +141,7 @@ static rv_array *uniform(rv_ctx *cx, const rv_dims *shape, rv_array *seed) {
     if (!result) return NULL;
     /* Mixing the seed keeps the streams of related seeds apart. */
     random_job job = {split_mix(bits, 0), (double *)result->data};
-    return rv_parallel(cx, result->size, 4, fill_random, &job) ? result : NULL;
+    return rv_run_job(cx, rv_job_of(cx, result->size, 4), fill_random, &job) ? result : NULL;
 }
 
 rv_array *rv_random(rv_ctx *cx, rv_dims shape, rv_array *seed) {

@@ -7,13 +7,13 @@
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "base/threads.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/arrange.h"
 #include "graph/view.h"
 #include "kernels/move.h"
+#include "run/job.h"
 
 #include <string.h>
 
@@ -122,7 +122,8 @@ static rv_array *turn_each(rv_ctx *cx, rv_cells cells, const rv_array *by, int a
     row_job job = {out->data, rows->data, pads ? pads->data : NULL, (const int64_t *)by->data, length, width, NULL};
     if (out->size * width >= RV_STREAM_BYTES && length * width >= STREAMED_ROW_BYTES)
         job.streaming = rv_move_for(cx->isa);
-    if (!rv_parallel(cx, by->size, length, length <= SHORT_ROW ? turn_short_rows : turn_long_rows, &job)) return NULL;
+    if (!rv_run_job(cx, rv_job_of(cx, by->size, length), length <= SHORT_ROW ? turn_short_rows : turn_long_rows, &job))
+        return NULL;
     return rv_axis_moved(cx, out, last, axis);
 }
 

@@ -5,7 +5,7 @@
 #include "kernels/image.h"
 #include "kernels/move.h"
 #include "ops/image/resize_bytes.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 enum { BAND = RV_WEIGHED_RUN, LEAST_BAND = 8 };
 
@@ -66,10 +66,10 @@ rv_array *rv_filter_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_filter *fi
     bool turns = job.lanes.inner < RV_WEIGHED_RUN;
     int64_t items = turns ? rv_divide_up(job.lanes.outer, BAND) : job.lanes.outer * filter->length;
     int64_t cost = out->size / items * filter->widest;
-    int workers = rv_workers(cx, items, cost);
+    rv_job work = rv_job_of(cx, items, cost);
     job.scratch_bytes = turns ? (2 * job.lanes.length + filter->length) * job.lanes.inner * BAND : 0;
-    if (turns) job.scratch = rv_scratch(cx, workers, job.scratch_bytes);
+    if (turns) job.scratch = rv_job_scratch(cx, work, job.scratch_bytes);
     x = turns ? rv_numbers(cx, x) : rv_as(cx, x, RV_U8);
-    job.source = rv_failed(cx) ? NULL : rv_reader_open(cx, x, RV_U8, workers);
-    return job.source && rv_parallel(cx, items, cost, turns ? filter_bands : filter_runs, &job) ? out : NULL;
+    job.source = rv_failed(cx) ? NULL : rv_job_reader(cx, work, x, RV_U8);
+    return job.source && rv_run_job(cx, work, turns ? filter_bands : filter_runs, &job) ? out : NULL;
 }

@@ -5,7 +5,7 @@
 
 #include "graph/view.h"
 #include "kernels/image.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <string.h>
 
@@ -123,15 +123,15 @@ rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *
                        .down = down,
                        .divisor = (int32_t)(down->parts * across->parts)};
     int64_t rows = out->size / job.out_bytes;
-    int workers = rv_workers(cx, rows, job.out_bytes);
+    rv_job work = rv_job_of(cx, rows, job.out_bytes);
     job.sums_bytes = rv_round_up((job.out_bytes + RV_TAP_LANES) * (int64_t)sizeof(int32_t), RV_ALIGNMENT);
     job.scratch_bytes = SLOTS * job.sums_bytes + rv_round_up(2 * job.source_bytes, RV_ALIGNMENT);
-    job.scratch = rv_scratch(cx, workers, job.scratch_bytes);
+    job.scratch = rv_job_scratch(cx, work, job.scratch_bytes);
     job.groups = rv_scratch(cx, job.out_bytes, sizeof(rv_tap_group));
-    job.source = rv_failed(cx) ? NULL : rv_reader_open(cx, x, RV_U8, workers);
+    job.source = rv_failed(cx) ? NULL : rv_job_reader(cx, work, x, RV_U8);
     if (!job.source) return NULL;
     for (int32_t start = 0; start < job.out_bytes; job.group_count++)
         start += fill_group(&job.groups[job.group_count], &job, across, (int32_t)channels, start);
-    rv_parallel(cx, rows, job.out_bytes, resize_rows, &job);
+    rv_run_job(cx, work, resize_rows, &job);
     return out;
 }

@@ -9,7 +9,7 @@
 #include "kernels/image.h"
 #include "kernels/move.h"
 #include "ops/image/formula.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <math.h>
 
@@ -93,13 +93,14 @@ static rv_array *convert_frame(rv_ctx *cx, rv_array *const *arguments) {
     job.rows = arguments[1]->shape[0] < height && arguments[2]->shape[0] < height ? 2 : 1;
     job.half_width = arguments[1]->shape[1] < width && arguments[2]->shape[1] < width;
     int64_t items = rv_divide_up(height, job.rows), cost = 3 * width * job.rows;
+    rv_job work = rv_job_of(cx, items, cost);
     for (int i = 0; i < 3; i++) {
         const int64_t *shape = arguments[i]->shape;
-        rv_reader *reader = rv_reader_open(cx, arguments[i], RV_U8, rv_workers(cx, items, cost));
+        rv_reader *reader = rv_job_reader(cx, work, arguments[i], RV_U8);
         if (!reader) return NULL;
         job.planes[i] = (plane){reader, shape[1], shape[0] < height, shape[1] < width};
     }
-    return rv_parallel(cx, items, cost, convert_rows, &job) ? out : NULL;
+    return rv_run_job(cx, work, convert_rows, &job) ? out : NULL;
 }
 
 /* A sample in i32 for each pixel of `luma`. */

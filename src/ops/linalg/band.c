@@ -2,8 +2,8 @@
  * rotations are noted, and reach the vectors many sweeps at a time, in strips of columns that stay in the cache. */
 #include "ops/linalg/band.h"
 
-#include "base/threads.h"
 #include "ops/linalg/grid.h"
+#include "run/job.h"
 
 #include <float.h>
 #include <math.h>
@@ -55,7 +55,7 @@ static int64_t strip_cost(int64_t rotations) { return rotations * RV_STRIP / 2 +
 
 static bool catch_up(rv_ctx *cx, journal *notes) {
     if (notes->band->right.data && notes->used)
-        rv_parallel(cx, strip_tasks(notes), strip_cost(notes->used), rotate_strips, notes);
+        rv_run_job(cx, rv_job_of(cx, strip_tasks(notes), strip_cost(notes->used)), rotate_strips, notes);
     notes->sweep_count = notes->used = notes->high = 0;
     notes->low = notes->band->size;
     return rv_proceed(cx);
@@ -68,7 +68,7 @@ static bool open_journal(rv_ctx *cx, const rv_band *band, journal *notes) {
     notes->right = rv_scratch(cx, 2 * capacity, sizeof(rv_rotation));
     if (band->right.data)
         notes->workspaces =
-            rv_new_grid(cx, rv_workers(cx, strip_tasks(notes), strip_cost(capacity)), size * RV_STRIP).data;
+            rv_new_grid(cx, rv_job_of(cx, strip_tasks(notes), strip_cost(capacity)).workers, size * RV_STRIP).data;
     if (rv_failed(cx)) return false;
     notes->left = notes->right + capacity;
     return true;

@@ -4,11 +4,11 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/linalg/grid.h"
+#include "run/job.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,15 +50,15 @@ static rv_matrix_fault run_in_lanes(rv_ctx *cx, const rv_matrix_batch *batch, in
     const int64_t area = area_of(batch) + RV_SMALL_SIDE, groups = rv_divide_up(count, GROUP);
     const int64_t sweeps = rv_iterates(batch->task) ? 8 : 1;
     const int64_t cost = 2 * sweeps * area * (rv_lesser(batch->rows, batch->columns) + GROUP);
-    const int workers = rv_workers(cx, groups, cost);
+    rv_job work = rv_job_of(cx, groups, cost);
     lane_job job = {batch, rv_matrices_for(cx->isa), count, area, RV_LANE_AREAS * area * RV_LANE_BYTES, NULL, NULL};
     rv_matrix_fault first = {0};
-    job.workspaces = rv_scratch(cx, workers, job.worker_bytes + (int64_t)sizeof first);
+    job.workspaces = rv_job_scratch(cx, work, job.worker_bytes + (int64_t)sizeof first);
     if (!job.workspaces) return first;
-    job.faults = (rv_matrix_fault *)(job.workspaces + workers * job.worker_bytes);
-    for (int i = 0; i < workers; i++) job.faults[i] = first;
-    rv_parallel(cx, groups, cost, run_groups, &job);
-    for (int i = 0; i < workers; i++) keep_first(&first, job.faults[i]);
+    job.faults = (rv_matrix_fault *)(job.workspaces + work.workers * job.worker_bytes);
+    for (int i = 0; i < work.workers; i++) job.faults[i] = first;
+    rv_run_job(cx, work, run_groups, &job);
+    for (int i = 0; i < work.workers; i++) keep_first(&first, job.faults[i]);
     return first;
 }
 

@@ -4,7 +4,7 @@
 #include "ops/linalg/reflections.h"
 
 #include "array/scope.h"
-#include "base/threads.h"
+#include "run/job.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,7 +70,8 @@ static bool reflect(rv_ctx *cx, rv_reflections q, int64_t first, int64_t count, 
                     bool backward) {
     panel job = {rv_factor_for(cx->isa), q, first, count, targets, rows, backward};
     if (q.length - first <= SHORT_ROW || rv_lesser(count, rows) <= FEW)
-        return rv_parallel(cx, rv_divide_up(rows, FEW), count * (q.length - first), reflect_in_turn, &job);
+        return rv_run_job(cx, rv_job_of(cx, rv_divide_up(rows, FEW), count * (q.length - first)), reflect_in_turn,
+                          &job);
     rv_frame frame = rv_enter(cx, NULL);
     bool done = reflect_together(cx, &job);
     rv_leave(cx, frame, NULL);

@@ -8,9 +8,9 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "base/threads.h"
 #include "graph/view.h"
 #include "kernels/convert.h"
+#include "run/job.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -339,7 +339,7 @@ static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
     job->columns = PATCH_BYTES / job->width;
     /* Tall patches pack b less often, but each thread needs a few. */
     int64_t across = batches * rv_divide_up(product->columns, job->columns);
-    int64_t workers = rv_workers(cx, batches * product->rows, product->depth * product->columns / 4);
+    int64_t workers = rv_job_of(cx, batches * product->rows, product->depth * product->columns / 4).workers;
     int64_t down = rv_divide_up(product->rows, PATCH_ROWS);
     if (workers > 1) down = rv_greater(down, rv_divide_up(4 * workers, across));
     job->rows = rv_round_up(rv_divide_up(product->rows, down), STRIP);
@@ -384,18 +384,18 @@ static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
     int64_t tasks = batches * job->row_blocks * job->column_blocks;
     /* Tiles do several terms in the time of one element of a plain loop. */
     int64_t cost = job->rows * job->sums_pitch * product->depth / (job->form == TILES ? 4 : 1) + 1;
-    int workers = rv_workers(cx, tasks, cost);
+    rv_job work = rv_job_of(cx, tasks, cost);
     int64_t bytes = 0;
     lay_out(job, NULL, &bytes);
-    char *memory = rv_scratch(cx, workers, bytes + (int64_t)sizeof(workspace));
+    char *memory = rv_job_scratch(cx, work, bytes + (int64_t)sizeof(workspace));
     if (!memory) return false;
-    job->workspaces = (workspace *)(memory + workers * bytes);
+    job->workspaces = (workspace *)(memory + work.workers * bytes);
     bytes = 0;
-    for (int worker = 0; worker < workers; worker++) job->workspaces[worker] = lay_out(job, memory, &bytes);
-    if (!rv_parallel(cx, tasks, cost, run_patches, job)) return false;
+    for (int worker = 0; worker < work.workers; worker++) job->workspaces[worker] = lay_out(job, memory, &bytes);
+    if (!rv_run_job(cx, work, run_patches, job)) return false;
     int64_t panel = job->kernels->panel_bytes / job->width;
     return !job->symmetric ||
-           rv_parallel(cx, rv_divide_up(product->rows, panel), panel * product->rows, mirror_bands, job);
+           rv_run_job(cx, rv_job_of(cx, rv_divide_up(product->rows, panel), panel * product->rows), mirror_bands, job);
 }
 
 bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {

@@ -1,8 +1,8 @@
 /* Matrix products in scalar registers, with a check on every integer step. This serves matrices too small to fill a
  * vector, and integers that floats would round or that are used too few times to repay converting them. */
-#include "base/threads.h"
 #include "graph/view.h"
 #include "ops/product/multiply.h"
+#include "run/job.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -118,5 +118,5 @@ bool rv_multiply_scalar(rv_ctx *cx, const rv_multiplication *product) {
     job.row_blocks = rv_divide_up(job.product.rows, TASK_ROWS);
     int64_t tasks = rv_product(product->batch_shape, product->batch_rank) * job.row_blocks;
     int64_t cost = rv_lesser(job.product.rows, TASK_ROWS) * job.product.columns * product->depth;
-    return rv_parallel(cx, tasks, cost, run_rows, &job) && !job.overflowed;
+    return rv_run_job(cx, rv_job_of(cx, tasks, cost), run_rows, &job) && !job.overflowed;
 }

@@ -1,8 +1,8 @@
 /* Products of small matrices of floats, which are read where they lie, with no plan and no packing. */
 #include "graph/view.h"
-#include "base/threads.h"
 #include "kernels/matrices.h"
 #include "ops/product/multiply.h"
+#include "run/job.h"
 
 enum {
     MOST_ROWS =
@@ -70,9 +70,10 @@ bool rv_multiply_small(rv_ctx *cx, const rv_multiplication *product) {
     const int64_t count = rv_product(product->batch_shape, product->batch_rank),
                   row_cost = product->depth + product->columns;
     if (product->rows > TASK_ROWS)
-        return rv_parallel(cx, count * rv_divide_up(product->rows, TASK_ROWS), TASK_ROWS * row_cost, run_tall, &job);
+        return rv_run_job(cx, rv_job_of(cx, count * rv_divide_up(product->rows, TASK_ROWS), TASK_ROWS * row_cost),
+                          run_tall, &job);
     merge_axes(&job);
-    return rv_parallel(cx, count, product->rows * row_cost, run_products, &job);
+    return rv_run_job(cx, rv_job_of(cx, count, product->rows * row_cost), run_products, &job);
 }
 
 rv_array *rv_small_matmul(rv_ctx *cx, const rv_array *a, const rv_array *b) {

@@ -6,7 +6,6 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "base/threads.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
@@ -14,6 +13,7 @@
 #include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/lookup.h"
+#include "run/job.h"
 #include "run/store.h"
 
 #include <ravel/arrange.h>
@@ -71,7 +71,7 @@ static void find_equal(rv_ctx *cx, finding *find) {
     bool adjacent = find->offsets[length - 1] == length - 1;
     find->kernels = &rv_search_for(cx->isa)->by_width[rv_width_index(find->text->dtype)];
     find->compared = adjacent ? rv_lesser(length, PREFIX_ELEMENTS) : length;
-    if (!rv_parallel(cx, find->places, rv_divide_up(find->compared, 16), match_places, find)) return;
+    if (!rv_run_job(cx, rv_job_of(cx, find->places, rv_divide_up(find->compared, 16)), match_places, find)) return;
     int64_t *borders = find->compared < length ? rv_scratch(cx, length + 1, sizeof(int64_t)) : NULL;
     if (borders)
         find->kernels->confirm((uint8_t *)find->out->data, find->text->data, find->places, find->pattern->data, length,

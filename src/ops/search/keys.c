@@ -3,10 +3,10 @@
 #include "ops/search/keys.h"
 
 #include "array/scope.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
 #include "ops/map/elementwise.h"
+#include "run/job.h"
 
 #include <ravel/elementwise.h>
 
@@ -81,6 +81,7 @@ bool rv_each_row(rv_ctx *cx, const rv_array *rows, rv_row_work work) {
     walk.batch_rows = rv_lesser(rv_divide_up(RV_KEY_BATCH, length), count);
     walk.key_words = rv_round_up(walk.batch_rows * length * rv_width(rows->dtype), RV_ALIGNMENT) / 8;
     walk.worker_words = walk.key_words + rv_round_up(work.spare_words, RV_ALIGNMENT / 8);
-    walk.scratch = rv_scratch(cx, rv_workers(cx, count, cost), walk.worker_words * 8);
-    return rv_parallel(cx, count, cost, walk_rows, &walk);
+    rv_job work = rv_job_of(cx, count, cost);
+    walk.scratch = rv_job_scratch(cx, work, walk.worker_words * 8);
+    return rv_run_job(cx, work, walk_rows, &walk);
 }

@@ -8,7 +8,7 @@
 #include "coerce/convert.h"
 #include "graph/view.h"
 #include "ops/search/keys.h"
-#include "run/reader.h"
+#include "run/job.h"
 #include "run/store.h"
 
 #include <ravel/arrange.h>
@@ -112,8 +112,9 @@ static bool answer_from(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answe
     if (known->size == 0) return rv_store(cx, out, rv_int(cx, answer == RV_PRESENCE ? 0 : -1));
     if (!build_table(cx, &search, known, answer)) return false;
     int64_t cost = search.table.kind == RV_TABLE_HASHED ? 8 : 2;
-    search.queries = rv_reader_open(cx, queries, key_type, rv_workers(cx, out->size, cost));
-    return rv_parallel(cx, out->size, cost, answer_queries, &search);
+    rv_job work = rv_job_of(cx, out->size, cost);
+    search.queries = rv_job_reader(cx, work, queries, key_type);
+    return rv_run_job(cx, work, answer_queries, &search);
 }
 
 /* The first `count` of these queries have no answer yet. */

@@ -11,7 +11,7 @@
 #include "kernels/rule.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -96,16 +96,16 @@ static void bisect_together(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, 
     if (rv_is_float(x->dtype) && !rv_is_float(key_type)) x = rv_where(cx, rv_is_nan(cx, x), rv_float(cx, INFINITY), x);
     rv_array *inclusive = x ? inclusive_mask(cx, x, key_type, side) : NULL;
     if (!inclusive) return;
-    int workers = rv_workers(cx, x->size, COST);
+    rv_job work = rv_job_of(cx, x->size, COST);
     bisection search = {.key_kernels = rv_key_kernels_for(cx, key_type),
                         .kernels = rv_lookup_kernels_for(cx, key_type),
                         .key_type = key_type,
                         .keys = rv_keys_of(cx, v, key_type, false),
                         .length = v->size,
-                        .queries = rv_reader_open(cx, x, key_type, workers),
-                        .inclusive = rv_reader_open(cx, inclusive, RV_BOOL, workers),
+                        .queries = rv_job_reader(cx, work, x, key_type),
+                        .inclusive = rv_job_reader(cx, work, inclusive, RV_BOOL),
                         .out = (int64_t *)out->data};
-    rv_parallel(cx, x->size, COST, bisect_block, &search);
+    rv_run_job(cx, work, bisect_block, &search);
 }
 
 /* Compares an item of v with a query: `number` if both are numeric, and otherwise `atom`. */
@@ -246,7 +246,7 @@ static rv_array *interp(rv_ctx *cx, rv_array *x, rv_array *xp, rv_array *fp, boo
              *out = rv_new(cx, RV_F64, x->rank, x->shape);
     if (rv_failed(cx)) return NULL;
     interpolation line = {x, xp, rv_data(fp), rv_data(passed), (double *)out->data};
-    rv_parallel(cx, x->size, 8, interpolate, &line);
+    rv_run_job(cx, rv_job_of(cx, x->size, 8), interpolate, &line);
     return out;
 }
 

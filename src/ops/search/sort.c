@@ -6,7 +6,6 @@
 
 #include "array/describe.h"
 #include "array/shape.h"
-#include "base/threads.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
@@ -14,6 +13,7 @@
 #include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
+#include "run/job.h"
 #include "run/store.h"
 
 #include <ravel/arrange.h>
@@ -60,7 +60,7 @@ static rv_array *sort_numbers(rv_ctx *cx, rv_array *x, int axis, bool indices) {
     if (indices)
         rv_each_row(cx, rows, (rv_row_work){order_row, &sort, sort.length, false});
     else
-        rv_parallel(cx, x->size / sort.length, 16 * sort.length, sort_rows, &sort);
+        rv_run_job(cx, rv_job_of(cx, x->size / sort.length, 16 * sort.length), sort_rows, &sort);
     return rv_from_rows(cx, out, axis, dtype);
 }
 

@@ -11,7 +11,7 @@
 #include "graph/arrange.h"
 #include "graph/view.h"
 #include "kernels/select.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <inttypes.h>
 #include <ravel/select.h>
@@ -54,14 +54,14 @@ typedef struct index_source {
     int64_t extent;
 } index_source;
 
-static index_source open_indices(rv_ctx *cx, rv_array *indices, int64_t extent, int workers) {
+static index_source open_indices(rv_ctx *cx, rv_array *indices, int64_t extent, rv_job job) {
     if (!indices) return (index_source){0};
     rv_dtype dtype = rv_run_type(indices->dtype);
-    return (index_source){rv_reader_open(cx, indices, dtype, workers), dtype, extent};
+    return (index_source){rv_job_reader(cx, job, indices, dtype), dtype, extent};
 }
 
 bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent) {
-    index_source source = open_indices(cx, indices, extent, 1);
+    index_source source = open_indices(cx, indices, extent, rv_job_of(cx, 1, 1));
     for (int64_t start = 0; start < indices->size && rv_proceed(cx); start += RV_BLOCK) {
         int64_t count = rv_lesser(RV_BLOCK, indices->size - start);
         rv_integer_run run = {rv_read(source.reader, 0, start, count), source.dtype, count};
@@ -87,8 +87,7 @@ typedef struct tile_walk {
     const rv_selection *selection;
     index_source sources[RV_MAX_RANK];
     int64_t rows, columns, tile_rows, tile_columns;
-    int64_t tiles, tile_cost;
-    int workers;
+    rv_job tiles;
     bool scatters, streams;
     char *packed; /* the result, or the values to write */
     int64_t packed_step;
@@ -182,14 +181,13 @@ static bool plan_walk(rv_ctx *cx, tile_walk *walk, const rv_selection *selection
     walk->columns = selection->tracks[last].length;
     walk->tile_columns = rv_lesser(walk->columns, tile_cells);
     walk->tile_rows = tile_cells / walk->tile_columns;
-    walk->tiles = rv_divide_up(walk->rows, walk->tile_rows) * rv_divide_up(walk->columns, walk->tile_columns);
-    walk->tile_cost = tile_cells * rv_divide_up(selection->cell, 8);
-    walk->workers = rv_workers(cx, walk->tiles, walk->tile_cost);
+    int64_t tiles = rv_divide_up(walk->rows, walk->tile_rows) * rv_divide_up(walk->columns, walk->tile_columns);
+    walk->tiles = rv_job_of(cx, tiles, tile_cells * rv_divide_up(selection->cell, 8));
 
     for (int i = 0; i <= last; i++) {
         const rv_track *track = &selection->tracks[i];
         rv_array *indices = track->mask ? rv_true_positions(cx, track->mask) : track->indices;
-        walk->sources[i] = open_indices(cx, indices, track->extent, walk->workers);
+        walk->sources[i] = open_indices(cx, indices, track->extent, walk->tiles);
     }
     return !rv_failed(cx);
 }
@@ -221,7 +219,7 @@ bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from) {
     if (!plan_walk(cx, &walk, from, out)) return false;
     walk.streams =
         rv_is_picked(&from->tracks[from->track_count - 1]) && rv_streams(walk.rows * walk.columns, from->cell);
-    if (!rv_parallel(cx, walk.tiles, walk.tile_cost, move_tiles, &walk)) return false;
+    if (!rv_run_job(cx, walk.tiles, move_tiles, &walk)) return false;
     return !walk.out_of_range || rv_check_selection(cx, from);
 }
 
@@ -232,8 +230,8 @@ bool rv_scatter_cells(rv_ctx *cx, const rv_selection *to, const char *values, bo
     if (!plan_walk(cx, &walk, to, values)) return false;
     walk.scatters = true;
     if (repeated) walk.packed_step = 0;
-    for (int64_t first = 0; first < walk.tiles && rv_proceed(cx); first += TILES_PER_POLL)
-        move_tiles(&walk, first, rv_lesser(first + TILES_PER_POLL, walk.tiles), 0);
+    for (int64_t first = 0; first < walk.tiles.count && rv_proceed(cx); first += TILES_PER_POLL)
+        move_tiles(&walk, first, rv_lesser(first + TILES_PER_POLL, walk.tiles.count), 0);
     return !rv_failed(cx) && (!walk.out_of_range || rv_check_selection(cx, to));
 }
 
@@ -270,9 +268,9 @@ static bool gather_lanes(rv_ctx *cx, rv_array *out, rv_array *x, rv_array *indic
 
     tile_walk walk;
     if (!plan_walk(cx, &walk, &lanes, out->data)) return false;
-    walk.along = open_indices(cx, indices, x->shape[axis], walk.workers);
+    walk.along = open_indices(cx, indices, x->shape[axis], walk.tiles);
     walk.along_stride = x->strides[axis];
-    if (!walk.along.reader || !rv_parallel(cx, walk.tiles, walk.tile_cost, gather_tiles_along, &walk)) return false;
+    if (!walk.along.reader || !rv_run_job(cx, walk.tiles, gather_tiles_along, &walk)) return false;
     return !walk.out_of_range || rv_check_indices(cx, indices, x->shape[axis]);
 }
 

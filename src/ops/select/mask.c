@@ -9,7 +9,7 @@
 #include "coerce/convert.h"
 #include "graph/view.h"
 #include "kernels/select.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <ravel/select.h>
 #include <string.h>
@@ -45,8 +45,9 @@ const rv_bits *rv_pack_mask(rv_ctx *cx, rv_array *mask) {
         .source = mask, .length = mask->size, .words = (uint64_t *)(bits + 1), .before = (int64_t *)(bits + 1) + words};
 
     bits_job job = {.kernels = rv_select_for(cx->isa), .mask = bits};
-    job.bools = rv_reader_open(cx, mask, RV_BOOL, rv_workers(cx, blocks, BLOCK_COST));
-    if (!job.bools || !rv_parallel(cx, blocks, BLOCK_COST, pack_blocks, &job)) return NULL;
+    rv_job work = rv_job_of(cx, blocks, BLOCK_COST);
+    job.bools = rv_job_reader(cx, work, mask, RV_BOOL);
+    if (!job.bools || !rv_run_job(cx, work, pack_blocks, &job)) return NULL;
     bits->before[0] = 0;
     for (int64_t block = 0; block < blocks; block++) bits->before[block + 1] += bits->before[block];
     bits->trues = bits->before[blocks];
@@ -65,7 +66,7 @@ rv_array *rv_true_positions(rv_ctx *cx, const rv_bits *mask) {
     rv_array *positions = mask ? rv_new_vector(cx, RV_I64, mask->trues) : NULL;
     if (!positions) return NULL;
     bits_job job = {.kernels = rv_select_for(cx->isa), .mask = mask, .positions = (int64_t *)positions->data};
-    return rv_parallel(cx, block_count(mask), BLOCK_COST, locate_blocks, &job) ? positions : NULL;
+    return rv_run_job(cx, rv_job_of(cx, block_count(mask), BLOCK_COST), locate_blocks, &job) ? positions : NULL;
 }
 
 /* A pass over masked cells. Its items are the blocks of each row in turn. */
@@ -166,7 +167,8 @@ static mask_pass pass_over(rv_ctx *cx, const rv_masked *masked, const void *pack
 
 static bool run_pass(rv_ctx *cx, mask_pass *pass, rv_task *task) {
     const rv_bits *mask = pass->masked.mask;
-    return rv_parallel(cx, pass->masked.rows * block_count(mask), rv_lesser(mask->length, BLOCK_COST), task, pass);
+    return rv_run_job(cx, rv_job_of(cx, pass->masked.rows * block_count(mask), rv_lesser(mask->length, BLOCK_COST)),
+                      task, pass);
 }
 
 bool rv_compress(rv_ctx *cx, void *out, const rv_masked *from) {

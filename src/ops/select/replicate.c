@@ -14,7 +14,7 @@
 #include "graph/view.h"
 #include "kernels/select.h"
 #include "ops/select/gather.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 #include <inttypes.h>
 #include <ravel/elementwise.h>
@@ -49,9 +49,9 @@ static rv_integer_run read_counts(const repetition *job, int worker, int64_t blo
 }
 
 static bool run_blocks(rv_ctx *cx, repetition *job, int64_t cost, rv_task *task) {
-    job->reader =
-        rv_reader_open(cx, job->counts, rv_run_type(job->counts->dtype), rv_workers(cx, job->block_count, cost));
-    return job->reader && rv_parallel(cx, job->block_count, cost, task, job);
+    rv_job work = rv_job_of(cx, job->block_count, cost);
+    job->reader = rv_job_reader(cx, work, job->counts, rv_run_type(job->counts->dtype));
+    return job->reader && rv_run_job(cx, work, task, job);
 }
 
 static void tally_blocks(void *state, int64_t begin, int64_t end, int worker) {
