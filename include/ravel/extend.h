@@ -11,6 +11,9 @@ RV_API rv_array *rv_blank(rv_ctx *cx, rv_dtype dtype, rv_dims shape, void **elem
  * errors raised inside start with it. */
 RV_API rv_array *rv_framed(rv_ctx *cx, const char *name, rv_array *(*work)(rv_ctx *cx, void *user), void *user);
 
+/* Gives the current error, if there is one, another status. Its message stays. */
+RV_API void rv_restate(rv_ctx *cx, rv_status status);
+
 /* False once there is an error or the user has interrupted. Long loops ask now and then. */
 RV_API bool rv_may_continue(rv_ctx *cx);
 

@@ -40,7 +40,6 @@ int rv_compare_strings(const rv_array *a, const rv_array *b) {
     return order ? (order > 0) - (order < 0) : (a->size > b->size) - (a->size < b->size);
 }
 
-rv_kind rv_kind_of(const rv_array *value) { return !value ? RV_NULL : rv_is_node(value) ? RV_NUMERIC : value->kind; }
 rv_dtype rv_dtype_of(const rv_array *value) { return value ? value->dtype : RV_ANY; }
 
 static bool has_memory(const rv_array *value) {

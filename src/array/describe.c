@@ -3,6 +3,8 @@
 #include <ravel/text.h>
 #include <stdio.h>
 
+rv_kind rv_kind_of(const rv_array *value) { return !value ? RV_NULL : rv_is_node(value) ? RV_NUMERIC : value->kind; }
+
 rv_phrase rv_describe_dims(int rank, const int64_t *shape) {
     enum { LONGEST = 64 };
     rv_phrase phrase = {"["};

@@ -28,3 +28,7 @@ rv_array *rv_hand_over(rv_ctx *cx, rv_array *value) {
     rv_present(cx, value);
     return rv_adopt(cx, value);
 }
+
+void rv_restate(rv_ctx *cx, rv_status status) {
+    if (cx && cx->status != RV_OK && status != RV_OK) cx->status = status;
+}

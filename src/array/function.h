@@ -35,6 +35,7 @@ typedef struct rv_fn_class {
     rv_array *(*call_taking)(rv_ctx *cx, rv_fn *self, rv_array **args, int count);
     /* NULL if it may have an effect. */
     rv_conduct (*conduct)(rv_ctx *cx, rv_fn *self);
+    bool is_lambda; /* of the language */
 } rv_fn_class;
 
 /* A function's data starts with this, and holds no pointer into itself: rv_keep may copy it. */

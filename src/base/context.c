@@ -31,7 +31,6 @@ rv_ctx *rv_ctx_create(const rv_options *options) {
 }
 
 void rv_ctx_destroy(rv_ctx *cx) {
-    rv_crew_dismiss(cx);
     if (cx->owned) rv_pool_give(NULL, cx->owned);
     rv_pool_close(&cx->pool, cx);
 }

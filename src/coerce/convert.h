@@ -2,7 +2,7 @@
  * itself if that already has the form. */
 #pragma once
 
-#include "array/value.h"
+#include "coerce/copy.h"
 
 /* A numeric array. Computes a node, reads bools among numbers as 0 and 1, and reads a record of numeric columns
  * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
@@ -32,11 +32,5 @@ rv_array *rv_fitted(rv_ctx *cx, rv_array *value, rv_dtype dtype);
  * that would round to zero or infinity keeps its true value. */
 rv_array *rv_as_compared_with(rv_ctx *cx, rv_array *x, const rv_array *other);
 
-/* A fresh, strong, contiguous copy of a numeric value, which the caller may write. */
-rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype);
-/* `value`, with a copy in place of borrowed numbers, in lists too. Records and functions hold what they were given. */
-rv_array *rv_unborrowed(rv_ctx *cx, rv_array *value);
 /* The row-major elements of a numeric x in a shape of the same size: a view if x is contiguous. */
 rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape);
-/* A strong scalar. */
-rv_array *rv_scalar(rv_ctx *cx, rv_dtype dtype, const void *element);

@@ -1,22 +1,20 @@
-/* How far nested lists are rectangular, and handles to their items. */
+/* How far nested lists are rectangular, and their items. */
 #include "coerce/list.h"
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/convert.h"
+#include "coerce/copy.h"
 #include "graph/arrange.h"
 #include "graph/view.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static bool has_cells(const rv_array *value) { return value->kind == RV_LIST && value->size > 0; }
-
 /* The shape that the first items suggest. */
 static void guess_shape(const rv_array *value, int depth, rv_dims *shape) {
     int most = (int)rv_lesser(depth, RV_MAX_RANK);
     for (shape->rank = 0;; value = value->cells[0]) {
         for (int i = 0; i < value->rank && shape->rank < most; i++) shape->sizes[shape->rank++] = value->shape[i];
-        if (!has_cells(value) || shape->rank == most) return;
+        if (!rv_has_cells(value) || shape->rank == most) return;
     }
 }
 
@@ -29,7 +27,7 @@ static bool agrees(const rv_array *value, int level, int depth, rv_dims *shape) 
         return false;
     }
     if (level == depth) return true;
-    if (!has_cells(value)) {
+    if (!rv_has_cells(value)) {
         bool whole = level == shape->rank;
         shape->rank = level;
         return whole;
@@ -43,7 +41,7 @@ static bool agrees(const rv_array *value, int level, int depth, rv_dims *shape) 
 
 bool rv_measure(const rv_array *value, int depth, rv_dims *shape) {
     guess_shape(value, depth, shape);
-    return !has_cells(value) || agrees(value, 0, depth, shape);
+    return !rv_has_cells(value) || agrees(value, 0, depth, shape);
 }
 
 rv_dims rv_dims_of(const rv_array *value) {
@@ -58,7 +56,7 @@ static void report_ragged(rv_ctx *cx, const rv_array *value, int depth) {
     rv_dims expected, trial;
     guess_shape(value, depth, &expected);
     int level = 0;
-    for (; has_cells(value) && level < expected.rank && value->size == expected.sizes[level]; level++) {
+    for (; rv_has_cells(value) && level < expected.rank && value->size == expected.sizes[level]; level++) {
         int64_t i = 0;
         while (i < value->size - 1 && (trial = expected, agrees(value->cells[i], level + 1, depth, &trial))) i++;
         snprintf(path + strlen(path), sizeof path - strlen(path), "[%lld]", (long long)i);
@@ -79,43 +77,6 @@ bool rv_check_rectangular(rv_ctx *cx, const rv_array *value, int depth, rv_dims 
     return false;
 }
 
-static uint64_t *write_handles(rv_ctx *cx, rv_array *value, int depth, uint64_t *out) {
-    if (!value) return NULL;
-    if (depth == 0) {
-        *out = (uintptr_t)value;
-        return out + 1;
-    }
-    for (int64_t i = 0; out && i < value->shape[0]; i++)
-        out = write_handles(cx, has_cells(value) ? value->cells[i] : rv_item(cx, value, i), depth - 1, out);
-    return out;
-}
-
-rv_array *rv_to_handles(rv_ctx *cx, rv_array *value, int depth) {
-    rv_dims shape;
-    if (!rv_check_rectangular(cx, value, depth, &shape) || !rv_own(cx, value)) return NULL;
-    rv_array *handles = rv_new(cx, RV_U64, shape.rank, shape.sizes);
-    if (!handles || !handles->size) return handles;
-    return write_handles(cx, value, shape.rank, (uint64_t *)handles->data) ? handles : NULL;
-}
-
-static rv_array *read_handles(rv_ctx *cx, const uint64_t *handles, int rank, const int64_t *shape) {
-    if (rank == 0) return (rv_array *)(uintptr_t)*handles;
-    rv_frame frame = rv_enter(cx, NULL);
-    rv_array *list = rv_new_list(cx, shape[0]);
-    int64_t step = rv_product(shape + 1, rank - 1);
-    for (int64_t i = 0; i < shape[0] && !rv_failed(cx); i++)
-        rv_put(cx, list, i, read_handles(cx, handles + i * step, rank - 1, shape + 1));
-    return rv_leave(cx, frame, rv_pack(cx, list));
-}
-
-rv_array *rv_from_handles(rv_ctx *cx, rv_array *handles) {
-    handles = rv_computed(cx, handles);
-    handles = rv_as(cx, handles, RV_U64);
-    if (!handles) return NULL;
-    if (!handles->size) return rv_new_empty_list(cx, handles->rank, handles->shape);
-    return read_handles(cx, (const uint64_t *)handles->data, handles->rank, handles->shape);
-}
-
 static const rv_array *first_filled(const rv_array *value) {
     if (value->kind != RV_LIST) return value->rank && !value->size ? NULL : value;
     const rv_array *found = NULL;
@@ -124,14 +85,14 @@ static const rv_array *first_filled(const rv_array *value) {
 }
 
 bool rv_is_all_weak(const rv_array *value) {
-    if (!value || !has_cells(value)) return value && value->weak;
+    if (!value || !rv_has_cells(value)) return value && value->weak;
     for (int64_t i = 0; i < value->size; i++)
         if (!rv_is_all_weak(value->cells[i])) return false;
     return true;
 }
 
 static bool holds_only_strings(const rv_array *value) {
-    if (!has_cells(value)) return value->kind == RV_STRING || (value->rank && !value->size);
+    if (!rv_has_cells(value)) return value->kind == RV_STRING || (value->rank && !value->size);
     for (int64_t i = 0; i < value->size; i++)
         if (!holds_only_strings(value->cells[i])) return false;
     return true;
@@ -160,7 +121,7 @@ static rv_array *empties_like(rv_ctx *cx, rv_array *value, const rv_array *like)
     if (rv_is_untyped(value) && !rv_is_dense(like)) return rv_new_empty_list(cx, value->rank, value->shape);
     if (rv_is_untyped(value))
         return rv_with_weakness(cx, rv_new(cx, like->dtype, value->rank, value->shape), like->weak);
-    if (!has_cells(value)) return value;
+    if (!rv_has_cells(value)) return value;
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *list = rv_new_list(cx, value->size);
     for (int64_t i = 0; i < value->size && rv_proceed(cx); i++)
@@ -169,13 +130,13 @@ static rv_array *empties_like(rv_ctx *cx, rv_array *value, const rv_array *like)
 }
 
 static bool holds_untyped(const rv_array *value) {
-    for (int64_t i = 0; has_cells(value) && i < value->size; i++)
+    for (int64_t i = 0; rv_has_cells(value) && i < value->size; i++)
         if (holds_untyped(value->cells[i])) return true;
     return rv_is_untyped(value);
 }
 
 rv_array *rv_with_typed_empties(rv_ctx *cx, rv_array *value) {
-    const rv_array *like = value && has_cells(value) && holds_untyped(value) ? first_filled(value) : NULL;
+    const rv_array *like = value && rv_has_cells(value) && holds_untyped(value) ? first_filled(value) : NULL;
     return like && like->dtype != RV_I64 && (rv_is_dense(like) || like->kind == RV_STRING)
                ? empties_like(cx, value, like)
                : value;

@@ -3,6 +3,8 @@
 
 #include "array/value.h"
 
+static inline bool rv_has_cells(const rv_array *value) { return value->kind == RV_LIST && value->size > 0; }
+
 /* The normal form of a filled rv_new_list: one dense array if its items allow that, or else the list itself. */
 rv_array *rv_pack(rv_ctx *cx, rv_array *list);
 

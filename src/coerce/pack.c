@@ -1,6 +1,6 @@
 /* Lists of numbers become dense arrays. */
 #include "array/scope.h"
-#include "coerce/convert.h"
+#include "coerce/copy.h"
 #include "coerce/list.h"
 #include "coerce/types.h"
 #include "graph/arrange.h"
@@ -131,7 +131,7 @@ static rv_array *as_list(rv_ctx *cx, rv_array *stack, const origin *origins, int
     for (int64_t i = 0; list && i < filled; i++) {
         rv_frame frame = rv_enter(cx, NULL);
         rv_put(cx, list, i,
-               rv_with_weakness(cx, rv_as(cx, rv_picked(cx, stack, 0, i), origins[i].dtype), origins[i].weak));
+               rv_with_weakness(cx, rv_copy(cx, rv_picked(cx, stack, 0, i), origins[i].dtype), origins[i].weak));
         rv_leave(cx, frame, NULL);
     }
     return list;

@@ -165,12 +165,7 @@ static rv_array *serve(rv_ctx *cx, request *call, bool complete, const rv_io_opt
     rv_status status = rv_error(cx);
     bool passes =
         status == RV_OK || status == RV_ERROR_MEMORY || status == RV_ERROR_LIMIT || status == RV_ERROR_INTERRUPTED;
-    if (!saving && !passes && status != RV_ERROR_FILE) { /* what the core calls bad syntax or a repeated name */
-        char message[2 * RV_IO_NAME_BYTES];
-        snprintf(message, sizeof message, "%s", rv_message(cx));
-        rv_clear(cx);
-        rv_raise(cx, RV_ERROR_FILE, message);
-    }
+    if (!saving && !passes) rv_restate(cx, RV_ERROR_FILE); /* what the core calls bad syntax or a repeated name */
     return result;
 }
 

@@ -6,17 +6,6 @@
 
 enum { MOST_TITLES = 64 };
 
-static bool next_full_row(rv_rows *rows, int64_t width) {
-    while (rv_next_row(rows))
-        if (rv_filled_cells(rows) > 0 && !rv_is_remark(rows, width ? width : rows->count)) return true;
-    return false;
-}
-
-bool rv_next_sampled(rv_rows *rows, const char *start, int64_t sampled) {
-    if (sampled >= RV_SAMPLE_ROWS || (sampled >= RV_FEWEST_SAMPLED && rows->at - start > RV_SAMPLE_BYTES)) return false;
-    return next_full_row(rows, 0);
-}
-
 static bool return_to(rv_rows *rows, const char *start) {
     rows->at = start;
     return rv_next_row(rows);
@@ -47,7 +36,7 @@ static preamble read_preamble(rv_rows *rows, int64_t width) {
         so_far.marked &= marked;
         so_far.one_cell &= rv_filled_cells(rows) == 1;
         so_far.padded |= rv_row_fits(rows, width);
-        if (!next_full_row(rows, width)) break;
+        if (!rv_next_full_row(rows, width)) break;
         so_far.next = rows->start;
         so_far.set_apart = marked || rows->start != after;
         if (width > 1 || so_far.set_apart) found = so_far;
@@ -93,12 +82,12 @@ static bool refuse_first_row(rv_rows *rows, const rv_layout *layout) {
     long long count = rows->count, width = layout->width;
     long long model = rv_input_line(rows->input, layout->model), line = rv_input_line(rows->input, rows->start);
     bool one_column = (count == 1 || width == 1) && rows->separator != '\t';
-    return RV_BAD_LINE(rows, rows->start,
-                       " has %lld cell%s, but line %lld has %lld; give --skip %lld if it is a title%s%s%s", count,
-                       count == 1 ? "" : "s", model, width, model > line ? model - 1 : line,
-                       count == width - 1 ? ", --row-names if the first column has no name" : "",
-                       one_column ? ", --separator tab for one column of text" : "",
-                       count + width == 3 && rows->separator == ',' ? ", --decimal comma for one of numbers" : "");
+    return RV_REFUSE_LINE(rows, rows->start,
+                          " has %lld cell%s, but line %lld has %lld; give --skip %lld if it is a title%s%s%s", count,
+                          count == 1 ? "" : "s", model, width, model > line ? model - 1 : line,
+                          count == width - 1 ? ", --row-names if the first column has no name" : "",
+                          one_column ? ", --separator tab for one column of text" : "",
+                          count + width == 3 && rows->separator == ',' ? ", --decimal comma for one of numbers" : "");
 }
 
 /* A rule, or the units of columns that have none. */
@@ -110,18 +99,19 @@ static bool is_dashes(const rv_rows *rows) {
 
 /* A second row of names or units would turn every column into strings, or add a row of NaN. */
 static bool check_second_row(rv_rows *rows, int64_t width, const rv_evidence *first) {
-    if (first->quotes_differ || !next_full_row(rows, width)) return true;
+    if (first->quotes_differ || !rv_next_full_row(rows, width)) return true;
     if (first->verdict == RV_ROW_NAMES && is_dashes(rows))
-        return RV_BAD_LINE(
+        return RV_REFUSE_LINE(
             rows, rows->start, " is ambiguous: %s",
             "its dashes may be units or missing values; start it with '# ', or give --header to keep it");
     if (!first->text_below) return true;
     rv_evidence row = rv_weigh_row(rows, 0, width);
     if (row.verdict != RV_ROW_NAMES || row.labelled < 2) return true;
-    return RV_BAD_LINE(rows, rows->start,
-                       " is ambiguous: it is a second row of text above columns of numbers; give --skip %lld if it is "
-                       "the header, start it with '# ' if it holds units, or give --header to read the columns as text",
-                       rv_input_line(rows->input, rows->start) - 1);
+    return RV_REFUSE_LINE(
+        rows, rows->start,
+        " is ambiguous: it is a second row of text above columns of numbers; give --skip %lld if it is "
+        "the header, start it with '# ' if it holds units, or give --header to read the columns as text",
+        rv_input_line(rows->input, rows->start) - 1);
 }
 
 /* Judges the latest row. */
@@ -132,7 +122,7 @@ static bool starts_with_header(rv_rows *rows, int64_t width) {
     rv_evidence row = rv_weigh_row(rows, 0, width);
     if (!check_second_row(rows, width, &row)) return false;
     if (row.verdict != RV_ROW_UNSURE) return row.verdict != RV_ROW_DATA;
-    return RV_BAD_LINE(rows, first, " is ambiguous: %s; give --header or --no-header", row.doubt);
+    return RV_REFUSE_LINE(rows, first, " is ambiguous: %s; give --header or --no-header", row.doubt);
 }
 
 /* Whether one column has text in it, other than a name above numbers. */
@@ -150,7 +140,6 @@ static void skip_lines(rv_rows *rows, size_t count) {
 }
 
 bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
-    rv_ctx *cx = rows->input->cx;
     const rv_io_options *options = &rows->input->options;
     skip_lines(rows, options->skip_lines);
     if (!rv_find_separator(rows, layout)) return false;
@@ -159,15 +148,15 @@ bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
     char separator = rows->separator;
     bool may_be_lines = options->format == RV_FORMAT_TXT && width == 1 && options->header != RV_YES;
     if (may_be_lines) rows->separator = '\n';
-    if (!next_full_row(rows, width)) return rv_bad_file(cx, "it is empty: there are no rows");
+    if (!rv_next_full_row(rows, width)) return RV_REFUSE_ROWS(rows, "it is empty: there are no rows");
     if (!options->skip_lines && skip_titles(rows, width)) layout->body = rows->start;
-    if (rv_error(cx) != RV_OK) return false;
-    if ((layout->lines = may_be_lines && has_words(rows))) return rv_error(cx) == RV_OK;
+    if (rv_rows_stopped(rows)) return false;
+    if ((layout->lines = may_be_lines && has_words(rows))) return !rv_rows_stopped(rows);
     rows->separator = separator;
     if (!return_to(rows, rows->start)) return false;
 
     const char *first = rows->start, *second = rows->at;
-    if (rows->bad_quote) return RV_BAD_LINE(rows, first, ": %s", "a quote is never closed, or is not doubled");
+    if (rows->bad_quote) return RV_REFUSE_LINE(rows, first, ": %s", "a quote is never closed, or is not doubled");
     if (!layout->model || layout->model < first) layout->model = first;
     layout->row_names = has_row_names(rows, width);
     if (!layout->row_names && !rv_row_fits(rows, width)) return refuse_first_row(rows, layout);
@@ -175,5 +164,5 @@ bool rv_find_layout(rv_rows *rows, rv_layout *layout) {
         layout->header = first;
         layout->body = second;
     }
-    return rv_error(cx) == RV_OK;
+    return !rv_rows_stopped(rows);
 }

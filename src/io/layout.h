@@ -18,7 +18,9 @@ typedef struct rv_layout {
 bool rv_find_layout(rv_rows *rows, rv_layout *layout);
 /* Its first step, which gives the width and the model. */
 bool rv_find_separator(rv_rows *rows, rv_layout *layout);
-/* Reads the next row with anything in it, while the sample that began at `start` lasts. */
+/* Reads the next row with anything in it that is no remark. A `width` of 0 is each row's own. */
+bool rv_next_full_row(rv_rows *rows, int64_t width);
+/* The same, while the sample that began at `start` lasts. */
 bool rv_next_sampled(rv_rows *rows, const char *start, int64_t sampled);
 
 /* Whether the latest row is a # remark, not data such as #ff0000,12. */
@@ -36,3 +38,8 @@ static inline bool rv_row_fits(const rv_rows *rows, int64_t width) {
 /* Raises an error about the line that `at` is in. */
 #define RV_BAD_LINE(rows, at, format, ...)                                                                             \
     rv_bad_file((rows)->input->cx, "line %lld" format, rv_input_line((rows)->input, at), __VA_ARGS__)
+
+/* These stop the search for a layout, and give false. That is an error, unless the rows are on trial. */
+#define RV_REFUSE_ROWS(rows, message)                                                                                  \
+    ((rows)->is_refused = true, !(rows)->is_trial && rv_bad_file((rows)->input->cx, message))
+#define RV_REFUSE_LINE(rows, ...) ((rows)->is_refused = true, !(rows)->is_trial && RV_BAD_LINE(rows, __VA_ARGS__))

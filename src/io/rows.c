@@ -113,7 +113,7 @@ static bool split_quoted(rv_rows *rows, const char *line_end) {
         if (!feed(rows, line, (size_t)(stop - line)) || !feed(rows, "\n", 1) || one_line) break;
     }
     csv_fini(&rows->quoted, NULL, NULL, NULL);
-    if (rv_error(rows->input->cx) != RV_OK) return false;
+    if (rv_rows_stopped(rows)) return false;
     if (rows->bad_quote) {
         rows->count = 0;
         return split_at_separators(rows, rows->start, line_end);

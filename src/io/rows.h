@@ -16,6 +16,8 @@ typedef struct rv_rows {
     const char *at, *end; /* what is left to read; `at` may be set to the start of any row */
     char separator;       /* ' ' is any run of spaces and tabs, and with '\n' each line is one cell */
     char newline;
+    bool is_trial; /* the writer is asking whether they could be read */
+    bool is_refused;
 
     /* The latest row. */
     const char *start;
@@ -32,6 +34,9 @@ typedef struct rv_rows {
 
 void rv_rows_open(rv_rows *rows, rv_input *input);
 void rv_rows_close(rv_rows *rows);
+static inline bool rv_rows_stopped(const rv_rows *rows) {
+    return rows->is_refused || rv_error(rows->input->cx) != RV_OK;
+}
 /* Reads a row. False at the end, or after an error. */
 bool rv_next_row(rv_rows *rows);
 /* Whether a cell of the latest row was in quotes. Ask of each cell in turn, with a cursor that begins at `start`. */

@@ -129,7 +129,8 @@ bool rv_find_separator(rv_rows *rows, rv_layout *layout) {
     *layout = (rv_layout){.width = chosen.filled, .model = chosen.model};
     bool expects_others = options->format == RV_FORMAT_CSV || options->format == RV_FORMAT_TSV;
     if (declared || chosen.separator != ' ' || !expects_others || !chosen.last.texts || chosen.last.quoted) return true;
-    return RV_BAD_LINE(rows, chosen.model, " is ambiguous: %s",
-                       "its spaces may be between cells or inside them; give --separator space, or --separator tab for "
-                       "one column");
+    return RV_REFUSE_LINE(
+        rows, chosen.model, " is ambiguous: %s",
+        "its spaces may be between cells or inside them; give --separator space, or --separator tab for "
+        "one column");
 }

@@ -176,9 +176,9 @@ static bool has_planned_layout(const writer *table, const char *text, size_t byt
     rv_rows rows;
     rv_layout layout;
     rv_rows_open(&rows, &input);
-    bool found = rv_find_layout(&rows, &layout);
+    rows.is_trial = true;
+    bool found = rv_find_layout(&rows, &layout) && !rows.is_refused;
     rv_rows_close(&rows);
-    if (rv_error(table->cx) == RV_ERROR_FILE) rv_clear(table->cx);
     if (!found || layout.width != plan->width || layout.row_names) return false;
     if (plan->has_names ? layout.header != text : layout.header || layout.body != text) return false;
     if (plan->lines != layout.lines) return false;

@@ -166,12 +166,12 @@ int rv_end_body(rv_builder *out, rv_draft enclosing) {
     return index;
 }
 
-rv_fn *rv_finish_program(rv_builder *out) {
+rv_fn *rv_finish_program(rv_builder *out, const rv_fn_class *class_of) {
     size_t variable_bytes = (size_t)out->variables.count * sizeof(rv_variable);
     size_t body_bytes = (size_t)out->bodies.count * sizeof(rv_body),
            step_bytes = (size_t)out->steps.count * sizeof(rv_stack_step);
     size_t bytes = sizeof(rv_program) + variable_bytes + body_bytes + step_bytes;
-    rv_fn *program = rv_new_function(out->cx, &rv_program_class, out->constants.count, (int64_t)bytes);
+    rv_fn *program = rv_new_function(out->cx, class_of, out->constants.count, (int64_t)bytes);
     if (!program) return NULL;
     rv_program *data = rv_program_of(program);
     data->variable_count = out->variables.count;

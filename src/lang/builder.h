@@ -54,4 +54,4 @@ void rv_end_optional(rv_builder *out, int first);
 rv_draft rv_begin_body(rv_builder *out);
 int rv_end_body(rv_builder *out, rv_draft enclosing);
 
-rv_fn *rv_finish_program(rv_builder *out);
+rv_fn *rv_finish_program(rv_builder *out, const rv_fn_class *class_of);

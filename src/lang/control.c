@@ -6,19 +6,6 @@
 
 #include <string.h>
 
-bool rv_is_true(rv_ctx *cx, rv_array *condition) {
-    if (!rv_given(cx, condition)) return false;
-    if (rv_is_dense(condition) && rv_is_atom(condition))
-        return condition->dtype == RV_BOOL ? *condition->data != 0 : rv_to_bool(cx, condition);
-    if (rv_is_atom(condition))
-        return rv_fail(cx, RV_ERROR_TYPE, "a condition must be a bool or a number, not %s",
-                       rv_describe(condition).text);
-    return rv_fail(cx, RV_ERROR_SHAPE,
-                   "a condition must be one value, not %s; write any(c) or all(c), or c ? a : b to choose element by "
-                   "element",
-                   rv_describe(condition).text);
-}
-
 /* A counted reference. */
 static rv_array *new_cursor(rv_ctx *cx, rv_cursor start) {
     rv_frame frame = rv_enter(cx, NULL);

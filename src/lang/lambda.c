@@ -2,19 +2,6 @@
 #include "lang/machine.h"
 #include "lang/names.h"
 
-typedef struct lambda_data {
-    rv_fn_head head;
-    int body;
-} lambda_data;
-
-enum { PROGRAM, SCOPE, LAMBDA_CELLS };
-
-rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda) {
-    rv_fn *program = lambda->cells[PROGRAM];
-    const rv_body *body = &rv_bodies(program)[((const lambda_data *)lambda->data)->body];
-    return (rv_run){.cx = cx, .program = program, .body = body, .outer = lambda->cells[SCOPE]};
-}
-
 static rv_array *run_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
     rv_run run = rv_lambda_run(cx, lambda);
     return rv_run_body(&run, arguments, NULL);
@@ -36,16 +23,15 @@ rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *argument
     return result;
 }
 
-static const rv_fn_class lambda_class = {call, rv_lambda_traits, .call_taking = call_taking, .conduct = rv_conduct_of};
-
-bool rv_is_lambda(const rv_array *value) { return value->kind == RV_FUNCTION && rv_class_of(value) == &lambda_class; }
+static const rv_fn_class lambda_class = {call, rv_lambda_traits, .call_taking = call_taking, .conduct = rv_conduct_of,
+                                         .is_lambda = true};
 
 rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope) {
-    rv_fn *lambda = rv_new_function(cx, &lambda_class, LAMBDA_CELLS, sizeof(lambda_data));
+    rv_fn *lambda = rv_new_function(cx, &lambda_class, RV_LAMBDA_CELLS, sizeof(rv_lambda));
     if (!lambda) return NULL;
-    ((lambda_data *)lambda->data)->body = body;
-    rv_put(cx, lambda, PROGRAM, program);
-    rv_put(cx, lambda, SCOPE, scope);
+    ((rv_lambda *)lambda->data)->body = body;
+    rv_put(cx, lambda, RV_LAMBDA_PROGRAM, program);
+    rv_put(cx, lambda, RV_LAMBDA_SCOPE, scope);
     return lambda;
 }
 

@@ -29,16 +29,40 @@ static inline bool rv_is_guarded(const rv_run *run, const rv_stack_step *step) {
     return run->is_guarded || rv_runs_both_branches(run, step);
 }
 
+/* A lambda is a body of a program, and the scope that it was made in. */
+typedef struct rv_lambda {
+    rv_fn_head head;
+    int body;
+} rv_lambda;
+enum { RV_LAMBDA_PROGRAM, RV_LAMBDA_SCOPE, RV_LAMBDA_CELLS };
+
+static inline bool rv_is_lambda(const rv_array *value) {
+    return value->kind == RV_FUNCTION && rv_class_of(value)->is_lambda;
+}
+
+/* A run of a lambda that has not started. */
+static inline rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda) {
+    rv_fn *program = lambda->cells[RV_LAMBDA_PROGRAM];
+    const rv_body *body = &rv_bodies(program)[((const rv_lambda *)lambda->data)->body];
+    return (rv_run){.cx = cx, .program = program, .body = body, .outer = lambda->cells[RV_LAMBDA_SCOPE]};
+}
+
 /* run.c */
 
 /* Runs a lambda's body on its arguments, or the top level if those are NULL. The result may be a node. A session gives
  * its `variables` back as a record. */
 rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables);
-
-/* Computes values, which may be NULL. */
-bool rv_settle(rv_ctx *cx, rv_array *const *values, int count);
 /* Sees that the faults of a value count, even if the variable that it is about to be given to is never read. */
 void rv_keep_faults(rv_run *run, rv_array *value);
+
+/* slots.c */
+
+/* Fails unless it is one bool or number. */
+bool rv_is_true(rv_ctx *cx, rv_array *condition);
+/* Whether x or any of the values depends on an input that has no elements yet. */
+bool rv_has_unknown(const rv_array *x, rv_array *const *values, int count);
+/* Computes values, which may be NULL. */
+bool rv_settle(rv_ctx *cx, rv_array *const *values, int count);
 /* Gives a variable or a place on the stack its own reference to `value`, which may be NULL, dropping the old one. */
 void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value);
 
@@ -69,8 +93,6 @@ rv_array *rv_begin_range(rv_ctx *cx, const int64_t *terms, int count);
 /* Performs a step for which rv_is_control holds, and returns the next. */
 const rv_stack_step *rv_control(rv_run *run, const rv_stack_step *step, rv_array ***top);
 bool rv_end_round(rv_run *run);
-/* Fails unless it is one bool or number. */
-bool rv_is_true(rv_ctx *cx, rv_array *condition);
 
 /* shortcut.c */
 
@@ -121,9 +143,6 @@ rv_array *rv_rejoin_session(rv_run *run, rv_array *variables);
 
 /* `scope` may be NULL. */
 rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope);
-bool rv_is_lambda(const rv_array *value);
-/* A run of a lambda that has not started. */
-rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda);
 rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
 /* Fills the slots of a run's parameters. */
 void rv_bind_arguments(rv_run *run, const rv_arguments *arguments);

@@ -20,7 +20,12 @@ typedef struct rv_path {
 } rv_path;
 
 /* Takes the next token if it is that name or symbol. */
-bool rv_accept(rv_parser *in, const char *text);
+static inline bool rv_accept(rv_parser *in, const char *text) {
+    if (!rv_token_is(in->at, text)) return false;
+    in->at++;
+    return true;
+}
+
 bool rv_expect(rv_parser *in, const char *text);
 /* Takes the comma after an item, which the last before `closing` may lack. */
 bool rv_end_item(rv_parser *in, const char *closing);

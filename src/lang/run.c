@@ -13,17 +13,6 @@
 
 #include <string.h>
 
-void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
-    rv_array *old = *place;
-    *place = rv_share(value);
-    rv_recycle(cx, old);
-}
-
-bool rv_settle(rv_ctx *cx, rv_array *const *values, int count) {
-    for (int i = 0; i < count; i++) rv_computed(cx, values[i]);
-    return !rv_failed(cx);
-}
-
 static bool has_open_faults(const rv_array *value) {
     return rv_is_node(value) ? rv_is_open(value) : value->pending && value->kind != RV_RECORD;
 }
@@ -62,40 +51,6 @@ static rv_array *load(const rv_run *run, const rv_stack_step *step) {
     return row ? rv_row_function(run->cx, row) : rv_unknown_name(run, step->operand);
 }
 
-static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
-
-void rv_unshare(const rv_run *run, const rv_array *x) {
-    if (!rv_given(run->cx, x) || !rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
-    rv_settle_faults(run->cx);
-    for (int i = 0; i < run->body->variable_count + run->body->stack_size; i++) {
-        rv_array *part = run->slots[i];
-        if (part && rv_is_node(part) && rv_may_overlap(run->cx, x, part)) rv_compute_unless_faulty(run->cx, part);
-        if (!part || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) continue;
-        rv_frame frame = rv_enter(run->cx, NULL);
-        rv_array *copy = rv_with_weakness(run->cx, rv_copy(run->cx, part, part->dtype), part->weak);
-        if (copy) rv_hold(run->cx, &run->slots[i], copy);
-        rv_leave(run->cx, frame, NULL);
-    }
-}
-
-static bool is_unknown(const rv_array *value) {
-    for (int64_t i = 0; value && value->pending && value->kind == RV_RECORD && i < value->size; i++)
-        if (is_unknown(value->cells[i])) return true;
-    return value && !rv_is_computable(value);
-}
-
-static bool has_unknown(const rv_array *x, rv_array *const *values, int count) {
-    for (int i = 0; i < count; i++)
-        if (is_unknown(values[i])) return true;
-    return is_unknown(x);
-}
-
-bool rv_prepare_update(const rv_run *run, const rv_array *x, rv_array *const *operands, int count) {
-    bool has_no_memory = rv_is_node(x) || (rv_is_dense(x) && x->borrowed) || has_unknown(x, operands, count);
-    if (!has_no_memory && rv_settle(run->cx, operands, count)) rv_unshare(run, x);
-    return !rv_failed(run->cx);
-}
-
 static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
     rv_array **variable = &run->slots[step->operand];
     if (!*variable) rv_hold(run->cx, variable, rv_variable_value(run, step->operand));
@@ -113,7 +68,7 @@ static void update(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
 
 static rv_array *read_part(const rv_run *run, const rv_stack_step *step, rv_array **parts) {
     rv_array **variable = &run->slots[step->operand];
-    if (!has_unknown(*variable, parts, step->named) &&
+    if (!rv_has_unknown(*variable, parts, step->named) &&
         (!rv_settle(run->cx, parts, step->named) || !rv_settle(run->cx, variable, 1)))
         return NULL;
     return rv_read_part(run->cx, load(run, step), run->program->cells[step->detail]->data, parts);

@@ -1,4 +1,4 @@
-/* Finding and calling the rows of the function table. */
+/* Calling the rows of the function table, and rows as function values. */
 #include "lang/table.h"
 
 #include "array/scope.h"
@@ -8,26 +8,7 @@
 #include "lang/prelude.h"
 #include "lang/spelling.h"
 #include "ops/map/elementwise.h"
-#include "registry/registry.h"
 #include "run/explain.h"
-
-/* NULL past the last. */
-static const rv_row_group *group_at(int index) {
-    static const rv_row_group *const own[] = {&rv_program_rows, &rv_prelude_rows, NULL};
-    return index < rv_family_count ? rv_families[index] : own[index - rv_family_count];
-}
-
-const rv_function_info *rv_function_at(int index) {
-    for (int i = 0; index >= 0 && group_at(i); index -= group_at(i++)->count)
-        if (index < group_at(i)->count) return &group_at(i)->rows[index].info;
-    return NULL;
-}
-
-const rv_row *rv_find_row(const char *name) {
-    const rv_row *row = NULL;
-    for (int i = 0; !row && group_at(i); i++) row = rv_row_named(group_at(i), name);
-    return row;
-}
 
 rv_fn *rv_function_named(rv_ctx *cx, const char *name) {
     if (!rv_given(cx, name)) return NULL;

@@ -6,6 +6,7 @@
 #include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/faults.h"
 #include "graph/view.h"
 #include "run/compute.h"
@@ -258,7 +259,7 @@ rv_status rv_buffer_load_const_bytes(rv_ctx *cx, rv_buffer *buffer, const void *
 bool rv_buffer_is_read_only(const rv_buffer *buffer) { return buffer->read_only; }
 
 static bool check_result(rv_ctx *cx, const rv_buffer *buffer, rv_array *value) {
-    if (!rv_given(cx, buffer) || !rv_present(cx, value) || (!rv_is_node(value) && !rv_given(cx, value))) return false;
+    if (!rv_given(cx, buffer) || !rv_given_or_node(cx, value)) return false;
     if (value->dtype == rv_buffer_dtype(buffer)) return check_shape(cx, buffer, value);
     return rv_fail(cx, RV_ERROR_TYPE, "the result is %s, but the buffer holds %s; use cast", rv_describe(value).text,
                    rv_dtype_name(rv_buffer_dtype(buffer)));

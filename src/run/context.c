@@ -1,6 +1,7 @@
 /* Making and freeing contexts. That is done here, since a context has the planner's cache in it, and must know how to
  * compute a node for the layers that come before. */
 #include "array/scope.h"
+#include "base/threads.h"
 #include "graph/faults.h"
 #include "run/cache.h"
 #include "run/compute.h"
@@ -71,5 +72,6 @@ void rv_ctx_free(rv_ctx *cx) {
     if (cx->unchecked) rv_pool_give(NULL, cx->unchecked);
     rv_forget_plans(cx);
     rv_drop_owned(cx);
+    rv_crew_dismiss(cx);
     rv_ctx_destroy(cx);
 }

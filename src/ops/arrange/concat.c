@@ -199,7 +199,7 @@ static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arr
     rv_array **parts = rv_all_present(cx, arrays, count) ? rv_scratch(cx, count, sizeof *parts) : NULL;
     if (!parts) return NULL;
     for (int i = 0; i < count; i++)
-        if (!(parts[i] = rv_is_node(arrays[i]) ? arrays[i] : rv_computed(cx, arrays[i]))) return NULL;
+        if (!rv_given_or_node(cx, parts[i] = arrays[i])) return NULL;
     if (kind != STACK && are_tables(cx, parts, count)) {
         if (!rv_check_axis(cx, &axis, 2)) return NULL;
         return (axis == 0 ? join_rows : join_columns)(cx, (joining){kind, parts, count, axis});

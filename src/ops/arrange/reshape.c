@@ -123,7 +123,7 @@ static rv_array *repeat(rv_ctx *cx, rv_array *run, int64_t size) {
     enum { LONG_RUN = 512 };
     if (run && run->size > 1 && run->size < LONG_RUN && size > 8 * LONG_RUN)
         run = repeat(cx, run, rv_round_up(LONG_RUN, run->size));
-    rv_array *out = rv_computed(cx, run) ? rv_new_vector(cx, run->dtype, size) : NULL;
+    rv_array *out = rv_given(cx, run) ? rv_new_vector(cx, run->dtype, size) : NULL;
     if (!out) return NULL;
     int64_t rest = size % run->size;
     rv_store(cx, rv_new_view(cx, out, out->data, 2, (int64_t[]){size / run->size, run->size}, NULL), run);

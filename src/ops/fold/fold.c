@@ -174,7 +174,7 @@ static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a,
     int axis = (int)rv_lesser(depth, a->rank) - 1;
     if (takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init)))
         return fold_dense(cx, request, a, axis);
-    if (!(a = rv_computed(cx, a))) return NULL;
+    if (!rv_given(cx, a)) return NULL;
     if (rv_product(a->shape, axis + request->running) == 0)
         return rv_new_untyped(cx, axis + request->running, a->shape);
     if (depth > 1 && holds_lists(cx, a))
@@ -214,7 +214,7 @@ __attribute__((noinline)) static rv_array *stretched_init(rv_ctx *cx, rv_array *
 
 /* New leading axes of the items go in front, unless the folded axis is there. */
 static rv_array *fold_whole_items(rv_ctx *cx, fold_request request, rv_array *a, int rank, int axis) {
-    if (!(a = move_axis(cx, rv_computed(cx, a), rank, axis, 0))) return NULL;
+    if (!rv_given(cx, a) || !(a = move_axis(cx, a, rank, axis, 0))) return NULL;
     request.init = stretched_init(cx, request.init, a);
     rv_array *result = rv_failed(cx) ? NULL : fold_list(cx, &request, a);
     if (!result || !request.running || axis == 0) return result;
@@ -228,7 +228,7 @@ static rv_array *fold_axis(rv_ctx *cx, const fold_request *request, rv_array *a,
     if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank)) return NULL;
     if (takes_dense_path(request, a)) return fold_dense(cx, request, a, axis);
     if (needs_whole_items(request)) return fold_whole_items(cx, *request, a, rank, axis);
-    if (!(a = move_axis(cx, rv_computed(cx, a), rank, axis, rank - 1))) return NULL;
+    if (!rv_given(cx, a) || !(a = move_axis(cx, a, rank, axis, rank - 1))) return NULL;
     rv_array *result = fold_deep(cx, request, a, rank);
     return request->running ? move_axis(cx, result, rank, rank - 1, axis) : result;
 }
@@ -247,7 +247,7 @@ __attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_ar
     rv_dims longest = {0};
     measure_longest(a, 0, &longest);
     longest.rank = (int)rv_lesser(longest.rank, depth);
-    return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), rv_computed(cx, pad));
+    return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), pad);
 }
 
 /* Checks the arguments that all folds share. Returns `a`, which may be a node. */
@@ -256,7 +256,7 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "the depth is %d, but it cannot be negative", depth);
     request->traits = rv_traits(cx, request->f, 2);
     if (rv_is_absent(request->init)) request->init = NULL;
-    if (request->init && !rv_is_node(request->init)) rv_given(cx, request->init);
+    if (request->init) rv_given_or_node(cx, request->init);
     return rv_array_or_node(cx, a);
 }
 
@@ -282,7 +282,7 @@ rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array 
 static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a) {
     bool keeps_shape = takes_dense_path(request, a) && (!request->init || rv_is_atom(request->init));
     if (keeps_shape) return rv_fold_elementwise(cx, a, request->f, RV_ALL_AXES, request->init, false);
-    a = rv_vectorize(cx, rv_computed(cx, a), RV_ATOMS);
+    a = rv_given(cx, a) ? rv_vectorize(cx, a, RV_ATOMS) : NULL;
     return a ? fold_list(cx, request, a) : NULL;
 }
 

@@ -48,7 +48,7 @@ static rv_array *root(rv_ctx *cx, rv_array *sums, double p) {
 }
 
 static bool is_seen_in_range(rv_ctx *cx, rv_array *sums, double least) {
-    if (!sums || !rv_is_computable(sums) || !rv_computed(cx, sums) || !sums->contiguous) return false;
+    if (!sums || !rv_is_computable(sums) || !rv_given(cx, sums) || !sums->contiguous) return false;
     bool in_range = true;
     for (const double *sum = (const double *)sums->data; sum < (const double *)sums->data + sums->size; sum++)
         in_range &= *sum >= least && *sum <= DBL_MAX;

@@ -148,7 +148,7 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
 static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, bool for_position) {
     if (rv_is_numeric(x)) return x;
     rv_frame frame = rv_enter(cx, "summarise");
-    x = rv_computed(cx, x);
+    if (!rv_given(cx, x)) return rv_leave(cx, frame, NULL);
     rv_dims shape;
     if (rv_kind_of(x) == RV_LIST && shapeless && (for_position || !rv_measure(x, RV_ATOMS, &shape)))
         x = rv_vectorize(cx, x, RV_ATOMS);

@@ -44,7 +44,7 @@ static rv_array *on_strings(rv_ctx *cx, rv_op op, rv_array *a, rv_array *b) {
 /* Computes the arguments that no condition guards. */
 static bool meet_faults(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     for (int i = 0; i < (call->selects ? 1 : call->count); i++)
-        if (!rv_computed(cx, args[i])) return false;
+        if (!rv_given(cx, args[i])) return false;
     return true;
 }
 
@@ -56,7 +56,7 @@ static rv_array *on_atoms(rv_ctx *cx, const rv_call_site *call, rv_array *const 
     if (call->selects) {
         bool decider = call->op == RV_OR;
         if (rv_is_numeric(a) && rv_to_bool(cx, a) == decider) return rv_bool(cx, decider);
-        if (!rv_computed(cx, b)) return NULL;
+        if (!rv_given(cx, b)) return NULL;
     }
     if (call->count == 2 && a->kind == RV_STRING && b->kind == RV_STRING) return on_strings(cx, call->op, a, b);
     if (call->op == RV_EQ || call->op == RV_NE) {

@@ -81,7 +81,7 @@ bool rv_each_row(rv_ctx *cx, const rv_array *rows, rv_row_work work) {
     walk.batch_rows = rv_lesser(rv_divide_up(RV_KEY_BATCH, length), count);
     walk.key_words = rv_round_up(walk.batch_rows * length * rv_width(rows->dtype), RV_ALIGNMENT) / 8;
     walk.worker_words = walk.key_words + rv_round_up(work.spare_words, RV_ALIGNMENT / 8);
-    rv_job work = rv_job_of(cx, count, cost);
-    walk.scratch = rv_job_scratch(cx, work, walk.worker_words * 8);
-    return rv_run_job(cx, work, walk_rows, &walk);
+    rv_job job = rv_job_of(cx, count, cost);
+    walk.scratch = rv_job_scratch(cx, job, walk.worker_words * 8);
+    return rv_run_job(cx, job, walk_rows, &walk);
 }

@@ -3,12 +3,8 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/convert.h"
-#include "coerce/list.h"
 
 #include <math.h>
-#include <ravel/arrange.h>
-#include <ravel/search.h>
 
 static int64_t item_count(const rv_array *value) { return rv_is_atom(value) ? 1 : value->shape[0]; }
 
@@ -42,22 +38,4 @@ int rv_order_values(rv_ctx *cx, rv_array *a, rv_array *b, bool descending) {
     }
     if (count_a != count_b) return count_a < count_b ? -direction : direction;
     return direction * (rv_is_atom(b) - rv_is_atom(a));
-}
-
-rv_array *rv_ranks_of(rv_ctx *cx, rv_array *x) {
-    rv_dims shape;
-    if (!rv_check_rectangular(cx, x, RV_ATOMS, &shape)) return NULL;
-    rv_array *atoms = shape.rank == 1 ? x : rv_vectorize(cx, x, RV_ATOMS);
-    /* Flattening may show that the atoms are numbers of one type after all. */
-    if (!atoms || rv_is_dense(atoms)) return rv_reshaped(cx, atoms, shape.rank, shape.sizes);
-    rv_array *order = rv_sort_index(cx, atoms, NULL), *ranks = rv_new(cx, RV_F64, shape.rank, shape.sizes);
-    if (rv_failed(cx)) return NULL;
-    const int64_t *positions = (const int64_t *)order->data;
-    for (int64_t i = 0, rank = 0; i < order->size; i++) {
-        rv_array *atom = atoms->cells[positions[i]];
-        rank += i > 0 && rv_order_values(cx, atoms->cells[positions[i - 1]], atom, false) != 0;
-        bool is_nan = rv_is_dense(atom) && rv_number_is_nan(number_at(atom, 0));
-        ((double *)ranks->data)[positions[i]] = is_nan ? NAN : (double)rank;
-    }
-    return ranks;
 }

@@ -167,7 +167,7 @@ static rv_array *replicate_dense(rv_ctx *cx, rv_array *a, rv_array *counts, int 
 
 /* Replicates positions instead, of which the one past the end is the pad's. */
 static rv_array *replicate_node(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
-    rv_array *all = rv_computed(cx, rv_index_node(cx, a->shape[axis]));
+    rv_array *all = rv_index_node(cx, a->shape[axis]);
     rv_array *positions = replicate_dense(cx, all, counts, 0, rv_whole_constant(cx, a->shape[axis], RV_I64));
     rv_dims shape = rv_dims_from(a->shape, a->rank);
     shape.sizes[axis] = 1;
