@@ -97,7 +97,8 @@ def test_only_run_deals_out_threads():
 
 
 def test_the_library_clears_no_error():
-    assert [user for user, _, name in calls() if name == "rv_clear"] == []
+    """emit/ is its caller, and tries programs on made-up inputs."""
+    assert [user for user, _, name in calls() if name == "rv_clear" and user.parent != SOURCE / "emit"] == []
 
 
 def test_circles_are_found():

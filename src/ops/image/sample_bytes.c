@@ -6,7 +6,7 @@
 #include "kernels/move.h"
 #include "ops/image/formula.h"
 #include "ops/image/sample.h"
-#include "run/reader.h"
+#include "run/job.h"
 
 enum { PIXEL_COST = 16 };
 
@@ -97,14 +97,13 @@ static rv_array *run(rv_ctx *cx, const rv_sampler *sampler, sampling *job, rv_ta
     rv_array *out = rv_new(cx, RV_U8, shape.rank + sampler->image->rank - 2, shape.sizes);
     if (!out || !open_image(cx, &job->image, sampler)) return NULL;
     job->out = out->data;
-    return rv_parallel(cx, out->size / job->image.channels, PIXEL_COST, task, job) ? out : NULL;
+    return rv_run_job(cx, rv_job_of(cx, out->size / job->image.channels, PIXEL_COST), task, job) ? out : NULL;
 }
 
 rv_array *rv_sample_bytes(rv_ctx *cx, const rv_sampler *sampler, rv_array *ys, rv_array *xs) {
     if (!rv_given(cx, ys) || !rv_given(cx, xs)) return NULL;
-    int workers = rv_workers(cx, ys->size, PIXEL_COST);
-    sampling job = {cx->isa, .ys = rv_reader_open(cx, ys, RV_F32, workers),
-                    .xs = rv_reader_open(cx, xs, RV_F32, workers)};
+    rv_job work = rv_job_of(cx, ys->size, PIXEL_COST);
+    sampling job = {cx->isa, .ys = rv_job_reader(cx, work, ys, RV_F32), .xs = rv_job_reader(cx, work, xs, RV_F32)};
     return rv_failed(cx) ? NULL : run(cx, sampler, &job, sample_points, rv_dims_of(ys));
 }
 

@@ -284,7 +284,7 @@ static int64_t shortest_run(int64_t columns) { return (columns - 1) % THIN_RUN +
 /* Gives each thread some columns of a sweep. All the shares are long, so the kernel sums them alike. */
 static void share_columns(const rv_ctx *cx, plan *job) {
     int64_t columns = job->product.columns;
-    int64_t shares = rv_lesser(rv_workers(cx, columns, job->product.depth / 4), columns / LONG_STREAM);
+    int64_t shares = rv_lesser(rv_job_of(cx, columns, job->product.depth / 4).workers, columns / LONG_STREAM);
     for (; shares > 1; shares--) {
         int64_t share = rv_round_up(rv_divide_up(columns, shares), RV_ALIGNMENT / job->width);
         if ((columns - 1) % share + 1 < LONG_STREAM) continue;
