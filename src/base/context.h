@@ -37,6 +37,13 @@ typedef struct rv_observer {
     void (*see_result)(rv_ctx *cx, const rv_array *result); /* of cx->function, if that has been computed */
 } rv_observer;
 
+/* The variables and the stack of a program's body, while it runs. Any of them may be NULL. */
+typedef struct rv_running {
+    const struct rv_running *outer;
+    rv_array *const *values;
+    int count;
+} rv_running;
+
 struct rv_ctx {
     rv_status status;
     rv_isa isa;
@@ -51,6 +58,7 @@ struct rv_ctx {
     bool recording; /* the code that is running takes nodes as results: see array/scope.h */
     bool guarded;   /* it is in a branch that an array selects from: see graph/faults.h */
     int call_depth;
+    const rv_running *running; /* the innermost, or NULL */
 
     const rv_evaluator *evaluator;
     int64_t eager_limit; /* work on no more elements is done at once */

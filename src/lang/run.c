@@ -233,6 +233,8 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
     if (!run->slots) count = 0;
     if (count > RV_COUNT(few)) memset(run->slots, 0, (size_t)count * sizeof(rv_array *));
 
+    rv_running running = {cx->running, run->slots, count};
+    cx->running = &running;
     run->is_guarded = cx->guarded;
     if (count && arguments) rv_bind_arguments(run, arguments);
     if (count && !arguments) bind_inputs(run);
@@ -241,6 +243,7 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
         run->slots[run->body->variable_count] = NULL;
     }
     cx->place = caller;
+    cx->running = running.outer;
     if (result && run->faults) result = with_kept_faults(run, result);
     if (result && run->scope) result = rv_detach(run, result);
     if (result && variables) *variables = rv_computed(cx, rv_session_variables(run));

@@ -3,6 +3,7 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
+#include "run/borrowed.h"
 #include "run/faults.h"
 #include "run/reader.h"
 
@@ -29,7 +30,7 @@ static rv_fn *new_callback(rv_ctx *cx, const rv_fn_class *class_of, rv_value_cal
 }
 
 static rv_array *call_per_value(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
-    if (!rv_all_given(cx, args, count) || !rv_settle_faults(cx)) return NULL;
+    if (!rv_all_given(cx, args, count) || !rv_finish_borrowing(cx, NULL, 0) || !rv_settle_faults(cx)) return NULL;
     cx->recording = cx->guarded = false;
     rv_call_out(cx);
     rv_array *result = ((callback *)self->data)->per_value(cx, args, count, self->user);
@@ -57,6 +58,7 @@ static rv_array *call_per_block(rv_ctx *cx, rv_fn *self, rv_array *const *args, 
     for (int i = 0; i < count; i++) /* By way of u8, a bool reaches the callback as 0 or 1. */
         readers[i] = rv_reader_open(cx, rv_stretched(cx, operands[i], shape.rank, shape.sizes),
                                     f->input == RV_BOOL ? RV_U8 : f->input, 1);
+    rv_finish_borrowing(cx, NULL, 0);
     rv_settle_faults(cx);
     rv_array *result = rv_new(cx, f->output, shape.rank, shape.sizes);
     for (int64_t start = 0; rv_proceed(cx) && start < result->size; start += RV_BLOCK) {

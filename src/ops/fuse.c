@@ -4,6 +4,7 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/faults.h"
+#include "run/borrowed.h"
 #include "run/compute.h"
 #include "run/faults.h"
 
@@ -137,8 +138,9 @@ typedef struct fused_callback {
 } fused_callback;
 
 static rv_array *call_recording(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
+    if (!rv_commit_all(cx, args, count) || !rv_finish_borrowing(cx, args, count)) return NULL;
     /* Not on the stack, which a host's coroutines may move while the callback runs. */
-    fusion *own = rv_commit_all(cx, args, count) ? rv_scratch(cx, 1, sizeof *own) : NULL;
+    fusion *own = rv_scratch(cx, 1, sizeof *own);
     if (!own) return NULL;
     *own = (fusion){{cx->fusion, reveal, secure, false}, args, count, cx->nodes_made, 0};
     uint64_t digest = sample_all(args, count);

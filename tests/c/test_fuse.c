@@ -223,6 +223,25 @@ static void writes_to_borrowed_memory_come_in_order(UNUSED void **state) {
     rv_buffer_free(buffer);
 }
 
+CALLBACK(refill) {
+    fill(user, ((int32_t *)user)[0] + 1);
+    return rv_int(cx, 0);
+}
+
+static void a_program_reads_before_its_callback_writes(UNUSED void **state) {
+    static int32_t memory[LENGTH];
+    static const char *const programs[] = {"before = x * 2; n = refill(); sum(x * 2 - before)",
+                                           "r = {a: x * 2}; g = () => map(refill, [0]); n = g(); sum(x * 2 - r.a)",
+                                           "sum(-x * 2 + (refill() + x * 2))"};
+    for (int i = 0; i < 2 * RV_COUNT(programs); i++) {
+        rv_array *inputs[] = {rv_wrap(cx, memory, RV_I32, RV_DIMS(LENGTH)),
+                              (i % 2 ? rv_fused_callback : rv_callback)(cx, refill, memory, NULL)};
+        rv_array *result =
+            rv_eval(cx, programs[i / 2], rv_record(cx, (const char *[]){"x", "refill"}, inputs, 2), NULL);
+        assert_int_equal(rv_to_int(cx, result), 2 * LENGTH);
+    }
+}
+
 /* Every function, with nodes */
 
 CALLBACK(as_node) {
@@ -327,6 +346,7 @@ int main(void) {
         TEST(no_node_outlives_the_call),
         TEST(the_first_fault_is_the_error),
         TEST(writes_to_borrowed_memory_come_in_order),
+        TEST(a_program_reads_before_its_callback_writes),
         TEST(every_function_takes_nodes),
         TEST(the_cases_do_not_depend_on_fusion),
     };
