@@ -53,6 +53,15 @@ static PyObject *contiguous(PyObject *self, PyObject *Py_UNUSED(none)) { return 
 static PyObject *keep(PyObject *self, PyObject *Py_UNUSED(none)) { return apply(copy_borrowed, self); }
 static PyObject *to_json(PyObject *self, PyObject *Py_UNUSED(none)) { return apply(rv_to_json, self); }
 
+static PyObject *reshape(PyObject *self, PyObject *sizes) {
+    session *s = open_session();
+    if (!s) return NULL;
+    rv_array *x = from_python(s, self);
+    rv_dims shape = dims_from_python(s, PyTuple_Size(sizes) == 1 ? PyTuple_GetItem(sizes, 0) : sizes);
+    start_work(s);
+    return close_session(s, rv_view(s->cx, x, shape));
+}
+
 static PyObject *to_list(PyObject *self, PyObject *Py_UNUSED(none)) {
     session *s = is_ready(self) ? open_session() : NULL;
     return s ? close_session_with(s, to_python(s, value_of(self), AS_LISTS)) : NULL;
@@ -182,6 +191,8 @@ static PyMethodDef methods[] = {
      "The same numbers, aligned and in row-major order. Copies only if it must."},
     {"keep", keep, METH_NOARGS,
      "The same value, copied if it views memory that someone else can write, or a small part of a large array."},
+    {"reshape", reshape, METH_VARARGS,
+     "The same elements in another shape of the same size, in which one size may be -1. It is ravel.view."},
     {"tolist", to_list, METH_NOARGS, "The value as nested lists of Python objects."},
     {"tobytes", to_bytes, METH_NOARGS, "The elements in row-major order."},
     {"_json", to_json, METH_NOARGS, NULL},

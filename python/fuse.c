@@ -95,8 +95,11 @@ void compute_all_waiting(session *s) {
     }
 }
 
-static void abandon_waiting(session *s) {
-    for (value_object *object; (object = s->first_waiting);) {
+/* Gives up on the arrays of more than that many elements. */
+static void abandon_waiting(session *s, int64_t size) {
+    for (value_object *object = s->first_waiting, *next; object; object = next) {
+        next = object->next;
+        if (object->value->size <= size) continue;
         stop_waiting(object);
         if (object->value->pending) object->recorder = &lost;
     }
@@ -126,6 +129,8 @@ static rv_array *run_function(rv_ctx *cx, rv_array *const *Py_UNUSED(args), int 
     s->elements = elements;
     if (call->error_type && !PyErr_GivenExceptionMatches(call->error_type, PyExc_Exception))
         return rv_fail(cx, RV_ERROR_INTERRUPTED, "interrupted");
+    /* The traceback holds every local variable, and a vast one was never meant to be stored. */
+    if (call->error_type) abandon_waiting(s, rv_greater(4 * elements, 1 << 22));
     rv_array *group = next_group(s);
     start_work(s);
     return group ? group : rv_null(cx);
@@ -163,7 +168,7 @@ PyObject *fuse(PyObject *Py_UNUSED(module), PyObject *args) {
                                                           NULL, arrays, count);
     stop_work(s);
     compute_all_waiting(s);
-    abandon_waiting(s);
+    abandon_waiting(s, -1);
     /* A fault was recorded before the exception was raised, so it comes first. */
     if (call.error_type && !s->error_type && !is_fault(s->cx->status)) {
         PyErr_Restore(call.error_type, call.error, call.traceback);

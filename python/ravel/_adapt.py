@@ -20,13 +20,13 @@ def check_exporter(kind: type) -> None:
 
 def adapt(value: Any) -> object:
     """Returns something that the extension module can convert, or raises TypeError."""
+    if isinstance(value, type):  # only a dtype is asked for in this way: anywhere else a class is a function
+        return _dtype_of_class(value)
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         return _adapt_numpy(value)
     if numpy and isinstance(value, numpy.dtype):
         return _dtype_name(value.name)
-    if isinstance(value, type):  # only a dtype is asked for in this way: anywhere else a class is a function
-        return _dtype_of_class(value)
     if type(value).__module__ == "torch" and type(value).__name__ == "dtype":
         return _dtype_name(str(value).removeprefix("torch."))
     if isinstance(value, _core.Buffer):
@@ -46,6 +46,7 @@ def _dtype_name(name: str) -> str:
     return name.replace("uint", "u").replace("int", "i").replace("float", "f")
 
 
+@functools.cache
 def _dtype_of_class(kind: type) -> str:
     numpy = sys.modules.get("numpy")
     if kind in (bool, int, float):

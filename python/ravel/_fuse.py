@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from . import _core
 
+_OWN_TYPES = (_core.Array, _core.Buffer)
 _Result = TypeVar("_Result", covariant=True)
 
 
@@ -15,7 +16,7 @@ class Fused(Protocol[_Result]):
 
 
 def _argument(value: object) -> object:
-    is_array = hasattr(type(value), "__dlpack__") and not isinstance(value, _core.Array | _core.Buffer)
+    is_array = hasattr(type(value), "__dlpack__") and not isinstance(value, _OWN_TYPES)
     return _core.asarray(value) if is_array else value
 
 

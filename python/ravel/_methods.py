@@ -51,10 +51,6 @@ class Methods:
         """Running totals along an axis, or else through all the elements in row-major order."""
         return _builtin("cumsum")(self.flatten() if axis is None else self, axis=axis or 0)
 
-    def reshape(self, *shape: int | Sequence[int]) -> "Array":
-        """The same elements in another shape of the same size, in which one size may be -1. It is ravel.view."""
-        return _builtin("view")(self, _sizes(shape))
-
     def flatten(self) -> "Array":
         """The elements in row-major order."""
         return _builtin("view")(self, (-1,))

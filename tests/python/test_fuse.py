@@ -108,6 +108,21 @@ def test_an_array_that_escapes_is_computed():
             read(kept[-1])
 
 
+def test_an_exception_does_not_store_a_vast_intermediate():
+    kept = []
+
+    @ravel.fuse
+    def fail(x):
+        kept.extend([x + 1, x[:, None] - x])
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        fail(N)
+    assert kept[0][0] == 1
+    with pytest.raises(RuntimeError, match="never computed"):
+        kept[1].sum()
+
+
 def test_another_thread_may_read_an_array_meanwhile():
     arrays, totals = queue.Queue(), []
 
