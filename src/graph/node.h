@@ -105,7 +105,7 @@ rv_array *rv_input_node(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *sha
 rv_array *rv_index_node(rv_ctx *cx, int64_t length);
 
 /* The node x, with a quicker way to the same bits, which is taken if x is computed whole and for its own sake. The
- * arguments, at most four, are stored arrays. Nothing in x may fault. */
+ * arguments, at most four, are stored arrays or nodes with shortcuts. Nothing in x may fault. */
 rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_array *const *arguments, int count);
 
 /* Turns a node into a view of `stored`, which has its shape and dtype. */

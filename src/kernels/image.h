@@ -15,6 +15,14 @@ typedef struct rv_tap_group {
     int16_t weights[2 * RV_TAP_LANES]; /* not negative */
 } rv_tap_group;
 
+/* A row of f32 resized across: each result is two elements of the source, weighted. Whole pixels move on together. */
+typedef struct rv_float_taps {
+    const int32_t *positions[2];
+    const float *weights[2];
+    int64_t count, source_count;
+    int channels;
+} rv_float_taps;
+
 /* Bits after the point. Weights have Pillow's, and colours as many as let every sum fit an i32. */
 enum { RV_WEIGHT_BITS = 22, RV_COLOUR_BITS = 21 };
 enum { RV_WEIGHED_RUN = 64 };
@@ -24,12 +32,15 @@ typedef struct rv_colouring {
     int32_t y, u[3], v[3], offset[3];
 } rv_colouring;
 
+/* Chroma has a sample for each pixel, or for each two. Paired samples alternate in one run, as in NV12 and NV21. */
+typedef enum rv_chroma_layout { RV_FULL_CHROMA, RV_HALF_CHROMA, RV_PAIRED_CHROMA } rv_chroma_layout;
+
 /* One or two rows that share their chroma. */
 typedef struct rv_yuv_rows {
     uint8_t *rgb[2];
     const uint8_t *y[2], *u, *v;
     int rows;
-    bool half_width; /* a chroma sample serves two pixels of each */
+    rv_chroma_layout layout;
 } rv_yuv_rows;
 
 /* The most pixels in one call; how many more `project` may write; and how far outside every tap is past the border. */
@@ -84,6 +95,9 @@ typedef struct rv_image_kernels {
                         int32_t divisor, int64_t count);
     /* The weighted sum of `taps` runs that lie end to end, rounded and saturated. Each has at least RV_WEIGHED_RUN. */
     void (*weigh_bytes)(uint8_t *out, const uint8_t *in, const int32_t *weights, int64_t taps, int64_t count);
+    /* runs[0][i] * weights[0] + runs[1][i] * weights[1] + ..., in that order. `out` overlaps none of them. */
+    void (*weigh_floats)(float *out, const float *const *runs, const float *weights, int64_t taps, int64_t count);
+    void (*blend_floats)(float *out, const float *row, const rv_float_taps *taps);
 
     void (*yuv_to_rgb)(const rv_yuv_rows *rows, const rv_colouring *colouring, int64_t count);
 

@@ -6,6 +6,8 @@
 /* Results this large are far past the cache, so they are written around it. */
 enum { RV_STREAM_BYTES = 6 << 20 };
 
+enum { RV_PICKED_BYTES = 16 };
+
 /* Where the elements of a rectangle are, with steps in bytes. */
 typedef struct rv_plane {
     char *data;
@@ -24,6 +26,9 @@ typedef struct rv_move_kernels {
      * The offsets are trusted, and overlap no result. It may read any byte between the least and the greatest of those
      * elements, and is quickest where neighbouring offsets are close. */
     void (*gather[4][2])(void *out, const char *base, const void *offsets, int64_t step, int64_t count);
+    /* Packs `count` cells of up to RV_PICKED_BYTES. Byte k of cell i is from[i * step + places[k]]. It may read any
+     * byte from `from` to the last of those. */
+    void (*pick_bytes)(char *to, const char *from, int64_t count, int64_t step, const uint8_t *places, int64_t bytes);
     /* By rv_width_index. out[i] = table[indices[i]], where the table has 256 entries. */
     void (*look_up[4])(void *out, const void *table, const uint8_t *indices, int64_t count);
 } rv_move_kernels;

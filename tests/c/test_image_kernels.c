@@ -77,21 +77,127 @@ static void check_weighing(const rv_image_kernels *kernels, int64_t count) {
 static void check_colours(const rv_image_kernels *kernels, int64_t count) {
     const rv_colouring by = {
         2441889, {0, -821585, 4230442}, {3347111, -1704917, 0}, {-466451856, 285370608, -579518224}};
-    for (int half = 0; half < 2; half++) {
+    for (rv_chroma_layout layout = 0; layout <= RV_PAIRED_CHROMA; layout++) {
+        int64_t share = layout ? 2 : 1, step = layout == RV_PAIRED_CHROMA ? 2 : 1,
+                bytes = (count + share - 1) / share * step;
         rv_yuv_rows in = {{guarded(3 * count), guarded(3 * count)},
                           {random_run(count), random_run(count)},
-                          random_run((count + half) >> half),
-                          random_run((count + half) >> half),
+                          random_run(bytes),
+                          random_run(bytes),
                           1 + below(2),
-                          half};
+                          layout};
+        if (step == 2 && below(2))
+            in.v = in.u + 1;
+        else if (step == 2)
+            in.u = in.v + 1;
         kernels->yuv_to_rgb(&in, &by, count);
         for (int row = 0; row < in.rows; row++) {
             for (int64_t i = 0; i < 3 * count; i++) {
-                int32_t tint = in.u[i / 3 >> half] * by.u[i % 3] + in.v[i / 3 >> half] * by.v[i % 3] + by.offset[i % 3];
+                int64_t at = i / 3 / share * step;
+                int32_t tint = in.u[at] * by.u[i % 3] + in.v[at] * by.v[i % 3] + by.offset[i % 3];
                 assert_int_equal(in.rgb[row][i], saturated((in.y[row][i / 3] * by.y + tint) >> RV_COLOUR_BITS));
             }
         }
     }
+}
+
+static float *random_floats(int64_t count, int limit) {
+    float *run = guarded(count * sizeof *run);
+    for (int64_t i = 0; i < count; i++) run[i] = (float)below(limit);
+    return run;
+}
+
+static void check_floats(const rv_image_kernels *kernels, int64_t count) {
+    const float *runs[] = {random_floats(count, 99), random_floats(count, 99), random_floats(count, 99)};
+    float *out = random_floats(count, 1);
+    kernels->weigh_floats(out, runs, (float[]){2, -3, 5}, 3, count);
+    for (int64_t i = 0; i < count; i++) assert_true(out[i] == 2 * runs[0][i] - 3 * runs[1][i] + 5 * runs[2][i]);
+
+    int channels = 1 + below(4), pixels = 1 + below(2 * (int32_t)count / channels + 3);
+    int32_t *lows = guarded(count * sizeof *lows), *highs = guarded(count * sizeof *highs);
+    const float *row = random_floats(pixels * channels, 999);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t pixel = i / channels * pixels / (count / channels + 1);
+        lows[i] = (int32_t)(pixel * channels + i % channels);
+        highs[i] = lows[i] + (pixel + 1 < pixels ? channels : 0);
+    }
+    kernels->blend_floats(out, row,
+                          &(rv_float_taps){{lows, highs}, {runs[0], runs[1]}, count, pixels * channels, channels});
+    for (int64_t i = 0; i < count; i++) assert_true(out[i] == row[lows[i]] * runs[0][i] + row[highs[i]] * runs[1][i]);
+}
+
+static double byte_at(const rv_byte_image *image, double y, double x, int channel) {
+    if (image->has_fill && (y < 0 || x < 0 || y >= image->height || x >= image->width)) return image->fill[channel];
+    y = image->reflects ? fabs(remainder(y, 2 * image->height - 2)) : fmin(fmax(y, 0), image->height - 1);
+    x = image->reflects ? fabs(remainder(x, 2 * image->width - 2)) : fmin(fmax(x, 0), image->width - 1);
+    return image->data[(int)y * image->row_step + (int)x * image->channels + channel];
+}
+
+/* Points are at eighths of a pixel, so that every blend is exact. */
+static void check_samples(const rv_image_kernels *kernels, int64_t count) {
+    count %= RV_SAMPLE_RUN + 1;
+    int height = 2 + below(40), width = 4 + below(40), channels = 1 + below(4), border = below(3),
+        step = width * channels;
+    rv_byte_image image = {random_run(height * step), step,        height,      width,   channels,
+                           {1, 20, 3, 200},           border == 0, border == 1, below(2)};
+    float *ys = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1),
+          *xs = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1);
+    rv_projection line = {
+        below(3), {below(5) / 4.0, below(3) / 4.0}, {below(9) / 4.0 - 9, below(9) / 4.0 - 5, 2}, 2 + below(2), false};
+    kernels->project(ys, xs, &line, count);
+    uint32_t *out = guarded(RV_SAMPLE_RUN * sizeof *out);
+    kernels->sample_bytes(out, &image, ys, xs, count);
+    for (int64_t i = 0; i < count; i++) {
+        double x = ((line.first + (double)i) * line.slopes[0] + line.starts[0]) / (line.rows - 1);
+        double y = ((line.first + (double)i) * line.slopes[1] + line.starts[1]) / (line.rows - 1);
+        if (image.rounds) x = rint(x), y = rint(y);
+        for (int channel = 0; channel < channels; channel++) {
+            double sum = 0;
+            for (int down = 0; down < 2; down++)
+                for (int across = 0; across < 2; across++)
+                    sum += byte_at(&image, floor(y) + down, floor(x) + across, channel) *
+                           (1 - fabs(floor(y) + down - y)) * (1 - fabs(floor(x) + across - x));
+            assert_int_equal(out[i] >> 8 * channel & 255, (int)rint(sum));
+        }
+    }
+}
+
+static void check_runs(const rv_image_kernels *kernels, int64_t count) {
+    uint8_t *mask = guarded(count);
+    int32_t *edges = guarded((count + 1) * sizeof *edges), *numbers = guarded(count * sizeof *numbers);
+    int32_t *row = random_run(count * (int64_t)sizeof *row), met = 0, rarity = 2 + below(40);
+    for (int32_t i = 0; i < count; i++) {
+        numbers[i] = i + 1;
+        mask[i] = i && below(rarity) ? mask[i - 1] : below(2) * (1 + below(255));
+    }
+    int32_t runs = kernels->find_runs(edges, mask, count);
+    kernels->paint_runs(row, count, edges, numbers, runs);
+    for (int64_t i = 0; i < count; i++) {
+        met += mask[i] && !(i && mask[i - 1]);
+        assert_int_equal(row[i], mask[i] ? met : 0);
+    }
+    assert_int_equal(runs, met);
+}
+
+static void check_paths(const rv_image_kernels *kernels, int64_t count) {
+    size_t bytes = (count + 7) / 8 * 64;
+    rv_frontier f = {guarded(bytes), guarded(bytes), guarded(bytes), guarded(bytes), count};
+    double *costs[] = {guarded(count * 8), guarded(count * 8)}, least = INFINITY;
+    for (int64_t i = 0; i < (int64_t)bytes / 8; i++) f.potentials[i] = i < count ? (double)-below(3) : -INFINITY;
+    for (int64_t i = 0; i < 2 * count; i++) costs[i % 2][i / 2] = below(9) ? (double)below(20) : INFINITY;
+    kernels->relax(&f, costs[0], 0, 0, 1, true);
+    int64_t ties = kernels->relax(&f, costs[1], 1, 2, 3, false), seen = 0;
+    for (int64_t i = 0; i < count; i++) {
+        assert_true(f.distances[i] == fmin(costs[0][i], costs[1][i]) - 1 - f.potentials[i]);
+        if (isfinite(f.distances[i])) assert_int_equal(f.origins[i], costs[1][i] < costs[0][i]);
+        least = fmin(least, f.distances[i]);
+    }
+    for (int64_t i = 0; i < count; i++)
+        if (f.distances[i] == least && isfinite(least)) assert_int_equal(f.nearest[seen++], i);
+    assert_int_equal(ties, seen);
+    int64_t unfit = below((int32_t)count + 1);
+    if (unfit < count) costs[0][unfit] = ((double[]){NAN, -INFINITY, 21})[below(3)];
+    assert_int_equal(kernels->find_unfit(costs[0], 20, count), unfit);
 }
 
 static rv_box random_box(void) {
@@ -132,9 +238,14 @@ static void taps(UNUSED void **state) { on_every_run(check_taps); }
 static void blends(UNUSED void **state) { on_every_run(check_blends); }
 static void weighings(UNUSED void **state) { on_every_run(check_weighing); }
 static void colours(UNUSED void **state) { on_every_run(check_colours); }
+static void floats(UNUSED void **state) { on_every_run(check_floats); }
+static void samples(UNUSED void **state) { on_every_run(check_samples); }
+static void runs(UNUSED void **state) { on_every_run(check_runs); }
+static void paths(UNUSED void **state) { on_every_run(check_paths); }
 static void overlaps(UNUSED void **state) { on_every_run(check_overlaps); }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(taps), TEST(blends), TEST(weighings), TEST(colours), TEST(overlaps)};
+    const struct CMUnitTest tests[] = {TEST(taps),    TEST(blends), TEST(weighings), TEST(colours), TEST(floats),
+                                       TEST(samples), TEST(runs),   TEST(paths),     TEST(overlaps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,6 +92,23 @@ def test_filters(name, border, dtype):
         assert_near(got, want, np.int32 if dtype == np.uint8 else dtype, levels=0, atol=0.02)
 
 
+@pytest.mark.parametrize("border", ["null", "'constant'", "'edge'", "'reflect'"])
+def test_the_formula_gives_the_bits_of_the_float_kernel(border):
+    x = noise(np.random.default_rng(3), (30, 6000, 3), np.float32)
+    program = f"convolve(correlate(x, x[0, :7, 0], [0], {border}), x[1, :4], [1, 0], {border})"
+    np.testing.assert_array_equal(as_graph(program, x=x), ravel.eval(program, x=x))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("picks", ["[2, 1, 0]", "[-1, 0]", "[0, 0, 1, 2]", "::-1"])
+@pytest.mark.parametrize("channels", [3, 4, 7])
+def test_picking_channels(dtype, picks, channels):
+    x = noise(np.random.default_rng(4), (9, 37, channels), dtype)
+    np.testing.assert_array_equal(ravel.eval(f"x[..., {picks}]", x=x), eval(f"x[..., {picks}]"))
+    with pytest.raises(IndexError):
+        ravel.eval("x[..., [0, 7]]", x=x)
+
+
 @pytest.mark.parametrize("connectivity", [4, 8])
 @pytest.mark.parametrize("share", [0.1, 0.45, 0.6, 0.97])
 def test_label_and_regions(connectivity, share):

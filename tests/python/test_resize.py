@@ -52,11 +52,14 @@ def test_colour_matrices(matrix, width):
     np.testing.assert_array_equal(as_graph(program, x=x), got)
 
 
-def test_a_frame_resizes_alike_whether_or_not_it_is_stored():
+@pytest.mark.parametrize("chroma", ["f[240:, ::2], f[240:, 1::2]", "f[240:, 1::2], f[240:, ::2]", "f[120:], f[:240]"])
+@pytest.mark.parametrize("crop", ["[:, 30:300]", "[7:200, 31:]", "[::2, 5:44, ::-1]", ""])
+def test_a_frame_resizes_alike_whether_or_not_it_is_stored(chroma, crop):
     frame = noise(np.random.default_rng(5), (360, 400), np.uint8)
-    convert = "yuvToRgb(f[:240], f[240:, ::2], f[240:, 1::2])"
-    got = ravel.eval(f"resize({convert}[:, 30:300], [23, 31])", f=frame)
-    np.testing.assert_array_equal(got, ravel.resize(np.asarray(ravel.eval(convert, f=frame))[:, 30:300], [23, 31]))
+    convert = f"yuvToRgb(f[:240], {chroma})"
+    got = ravel.eval(f"resize({convert}{crop}, [23, 31])", f=frame)
+    np.testing.assert_array_equal(got, ravel.eval(f"resize(x{crop}, [23, 31])", x=ravel.eval(convert, f=frame)))
+    np.testing.assert_array_equal(got, as_graph(f"resize({convert}{crop}, [23, 31])", f=frame))
 
 
 @pytest.mark.parametrize("mode", ["linear", "cubic", "area", "lanczos"])
@@ -66,3 +69,12 @@ def test_a_nan_spoils_only_its_neighbours(mode):
     got = np.asarray(ravel.resize(x, [70], axes=[0], mode=mode, antialias=True))
     assert np.isnan(got[35])
     np.testing.assert_allclose(np.delete(got, range(32, 39)), 1, rtol=1e-6)
+
+
+@pytest.mark.parametrize("sizes", [[131, 300], [20, 33], [20, 301], [131, 33]])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_graph_gives_the_bits_of_the_float_kernels(sizes, channels):
+    x = noise(np.random.default_rng(6), (2, 47, 90, channels), np.float32)
+    x[0, 5, 5] = np.inf
+    program = f"resize(x, {sizes}, [1, 2], align='asymmetric')"
+    np.testing.assert_array_equal(as_graph(program, x=x), ravel.eval(program, x=x))

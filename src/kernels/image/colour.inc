@@ -39,21 +39,24 @@ INLINE void store_pixels(u8 *out, vi32 colours[3][4], UNUSED const weaving *by) 
 
 #endif
 
-/* The chroma of the pixels in vector k. */
-INLINE vi32 chroma_of(const u8 *samples, i64 at, int k, bool half_width) {
-    return byte_of(half_width ? (vi32)load_u8_as_i16(samples + at / 2) : *(const vi32 *)(samples + at),
-                   half_width ? k & 2 : k);
+INLINE const u8 *first_of_pair(const rv_yuv_rows *in) { return in->u < in->v ? in->u : in->v; }
+
+/* A step's samples of u or v: in each word, one for each of its four pixels, or else in bytes 0 and 2. */
+INLINE vi32 load_chroma(const rv_yuv_rows *in, const u8 *samples, i64 at) {
+    if (in->layout == RV_FULL_CHROMA) return *(const vi32 *)(samples + at);
+    if (in->layout == RV_HALF_CHROMA) return (vi32)load_u8_as_i16(samples + at / 2);
+    return *(const vi32 *)(first_of_pair(in) + at) >> (i32)(8 * (samples - first_of_pair(in)));
 }
 
-/* With half the width, `count` is even. */
-INLINE void yuv_steps(rv_yuv_rows in, rv_colouring by, i64 count, bool half_width) {
+/* With half the chroma, `count` is even. */
+INLINE void yuv_steps(rv_yuv_rows in, rv_colouring by, i64 count, bool is_halved) {
     const weaving order = weaving_of();
     for (i64 start = 0; start < count; start += STEP) {
         i64 at = step_within(start, count);
-        vi32 tints[3][4], colours[3][4];
+        vi32 us = load_chroma(&in, in.u, at), vs = load_chroma(&in, in.v, at), tints[3][4], colours[3][4];
         FULLY_UNROLLED
         for (int k = 0; k < 4; k++) {
-            vi32 u = chroma_of(in.u, at, k, half_width), v = chroma_of(in.v, at, k, half_width);
+            vi32 u = byte_of(us, is_halved ? k & 2 : k), v = byte_of(vs, is_halved ? k & 2 : k);
             tints[0][k] = v * by.v[0] + by.offset[0];
             tints[1][k] = u * by.u[1] + v * by.v[1] + by.offset[1];
             tints[2][k] = u * by.u[2] + by.offset[2];
@@ -69,22 +72,23 @@ INLINE void yuv_steps(rv_yuv_rows in, rv_colouring by, i64 count, bool half_widt
 }
 
 static void yuv_run(const rv_yuv_rows *in, const rv_colouring *by, i64 count) {
-    if (in->half_width)
-        yuv_steps(*in, *by, count, true);
-    else
+    if (in->layout == RV_FULL_CHROMA)
         yuv_steps(*in, *by, count, false);
+    else
+        yuv_steps(*in, *by, count, true);
 }
 
 static void yuv_to_rgb(const rv_yuv_rows *in, const rv_colouring *by, i64 count) {
-    i64 done = count < STEP ? 0 : count - (in->half_width && count % 2), rest = count - done;
+    i64 done = count < STEP ? 0 : count - (in->layout != RV_FULL_CHROMA && count % 2), rest = count - done;
     if (done) yuv_run(in, by, done);
     if (!rest) return;
     u8 samples[4][STEP] = {{0}}, rgb[2][3 * STEP];
     for (int row = 0; row < in->rows; row++) memcpy(samples[row], in->y[row] + done, rest);
-    memcpy(samples[2], in->u + (done >> in->half_width), (rest + in->half_width) >> in->half_width);
-    memcpy(samples[3], in->v + (done >> in->half_width), (rest + in->half_width) >> in->half_width);
-    yuv_run(
-        &(rv_yuv_rows){{rgb[0], rgb[1]}, {samples[0], samples[1]}, samples[2], samples[3], in->rows, in->half_width},
-        by, STEP);
+    for (i64 i = done; i < count; i++) {
+        i64 at = in->layout == RV_FULL_CHROMA ? i : in->layout == RV_HALF_CHROMA ? i / 2 : i - i % 2;
+        samples[2][i - done] = in->u[at], samples[3][i - done] = in->v[at];
+    }
+    rv_yuv_rows staged = {{rgb[0], rgb[1]}, {samples[0], samples[1]}, samples[2], samples[3], in->rows, RV_FULL_CHROMA};
+    yuv_run(&staged, by, STEP);
     for (int row = 0; row < in->rows; row++) memcpy(in->rgb[row] + 3 * done, rgb[row], 3 * rest);
 }

@@ -96,6 +96,7 @@ static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64
 }
 
 #include "kernels/image/colour.inc"
+#include "kernels/image/floats.inc"
 #include "kernels/image/sample.inc"
 #include "kernels/image/search.inc"
 
@@ -124,6 +125,8 @@ const rv_image_kernels RV_KERNELS(image) = {
     .tap_bytes = tap_bytes,
     .blend_bytes = blend_bytes,
     .weigh_bytes = weigh_bytes,
+    .weigh_floats = weigh_floats,
+    .blend_floats = blend_floats,
     .yuv_to_rgb = yuv_to_rgb,
     .project = project,
     .sample_bytes = sample_bytes,

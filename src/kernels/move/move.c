@@ -4,6 +4,7 @@
 #include "base/context.h"
 #include "kernels/isa/lanes.h"
 #include "kernels/isa/shuffle.h"
+#include "kernels/isa/zip.h"
 
 #include <stdlib.h>
 
@@ -97,6 +98,21 @@ static void copy_long_rows(rv_plane to, rv_plane from, int64_t rows, int64_t byt
     }
 }
 
+static void pick_bytes(char *to, const char *from, int64_t count, int64_t step, const uint8_t *places, int64_t bytes) {
+    for (int64_t i = pick_cells(to, from, count, step, places, bytes); i < count; i++)
+        for (int64_t k = 0; k < bytes; k++) to[i * bytes + k] = from[i * step + places[k]];
+}
+
+/* Rows of a few elements in reverse, like the channels of pixels. Gives how many it did. */
+INLINE int64_t reverse_cells(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width) {
+    uint8_t places[RV_PICKED_BYTES];
+    int64_t bytes = columns * width;
+    if (bytes > RV_PICKED_BYTES || from.column_step != -width || to.column_step != width || to.row_step != bytes)
+        return 0;
+    for (int64_t k = 0; k < bytes; k++) places[k] = (uint8_t)(bytes - width - k / width * width + k % width);
+    return pick_cells(to.data, from.data - bytes + width, rows, from.row_step, places, bytes);
+}
+
 typedef void row_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count);
 
 static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns, int64_t width, row_copier *copy_row) {
@@ -122,7 +138,7 @@ static void copy_rows(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             copy_long_rows(to, from, rows, bytes);
         }
     } else if (columns <= FEW_COLUMNS && rows > columns) {
-        for (int64_t row = 0; row < rows; row += STRIP)
+        for (int64_t row = reverse_cells(to, from, rows, columns, width); row < rows; row += STRIP)
             for (int64_t column = 0; column < columns; column++)
                 copy_row(to.data + row * to.row_step + column * to.column_step, to.row_step,
                          from.data + row * from.row_step + column * from.column_step, from.row_step,
@@ -177,6 +193,33 @@ INLINE int64_t stream_turned_lines(rv_plane to, rv_plane from, int64_t rows, int
                            from.data + column * from.column_step + top * width, from.column_step, width, true);
     return left;
 }
+
+/* As many squares of 16 bytes at once as a vector holds. Does all of it, or gives false. */
+#ifdef HAS_ZIP
+static bool turn_bytes(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows, int64_t columns) {
+    for (int64_t column = 0; column < columns && columns >= VECTOR_BYTES; column += VECTOR_BYTES) {
+        for (int64_t row = 0; row < rows; row += 16) {
+            const int64_t left = rv_lesser(column, columns - VECTOR_BYTES), top = rv_lesser(row, rows - 16);
+            const char *in = from + left * from_step + top;
+            vu8 lines[16], zipped[16];
+            FULLY_UNROLLED
+            for (int i = 0; i < 16; i++, in += from_step) lines[i] = load_rows(in, 16 * from_step);
+            FULLY_UNROLLED
+            for (int round = 0; round < 4; round++) {
+                FULLY_UNROLLED
+                for (int i = 0; i < 8; i++) zip_bytes(zipped + 2 * i, lines[i], lines[i + 8]);
+                FULLY_UNROLLED
+                for (int i = 0; i < 16; i++) lines[i] = zipped[i];
+            }
+            FULLY_UNROLLED
+            for (int i = 0; i < 16; i++) *(vu8 *)(to + (top + i) * to_step + left) = lines[i];
+        }
+    }
+    return columns >= VECTOR_BYTES;
+}
+#else
+#define turn_bytes(...) false
+#endif
 
 typedef void tile_copier(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows, int64_t columns);
 
@@ -247,5 +290,6 @@ const rv_move_kernels RV_KERNELS(move) = {
                {gather_i32_u16, gather_i64_u16},
                {gather_i32_u32, gather_i64_u32},
                {gather_i32_u64, gather_i64_u64}},
+    .pick_bytes = pick_bytes,
     .look_up = BY_WIDTH(look_up),
 };

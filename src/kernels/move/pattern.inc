@@ -68,6 +68,20 @@ INLINE int64_t pack_cells(char *to, const char *from, int64_t count, int64_t byt
     return follow(to, from, count, &p, BYTE_NUMBERS + quotients(BYTE_NUMBERS, bytes) * (u8)(step - bytes));
 }
 
+/* Cells whose byte k is from places[k] of a source cell, which are `step` apart. */
+static int64_t pick_cells(char *to, const char *from, int64_t count, int64_t step, const u8 *places, int64_t bytes) {
+    int64_t reach = 0;
+    for (int64_t k = 0; k < bytes; k++) reach = rv_greater(reach, places[k] + 1);
+    if (count < 4 * FEW_CELLS || step <= 0 || step > PIECE * PIECES || reach > MOST_SOURCES * PIECE) return 0;
+    const int64_t cells = rv_lesser(PIECE / bytes, (MOST_SOURCES * PIECE - reach) / step + 1);
+    vu8 order = {0};
+    for (int piece = 0; piece < VECTOR_BYTES; piece += PIECE)
+        for (int64_t cell = 0; cell < cells; cell++)
+            for (int64_t k = 0; k < bytes; k++) order[piece + cell * bytes + k] = (u8)(cell * step + places[k]);
+    const pattern p = {step, bytes, reach, cells, ((cells - 1) * step + reach + PIECE - 1) / PIECE};
+    return follow(to, from, count, &p, order);
+}
+
 /* Each of a run of elements, so many times. */
 INLINE int64_t repeat_cells(char *to, const char *from, int64_t count, int width, int64_t times) {
     if (count < FEW_CELLS || times > LARGEST_CELL || times * width > PIECE / 2) return 0;
@@ -79,6 +93,7 @@ INLINE int64_t repeat_cells(char *to, const char *from, int64_t count, int width
 #else
 
 #define pack_cells(...) 0
+#define pick_cells(to, from, count, step, places, bytes) ((void)(count), (void)(places), 0)
 #define repeat_cells(...) 0
 
 #endif

@@ -128,6 +128,7 @@ INLINE void TYPED(transpose_squares)(char *to, int64_t to_step, const char *from
 /* Both sides are at least SIDE. */
 static void TYPED(transpose_tile)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
                                   int64_t columns) {
+    if (WIDTH == 1 && turn_bytes(to, to_step, from, from_step, rows, columns)) return;
     if (turns_lines(WIDTH) && rv_lesser(rows, columns) * WIDTH >= LINE)
         TYPED(transpose_squares)(to, to_step, from, from_step, rows, columns, LINE / WIDTH);
     else

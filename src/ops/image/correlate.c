@@ -6,26 +6,23 @@
 #include "coerce/types.h"
 #include "graph/reduce.h"
 #include "graph/view.h"
+#include "ops/image/correlate.h"
 #include "ops/image/formula.h"
-
-/* A longer formula would be computed in parts, and its f32 sum could drift. */
-enum { MOST_UNROLLED_TAPS = 49 };
 
 typedef struct filtering {
     rv_array *x, *k; /* x is padded */
-    int axes[RV_MAX_RANK];
-    rv_dims shape; /* of the result */
+    rv_stencil stencil;
     rv_dtype dtype;
 } filtering;
 
 static rv_array *unrolled_sum(rv_ctx *cx, const filtering *job) {
     rv_view_axis axes[RV_MAX_RANK];
-    for (int i = 0; i < job->x->rank; i++) axes[i] = (rv_view_axis){job->shape.sizes[i], 1, i};
+    for (int i = 0; i < job->x->rank; i++) axes[i] = (rv_view_axis){job->stencil.shape.sizes[i], 1, i};
     rv_array *sum = NULL;
     for (int64_t tap = 0; tap < job->k->size && !rv_failed(cx); tap++) {
-        int64_t origin[RV_MAX_RANK] = {0}, place[RV_MAX_RANK] = {0}, rest = tap;
-        for (int i = job->k->rank - 1; i >= 0; rest /= job->k->shape[i--])
-            origin[job->axes[i]] = place[i] = rest % job->k->shape[i];
+        int64_t origin[RV_MAX_RANK] = {0}, place[RV_MAX_RANK] = {0};
+        rv_place_tap(&job->stencil, job->k, tap, origin);
+        for (int i = 0; i < job->k->rank; i++) place[i] = origin[job->stencil.axes[i]];
         rv_array *weight = rv_viewed(cx, job->k, place, 0, axes);
         bool is_whole = weight && rv_is_dense(weight) && !rv_is_float(job->dtype);
         if (sum && is_whole && rv_to_float(cx, weight) == 0) continue;
@@ -42,14 +39,40 @@ static rv_array *sum_of_windows(rv_ctx *cx, const filtering *job) {
     if (rank > RV_MAX_RANK) return rv_fail(cx, RV_ERROR_LIMIT, "x and k have more than %d axes in all", RV_MAX_RANK);
     rv_view_axis axes[RV_MAX_RANK];
     for (int i = 0; i < rank; i++)
-        axes[i] = i < lead ? (rv_view_axis){job->k->shape[i], 1, job->axes[i]}
-                           : (rv_view_axis){job->shape.sizes[i - lead], 1, i - lead};
+        axes[i] = i < lead ? (rv_view_axis){job->k->shape[i], 1, job->stencil.axes[i]}
+                           : (rv_view_axis){job->stencil.shape.sizes[i - lead], 1, i - lead};
     rv_array *terms = rv_map_node2(cx, &rv_mul_rule, job->dtype, rv_viewed(cx, job->x, NULL, rank, axes),
                                    rv_expanded(cx, job->k, lead, job->x->rank));
     if (!terms) return NULL;
     uint64_t taps = ((uint64_t)1 << lead) - 1;
     rv_array *sum = rv_reduce_node(cx, terms, taps, &(rv_fold){RV_ADD, .dtype = rv_total_type(job->dtype)});
     return rv_without_axes(cx, sum && sum->dtype != job->dtype ? rv_fit_node(cx, sum, job->dtype) : sum, taps);
+}
+
+/* Fills in the stencil, which starts with the shape of x. Gives k as it is to be applied. */
+static rv_array *place_kernel(rv_ctx *cx, rv_stencil *stencil, rv_array *k, const rv_correlate_options *options,
+                              bool reverses) {
+    uint64_t named = 0;
+    for (int i = 0; k && i < k->rank; i++) {
+        int axis = options->axes ? options->axes[i] : i;
+        if (!rv_check_new_axis(cx, &axis, stencil->shape.rank, &named)) return NULL;
+        int64_t taps = k->shape[i];
+        stencil->axes[i] = axis;
+        stencil->widths[axis][reverses] = options->pads ? taps / 2 : 0;
+        stencil->widths[axis][!reverses] = options->pads ? (taps - 1) / 2 : 0;
+        if (!options->pads) stencil->shape.sizes[axis] = rv_greater(stencil->shape.sizes[axis] - taps + 1, 0);
+        if (reverses) k = rv_sliced(cx, k, i, taps - 1, taps, -1);
+    }
+    return k;
+}
+
+static rv_array *with_shortcut(rv_ctx *cx, rv_array *graph, rv_array *x, const filtering *job) {
+    bool is_at_hand = rv_is_node(x) ? rv_node_of(x)->shortcut != NULL : x->contiguous;
+    if (!graph || !is_at_hand || x->dtype != RV_F32 || job->dtype != RV_F32 || !rv_may_use_kernel(cx, graph))
+        return graph;
+    rv_array *arguments[] = {x, rv_as(cx, job->k, RV_F32),
+                             rv_from(cx, &job->stencil, RV_U8, RV_DIMS(sizeof job->stencil))};
+    return rv_failed(cx) ? NULL : rv_shortcut_node(cx, graph, rv_correlate_floats, arguments, RV_COUNT(arguments));
 }
 
 static rv_array *filter(rv_ctx *cx, rv_array *x, rv_array *k, const rv_correlate_options *options, bool reverses) {
@@ -60,25 +83,17 @@ static rv_array *filter(rv_ctx *cx, rv_array *x, rv_array *k, const rv_correlate
                        rv_describe_shape(k).text, rv_describe_shape(x).text);
     if ((unsigned)options->border > RV_PAD_REFLECT)
         return rv_fail(cx, RV_ERROR_VALUE, "%d is not a border", (int)options->border);
-    filtering job = {.shape = rv_dims_of(x), .dtype = rv_result_type(&rv_mul_rule, (rv_array *[]){x, k})};
-    int64_t widths[RV_MAX_RANK][2] = {{0}};
-    uint64_t named = 0;
-    k = rv_fitted(cx, k, job.dtype);
-    for (int i = 0; k && i < k->rank; i++) {
-        job.axes[i] = options->axes ? options->axes[i] : i;
-        if (!rv_check_new_axis(cx, &job.axes[i], x->rank, &named)) return NULL;
-        int64_t taps = k->shape[i], *width = widths[job.axes[i]], *length = &job.shape.sizes[job.axes[i]];
-        width[reverses] = taps / 2;
-        width[!reverses] = (taps - 1) / 2;
-        if (!options->pads) *length = rv_greater(*length - taps + 1, 0);
-        if (reverses) k = rv_sliced(cx, k, i, taps - 1, taps, -1);
-    }
-    if (!(job.k = k)) return NULL;
-    if (rv_product(job.shape.sizes, x->rank) == 0) return rv_new(cx, job.dtype, x->rank, job.shape.sizes);
-    if (!rv_holds(job.dtype, x->dtype)) x = rv_fitted(cx, x, job.dtype);
-    if (x && options->pads) x = rv_pad(cx, x, rv_from(cx, widths, RV_I64, RV_DIMS(x->rank, 2)), NULL, options->border);
-    if (!(job.x = x)) return NULL;
-    return k->size <= MOST_UNROLLED_TAPS ? unrolled_sum(cx, &job) : sum_of_windows(cx, &job);
+    filtering job = {.stencil = {rv_dims_of(x), .border = options->border},
+                     .dtype = rv_result_type(&rv_mul_rule, (rv_array *[]){x, k})};
+    if (!(k = job.k = place_kernel(cx, &job.stencil, rv_fitted(cx, k, job.dtype), options, reverses))) return NULL;
+    const int64_t *shape = job.stencil.shape.sizes;
+    if (rv_product(shape, x->rank) == 0) return rv_new(cx, job.dtype, x->rank, shape);
+    job.x = rv_holds(job.dtype, x->dtype) ? x : rv_fitted(cx, x, job.dtype);
+    if (options->pads)
+        job.x = rv_pad(cx, job.x, rv_from(cx, job.stencil.widths, RV_I64, RV_DIMS(x->rank, 2)), NULL, options->border);
+    if (!job.x) return NULL;
+    if (k->size > RV_MOST_UNROLLED_TAPS) return sum_of_windows(cx, &job);
+    return with_shortcut(cx, unrolled_sum(cx, &job), x, &job);
 }
 
 rv_array *rv_correlate(rv_ctx *cx, rv_array *x, rv_array *k, const rv_correlate_options *options) {

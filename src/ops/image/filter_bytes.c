@@ -4,7 +4,7 @@
 #include "graph/view.h"
 #include "kernels/image.h"
 #include "kernels/move.h"
-#include "ops/image/resize_bytes.h"
+#include "ops/image/resize_kernels.h"
 #include "run/job.h"
 
 enum { BAND = RV_WEIGHED_RUN, LEAST_BAND = 8 };

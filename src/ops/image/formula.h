@@ -39,5 +39,5 @@ static inline bool rv_require(rv_ctx *cx, rv_array *condition) {
 
 /* Whether a kernel may stand in for the graph, whose bits it gives. RAVEL_FUSE=always keeps to the graph. */
 static inline bool rv_may_use_kernel(const rv_ctx *cx, const rv_array *x) {
-    return x->dtype == RV_U8 && rv_is_computable(x) && cx->eager_limit > 0;
+    return rv_is_computable(x) && cx->eager_limit > 0;
 }

@@ -7,8 +7,9 @@
 #include "graph/bounds.h"
 #include "graph/view.h"
 #include "ops/image/formula.h"
+#include "ops/image/frame.h"
 #include "ops/image/resize_axis.h"
-#include "ops/image/resize_bytes.h"
+#include "ops/image/resize_kernels.h"
 
 #include <math.h>
 
@@ -82,7 +83,7 @@ static int image_axis(const rv_array *x, const rv_dims *shape) {
     int last = x->rank - 1;
     while (last > 0 && shape->sizes[last] == x->shape[last]) last--;
     for (int axis = 0; axis + 1 < x->rank; axis++) {
-        if (axis + 1 >= last && rv_lanes_of(x, axis + 1).inner <= RV_MAX_BYTE_CHANNELS) return axis;
+        if (axis + 1 >= last && rv_lanes_of(x, axis + 1).inner <= RV_MOST_KERNEL_CHANNELS) return axis;
         if (shape->sizes[axis] != x->shape[axis]) break;
     }
     return -1;
@@ -90,16 +91,19 @@ static int image_axis(const rv_array *x, const rv_dims *shape) {
 
 static rv_array *blend(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {
     /* The kernel needs all of x, so a node is left to the graph if most of it would never be read. */
-    bool is_worth_storing = !rv_is_node(x) || x->size / 8 <= rv_product(shape->sizes, shape->rank);
-    int axis = rv_may_use_kernel(cx, x) && is_worth_storing ? image_axis(x, shape) : -1;
-    if (axis >= 0) {
-        rv_sampling down = rv_sampling_of(cx, x, axis, shape->sizes[axis], options);
-        rv_sampling across = rv_sampling_of(cx, x, axis + 1, shape->sizes[axis + 1], options);
-        if (rv_failed(cx)) return NULL;
-        if (rv_can_resize_bytes(x, axis, &down, &across))
-            return rv_given(cx, x) ? rv_resize_bytes(cx, x, axis, &down, &across) : NULL;
-    }
-    return blend_axes(cx, x, shape, options);
+    bool is_worth_storing =
+        !rv_is_node(x) || rv_is_frame_crop(x) || x->size / 8 <= rv_product(shape->sizes, shape->rank);
+    bool as_bytes = x->dtype == RV_U8 && is_worth_storing,
+         as_floats = x->dtype == RV_F32 && rv_is_dense(x) && x->contiguous;
+    int axis = rv_may_use_kernel(cx, x) && (as_bytes || as_floats) ? image_axis(x, shape) : -1;
+    if (axis < 0) return blend_axes(cx, x, shape, options);
+    rv_sampling down = rv_sampling_of(cx, x, axis, shape->sizes[axis], options);
+    rv_sampling across = rv_sampling_of(cx, x, axis + 1, shape->sizes[axis + 1], options);
+    if (rv_failed(cx)) return NULL;
+    if (as_bytes && rv_can_resize_bytes(x, axis, &down, &across)) return rv_resize_bytes(cx, x, axis, &down, &across);
+    rv_array *graph = blend_axes(cx, x, shape, options);
+    return as_floats && down.parts > 1 && across.parts > 1 ? rv_with_float_shortcut(cx, graph, x, axis, options->align)
+                                                           : graph;
 }
 
 /* Pillow rounds integers after each axis, and PyTorch bytes. That clips an overshoot, so it shows. */

@@ -50,19 +50,17 @@ rv_array *rv_blend_axis(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *sa
     int64_t length = sampling->length;
     double *weights = x ? rv_scratch(cx, length, 2 * sizeof *weights) : NULL, parts = (double)sampling->parts;
     if (!weights) return NULL;
-    for (int64_t i = 0; i < length; i++) weights[i] = (double)sampling->taps[i].weight;
     rv_array *lower, *upper;
     if (whole) {
+        for (int64_t i = 0; i < length; i++) weights[i] = (double)sampling->taps[i].weight;
         rv_dtype stored = parts <= UINT16_MAX ? RV_U16 : RV_I64;
         upper = rv_bounded_node(cx, spread(cx, x, axis, weights, 1, &length, stored), (rv_bounds){0, sampling->parts});
         upper = rv_in_dtype(cx, upper, x->dtype);
         lower = rv_combined(cx, &rv_sub_rule, rv_real_constant(cx, parts, x->dtype), upper);
     } else {
         for (int64_t i = 0; i < length; i++) {
-            /* An exact position is two halves of itself: a weight of zero would turn an infinity into NaN. */
-            double weight = weights[i] > 0 ? weights[i] : parts / 2;
-            weights[i] = weight / parts;
-            weights[length + i] = (parts - weight) / parts;
+            weights[i] = rv_share_of(sampling->taps[i], sampling->parts, true);
+            weights[length + i] = rv_share_of(sampling->taps[i], sampling->parts, false);
         }
         upper = spread(cx, x, axis, weights, 1, &length, x->dtype);
         lower = spread(cx, x, axis, weights + length, 1, &length, x->dtype);

@@ -1,10 +1,12 @@
 /* Resizing a u8 image in one pass, in exact integers. Each source row that is needed is first resized across, by a
  * table of byte shuffles that serves any scale and channel count. Two such rows are then blended into a result row, and
  * kept for the next. Nothing is rounded until then. */
-#include "ops/image/resize_bytes.h"
+#include "ops/image/resize_kernels.h"
 
+#include "array/scope.h"
 #include "graph/view.h"
 #include "kernels/image.h"
+#include "ops/image/frame.h"
 #include "run/job.h"
 
 #include <string.h>
@@ -12,6 +14,7 @@
 typedef struct byte_resize {
     const rv_image_kernels *kernels;
     rv_reader *source;
+    const rv_frame_crop *frame; /* or else that, of which only the rows that are needed are converted */
     uint8_t *out;
     int64_t source_rows, source_bytes, out_bytes; /* of one image, and of one row */
     const rv_sampling *down;
@@ -25,7 +28,7 @@ typedef struct byte_resize {
 bool rv_can_resize_bytes(const rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across) {
     rv_lanes row = rv_lanes_of(x, axis + 1);
     return row.length * row.inner >= RV_TAP_WINDOW &&
-           rv_greater(row.length, across->length) < INT32_MAX / RV_MAX_BYTE_CHANNELS && across->parts <= INT16_MAX &&
+           rv_greater(row.length, across->length) < INT32_MAX / RV_MOST_KERNEL_CHANNELS && across->parts <= INT16_MAX &&
            down->parts < (1 << 29) / across->parts;
 }
 
@@ -70,9 +73,10 @@ static int32_t *sums_in(const byte_resize *job, const row_cache *cache, int slot
 }
 
 static const uint8_t *read_row(const byte_resize *job, const row_cache *cache, int64_t row, int which) {
+    uint8_t *staged = (uint8_t *)sums_in(job, cache, SLOTS) + which * (job->source_bytes + RV_ALIGNMENT);
+    if (job->frame) return rv_frame_row(job->frame, cache->worker, row, staged);
     const uint8_t *in_place = rv_read_all(job->source);
     if (in_place) return in_place + row * job->source_bytes;
-    uint8_t *staged = (uint8_t *)sums_in(job, cache, SLOTS) + which * job->source_bytes;
     rv_read_into(job->source, cache->worker, row * job->source_bytes, job->source_bytes, staged);
     return staged;
 }
@@ -125,11 +129,14 @@ rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *
     int64_t rows = out->size / job.out_bytes;
     rv_job work = rv_job_of(cx, rows, job.out_bytes);
     job.sums_bytes = rv_round_up((job.out_bytes + RV_TAP_LANES) * (int64_t)sizeof(int32_t), RV_ALIGNMENT);
-    job.scratch_bytes = SLOTS * job.sums_bytes + rv_round_up(2 * job.source_bytes, RV_ALIGNMENT);
+    job.scratch_bytes = SLOTS * job.sums_bytes + rv_round_up(2 * (job.source_bytes + RV_ALIGNMENT), RV_ALIGNMENT);
     job.scratch = rv_job_scratch(cx, work, job.scratch_bytes);
     job.groups = rv_scratch(cx, job.out_bytes, sizeof(rv_tap_group));
-    job.source = rv_failed(cx) ? NULL : rv_job_reader(cx, work, x, RV_U8);
-    if (!job.source) return NULL;
+    if (axis == 0 && rv_is_frame_crop(x))
+        job.frame = rv_open_frame_crop(cx, x, work);
+    else if (rv_given(cx, x))
+        job.source = rv_job_reader(cx, work, x, RV_U8);
+    if (rv_failed(cx)) return NULL;
     for (int32_t start = 0; start < job.out_bytes; job.group_count++)
         start += fill_group(&job.groups[job.group_count], &job, across, (int32_t)channels, start);
     rv_run_job(cx, work, resize_rows, &job);

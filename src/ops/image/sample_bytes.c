@@ -25,9 +25,9 @@ static int64_t channels_of(const rv_array *x) { return x->rank == 3 ? x->shape[2
 bool rv_can_sample_bytes(const rv_ctx *cx, const rv_sampler *sampler, int64_t pixels) {
     const rv_array *x = sampler->image;
     /* A node would have to be stored whole, which does not pay for a few of its pixels. */
-    return rv_may_use_kernel(cx, x) && sampler->mode != RV_CUBIC && channels_of(x) <= 4 && x->shape[0] > 1 &&
-           x->shape[1] > 1 && x->size >= 8 && x->size < INT32_MAX / 2 && rv_coordinate_type(sampler) == RV_F32 &&
-           (!rv_is_node(x) || x->shape[0] * x->shape[1] / 32 <= pixels);
+    return x->dtype == RV_U8 && rv_may_use_kernel(cx, x) && sampler->mode != RV_CUBIC && channels_of(x) <= 4 &&
+           x->shape[0] > 1 && x->shape[1] > 1 && x->size >= 8 && x->size < INT32_MAX / 2 &&
+           rv_coordinate_type(sampler) == RV_F32 && (!rv_is_node(x) || x->shape[0] * x->shape[1] / 32 <= pixels);
 }
 
 /* A crop is read in place. */

@@ -20,6 +20,12 @@ typedef struct rv_sampling {
 
 rv_sampling rv_sampling_of(rv_ctx *cx, const rv_array *x, int axis, int64_t length, const rv_resize_options *options);
 
+/* The lower or upper position's weight, out of 1. An exact position is two halves of itself: a weight of zero would
+ * turn an infinity into NaN. */
+static inline double rv_share_of(rv_tap tap, int64_t parts, bool upper) {
+    return tap.weight ? (double)(upper ? tap.weight : parts - tap.weight) / (double)parts : 0.5;
+}
+
 typedef struct rv_span {
     int64_t first, count;
 } rv_span;

@@ -1,5 +1,5 @@
-/* A camera frame to RGB, in fixed point. As a graph it converts only the pixels that are read. A whole frame from
- * stored planes takes a shortcut through the kernel, a block of two rows at a time. */
+/* A camera frame to RGB, in fixed point. As a graph it converts only the pixels that are read. Stored planes also have
+ * the shortcut of frame.h. */
 #include <ravel/model.h>
 
 #include "array/scope.h"
@@ -7,9 +7,8 @@
 #include "graph/arrange.h"
 #include "graph/view.h"
 #include "kernels/image.h"
-#include "kernels/move.h"
 #include "ops/image/formula.h"
-#include "run/job.h"
+#include "ops/image/frame.h"
 
 #include <math.h>
 
@@ -27,80 +26,6 @@ static rv_colouring colouring_of(rv_yuv_range range, rv_yuv_matrix matrix) {
                        .v = {fixed(red_v), fixed(-red_v * red / green), 0}};
     for (int i = 0; i < 3; i++) by.offset[i] = fixed(0.5) - (limited ? 16 * by.y : 0) - 128 * (by.u[i] + by.v[i]);
     return by;
-}
-
-typedef struct plane {
-    rv_reader *reader;
-    int64_t width;
-    bool half_height, half_width;
-} plane;
-
-typedef struct conversion {
-    rv_isa isa;
-    const rv_colouring *colouring;
-    plane planes[3];
-    int64_t height;
-    int rows; /* that share their chroma */
-    bool half_width;
-    char *out;
-} conversion;
-
-/* Where only one chroma plane is half as wide, the kernel is given a sample of it for each pixel. */
-static const uint8_t *read_samples(const conversion *job, int index, int worker, int64_t row, int64_t column,
-                                   int64_t count, uint8_t *room) {
-    const plane *source = &job->planes[index];
-    int64_t start = (row >> source->half_height) * source->width + (column >> source->half_width);
-    const uint8_t *in_place = rv_read_all(source->reader);
-    if (source->half_width) count = rv_divide_up(count, 2);
-    if (source->half_width && !job->half_width) {
-        const uint8_t *samples = rv_read(source->reader, worker, start, count);
-        rv_move_for(job->isa)->weave[0](room, (const void *[]){samples, samples}, 2, count);
-    } else if (in_place) {
-        return in_place + start;
-    } else {
-        rv_read_into(source->reader, worker, start, count, room);
-    }
-    return room;
-}
-
-static void convert_rows(void *state, int64_t begin, int64_t end, int worker) {
-    const conversion *job = state;
-    int64_t width = job->planes[0].width, run = job->half_width ? 2 * RV_BLOCK : RV_BLOCK;
-    _Alignas(RV_ALIGNMENT) uint8_t room[4][2 * RV_BLOCK];
-    for (int64_t top = begin * job->rows; top < end * job->rows; top += job->rows) {
-        const int64_t rows[] = {top, rv_lesser(top + job->rows, job->height) - 1};
-        for (int64_t column = 0; column < width; column += run) {
-            int64_t count = rv_lesser(run, width - column);
-            rv_yuv_rows in = {.u = read_samples(job, 1, worker, top, column, count, room[2]),
-                              .v = read_samples(job, 2, worker, top, column, count, room[3]),
-                              .rows = (int)(rows[1] - top + 1),
-                              .half_width = job->half_width};
-            for (int i = 0; i < in.rows; i++) {
-                in.y[i] = read_samples(job, 0, worker, rows[i], column, count, room[i]);
-                in.rgb[i] = (uint8_t *)job->out + (rows[i] * width + column) * 3;
-            }
-            rv_image_for(job->isa)->yuv_to_rgb(&in, job->colouring, count);
-        }
-    }
-}
-
-/* The arguments are the three planes, and the bytes of an rv_colouring. */
-static rv_array *convert_frame(rv_ctx *cx, rv_array *const *arguments) {
-    int64_t height = arguments[0]->shape[0], width = arguments[0]->shape[1];
-    rv_array *out = rv_new(cx, RV_U8, 3, (int64_t[]){height, width, 3});
-    if (!out) return NULL;
-    conversion job = {cx->isa, (const rv_colouring *)arguments[3]->data, .height = height, .out = out->data};
-    job.rows = arguments[1]->shape[0] < height && arguments[2]->shape[0] < height ? 2 : 1;
-    job.half_width = arguments[1]->shape[1] < width && arguments[2]->shape[1] < width;
-    int64_t items = rv_divide_up(height, job.rows), cost = 3 * width * job.rows;
-    rv_job work = rv_job_of(cx, items, cost);
-    for (int i = 0; i < 3; i++) {
-        const int64_t *shape = arguments[i]->shape;
-        rv_reader *reader = rv_job_reader(cx, work, arguments[i], RV_U8);
-        if (!reader) return NULL;
-        job.planes[i] = (plane){reader, shape[1], shape[0] < height, shape[1] < width};
-    }
-    return rv_run_job(cx, work, convert_rows, &job) ? out : NULL;
 }
 
 /* A sample in i32 for each pixel of `luma`. */
@@ -156,10 +81,11 @@ static rv_array *yuv_to_rgb(rv_ctx *cx, rv_array *planes[3], rv_yuv_range range,
     rv_colouring *colouring = (rv_colouring *)bytes->data;
     *colouring = colouring_of(range, matrix);
     rv_array *arguments[] = {planes[0], planes[1], planes[2], bytes};
-    if (rv_is_node(planes[0]) || rv_is_node(planes[1]) || rv_is_node(planes[2]) || !rv_may_use_kernel(cx, planes[0]))
+    if (rv_is_node(planes[0]) || rv_is_node(planes[1]) || rv_is_node(planes[2]) ||
+        planes[1]->shape[1] != planes[2]->shape[1] || !rv_may_use_kernel(cx, planes[0]))
         return graph_of(cx, planes, colouring);
-    if (planes[0]->size <= cx->eager_limit) return convert_frame(cx, arguments);
-    return rv_shortcut_node(cx, graph_of(cx, planes, colouring), convert_frame, arguments, RV_COUNT(arguments));
+    if (planes[0]->size <= cx->eager_limit) return rv_convert_frame(cx, arguments);
+    return rv_shortcut_node(cx, graph_of(cx, planes, colouring), rv_convert_frame, arguments, RV_COUNT(arguments));
 }
 
 rv_array *rv_yuv_to_rgb_with(rv_ctx *cx, rv_array *y, rv_array *u, rv_array *v, rv_yuv_range range,

@@ -214,7 +214,45 @@ static void move_tiles(void *state, int64_t begin, int64_t end, int worker) {
     if (walk->streams) walk->moves->fence();
 }
 
+typedef struct channel_pick {
+    const rv_move_kernels *moves;
+    char *out;
+    const char *in;
+    int64_t step, bytes;
+    uint8_t places[RV_PICKED_BYTES];
+} channel_pick;
+
+static void pick_channels(void *state, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const channel_pick *job = state;
+    job->moves->pick_bytes(job->out + begin * job->bytes, job->in + begin * job->step, end - begin, job->step,
+                           job->places, job->bytes);
+}
+
+/* A few channels of many pixels, as in BGR from RGB, are the same shuffle again and again. */
+static bool picks_channels(const rv_selection *from) {
+    enum { MANY = 64, WIDEST_PIXEL = 32 };
+    if (from->track_count != 2 || rv_is_picked(&from->tracks[0])) return false;
+    const rv_track *pixels = &from->tracks[0], *channels = &from->tracks[1];
+    return channels->indices && pixels->length >= MANY && channels->length * from->cell <= RV_PICKED_BYTES &&
+           channels->stride == from->cell && pixels->stride >= channels->extent * from->cell &&
+           pixels->stride <= WIDEST_PIXEL;
+}
+
+static bool gather_channels(rv_ctx *cx, void *out, const rv_selection *from) {
+    const rv_track *pixels = &from->tracks[0], *channels = &from->tracks[1];
+    channel_pick job = {rv_move_for(cx->isa), out, from->data, pixels->stride, .bytes = channels->length * from->cell};
+    const rv_array *indices = rv_as(cx, channels->indices, RV_I64);
+    for (int64_t k = 0; indices && k < job.bytes; k++) {
+        int64_t channel = ((const int64_t *)indices->data)[k / from->cell];
+        if (!rv_resolve_index(cx, &channel, channels->extent)) return false;
+        job.places[k] = (uint8_t)(channel * from->cell + k % from->cell);
+    }
+    return indices && rv_run_job(cx, rv_job_of(cx, pixels->length, job.bytes), pick_channels, &job);
+}
+
 bool rv_gather_cells(rv_ctx *cx, void *out, const rv_selection *from) {
+    if (picks_channels(from)) return gather_channels(cx, out, from);
     tile_walk walk;
     if (!plan_walk(cx, &walk, from, out)) return false;
     walk.streams =

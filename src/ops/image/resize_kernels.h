@@ -1,13 +1,16 @@
-/* Resizing stored bytes with kernels. They give the bits of resize_axis.h, several times as fast. */
+/* Resizing stored images with kernels. They give the bits of resize_axis.h, several times as fast. */
 #pragma once
 
 #include "ops/image/taps.h"
 
-enum { RV_MAX_BYTE_CHANNELS = 8 };
+enum { RV_MOST_KERNEL_CHANNELS = 8 };
 
 /* For a u8 `x` with its rows along `axis`, its pixels along the next, and no more channels than that after them. */
 bool rv_can_resize_bytes(const rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
 rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
+
+/* The graph of a linear resize of such an x, in contiguous f32, with a shortcut. Both axes blend. */
+rv_array *rv_with_float_shortcut(rv_ctx *cx, rv_array *graph, rv_array *x, int axis, rv_resize_align align);
 
 /* One axis, by rv_whole_weights. */
 bool rv_can_filter_bytes(const rv_array *x, int axis);
