@@ -15,7 +15,7 @@ from transformers import AutoModelForCausalLM
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 import gpt2
 
-JOBS = [(7, 32), (7, 200), (200, 32)]  # tokens given, and tokens made
+JOBS = [(7, 32), (7, 100), (200, 32)]  # tokens given, and tokens made
 TARGET, ROUNDS = 2, 3
 
 

@@ -19,7 +19,9 @@ static bool is_view(const rv_array *value) {
 static bool gives_views(const char *name) {
     char word[64];
     snprintf(word, sizeof word, " %s ", name);
-    return strstr(" T transpose reverseAxis reverseDeep sliceDeep drop squeeze windows view vectorize bitcast ", word);
+    return strstr(" T transpose reverseAxis reverseDeep sliceDeep drop squeeze windows view vectorize bitcast "
+                  " moveAxis matrixTranspose unstack diagonal broadcastTo ",
+                  word);
 }
 
 /* Tries every choice of `pool` for the arguments from `filled` on. */
@@ -64,10 +66,27 @@ static void assert_views(const char *const *programs, bool expected) {
 }
 
 static void the_listed_functions_always_do(UNUSED void **state) {
-    assert_views((const char *[]){"T(x)", "transpose(image, 2, 0, 1)", "reverseAxis(x, 0)", "reverseDeep(x)",
-                                  "sliceDeep(x, [0, 0])", "drop(x, [0, 1])", "squeeze(x[newaxis], 0)", "windows(x, 1)",
-                                  "view(x, [-1])", "vectorize(x)", "bitcast(x, 'i8')", "x[0]", "x[:, 0]", "x[:1, ::2]",
-                                  "x[...]", NULL},
+    assert_views((const char *[]){"T(x)",
+                                  "transpose(image, 2, 0, 1)",
+                                  "reverseAxis(x, 0)",
+                                  "reverseDeep(x)",
+                                  "sliceDeep(x, [0, 0])",
+                                  "drop(x, [0, 1])",
+                                  "squeeze(x[newaxis], 0)",
+                                  "windows(x, 1)",
+                                  "view(x, [-1])",
+                                  "vectorize(x)",
+                                  "bitcast(x, 'i8')",
+                                  "x[0]",
+                                  "x[:, 0]",
+                                  "x[:1, ::2]",
+                                  "x[...]",
+                                  "moveAxis(image, 0, -1)",
+                                  "matrixTranspose(x)",
+                                  "unstack(x)",
+                                  "diagonal(x)",
+                                  "broadcastTo(row, shape(x))",
+                                  NULL},
                  true);
 }
 
