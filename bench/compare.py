@@ -128,7 +128,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--native", action="store_true", help="also time Ravel with --native")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     restart_on_equal_terms(args.threads)
     cv2.setNumThreads(args.threads)
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd
 
 RAVEL = os.environ.get("RAVEL", str(Path(__file__).parents[1] / "build" / "ravel"))
 MB = 1e6

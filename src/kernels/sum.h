@@ -24,5 +24,8 @@ typedef struct rv_sum_kernels {
     /* The same, with each row first multiplied by its own scale, in the input's dtype. */
     void (*across_scaled[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step,
                                      const void *scales, int64_t scale_step);
+    /* Starts, adds and settles those columns with four ways. The scales are adjacent. */
+    void (*whole_scaled[RV_DTYPES])(void *out, rv_dtype out_dtype, const void *in, int64_t rows, int64_t columns,
+                                    int64_t row_step, const void *scales);
 } rv_sum_kernels;
 RV_DECLARE_KERNELS(sum)

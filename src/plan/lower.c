@@ -91,6 +91,15 @@ static rv_position resolved(rv_planner *p, rv_position position) {
     return rv_add_positions(p, resolved(p, addend.rest), rv_multiple_of(p, source, RV_ONE), factor);
 }
 
+/* Whether a loop runs through a few rows again and again. */
+static bool is_window(const rv_planner *p, int loop) {
+    const rv_draft_loop *draft = &p->drafts[loop];
+    if (draft->length > RV_WIDEST_WINDOW || (draft->is_main && draft->is_long)) return false;
+    for (int outer = p->loops[loop].parent; outer != RV_NONE; outer = p->loops[outer].parent)
+        if (p->drafts[outer].is_long) return true;
+    return false;
+}
+
 static int fetch(rv_planner *p, const rv_request *request) {
     rv_stage *stage = &p->plan.stages[request->stage];
     rv_instruction made = blank(RV_FETCH_IS, stage->dtype, request->part);
@@ -103,9 +112,7 @@ static int fetch(rv_planner *p, const rv_request *request) {
     /* A window's rows are all wanted again for the next tile. */
     double rows = 1;
     for (int loop = 0; loop < p->loop_count; loop++)
-        if (instruction_at(p, number)->loops >> loop & 1 && p->drafts[loop].length <= RV_WIDEST_WINDOW &&
-            (!p->drafts[loop].is_main || !p->drafts[loop].is_long))
-            rows *= p->drafts[loop].length;
+        if (instruction_at(p, number)->loops >> loop & 1 && is_window(p, loop)) rows *= p->drafts[loop].length;
     stage->slots += (int)(rows < 4 * RV_WIDEST_WINDOW ? rows : 4 * RV_WIDEST_WINDOW);
     return number;
 }

@@ -9,7 +9,7 @@
 enum {
     FUEL = 2048,               /* tiles between asking whether to go on */
     NOTICEABLE_WORK = 1 << 18, /* elements, from which it also asks before it starts */
-    BAND_ELEMENTS = 4096,
+    BAND_BYTES = 16 << 10,
     CROSSWISE_ROWS = 32,       /* whole cache lines of a transposed array */
     UNHELD_ELEMENTS = 1 << 14, /* in a tile that is in no register, but that later steps may read again */
     FOLDED_ELEMENTS = 1 << 18, /* the same, if they do not */
@@ -21,6 +21,7 @@ typedef struct kept_row {
     char *data;
     int64_t last_use;
     int readers; /* the fetches whose latest it is */
+    int next;    /* the row that was wanted after it */
 } kept_row;
 
 typedef struct row_cache {
@@ -109,12 +110,12 @@ static void fill_rows(const rv_runner *caller, int number, kept_row *wanted) {
     }
 }
 
-/* Rows are mostly wanted in the order in which they were kept, so the search starts after the last one found. */
+/* Rows are mostly wanted in the same order as last time. */
 static kept_row *find_row(row_cache *cache, int64_t key, int64_t count) {
-    for (int tried = 0, at = cache->latest; tried < cache->slots; tried++) {
-        at = at + 1 == cache->slots ? 0 : at + 1;
-        if (cache->rows[at].key == key && cache->rows[at].count == count) return &cache->rows[cache->latest = at];
-    }
+    kept_row *row = &cache->rows[cache->rows[cache->latest].next];
+    if (row->key == key && row->count == count) return row;
+    for (row = cache->rows; row < cache->rows + cache->slots; row++)
+        if (row->key == key && row->count == count) return row;
     return NULL;
 }
 
@@ -140,17 +141,19 @@ static kept_row *compute_row(rv_runner *runner, int number, int64_t key, int64_t
 void rv_fetch_step(rv_runner *runner, const rv_step *step) {
     row_cache *cache = &runner->worker->caches[step->stage];
     rv_slot *slot = rv_slot_of(runner, step);
-    int64_t key = rv_position_now(runner, step->position), count = rv_lane_count(runner, step);
+    int64_t key = rv_position_of(runner, step), count = rv_lane_count(runner, step);
     if (slot->row_step) cache->rows[slot->row_step - 1].readers--;
     kept_row *row = find_row(cache, key, count);
     if (!row) row = compute_row(runner, step->stage, key, count);
+    cache->rows[cache->latest].next = (int)(row - cache->rows);
+    cache->latest = (int)(row - cache->rows);
     row->last_use = ++cache->clock;
     row->readers++;
-    *slot = (rv_slot){row->data, row - cache->rows + 1};
+    *slot = (rv_slot){row->data, cache->latest + 1};
 }
 
 int64_t rv_band_rows(const rv_stage *stage, const int64_t *sizes) {
-    return stage->is_banded ? rv_greater(1, BAND_ELEMENTS / sizes[stage->size]) : 1;
+    return stage->is_banded ? rv_greater(1, BAND_BYTES / rv_width(stage->dtype) / sizes[stage->size]) : 1;
 }
 
 static void size_tiles(const pass_job *job, const rv_routine *routine, rv_loop_state *loops) {

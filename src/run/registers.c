@@ -7,7 +7,8 @@ enum {
     CACHE_BYTES = 28 << 10, /* of the nearest one, which also holds the rows being read and written */
     SHORTEST_TILE = 512,    /* under this, calling the kernels costs more than missing the cache */
     LONGEST_TILE = 16384,
-    FOLDED_ROW = 512, /* lanes, where a fold runs down the rows of a register, and so wants many */
+    FOLDED_ROW = 256,  /* lanes, where a fold runs down the rows of a register, and so wants many */
+    WEIGHED_ROW = 512, /* the same, where it runs down memory */
     TILE_UNIT = 128,
     /* Keeps registers from lying a multiple of 4 KB apart, where they would share cache sets. */
     STAGGER = 3 * RV_ALIGNMENT
@@ -48,7 +49,7 @@ static bool is_one_row(const rv_routine *routine, const rv_step *step) {
 static bool is_sparse(const rv_routine *routine, const rv_step *step) {
     const rv_loop *lanes = &routine->loops[step->extent.lanes];
     return step->extent.rows == routine->nest->loop_count &&
-           (lanes->role == RV_ROWS || lanes->is_packed || routine->longest_row == FOLDED_ROW);
+           (lanes->role == RV_ROWS || lanes->is_packed || routine->longest_row <= WEIGHED_ROW);
 }
 
 static int64_t capacity_of(const rv_routine *routine, const rv_step *step) {
@@ -57,10 +58,11 @@ static int64_t capacity_of(const rv_routine *routine, const rv_step *step) {
     return routine->loops[step->extent.lanes].is_packed ? RV_PACKED_LANES : routine->longest_row;
 }
 
-static bool folds_registers(const rv_routine *routine) {
+static int64_t longest_row(const rv_routine *routine) {
     for (const rv_loop_pair *pair = routine->pairs; pair < routine->pairs + routine->pair_count; pair++)
-        if ((pair->has_register || pair->is_weighed) && routine->loops[pair->extent.rows].folds) return true;
-    return false;
+        if ((pair->has_register || pair->is_weighed) && routine->loops[pair->extent.rows].folds)
+            return pair->has_register ? FOLDED_ROW : WEIGHED_ROW;
+    return LONGEST_TILE;
 }
 
 static int64_t bytes_of_total(const rv_total *total) {
@@ -83,7 +85,7 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
     int count = routine->step_count, *last_reader = scratch, *owner = scratch + count, *holder = owner + count;
     find_last_readers(routine, addends, last_reader);
 
-    routine->longest_row = folds_registers(routine) ? FOLDED_ROW : LONGEST_TILE;
+    routine->longest_row = longest_row(routine);
 
     /* A register is known by its first owner. */
     int64_t lane_bytes = 1;
@@ -101,8 +103,9 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
         if (owner[i] == i && !is_sparse(routine, step))
             lane_bytes += step->run == rv_begin_step ? bytes_of_total(step->total) : step->lane_bytes;
     }
-    routine->tile =
-        rv_lesser(rv_greater(CACHE_BYTES / lane_bytes / TILE_UNIT * TILE_UNIT, SHORTEST_TILE), LONGEST_TILE);
+    /* Each tile of a fold reads and writes its totals, which costs more than a few misses. */
+    int64_t room = routine->longest_row == FOLDED_ROW ? 3 * CACHE_BYTES / 2 : CACHE_BYTES;
+    routine->tile = rv_lesser(rv_greater(room / lane_bytes / TILE_UNIT * TILE_UNIT, SHORTEST_TILE), LONGEST_TILE);
 
     routine->longest_row = rv_lesser(routine->longest_row, routine->tile);
 

@@ -45,7 +45,7 @@ void rv_loop_step(rv_runner *runner, const rv_step *step) {
 static inline rv_plane locate(const rv_runner *runner, const rv_step *step, int fetch) {
     rv_memory memory = runner->memories[step->stage];
     if (fetch != RV_NONE) memory.data = runner->slots[fetch].data;
-    return (rv_plane){memory.data + rv_position_now(runner, step->position) * memory.unit,
+    return (rv_plane){memory.data + rv_position_of(runner, step) * memory.unit,
                       runner->sizes[step->row_step] * memory.unit, runner->sizes[step->lane_step] * memory.unit};
 }
 
@@ -65,9 +65,13 @@ static inline void copy(const rv_runner *runner, rv_dtype dtype, rv_plane to, rv
     runner->moves->copy[rv_width_index(dtype)](to, from, rows, lanes);
 }
 
-void rv_load_step(rv_runner *runner, const rv_step *step) {
-    rv_plane from = locate(runner, step, step->in[0]);
-    *rv_slot_of(runner, step) = (rv_slot){from.data, from.row_step};
+/* It also does the loads that follow it. */
+void rv_load_step(rv_runner *runner, const rv_step *first) {
+    rv_slot *slot = rv_slot_of(runner, first);
+    for (const rv_step *step = first; step < first + first->span; step++) {
+        rv_plane from = locate(runner, step, step->in[0]);
+        *slot++ = (rv_slot){from.data, from.row_step};
+    }
 }
 
 void rv_copying_load_step(rv_runner *runner, const rv_step *step) {

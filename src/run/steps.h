@@ -46,6 +46,13 @@ typedef struct rv_chain {
     int length;
 } rv_chain;
 
+/* A position with no values and few loops, as most have, in a form that takes no branch to work out. */
+typedef struct rv_plain_position {
+    bool holds;
+    uint8_t loops[3];
+    rv_size factors[3], constant;
+} rv_plain_position;
+
 struct rv_step {
     rv_step_function *run;
     int span; /* this step and those that it runs */
@@ -62,6 +69,7 @@ struct rv_step {
     /* For one that reads or writes a stage. A step whose result is stored may be given the store's, to write there. */
     int stage;
     rv_position position;
+    rv_plain_position plain;
     rv_size lane_step, row_step;
 
     union {
@@ -93,7 +101,7 @@ typedef struct rv_total {
     rv_role role;
     int64_t capacity; /* totals that its state has room for */
     int64_t result;   /* where in the state that goes */
-    bool may_end_loop;
+    bool may_end_loop, is_weighed;
 } rv_total;
 
 /* Two loops that some step takes together, so that the tile of one limits the other's. */
@@ -186,6 +194,14 @@ static inline int64_t rv_row_count(const rv_runner *runner, const rv_step *step)
 
 /* A position at the start of the current tiles, leaving out any addend that varies within them. */
 int64_t rv_position_now(const rv_runner *runner, rv_position position);
+static inline int64_t rv_position_of(const rv_runner *runner, const rv_step *step) {
+    const rv_plain_position *plain = &step->plain;
+    if (!plain->holds) return rv_position_now(runner, step->position);
+    int64_t sum = runner->sizes[plain->constant];
+    for (int k = 0; k < RV_COUNT(plain->loops); k++)
+        sum += runner->loops[plain->loops[k]].at * runner->sizes[plain->factors[k]];
+    return sum;
+}
 /* Sets where a step's result goes: where it is to be stored if it can be written there, or else its register. */
 rv_slot rv_destination(const rv_runner *runner, const rv_step *step);
 void rv_note_fault(const rv_runner *runner, int part); /* takes RV_NONE */

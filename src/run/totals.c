@@ -15,10 +15,10 @@ static int64_t total_count(const rv_runner *runner, const rv_step *begin) {
     return rv_lane_count(runner, begin) * rv_row_count(runner, begin);
 }
 
-/* A float sum along a single tile never leaves the kernel's registers. */
+/* A float sum along a single tile never leaves the kernel's registers. Nor does a short weighted one down it. */
 static bool is_at_once(const rv_runner *runner, const rv_total *total) {
     const rv_loop *loop = &runner->routine->loops[total->loop];
-    return total->folding.ways && total->role == RV_LANES &&
+    return total->folding.ways && (total->role == RV_LANES || (total->is_weighed && total->ways == 4)) &&
            runner->sizes[loop->extent] <= runner->loops[total->loop].tile;
 }
 
@@ -89,6 +89,12 @@ void rv_weigh_step(rv_runner *runner, const rv_step *step) {
     rv_slot in = runner->slots[step->in[0]];
     int64_t rows = rv_row_count(runner, step), lanes = rv_lane_count(runner, step), ways = total->ways;
     int shift = rv_width_index(total->reducer.input);
+    if (is_at_once(runner, total)) {
+        rv_sum_for(total->reducer.isa)
+            ->whole_scaled[total->reducer.input](result_of(runner, begin), total->reducer.result, in.data, rows, lanes,
+                                                 in.row_step >> shift, runner->slots[step->in[2]].data);
+        return;
+    }
     for (int64_t row = 0; row < rv_lesser(ways, rows); row++) {
         double *totals =
             (double *)state_of(runner, begin).values + ((runner->loops[total->loop].at + row) & (ways - 1)) * lanes;

@@ -135,9 +135,26 @@ static void study_uses(translator *t) {
     }
 }
 
+static rv_plain_position plain_form(const translator *t, rv_position position) {
+    rv_plain_position plain = {true, {0}, {RV_ZERO, RV_ZERO, RV_ZERO}, RV_ZERO};
+    for (int count = 0; position; position = t->plan->addends[position].rest) {
+        const rv_addend *addend = &t->plan->addends[position];
+        if (addend->source == RV_CONSTANT_SOURCE) {
+            plain.constant = addend->factor;
+        } else if (addend->source < RV_FIRST_VALUE_SOURCE && count < RV_COUNT(plain.loops)) {
+            plain.loops[count] = (uint8_t)addend->source;
+            plain.factors[count++] = addend->factor;
+        } else {
+            plain.holds = false;
+        }
+    }
+    return plain;
+}
+
 static void address(const translator *t, rv_step *step, const rv_instruction *access) {
     step->stage = access->stage;
     step->position = access->position;
+    step->plain = plain_form(t, access->position);
     step->lane_step = step_along(t, access->position, step->extent.lanes);
     step->row_step = step_along(t, access->position, step->extent.rows);
 }
@@ -265,6 +282,7 @@ static void begin_total(translator *t, int number, int sharers) {
         total->reducer.folder->merge)
         total->ways = NARROW_WAYS;
     if (fold->folding.ways) total->ways = fold->folding.ways;
+    total->is_weighed = t->usages[fold->in[0]].is_weighed;
     total->may_end_loop = sharers == 1 && !t->has_faults;
     add_step(t, rv_begin_step, extent_of(t, fold->loops), fold->dtype, RV_NONE)->total = total;
 }
@@ -458,6 +476,15 @@ static void note_pairs(const translator *t) {
     }
 }
 
+/* Neighbouring loads run as one step, up to the end of their loop. */
+static void join_loads(rv_step *step, const rv_step *end) {
+    for (; step < end; step += step->span) {
+        if (step->run == rv_loop_step) join_loads(step + 1, step + step->span);
+        while (step->run == rv_load_step && step + step->span < end && step[step->span].run == rv_load_step)
+            step->span++;
+    }
+}
+
 /* The most that a nest can need. */
 typedef struct room {
     int64_t spreads, steps, totals, links;
@@ -523,6 +550,7 @@ static void translate_nest(translator t, const rv_nest *nest, char **next) {
         add_body(&t, entries, entries + count, RV_NONE);
         note_pairs(&t);
         rv_assign_registers(routine, t.plan->addends, scratch);
+        join_loads(routine->steps, routine->steps + routine->step_count);
     }
     rv_leave(t.cx, frame, NULL);
 }

@@ -102,6 +102,24 @@ static void check_columns(const rv_sum_kernels *sum, rectangle r, bool fresh) {
     assert_memory_equal(totals, want, (size_t)r.columns * sizeof(double));
 }
 
+static void check_whole_columns(const rv_sum_kernels *sum, rectangle r) {
+    const rectangle scales = random_rectangle(r.dtype, 1, r.rows);
+    double *sums = new_totals(r.columns, false);
+    float *singles = guarded((size_t)r.columns * sizeof(float));
+    sum->whole_scaled[r.dtype](sums, RV_F64, r.data, r.rows, r.columns, r.step, scales.data);
+    sum->whole_scaled[r.dtype](singles, RV_F32, r.data, r.rows, r.columns, r.step, scales.data);
+    for (int64_t k = 0; k < r.columns; k++) {
+        double totals[4] = {-0.0, -0.0, -0.0, -0.0};
+        for (int64_t row = 0; row < r.rows; row++) {
+            const double product = element(r, row, k) * element(scales, 0, row);
+            totals[row % 4] += r.dtype == RV_F32 ? (float)product : product;
+        }
+        const double want = settled(totals, 4);
+        assert_memory_equal(&sums[k], &want, sizeof want);
+        assert_true(singles[k] == (float)want);
+    }
+}
+
 static void sums_keep_their_order(UNUSED void **state) {
     static const int64_t heights[] = {1, 2, 3, 7, 8, 9, 33, 75, 0};
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
@@ -112,6 +130,7 @@ static void sums_keep_their_order(UNUSED void **state) {
                     for (int ways = 1; ways <= 16; ways *= 4) check_rows(rv_sum_for(isa), r, ways, k >= 2);
                     check_products(rv_sum_for(isa), r, k >= 2);
                     check_columns(rv_sum_for(isa), r, k >= 2);
+                    check_whole_columns(rv_sum_for(isa), r);
                     unmap_guarded();
                 }
 }

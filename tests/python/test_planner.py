@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import ravel
+from strategies import assert_same
 
 SETTINGS = [
     {},
@@ -23,3 +26,34 @@ def test_random_programs_give_what_their_statements_give_one_at_a_time(number):
     command = [sys.executable, Path(__file__).with_name("random_programs.py"), str(number * PROGRAMS), str(PROGRAMS)]
     done = subprocess.run(command, env=os.environ | SETTINGS[number], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr[-2000:]
+
+
+def neighbours(x, axis):
+    return x + np.roll(x, 1, axis) + np.roll(x, -1, axis)
+
+
+# Rows this long are kept a few at a time, which the random programs are too small for.
+LONG_ROWS = {
+    "r = x + rotateAxis(x, 1, -2) + rotateAxis(x, -1, -2); r + rotateAxis(r, 1, -1) + rotateAxis(r, -1, -1)": (
+        lambda x: neighbours(neighbours(x, -2), -1)
+    ),
+    "concat(x[..., 3:, ::-1], x[..., :3, :], axis=-2) * x": (
+        lambda x: np.concatenate([x[..., 3:, ::-1], x[..., :3, :]], -2) * x
+    ),
+    "concat(x[..., :1, :] * 2, x[..., 1:, :], axis=-2) - concat(x[..., 5:], x[..., :5], axis=-1)": (
+        lambda x: np.concatenate([x[..., :1, :] * 2, x[..., 1:, :]], -2) - np.roll(x, -5, -1)
+    ),
+    "d = x * x - x * 3 + 1; e = d - max(d, axis=-1, keepdims=true); e * e - min(e, axis=-1, keepdims=true)": (
+        lambda x: (e := (d := x * x - x * 3 + 1) - d.max(-1, keepdims=True)) * e - e.min(-1, keepdims=True)
+    ),
+}
+
+
+@pytest.mark.parametrize("program", LONG_ROWS)
+@pytest.mark.parametrize("shape", [(41, 701), (3, 20, 2500), (19, 5, 512), (300, 1024)], ids=str)
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_long_rows(program, shape, dtype):
+    whole = np.random.default_rng(0).integers(-20, 20, shape).astype(dtype)
+    unaligned = np.frombuffer(b"." + whole.tobytes(), dtype, offset=1).reshape(shape)
+    for x in whole, whole[..., ::-1, :], whole[..., ::2], unaligned:
+        assert_same(ravel.eval(program, x=x), LONG_ROWS[program](x))

@@ -94,6 +94,13 @@ def test_bincount(x, scale):
     assert_same(ravel.eval("bincount(x)", x=x), np.bincount(x.astype(np.int64)))
 
 
+def test_bincount_of_many_bytes():
+    for stop in 1, 7, 256:
+        x = np.random.default_rng(stop).integers(0, stop, 9001, np.uint8)
+        for part in x, x[1::3]:
+            assert_same(ravel.bincount(part), np.bincount(part))
+
+
 @given(
     arrays_with_axis(shape=shapes(1, 3, min_side=1, max_size=1100), values="moderate"),
     st.lists(st.floats(0, 1), min_size=1, max_size=12),

@@ -55,6 +55,7 @@ enum {
     UNSIGNED_SHIFT_RIGHT,
     UNSIGNED_STORE_NARROW,
     END,
+    STRAIGHT, /* plus a code: the same, for vectors that lie end to end */
 #define CODES_FOR(from) LOAD_##from = LOAD_FROM + from, STAGE_##from = STAGE_FROM + from
     CODES_FOR(NARROW),
     CODES_FOR(SPACED),
@@ -119,6 +120,8 @@ typedef struct workspace {
 /* Its steps are followed by room for the other lists. */
 typedef struct program {
     workspace *work;
+    const rv_chain_link *links; /* only while it is being prepared */
+    int link_count;
     rv_dtype dtype;
     int64_t rows, count;
     shape group;
@@ -162,18 +165,27 @@ typedef struct places {
     int64_t stride;
 } places;
 
-INLINE places locate(const step *s, int64_t row, int64_t column) {
-    places group = {{s->data + row * s->row_step + column * s->column_step}, stride_in(s->strides, 0)};
+/* `known` is the bytes from each vector to the next in a straight step, and otherwise 0. */
+INLINE places locate(const step *s, int64_t row, int64_t column, int known) {
+    places group = {{s->data + row * s->row_step + column * s->column_step}, known ? known : stride_in(s->strides, 0)};
     FULLY_UNROLLED
     for (int k = 1; k < GROUP / 2; k++)
-        group.pairs[k] = group.pairs[k & (k - 1)] + stride_in(s->strides, 1 + __builtin_ctz(k));
+        group.pairs[k] = known ? group.pairs[0] + 2 * k * known
+                               : group.pairs[k & (k - 1)] + stride_in(s->strides, 1 + __builtin_ctz(k));
     return group;
+}
+
+static bool is_straight(const step *s, int64_t lane_count) {
+    const int64_t stride = s->column_step ? s->column_step * lane_count : VECTOR_BYTES;
+    for (int k = 0; k < DOUBLINGS; k++)
+        if (stride_in(s->strides, k) != stride << k) return false;
+    return true;
 }
 
 INLINE char *place_of(places group, int k) { return group.pairs[k / 2] + (k % 2 ? group.stride : 0); }
 
 /* Lanes of `width` bytes, saturated to one. Those of 8 must be truths. */
-INLINE void store_bytes(places to, const vu8 *x, int width) {
+INLINE void store_bytes(places to, const vu8 *x, int width, bool straight) {
     const int part = VECTOR_BYTES / width;
     FULLY_UNROLLED
     for (int first = 0; first < GROUP; first += width) {
@@ -181,14 +193,16 @@ INLINE void store_bytes(places to, const vu8 *x, int width) {
         FULLY_UNROLLED
         for (int k = 0; k < width; k++) wide[k] = x[(first + k) % GROUP];
         const vu8 bytes = narrow_to_u8(wide, width);
+        if (straight) *(vu8 *)place_of(to, first) = bytes;
         FULLY_UNROLLED
         for (int k = 0; k < (width < GROUP ? width : GROUP); k++)
-            memcpy(place_of(to, first + k), (const char *)&bytes + k * part, part);
+            if (!straight) memcpy(place_of(to, first + k), (const char *)&bytes + k * part, part);
     }
 }
 
 #define T i16
 #define UNSIGNED u16
+#define HAS_STRAIGHT
 #include "kernels/chain/type.inc"
 #define T i32
 #define UNSIGNED u32
@@ -199,6 +213,7 @@ INLINE void store_bytes(places to, const vu8 *x, int width) {
 #define HAS_CHECKS
 #include "kernels/chain/type.inc"
 #define T f32
+#define HAS_STRAIGHT
 #include "kernels/chain/type.inc"
 #define T f64
 #include "kernels/chain/type.inc"

@@ -1,12 +1,13 @@
-/* What each code of a step does, as HANDLE(code, statement): a part of type.inc. */
+/* What each code of a step does, as HANDLE(name, code, statement): a part of type.inc. */
 
 /* clang-format off */
-#define VARIANT(code, op, first, second) HANDLE(code, TYPED(advance)(&m, op, first, second))
+#define CODE(code, statement) HANDLE(code##_, code, statement)
+#define VARIANT(code, op, first, second) CODE(code, TYPED(advance)(&m, op, first, second, false))
 #define LINK(code, arity) VARIANT(code, code, arity > 0 ? WHOLE : ABSENT, arity > 1 ? WHOLE : ABSENT)
 #define SOURCE(from, exists) \
-    HANDLE(LOAD_##from, if (exists) TYPED(advance)(&m, RV_LINK_LOAD, from, ABSENT)) \
-    HANDLE(STAGE_##from, if (exists) TYPED(stage)(&m, from))
-#define STORE(code) HANDLE(code, TYPED(store)(&m, code))
+    CODE(LOAD_##from, if (exists) TYPED(advance)(&m, RV_LINK_LOAD, from, ABSENT, false)) \
+    CODE(STAGE_##from, if (exists) TYPED(stage)(&m, from))
+#define STORE(code) CODE(code, TYPED(store)(&m, code, false))
 
 LINK(RV_LINK_LOAD, 1)
 LINK(RV_LINK_ADD, 1)
@@ -34,7 +35,7 @@ LINK(RV_LINK_XOR, 1)
 LINK(RV_LINK_DIV, 1)
 LINK(RV_LINK_DIV_INTO, 1)
 LINK(RV_LINK_SQRT, 0)
-HANDLE(RV_LINK_CALL, TYPED(call)(&m))
+CODE(RV_LINK_CALL, TYPED(call)(&m))
 STORE(STORE_NARROW)
 #else
 LINK(RV_LINK_SHIFT_LEFT, 0)
@@ -46,10 +47,10 @@ LINK(UNSIGNED_LT, 1)
 LINK(UNSIGNED_LE, 1)
 LINK(UNSIGNED_GT, 1)
 LINK(UNSIGNED_GE, 1)
-HANDLE(RV_LINK_MUL_HIGH, if (sizeof(T) < 8) TYPED(advance)(&m, RV_LINK_MUL_HIGH, WHOLE, ABSENT))
-HANDLE(MUL_HIGH_SINGLE, if (sizeof(T) < 8) TYPED(advance)(&m, RV_LINK_MUL_HIGH, SINGLE, ABSENT))
-HANDLE(STORE_NARROW, if (sizeof(T) < 8) TYPED(store)(&m, STORE_NARROW))
-HANDLE(UNSIGNED_STORE_NARROW, if (sizeof(T) < 8) TYPED(store)(&m, UNSIGNED_STORE_NARROW))
+CODE(RV_LINK_MUL_HIGH, if (sizeof(T) < 8) TYPED(advance)(&m, RV_LINK_MUL_HIGH, WHOLE, ABSENT, false))
+CODE(MUL_HIGH_SINGLE, if (sizeof(T) < 8) TYPED(advance)(&m, RV_LINK_MUL_HIGH, SINGLE, ABSENT, false))
+CODE(STORE_NARROW, if (sizeof(T) < 8) TYPED(store)(&m, STORE_NARROW, false))
+CODE(UNSIGNED_STORE_NARROW, if (sizeof(T) < 8) TYPED(store)(&m, UNSIGNED_STORE_NARROW, false))
 #endif
 #ifdef HAS_CHECKS
 LINK(RV_LINK_CHECKED_ADD, 1)
@@ -71,8 +72,8 @@ VARIANT(MIN_SINGLE, RV_LINK_MIN, SINGLE, ABSENT)
 VARIANT(MAX_SINGLE, RV_LINK_MAX, SINGLE, ABSENT)
 VARIANT(ADD_SCALED, RV_LINK_ADD_PRODUCT, WHOLE, SINGLE)
 VARIANT(ADD_NARROW_SCALED, RV_LINK_ADD_PRODUCT, NARROW, SINGLE)
-HANDLE(ADD_SPACED_SCALED, if (sizeof(T) == 2) TYPED(advance)(&m, RV_LINK_ADD_PRODUCT, SPACED, SINGLE))
-HANDLE(SUB_SPACED, if (sizeof(T) == 2) TYPED(advance)(&m, RV_LINK_SUB, SPACED, ABSENT))
+CODE(ADD_SPACED_SCALED, if (sizeof(T) == 2) TYPED(advance)(&m, RV_LINK_ADD_PRODUCT, SPACED, SINGLE, false))
+CODE(SUB_SPACED, if (sizeof(T) == 2) TYPED(advance)(&m, RV_LINK_SUB, SPACED, ABSENT, false))
 VARIANT(MUL_ADD, MUL_ADD, WHOLE, SINGLE)
 VARIANT(MUL_ADD_SINGLES, MUL_ADD, SINGLE, SINGLE)
 SOURCE(NARROW, true)
@@ -83,9 +84,40 @@ SOURCE(FROM_U16, sizeof(T) == 4)
 STORE(RV_LINK_STORE)
 STORE(STORE_TRUTHS)
 STORE(STREAM)
-HANDLE(PREFETCH, TYPED(prefetch)(&m))
+CODE(PREFETCH, TYPED(prefetch)(&m))
+
+/* The commonest also have a form with no strides to work out. */
+#if defined(HAS_STRAIGHT) && (VECTOR_BYTES > 16 || defined(RV_ISA_neon))
+#define QUICK(code, op, first, second) HANDLE(straight_##code, STRAIGHT + code, TYPED(advance)(&m, op, first, second, true))
+#define QUICK_LINK(code) QUICK(code, code, WHOLE, ABSENT)
+#define QUICK_STORE(code) HANDLE(straight_##code, STRAIGHT + code, TYPED(store)(&m, code, true))
+QUICK_LINK(RV_LINK_LOAD)
+QUICK_LINK(RV_LINK_ADD)
+QUICK_LINK(RV_LINK_SUB)
+QUICK_LINK(RV_LINK_SUB_FROM)
+QUICK_LINK(RV_LINK_MUL)
+QUICK(ADD_SCALED, RV_LINK_ADD_PRODUCT, WHOLE, SINGLE)
+QUICK_STORE(RV_LINK_STORE)
+QUICK_STORE(STORE_TRUTHS)
+#ifdef UNSIGNED
+QUICK(LOAD_NARROW, RV_LINK_LOAD, NARROW, ABSENT)
+QUICK(ADD_NARROW, RV_LINK_ADD, NARROW, ABSENT)
+QUICK(SUB_NARROW, RV_LINK_SUB, NARROW, ABSENT)
+QUICK(MUL_NARROW, RV_LINK_MUL, NARROW, ABSENT)
+QUICK_STORE(STORE_NARROW)
+QUICK_STORE(UNSIGNED_STORE_NARROW)
+#else
+QUICK_LINK(RV_LINK_MIN)
+QUICK_LINK(RV_LINK_MAX)
+QUICK(MUL_ADD, MUL_ADD, WHOLE, SINGLE)
+#endif
+#undef QUICK
+#undef QUICK_LINK
+#undef QUICK_STORE
+#endif
 /* clang-format on */
 
+#undef CODE
 #undef LINK
 #undef VARIANT
 #undef SOURCE

@@ -31,7 +31,7 @@ static int best_across(const rv_chain_link *links, int length, int lane_bits, in
         for (int k = rv_link_arity(links[i].op); k > 0; k--) {
             const rv_link_operand *operand = k == 1 ? &links[i].a : &links[i].b;
             operands++, singles += varies_by_row_alone(operand);
-            if (operand->far && vectors > 2 * GROUP) return DOUBLINGS; /* only that shape prefetches */
+            if (operand->far && vectors > 2 * GROUP) return DOUBLINGS; /* only that shape can always prefetch */
             farthest = rv_greater(farthest, row_distance(operand));
         }
     int64_t fewest = INT64_MAX;
@@ -90,11 +90,26 @@ INLINE source source_of(const program *p, const rv_link_operand *operand) {
                                       : NARROW;
 }
 
-/* Whether a prefetch for another operand, which starts close by, serves this one too. */
-static bool is_prefetched(const program *p, const rv_link_operand *operand) {
-    for (const step *s = p->steps; s < p->steps + p->step_count; s++)
-        if (s->code == PREFETCH && (uintptr_t)s->data - (uintptr_t)operand->data + LINE <= 2 * LINE) return true;
+/* Whether another operand starts in the same place, or a row or two further on, and so has brought this one near. */
+static bool trails(const program *p, const rv_link_operand *operand) {
+    for (int i = 0; i < 2 * p->link_count; i++) {
+        const rv_link_operand *other = i % 2 ? &p->links[i / 2].b : &p->links[i / 2].a;
+        if (i % 2 >= rv_link_arity(p->links[i / 2].op) || !other->far || other == operand) continue;
+        const intptr_t lead = (intptr_t)((uintptr_t)other->data - (uintptr_t)operand->data);
+        for (int rows = 0; rows <= 2 && (lead > 0 || (lead == 0 && other < operand)); rows++)
+            if (llabs(lead - rows * operand->row_step) <= LINE) return true;
+    }
     return false;
+}
+
+/* Rows that lie end to end are fetched in order, whatever the group's shape. The step's strides are its bytes. */
+static void add_prefetch(program *p, const rv_link_operand *operand) {
+    const int64_t column_step = (int64_t)operand->step << rv_width_index(operand->dtype);
+    if ((p->group.rows > 1 && operand->row_step != p->count * column_step) || trails(p, operand)) return;
+    add_step(p, PREFETCH, operand);
+    step *made = &p->steps[p->step_count - 1];
+    made->column_step *= (int32_t)p->group.rows;
+    made->strides = (u64)(made->column_step * p->group.columns);
 }
 
 INLINE bool is_narrow(source from) { return from != WHOLE && from != SINGLE; }
@@ -102,8 +117,7 @@ INLINE bool is_narrow(source from) { return from != WHOLE && from != SINGLE; }
 /* Gives an operand to read in its place: itself, or a stage if it must be widened first. */
 INLINE const rv_link_operand *make_ready(program *p, const rv_link_operand *operand, int stage, bool widens) {
     static const rv_link_operand stages[STAGES] = {{.slot = RV_CHAIN_SLOTS}, {.slot = RV_CHAIN_SLOTS + 1}};
-    if (operand->far && operand->data && operand->step && p->group.across == DOUBLINGS && !is_prefetched(p, operand))
-        add_step(p, PREFETCH, operand);
+    if (operand->far && operand->data && operand->step) add_prefetch(p, operand);
     if (widens || !is_narrow(source_of(p, operand))) return operand;
     add_step(p, STAGE_FROM + (int)source_of(p, operand), operand);
     add_step(p, END, &stages[stage]);
@@ -224,6 +238,7 @@ static bool prepare(void *prepared, void *work, rv_dtype dtype, const rv_chain_l
     p->movers = (mover *)(p->constants + 2 * length);
     const int lane_bits = __builtin_ctz(VECTOR_BYTES) - rv_width_index(dtype);
     p->dtype = dtype, p->rows = rows, p->count = count;
+    p->links = links, p->link_count = length;
     p->group = shape_of(best_across(links, length, lane_bits, rows, count), (int64_t)1 << lane_bits, rows, count);
     p->step_count = p->single_count = p->constant_count = p->mover_count = p->spread_count = 0;
     for (int i = 0; i < length; i++) add_link(p, &links[i]);

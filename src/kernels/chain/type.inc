@@ -91,9 +91,10 @@ typedef struct TYPED(machine) {
     int64_t row, column;
 } TYPED(machine);
 
-INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source second) {
+INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source second, bool straight) {
     const step *s = m->next, *other = s + (second != ABSENT);
-    const places a = locate(s, m->row, m->column), b = locate(other, m->row, m->column);
+    const int known = !straight ? 0 : first == WHOLE ? VECTOR_BYTES : LANES(T);
+    const places a = locate(s, m->row, m->column, known), b = locate(other, m->row, m->column, 0);
     const int apart = m->next->column_step;
     vu8 one = first == SINGLE ? *(const vu8 *)s->data : m->x[0],
         two = second == SINGLE ? *(const vu8 *)other->data : m->x[0];
@@ -108,7 +109,7 @@ INLINE void TYPED(advance)(TYPED(machine) * m, int code, source first, source se
 }
 
 INLINE void TYPED(stage)(TYPED(machine) * m, source from) {
-    const places a = locate(m->next, m->row, m->column);
+    const places a = locate(m->next, m->row, m->column, 0);
     const int apart = m->next->column_step;
     vu8 *stage = (vu8 *)(++m->next)->data;
     FULLY_UNROLLED
@@ -135,9 +136,9 @@ INLINE vu8 TYPED(toward_bytes)(vu8 x, int code) {
 #endif
 }
 
-INLINE void TYPED(store)(TYPED(machine) * m, int code) {
-    const places to = locate(m->next, m->row, m->column);
+INLINE void TYPED(store)(TYPED(machine) * m, int code, bool straight) {
     const bool to_bytes = code == STORE_TRUTHS || (code != RV_LINK_STORE && code != STREAM && sizeof(T) < 8);
+    const places to = locate(m->next, m->row, m->column, !straight ? 0 : to_bytes ? LANES(T) : VECTOR_BYTES);
     vu8 ready[GROUP];
     if (code == STREAM && (uintptr_t)to.pairs[0] % LINE) code = RV_LINK_STORE;
     FULLY_UNROLLED
@@ -151,12 +152,12 @@ INLINE void TYPED(store)(TYPED(machine) * m, int code) {
         else
             *(vu8 *)place_of(to, k) = m->x[k];
     }
-    if (to_bytes) store_bytes(to, ready, sizeof(T));
+    if (to_bytes) store_bytes(to, ready, sizeof(T), straight);
 }
 
 INLINE void TYPED(prefetch)(const TYPED(machine) * m) {
-    const char *at = place_of(locate(m->next, m->row, m->column), 0);
-    const int64_t bytes = m->next->column_step * GROUP * LANES(T);
+    const char *at = place_of(locate(m->next, m->row, m->column, 0), 0);
+    const int64_t bytes = (int64_t)m->next->strides;
     look_ahead(at, GROUP * VECTOR_BYTES / 4);
     if (bytes > GROUP * VECTOR_BYTES / 4) look_ahead(at + GROUP * VECTOR_BYTES / 4, GROUP * VECTOR_BYTES / 4);
     if (bytes > GROUP * VECTOR_BYTES / 2) look_ahead(at + GROUP * VECTOR_BYTES / 2, GROUP * VECTOR_BYTES / 2);
@@ -166,11 +167,12 @@ INLINE void TYPED(prefetch)(const TYPED(machine) * m) {
 /* Each step jumps straight to the next one's label, which takes a third of the jumps of a switch in a loop. The last
  * group in each direction overlaps the one before it. */
 __attribute__((noinline)) static bool TYPED(execute)(program *p) {
-#define HANDLE(code, statement) [code] = &&on_##code,
-    static const void *const labels[] = {
+#define HANDLE(name, code, statement) [code] = &&on_##name,
+    static const void *const labels[2 * STRAIGHT] = {
 #include "kernels/chain/codes.inc"
         [END] = &&group_done};
-    for (int i = 0; !p->has_labels && i < p->step_count; i++) p->steps[i].label = labels[p->steps[i].code];
+    for (step *s = p->steps; !p->has_labels && s < p->steps + p->step_count; s++)
+        s->label = labels[s->code + (labels[STRAIGHT + s->code] && is_straight(s, LANES(T)) ? STRAIGHT : 0)];
     p->has_labels = true;
 
     const int64_t last_row = p->rows - p->group.rows, last_column = p->count - p->group.columns;
@@ -179,8 +181,8 @@ __attribute__((noinline)) static bool TYPED(execute)(program *p) {
     spread_singles(p, 0, sizeof(T));
     goto *m.next->label;
 
-#define HANDLE(code, statement)                                                                                        \
-    on_##code : statement;                                                                                             \
+#define HANDLE(name, code, statement)                                                                                  \
+    on_##name : statement;                                                                                             \
     goto *(++m.next)->label;
 #include "kernels/chain/codes.inc"
 
@@ -201,5 +203,6 @@ group_done:
 #undef APPLY
 #undef WRAPPING
 #undef HAS_CHECKS
+#undef HAS_STRAIGHT
 #undef UNSIGNED
 #undef T

@@ -6,6 +6,7 @@
 #include "kernels/isa/sum.h"
 
 enum { BAND = LANES(f64), SIXTEEN = 16 / LANES(f64), BATCH = 64, STRIP = 32 };
+enum { ABREAST = VECTOR_BYTES == 64 ? 4 : 2 }; /* vectors whose four totals each fit the registers */
 
 INLINE f64 sum_of_four(const f64 *t) { return (t[0] + t[1]) + (t[2] + t[3]); }
 
@@ -67,4 +68,5 @@ const rv_sum_kernels RV_KERNELS(sum) = {
     .products = {[RV_F32] = products_f32, [RV_F64] = products_f64},
     .across = {[RV_F32] = across_f32, [RV_F64] = across_f64},
     .across_scaled = {[RV_F32] = across_scaled_f32, [RV_F64] = across_scaled_f64},
+    .whole_scaled = {[RV_F32] = whole_scaled_f32, [RV_F64] = whole_scaled_f64},
 };

@@ -291,4 +291,42 @@ static void TYPED(across_scaled)(double *totals, const void *data, int64_t rows,
     }
 }
 
+INLINE void TYPED(add_scaled)(vf64 totals[ABREAST], const T *in, T scale) {
+    FULLY_UNROLLED
+    for (int v = 0; v < ABREAST; v++) {
+        const TYPED(part) product = ((const TYPED(part) *)in)[v] * scale;
+        totals[v] += TYPED(load_all)((const T *)&product);
+    }
+}
+
+static void TYPED(whole_scaled)(void *out, rv_dtype out_dtype, const void *data, int64_t rows, int64_t columns,
+                                int64_t step, const void *scale_data) {
+    const T *scales = scale_data;
+    for (int64_t i = 0; columns < ABREAST * BAND && i < columns; i++) {
+        f64 totals[4] = {-0.0, -0.0, -0.0, -0.0};
+        for (int64_t row = 0; row < rows; row++)
+            totals[row % 4] += (T)(((const T *)data)[row * step + i] * scales[row]);
+        store_sum(out, out_dtype == RV_F32, i, sum_of_four(totals));
+    }
+    for (int64_t start = 0; columns >= ABREAST * BAND && start < columns; start += ABREAST * BAND) {
+        const int64_t first = rv_lesser(start, columns - ABREAST * BAND);
+        const T *in = (const T *)data + first;
+        vf64 totals[4][ABREAST];
+        FULLY_UNROLLED
+        for (int k = 0; k < 4 * ABREAST; k++) totals[k / ABREAST][k % ABREAST] = splat_f64(-0.0);
+        int64_t row = 0;
+        for (; row + 4 <= rows; row += 4) {
+            FULLY_UNROLLED
+            for (int k = 0; k < 4; k++) TYPED(add_scaled)(totals[k], in + (row + k) * step, scales[row + k]);
+        }
+        FULLY_UNROLLED
+        for (int k = 0; k < 3; k++)
+            if (row + k < rows) TYPED(add_scaled)(totals[k], in + (row + k) * step, scales[row + k]);
+        FULLY_UNROLLED
+        for (int v = 0; v < ABREAST; v++)
+            store_sums(out, out_dtype == RV_F32, first + v * BAND,
+                       (totals[0][v] + totals[1][v]) + (totals[2][v] + totals[3][v]));
+    }
+}
+
 #undef T

@@ -46,10 +46,35 @@ static rv_array *zeroed(rv_ctx *cx, int64_t count) {
     return bins;
 }
 
+/* Bytes need no pass to find their range. */
+static rv_array *count_bytes(rv_ctx *cx, rv_array *x) {
+    int64_t bins[COPIES][UINT8_MAX + 1] = {0}, length = 0;
+    rv_reader *reader = rv_reader_open(cx, x, RV_U8, 1);
+    for (int64_t start = 0; start < x->size && rv_proceed(cx); start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, x->size - start), i = 0;
+        const uint8_t *values = rv_read(reader, 0, start, count);
+        for (; i + 2 * COPIES <= count; i += 2 * COPIES) {
+            uint64_t word;
+            memcpy(&word, values + i, sizeof word);
+#pragma GCC unroll 8
+            for (int k = 0; k < 2 * COPIES; k++) bins[k % COPIES][(uint8_t)(word >> 8 * k)]++;
+        }
+        for (; i < count; i++) bins[0][values[i]]++;
+    }
+    for (int value = 0; value <= UINT8_MAX; value++) {
+        for (int copy = 1; copy < COPIES; copy++) bins[0][value] += bins[copy][value];
+        if (bins[0][value]) length = value + 1;
+    }
+    rv_array *out = rv_new_vector(cx, RV_I64, length);
+    if (out) memcpy(out->data, bins[0], (size_t)length * sizeof(int64_t));
+    return out;
+}
+
 static rv_array *bincount(rv_ctx *cx, rv_array *x) {
     if (x && x->rank != 1) return rv_fail(cx, RV_ERROR_SHAPE, "expected a vector, got %s", rv_describe(x).text);
     if (x && rv_is_float(x->dtype)) x = rv_integers(cx, x, "x");
     if (!x) return NULL;
+    if (x->dtype == RV_U8 && x->size >= RV_BLOCK) return count_bytes(cx, x);
     rv_key_range range = range_of(cx, x);
     if (range.low < 0) return rv_fail(cx, RV_ERROR_VALUE, "cannot count the negative value %" PRId64, range.low);
     if (range.high == INT64_MAX) return rv_fail(cx, RV_ERROR_LIMIT, "%s needs too many bins", rv_describe(x).text);
