@@ -17,6 +17,10 @@ rv_array *rv_array_or_node(rv_ctx *cx, rv_array *value);
 rv_array *rv_leave_strong(rv_ctx *cx, rv_frame frame, rv_array *result);
 /* The same for the functions that the manual lists as giving views. */
 rv_array *rv_leave_view(rv_ctx *cx, rv_frame frame, rv_array *result);
+/* Leaves a frame inside an operation, whose own frame decides whether the result is computed. */
+static inline rv_array *rv_leave_recorded(rv_ctx *cx, rv_frame frame, rv_array *result) {
+    return rv_adopt(cx, rv_leave_holding(cx, frame, result));
+}
 
 /* rv_check_axis, which also refuses an axis whose bit is in `named`, and then sets that bit. */
 bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named);

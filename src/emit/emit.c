@@ -10,17 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *rv_placed_message(const rv_files *files, const char *message, const char *place) {
-    rv_ctx *cx = files->cx;
-    uintptr_t offset = (uintptr_t)place - (uintptr_t)files->source;
-    if (rv_failed(cx) || offset >= strlen(files->source)) return message;
-    /* Only an error can be given a place. */
-    rv_raise(cx, RV_ERROR_VALUE, message);
-    rv_explain_place(cx, files->source, offset);
-    cx->status = RV_OK;
-    return rv_printed(cx, "%s", cx->message);
-}
-
 static void add_port(rv_files *files, const char *prefix, const char *name, rv_array *value) {
     files->ports[files->port_count++] = (rv_port){name, .value = value};
     rv_name_port(files, prefix);

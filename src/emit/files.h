@@ -28,8 +28,6 @@ typedef struct rv_files {
 void rv_write_standalone(rv_files *files);
 /* linked.c */
 void rv_write_linked(rv_files *files, rv_fn *f);
-/* emit.c: the message of a fault, with its place in the source. */
-const char *rv_placed_message(const rv_files *files, const char *message, const char *place);
 
 /* names.c */
 /* Fails unless the name is free for a function of the user's. */

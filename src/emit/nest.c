@@ -9,6 +9,24 @@
 /* A level's number, modulo KINDS, says what it holds. Compilers leave a whole loop scalar for one gather. */
 enum { ARITHMETIC, GATHERS, ON_VECTORS, KINDS, IN_ORDER = INT_MAX - 1, UNIFORM = -1 };
 
+/* The statement of the source that made a part, as the inside of a comment; or NULL. */
+static const char *statement_of(const rv_writer *w, int part, const char **start) {
+    enum { LONGEST_COMMENT = 96 };
+    const rv_array *x = w->bound->values[part];
+    if (!w->source || !rv_is_node(x)) return NULL;
+    uintptr_t offset = (uintptr_t)rv_node_of(x)->place - (uintptr_t)w->source;
+    if (offset >= strlen(w->source)) return NULL;
+    const char *first = w->source + offset;
+    while (first > w->source && first[-1] != '\n' && first[-1] != ';') first--;
+    first += strspn(first, " \t");
+    int line = 1;
+    for (const char *at = w->source; at < first; at++) line += *at == '\n';
+    int64_t bytes = (int64_t)strcspn(first, ";\r\n");
+    *start = first;
+    return rv_printed(w->cx, "line %d: %s%s", line, rv_as_comment(w->cx, first, rv_lesser(bytes, LONGEST_COMMENT)),
+                      bytes > LONGEST_COMMENT ? " ..." : "");
+}
+
 typedef enum action_kind { INSTRUCTION, BEGINNING, FINISH, UNROLLED_LOOP } action_kind;
 
 typedef struct action {
@@ -45,7 +63,7 @@ static void open_scope(rv_nest_writer *n) {
         const char *first = NULL, *text = NULL;
         for (int i = 0; i < n->nest->instruction_count; i++) {
             const char *start,
-                *own = n->values[i].scope == n->scope ? rv_statement_of(n->w, n->instructions[i].part, &start) : NULL;
+                *own = n->values[i].scope == n->scope ? statement_of(n->w, n->instructions[i].part, &start) : NULL;
             if (own && (!done || start > done) && (!first || start < first)) first = start, text = own;
         }
         if (!(done = first)) return;
@@ -291,7 +309,7 @@ static void write_start(rv_nest_writer *n, int nest) {
     if (stage->keeping != RV_UNKEPT) rv_print(&parameters, ", %s *restrict out", rv_c_type(stage->dtype));
     for (int key = 0; key < stage->key_rank; key++) rv_print(&parameters, ", ptrdiff_t i%d", key);
     if (n->split != RV_NONE) rv_print(&parameters, ", ptrdiff_t begin, ptrdiff_t end");
-    const char *start, *statement = rv_statement_of(n->w, stage->part, &start);
+    const char *start, *statement = statement_of(n->w, stage->part, &start);
     if (statement) rv_line(page, "/* %s */", statement);
     rv_line(page, "SEPARATE void %s(const %sstate *s%s) {", rv_nest_name(n->w, nest), n->w->prefix,
             rv_page_text(&parameters));

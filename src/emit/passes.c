@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { KEPT_ROW_BYTES = 3 * sizeof(int64_t), LONGEST_COMMENT = 96 };
+enum { KEPT_ROW_BYTES = 3 * sizeof(int64_t) };
 
 static int64_t bytes_of(const rv_writer *w, const rv_stage *stage) {
     return rv_round_up(w->bound->sizes[stage->size] * rv_width(stage->dtype), RV_ALIGNMENT);
@@ -149,22 +149,6 @@ void rv_write_rows(rv_writer *w, int pass) {
         for (int i = 0; i < plan->stage_count; i++)
             if (plan->stages[i].keeping == RV_BY_ROWS && plan->stages[i].pass == pass && plan->stages[i].part == part)
                 write_fetching(w, i);
-}
-
-const char *rv_statement_of(const rv_writer *w, int part, const char **start) {
-    const rv_array *x = w->bound->values[part];
-    if (!w->source || !rv_is_node(x)) return NULL;
-    uintptr_t offset = (uintptr_t)rv_node_of(x)->place - (uintptr_t)w->source;
-    if (offset >= strlen(w->source)) return NULL;
-    const char *first = w->source + offset;
-    while (first > w->source && first[-1] != '\n' && first[-1] != ';') first--;
-    first += strspn(first, " \t");
-    int line = 1;
-    for (const char *at = w->source; at < first; at++) line += *at == '\n';
-    int64_t bytes = (int64_t)strcspn(first, ";\r\n");
-    *start = first;
-    return rv_printed(w->cx, "line %d: %s%s", line, rv_as_comment(w->cx, first, rv_lesser(bytes, LONGEST_COMMENT)),
-                      bytes > LONGEST_COMMENT ? " ..." : "");
 }
 
 /* The sum of the top halves of an exact sum must itself fit. */

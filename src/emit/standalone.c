@@ -4,8 +4,21 @@
 #include "emit/writer.h"
 #include "graph/faults.h"
 #include "graph/map.h"
+#include "lang/token.h"
 
 #include <string.h>
+
+/* The message of a fault, with its place in the source. */
+static const char *placed_message(const rv_files *files, const char *message, const char *place) {
+    rv_ctx *cx = files->cx;
+    uintptr_t offset = (uintptr_t)place - (uintptr_t)files->source;
+    if (rv_failed(cx) || offset >= strlen(files->source)) return message;
+    /* Only an error can be given a place. */
+    rv_raise(cx, RV_ERROR_VALUE, message);
+    rv_explain_place(cx, files->source, offset);
+    cx->status = RV_OK;
+    return rv_printed(cx, "%s", cx->message);
+}
 
 typedef struct standalone {
     rv_files *files;
@@ -116,7 +129,7 @@ static void write_faults(standalone *s) {
                                              reason_for_fault(cx, values[part]));
             rv_line(s->w.code, "if (faults[%d])", part);
             rv_line(s->w.code, "    return %s;",
-                    rv_as_string(cx, rv_placed_message(s->files, message, node->place), "               "));
+                    rv_as_string(cx, placed_message(s->files, message, node->place), "               "));
         }
     }
 }

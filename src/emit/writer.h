@@ -134,7 +134,5 @@ void rv_write_state_type(rv_writer *w);
 void rv_write_work_pointers(rv_writer *w);
 /* The functions that fetch the rows that a pass reads. */
 void rv_write_rows(rv_writer *w, int pass);
-/* The statement of the source that made a part, as the inside of a comment; or NULL. */
-const char *rv_statement_of(const rv_writer *w, int part, const char **start);
 /* False if it has a sum that is too long for the C that would be written. */
 bool rv_can_write(const rv_bound_plan *bound);

@@ -135,6 +135,19 @@ static void gathers_and_stacks(UNUSED void **state) {
     check_samples(samples, RV_COUNT(samples), true);
 }
 
+static void searches(UNUSED void **state) {
+    static const sample samples[] = {
+        {BYTES, "return member(x, [3, 93, 11.0, -1])"},
+        {BYTES, "return member([3, 200, -2], y)"},
+        {BYTES, "return [indexOfArray(y[0, :, 0], y), lastIndexOfArray(y[0, :, 0], y), indexOfArray([2, 2], y)]"},
+        {BYTES, "v = [0, 11, 11, 93, 200.5]; return [searchSorted(v, x), searchSorted(v, x, side='right')]"},
+        {FLOATS, "v = [-0.4, 0, 0.1, 0.1, 0.3, NaN]; z = x > 0.4 ? NaN : round(x * 10) / 10;"
+                 " return [searchSorted(v, z), searchSorted(v, z, side='right')]"},
+        {FLOATS, "return searchSorted(cumsum(y[0]), x * 5, check=false) + searchSorted([0], x)"},
+    };
+    check_samples(samples, RV_COUNT(samples), true);
+}
+
 static void products(UNUSED void **state) {
     static const sample samples[] = {
         {PIXELS, "return matmul(x / 255, y)"},
@@ -163,6 +176,8 @@ static void batches(UNUSED void **state) {
         {ROWS, "return map(v => y[0, :3] * v, x)"},
         {FLOATS, "return mapDeep(m => mapDeep(row => row - mean(m) + max(row), 1, m), 1, x)"},
         {FLOATS, "return mapDeep(row => row - row[0], 2, x)"},
+        {FLOATS, "return map(i => x[i] * 2, arange(3))"},
+        {FLOATS, "return mapDeep(row => reduceDeep(row, (a, b) => a * 0.5 + b), 1, y)"},
         {WHOLE, "return mapDeep((row, i) => sum(row * 3) + row[i], 1, x, y)"},
     };
     check_samples(samples, RV_COUNT(samples), true);
@@ -187,10 +202,10 @@ static void items_one_by_one(UNUSED void **state) {
 }
 
 static void a_batch_is_recorded_once(UNUSED void **state) {
-    rv_array *x = rv_random(cx, RV_DIMS(500, 300), rv_int(cx, 1));
+    rv_array *x = rv_random(cx, RV_DIMS(500, 3, 30), rv_int(cx, 1));
     int64_t before = cx->nodes_made;
-    assert_non_null(rv_call(cx, rv_compile(cx, "x => mapDeep(row => row / sum(row), 1, x)"), &x, 1));
-    assert_in_range(cx->nodes_made - before, 1, 30);
+    assert_non_null(rv_call(cx, rv_compile(cx, "x => mapDeep(row => row / sum(row), 2, x)"), &x, 1));
+    assert_in_range(cx->nodes_made - before, 1, 50);
 }
 
 static void effects_happen_for_each_item(UNUSED void **state) {
@@ -222,6 +237,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(assignments),
         TEST(gathers_and_stacks),
+        TEST(searches),
         TEST(products),
         TEST(batches),
         TEST(items_one_by_one),

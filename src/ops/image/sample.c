@@ -146,11 +146,6 @@ rv_sampler rv_sampler_of(rv_ctx *cx, rv_array *x, const rv_sample_options *optio
     return sampler;
 }
 
-rv_dtype rv_coordinate_type(const rv_sampler *sampler) {
-    const rv_array *x = sampler->image;
-    return rv_greater(x->shape[0], x->shape[1]) < 1 << 16 ? blending_type(x) : RV_F64;
-}
-
 static rv_array *sample(rv_ctx *cx, rv_array *x, rv_array *ys, rv_array *xs, const rv_sample_options *options) {
     rv_sampler sampler = rv_sampler_of(cx, x, options);
     if (!sampler.image || !rv_present(cx, ys) || !rv_present(cx, xs)) return NULL;

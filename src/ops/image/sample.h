@@ -15,7 +15,10 @@ typedef struct rv_sampler {
 /* Checks the arguments. Its image is NULL after an error. */
 rv_sampler rv_sampler_of(rv_ctx *cx, rv_array *x, const rv_sample_options *options);
 /* The dtype that blends are made in, unless f32 could not tell neighbouring pixels apart. */
-rv_dtype rv_coordinate_type(const rv_sampler *sampler);
+static inline rv_dtype rv_coordinate_type(const rv_sampler *sampler) {
+    const rv_array *x = sampler->image;
+    return rv_greater(x->shape[0], x->shape[1]) < 1 << 16 && rv_holds(RV_F32, x->dtype) ? RV_F32 : RV_F64;
+}
 /* As nodes. The coordinates are f32 or f64, and have one shape. */
 rv_array *rv_sample_nodes(rv_ctx *cx, const rv_sampler *sampler, rv_array *ys, rv_array *xs);
 

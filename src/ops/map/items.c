@@ -2,6 +2,8 @@
 
 #include "array/scope.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
+#include "graph/arrange.h"
 #include "graph/batch.h"
 #include "graph/faults.h"
 #include "run/compute.h"
@@ -25,16 +27,24 @@ static bool is_computable(const rv_each_item *each) {
     return true;
 }
 
-static bool is_worth_recording(rv_ctx *cx, const rv_each_item *each) {
-    int64_t size = 0;
-    for (int i = 0; i < each->count; i++) {
+static bool can_be_batched(rv_ctx *cx, const rv_each_item *each) {
+    for (int i = 0; i < each->count; i++)
         if (!rv_is_numeric(each->arrays[i]) || each->arrays[i]->size == 0) return false;
-        size = rv_greater(size, each->arrays[i]->size);
+    return conduct_of(cx, each->f).is_pure;
+}
+
+static bool is_worth_batching(rv_ctx *cx, const rv_each_item *each) {
+    int64_t size = 0, work = 0;
+    for (int i = 0; i < each->count; i++) {
+        const rv_array *x = each->arrays[i];
+        size = rv_greater(size, x->size);
+        /* A small node may stand in for the items of a large array. */
+        if (rv_is_node(x) || each->length >= FEWEST_ITEMS)
+            work = rv_greater(work, rv_is_node(x) ? rv_node_of(x)->work : x->size);
     }
-    if (!is_computable(each)) return each->length == 1 || conduct_of(cx, each->f).is_pure;
-    if (each->length < FEWEST_ITEMS || size / each->length > LARGEST_ITEM || size <= cx->eager_limit) return false;
-    rv_conduct conduct = conduct_of(cx, each->f);
-    return conduct.is_pure && !conduct.loops; /* a loop would be slow on stand-ins, and soon computes them */
+    /* A loop would be slow on stand-ins, and soon computes them. */
+    return work > cx->eager_limit && each->length > 0 && size / each->length <= LARGEST_ITEM &&
+           can_be_batched(cx, each) && !conduct_of(cx, each->f).loops;
 }
 
 /* Looks for the batch's faults now, since the one to report is the first item's that has any. */
@@ -81,15 +91,31 @@ static rv_array *one_item(rv_ctx *cx, void *state, int64_t index) {
     const rv_each_item *each = walk->each;
     if (index == 0 && walk->first) return rv_own(cx, walk->first);
     rv_array *few[2], **items = each->count <= RV_COUNT(few) ? few : rv_scratch(cx, each->count, sizeof *items);
-    for (int i = 0; items && i < each->count; i++)
-        items[i] = rv_item(cx, each->arrays[i], each->arrays[i]->shape[0] == 1 ? 0 : index);
+    for (int i = 0; items && i < each->count; i++) {
+        rv_array *x = each->arrays[i];
+        items[i] = (rv_is_computable(x) ? rv_item : rv_item_or_node)(cx, x, x->shape[0] == 1 ? 0 : index);
+    }
     return rv_failed(cx) ? NULL : each->call(cx, each->state, items);
+}
+
+/* Results that cannot be computed are a batch, or else the pieces of a stack. */
+__attribute__((noinline)) static rv_array *as_nodes(rv_ctx *cx, item_walk *walk) {
+    int64_t length = walk->each->length;
+    rv_array *all = can_be_batched(cx, walk->each) ? as_batch(cx, walk) : NULL, *results[RV_MOST_PIECES];
+    if (all || rv_failed(cx)) return all;
+    if (length > RV_MOST_PIECES) return rv_fail_without_input(cx, walk->first);
+    for (int64_t i = 0; i < length; i++) results[i] = one_item(cx, walk, i);
+    rv_frame frame = rv_enter_recording(cx, NULL);
+    return rv_leave_recorded(cx, frame, rv_list(cx, results, length));
 }
 
 rv_array *rv_map_items(rv_ctx *cx, const rv_each_item *each) {
     item_walk walk = {each, NULL};
-    rv_array *all = is_worth_recording(cx, each) ? as_batch(cx, &walk) : NULL;
-    return all || rv_failed(cx) ? all : rv_tabulate(cx, each->length, one_item, &walk);
+    rv_array *all = is_worth_batching(cx, each) ? as_batch(cx, &walk) : NULL;
+    if (all || rv_failed(cx)) return all;
+    if (each->length > 0 && !(walk.first = one_item(cx, &walk, 0))) return NULL;
+    if (walk.first && !rv_is_computable(walk.first)) return as_nodes(cx, &walk);
+    return rv_tabulate(cx, each->length, one_item, &walk);
 }
 
 rv_array *rv_map_nothing(rv_ctx *cx, rv_fn *f, rv_array *const *arrays, const int *depths, int count,

@@ -2,6 +2,7 @@
 
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/arrange.h"
 #include "graph/bounds.h"
@@ -19,11 +20,6 @@ enum { TINY_SIDE = 4 }; /* of a matrix that mixes channels or coordinates */
 static bool is_builtin(rv_ctx *cx, rv_fn *f, rv_op op) {
     rv_fn_traits traits = rv_traits(cx, f, 2);
     return traits.style == RV_BUILTIN && traits.op == op;
-}
-
-/* The product's own frame decides whether the result is computed. */
-static rv_array *leave_with_node(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    return rv_adopt(cx, rv_leave_holding(cx, frame, result));
 }
 
 static double magnitude(const rv_array *x) {
@@ -66,7 +62,7 @@ static rv_array *written_out(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
 
 rv_array *rv_written_out_product(rv_ctx *cx, const rv_pairing *pairing, int axis) {
     rv_frame frame = rv_enter_recording(cx, NULL);
-    return leave_with_node(cx, frame, written_out(cx, pairing->a, pairing->b, axis));
+    return rv_leave_recorded(cx, frame, written_out(cx, pairing->a, pairing->b, axis));
 }
 
 rv_array *rv_narrowed_totals(rv_ctx *cx, const rv_pairing *pairing, rv_array *totals, rv_dtype term_type) {
@@ -99,5 +95,5 @@ rv_array *rv_folded_product(rv_ctx *cx, const rv_pairing *pairing, int axis) {
     rv_frame frame = rv_enter_recording(cx, NULL);
     rv_array *terms = terms_of(cx, pairing->g, (rv_array *[]){pairing->a, pairing->b});
     rv_array *totals = rv_reduce_axis(cx, terms, pairing->f, axis, pairing->init, NULL);
-    return leave_with_node(cx, frame, totals ? rv_narrowed_totals(cx, pairing, totals, terms->dtype) : NULL);
+    return rv_leave_recorded(cx, frame, totals ? rv_narrowed_totals(cx, pairing, totals, terms->dtype) : NULL);
 }

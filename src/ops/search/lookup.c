@@ -204,7 +204,8 @@ static rv_array *nested(rv_ctx *cx, nesting nest) {
 }
 
 rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_answer answer) {
-    if (!rv_check_comparable(cx, known, queries)) return NULL;
+    if (rv_searches_as_node(known, queries)) return rv_look_up_node(cx, known, queries, answer);
+    if (!rv_given(cx, known) || !rv_given(cx, queries) || !rv_check_comparable(cx, known, queries)) return NULL;
     if (rv_is_dense(known) && rv_is_dense(queries)) return rv_look_up_numbers(cx, known, queries, answer);
     const grouped_atoms *table = group_atoms(cx, known), *asked = group_atoms(cx, queries);
     rv_array *flat = rv_failed(cx) ? NULL : rv_new_vector(cx, RV_I64, asked->count);
@@ -221,10 +222,10 @@ rv_array *rv_look_up_atoms(rv_ctx *cx, rv_array *known, rv_array *queries, rv_an
 
 static rv_array *index_of(rv_ctx *cx, const char *name, rv_array *v, rv_array *a, rv_answer answer) {
     rv_frame frame = rv_enter(cx, name);
-    v = rv_array_argument(cx, v);
+    v = rv_array_or_node(cx, v);
     if (v && (rv_is_atom(v) || rv_deepest(v) > 1))
         rv_fail(cx, RV_ERROR_SHAPE, "expected a vector of atoms to search in, got %s", rv_describe(v).text);
-    return rv_leave(cx, frame, rv_look_up_atoms(cx, v, rv_array_argument(cx, a), answer));
+    return rv_leave(cx, frame, rv_look_up_atoms(cx, v, rv_array_or_node(cx, a), answer));
 }
 
 rv_array *rv_index_of_array(rv_ctx *cx, rv_array *v, rv_array *a) {
@@ -237,6 +238,6 @@ rv_array *rv_last_index_of_array(rv_ctx *cx, rv_array *v, rv_array *a) {
 
 rv_array *rv_member(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter(cx, "member");
-    a = rv_array_argument(cx, a);
-    return rv_leave(cx, frame, rv_look_up_atoms(cx, rv_array_argument(cx, b), a, RV_PRESENCE));
+    a = rv_array_or_node(cx, a);
+    return rv_leave(cx, frame, rv_look_up_atoms(cx, rv_array_or_node(cx, b), a, RV_PRESENCE));
 }

@@ -10,6 +10,7 @@
 #include "graph/view.h"
 #include "kernels/rule.h"
 #include "ops/search/keys.h"
+#include "ops/search/lookup.h"
 #include "ops/search/ordering.h"
 #include "run/job.h"
 
@@ -156,6 +157,9 @@ static rv_array *search_item(rv_ctx *cx, void *state, int64_t index) {
 }
 
 static rv_array *search_sorted(rv_ctx *cx, search_request request) {
+    if (rv_searches_as_node(request.v, request.x))
+        return rv_bisect_node(cx, request.v, request.x, request.side == RV_RIGHT);
+    if (!rv_given(cx, request.v) || !rv_given(cx, request.x)) return NULL;
     if (request.x->kind == RV_LIST && request.x->size > 0)
         return rv_tabulate(cx, request.x->size, search_item, &request);
     rv_array *v = rv_meeting(cx, request.v, request.x), *x = rv_meeting(cx, request.x, request.v);
@@ -168,7 +172,7 @@ static rv_array *search_sorted(rv_ctx *cx, search_request request) {
 
 rv_array *rv_search_sorted(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, bool check) {
     rv_frame frame = rv_enter(cx, "searchSorted");
-    search_request request = {rv_array_argument(cx, v), rv_array_argument(cx, x), side};
+    search_request request = {(check ? rv_array_argument : rv_array_or_node)(cx, v), rv_array_or_node(cx, x), side};
     if (cx && side != RV_LEFT && side != RV_RIGHT)
         rv_fail(cx, RV_ERROR_VALUE, "side %d is neither left nor right", side);
     bool valid = !rv_failed(cx) && check_sorted_vector(cx, request.v, "v", check);
