@@ -124,6 +124,10 @@ static const char *name_of(rv_ctx *cx, const char *text) {
 static excerpt *add(rv_excerpts *all, const char *comment, const char *text, const char *name) {
     if (all->count == MOST_EXCERPTS - 1) rv_fail(all->cx, RV_ERROR_LIMIT, "the embedded rules are too many");
     excerpt *item = &all->items[all->count], **bucket = &all->buckets[bucket_of(name, (int)strlen(name))];
+    /* Outside any condition, a second definition takes the place of the first. */
+    for (excerpt *known = *bucket; known; known = known->next)
+        if (!known->condition && !all->condition && strcmp(known->name, name) == 0)
+            return known->comment = comment, known->text = text, known;
     *item = (excerpt){comment, text, name, all->condition, .next = *bucket};
     if (rv_failed(all->cx)) return item;
     all->count++;

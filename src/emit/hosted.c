@@ -3,27 +3,47 @@
 #include "emit/writer.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { LEAST_WORK = 1 << 13, LARGEST_CONSTANT = 1 << 16 };
 
 uint64_t rv_key_of(const rv_bound_plan *bound) { return bound->key; }
 
-/* The kernels are as quick at one operation, and better at moving data. RAVEL_FUSE=always leaves them nothing. */
+/* What compiling an instruction saves, in trips through the cache. The kernels turn rectangles, look up bytes and run
+ * sums of f32 along a row in vectors, all of which compiled code does an element at a time. */
+static int saving_of(const rv_bound_plan *bound, const rv_nest *nest, const rv_instruction *own) {
+    const rv_plan *plan = bound->plan;
+    if (own->kind == RV_SCAN_IS && own->dtype == RV_F32) return -4;
+    if (own->kind != RV_LOAD_IS && own->kind != RV_STORE_IS)
+        return own->kind != RV_FETCH_IS && (own->loops || own->loop != RV_NONE);
+    int64_t along = 0, down = 0;
+    for (rv_position at = own->position; at; at = plan->addends[at].rest) {
+        int source = plan->addends[at].source;
+        int64_t step = llabs(bound->sizes[plan->addends[at].factor]);
+        if (source >= RV_FIRST_VALUE_SOURCE) {
+            const rv_instruction *index = &plan->instructions[nest->first_instruction + source - RV_FIRST_VALUE_SOURCE];
+            if (index->dtype == RV_U8 && step == 1 && index->kind == RV_LOAD_IS && index->loops == own->loops) return -4;
+        } else if (source != RV_CONSTANT_SOURCE) {
+            rv_role role = plan->loops[nest->first_loop + source].role;
+            along = role == RV_LANES ? step : along, down = role == RV_ROWS ? step : down;
+        }
+    }
+    return along > 16 && down == 1 ? -12 : 0;
+}
+
+/* The kernels are as quick at one operation. RAVEL_FUSE=always leaves them nothing. */
 static bool gains(const rv_ctx *cx, const rv_bound_plan *bound, int pass) {
     const rv_plan *plan = bound->plan;
     double work = 0;
-    int operations = 0;
+    int saving = 0;
     for (int number = 0; number < plan->nest_count; number++) {
         const rv_nest *nest = &plan->nests[number];
         if (plan->stages[nest->stage].pass != pass) continue;
         work += rv_work_of_nest(plan, bound->sizes, number);
-        const rv_instruction *first = plan->instructions + nest->first_instruction;
-        for (const rv_instruction *own = first; own < first + nest->instruction_count; own++)
-            operations += (own->loops || own->loop != RV_NONE) && own->kind != RV_LOAD_IS && own->kind != RV_STORE_IS &&
-                          own->kind != RV_FETCH_IS;
+        for (int i = 0; i < nest->instruction_count; i++)
+            saving += saving_of(bound, nest, &plan->instructions[nest->first_instruction + i]);
     }
-    return cx->eager_limit == 0 || (operations > 1 && work >= LEAST_WORK);
+    return cx->eager_limit == 0 || (saving > 1 && work >= LEAST_WORK);
 }
 
 bool rv_is_worth_compiling(const rv_ctx *cx, const rv_bound_plan *bound) {
@@ -111,7 +131,11 @@ void rv_write_hosted(rv_hosted_file *file, const char *prefix, const rv_bound_pl
                    .stages = rv_scratch(cx, plan->stage_count, sizeof(rv_stage_note))};
     const char **entries = rv_scratch(cx, plan->nest_count, sizeof *entries);
     if (rv_failed(cx)) return;
-    for (int i = 0; i < plan->stage_count; i++) w.stages[i] = (rv_stage_note){0};
+    for (int i = 0; i < plan->stage_count; i++) {
+        int64_t distance;
+        int first = rv_first_channel(bound, i, &distance);
+        w.stages[i] = (rv_stage_note){.channel_of = first == i ? 0 : first + 1, .first = distance};
+    }
     for (int i = 0; i < plan->nest_count; i++) entries[i] = NULL;
     for (int i = 0; i < count; i++) w.stages[numbers[i].stage].is_number = true;
     rv_lay_out(&w);

@@ -8,6 +8,9 @@ enum {
     MOST_UNROLLED_LINES = 640,
     TILE_BYTES = 12 << 10, /* of arrays, on the stack */
     TILE_OVERHEAD = 6,     /* in lanes */
+    LARGE_BYTES = 1 << 20,
+    LOOK_AHEAD_BYTES = 512,
+    SHORT_TILE = 128,
     ENOUGH_PARTS = 16
 };
 
@@ -31,6 +34,20 @@ static uint64_t indirect_loops(const rv_nest_writer *n, rv_position at) {
 
 bool rv_gathers_along(const rv_nest_writer *n, const rv_instruction *load, int loop) {
     return load->kind == RV_LOAD_IS && indirect_loops(n, load->position) & rv_bit(loop);
+}
+
+bool rv_streams_along(const rv_nest_writer *n, const rv_instruction *access, int loop) {
+    if (access->kind != RV_LOAD_IS && access->kind != RV_STORE_IS) return false;
+    /* Its tiles would be short, and gcc ends each with scalar code if a load leaves gaps. */
+    for (const rv_instruction *own = n->instructions; own < n->instructions + n->nest->instruction_count; own++)
+        if (own->kind == RV_LOAD_IS && rv_step_along(n, own->position, loop) > 1) return false;
+    for (int inner = loop + 1; inner < n->nest->loop_count; inner++)
+        if (rv_is_loop(&n->loops[inner]) && n->loops[inner].parent == loop && n->loop_notes[inner].manner != RV_UNROLLED_LOOP)
+            return false;
+    const rv_stage *stage = &n->plan->stages[access->stage];
+    int64_t step = rv_step_along(n, access->position, loop), size = n->w->bound->values[stage->part]->size;
+    return stage->keeping != RV_BY_ROWS && size * rv_width(stage->dtype) >= LARGE_BYTES && step >= 1 && step <= 4 &&
+           rv_innermost(access->loops) == loop && !indirect_loops(n, access->position);
 }
 
 bool rv_folds_in_order(const rv_instruction *fold) {
@@ -144,8 +161,10 @@ static int tile_for(const rv_nest_writer *n, int loop) {
         if (own->dtype != RV_BOOL || own->kind != RV_MAP_IS || n->values[i].is_kept)
             grain = rv_greater(grain, 64 / rv_width(own->dtype));
         bytes += (n->values[i].is_kept ? rv_width(own->dtype) : 0) + rv_fold_bytes(n, i, loop);
+        if (rv_streams_along(n, own, loop))
+            most = rv_lesser(most, LOOK_AHEAD_BYTES / (rv_width(own->dtype) * rv_step_along(n, own->position, loop)));
         /* Short segments overlap in the CPU, so that one waits for memory while the next computes. */
-        if (rv_takes_vectors(n, own) || (own->loop == loop && own->folding.ways)) most = rv_lesser(most, 128);
+        if (rv_takes_vectors(n, own) || (own->loop == loop && own->folding.ways)) most = rv_lesser(most, SHORT_TILE);
     }
     while (grain > extent) grain /= 2;
     most = rv_lesser(rv_lesser(most, extent), TILE_BYTES / rv_greater(bytes, 1));

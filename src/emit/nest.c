@@ -281,6 +281,7 @@ static void write_body(rv_nest_writer *n, block *b, const rv_entry *entry, const
             add_folds(n, b, number, BEGINNING);
             write_block(n, b);
             bool has_brace = open_loop(n, number);
+            if (n->loop_notes[number].manner == RV_LANE_LOOP) rv_write_look_ahead(n, number);
             write_body(n, b, entry + 1, closing);
             if (n->loop_notes[number].manner == RV_LANE_LOOP) for_folds(n, number, rv_end_tile_of_fold);
             if (has_brace) rv_line(n->page, "}");
@@ -322,6 +323,7 @@ static void write_start(rv_nest_writer *n, int nest) {
     if (!reads_any) rv_line(page, "(void)s;");
     for (int key = 0; key < stage->key_rank; key++)
         if (!n->loop_notes[key].is_read) rv_line(page, "(void)i%d;", key);
+    rv_write_factors(n);
     for (int i = 0; i < n->nest->instruction_count; i++)
         if (n->values[i].fault_type) rv_line(page, "%s fault%d = 0;", n->values[i].fault_type, i);
 }
@@ -341,8 +343,8 @@ static void write_end(rv_nest_writer *n) {
 
 rv_sharing rv_write_nest(rv_writer *w, int number) {
     rv_ctx *cx = w->cx;
-    const rv_plan *plan = w->bound->plan;
-    const rv_nest *nest = &plan->nests[number];
+    const rv_nest *nest = &w->bound->plan->nests[number];
+    const rv_plan *plan = rv_with_loops_in_order(cx, w->bound->plan, nest);
     int count = nest->instruction_count;
     rv_page draft = {.cx = cx};
     rv_nest_writer n = {w,

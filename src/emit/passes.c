@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { KEPT_ROW_BYTES = 3 * sizeof(int64_t) };
+enum { KEPT_ROW_BYTES = 48 /* see support/loops.h */ };
 
 static int64_t bytes_of(const rv_writer *w, const rv_stage *stage) {
     return rv_round_up(w->bound->sizes[stage->size] * rv_width(stage->dtype), RV_ALIGNMENT);

@@ -87,12 +87,15 @@ static void write_addends(rv_nest_writer *n, rv_page *page, rv_position at, adde
     const rv_addend *addend = &n->plan->addends[at];
     write_addends(n, page, addend->rest, kind);
     int64_t factor = n->sizes[addend->factor], size = factor < 0 ? -factor : factor;
-    if (!factor || kind_of(n, addend->source) != kind) return;
+    if (!factor || kind_of(n, addend->source) != kind || rv_bit(addend->source < RV_MOST_LOOPS ? addend->source : RV_NONE) & n->left_out) return;
     rv_print(page, "%s", factor < 0 ? (page->bytes ? " - " : "-") : page->bytes ? " + " : "");
+    uint64_t left_out = n->left_out;
+    n->left_out = 0;
     if (addend->source >= RV_FIRST_VALUE_SOURCE)
         rv_print(page, "(ptrdiff_t)%s", rv_value_text(n, addend->source - RV_FIRST_VALUE_SOURCE));
     else if (kind != CONSTANT_ADDEND)
         write_loop(n, page, addend->source, factor == 1);
+    n->left_out = left_out;
     if (kind == CONSTANT_ADDEND || size != 1)
         rv_print(page, "%s%lld", kind == CONSTANT_ADDEND ? "" : " * ", LONG(size));
 }
@@ -129,16 +132,29 @@ static const char *element_text(rv_nest_writer *n, const char *array, const rv_i
             rv_print(&channel, " + i%d * %lld", loop, LONG(rv_step_along(n, access->position, loop)));
     write_addends(n, &channel, access->position, CONSTANT_ADDEND);
     if (!pixel.bytes) return rv_printed(n->cx, "%s[%s%s]", array, rv_page_text(&channel), shift);
+    if (shift[0] && shift[1] == '+') rv_print(&channel, "%s", shift), shift = "";
     return rv_printed(n->cx, "(%s + (%s%s))[%s]", array, pixel.data, shift, rv_page_text(&channel));
+}
+
+/* Positions in a band count from the first row of its axis, but here a band is one row. Where a loop steps through the
+ * band, it is enough to leave that out. */
+static bool counts_rows(const rv_nest_writer *n, const rv_instruction *fetch) {
+    return n->plan->stages[fetch->stage].is_banded && fetch->loop == RV_NONE;
 }
 
 static const char *load_text(rv_nest_writer *n, const rv_instruction *load) {
     const rv_stage_note *stage = &n->w->stages[load->stage];
-    if (load->in[0] != RV_NONE)
-        return element_text(n, rv_printed(n->cx, "row%d", load->in[0]), load,
-                            n->plan->stages[load->stage].is_banded ? rv_printed(n->cx, " - start%d", load->in[0]) : "");
-    n->reads[load->stage] = !stage->is_table;
-    return element_text(n, stage->name, load, stage->first ? rv_printed(n->cx, " + %lld", LONG(stage->first)) : "");
+    if (load->in[0] != RV_NONE) {
+        const rv_instruction *fetch = &n->instructions[load->in[0]];
+        n->left_out = rv_bit(fetch->loop);
+        const char *text = element_text(n, rv_printed(n->cx, "row%d", load->in[0]), load,
+                                        counts_rows(n, fetch) ? rv_printed(n->cx, " - start%d", load->in[0]) : "");
+        n->left_out = 0;
+        return text;
+    }
+    int read = stage->channel_of ? stage->channel_of - 1 : load->stage;
+    n->reads[read] = !stage->is_table;
+    return element_text(n, n->w->stages[read].name, load, stage->first ? rv_printed(n->cx, " + %lld", LONG(stage->first)) : "");
 }
 
 const char *rv_value_text(rv_nest_writer *n, int value) {
@@ -300,6 +316,26 @@ static bool may_alternate(const rv_nest_writer *n, int product) {
     return sums && subtractions && outputs > 1;
 }
 
+/* The operand of a product that is such a constant, or RV_NONE. */
+static int hidden_factor(const rv_nest_writer *n, const rv_instruction *map) {
+    if (map->rule != &rv_unchecked_mul_rule || rv_width(map->dtype) == 8 || rv_lanes_among(n, map->loops) == RV_NONE)
+        return RV_NONE;
+    for (int i = 0; i < 2; i++)
+        if (n->values[map->in[i]].is_number &&
+            __builtin_popcountll((uint64_t)rv_load_number(&n->values[map->in[i]].number, map->dtype).i) > 1)
+            return i;
+    return RV_NONE;
+}
+
+void rv_write_factors(rv_nest_writer *n) {
+    for (int i = 0; i < n->nest->instruction_count; i++) {
+        const rv_instruction *own = &n->instructions[i];
+        const char *type = rv_c_type(own->dtype);
+        if (hidden_factor(n, own) != RV_NONE)
+            rv_line(n->page, "const %s factor%d = hidden_%s(%s);", type, i, type, rv_value_text(n, own->in[hidden_factor(n, own)]));
+    }
+}
+
 static void write_map(rv_nest_writer *n, int value) {
     const rv_instruction *own = &n->instructions[value];
     bool unfuses = own->rule->op == RV_MUL && rv_is_float(own->dtype) && may_alternate(n, value);
@@ -309,7 +345,7 @@ static void write_map(rv_nest_writer *n, int value) {
     else
         rv_print(&call, "%srule_%s(", unfuses ? "UNFUSED(" : "", rule_name(n, own));
     for (int i = 0; i < own->rule->arity; i++)
-        rv_print(&call, "%s%s%s", i ? ", " : "", rv_value_text(n, own->in[i]),
+        rv_print(&call, "%s%s%s", i ? ", " : "", i == hidden_factor(n, own) ? rv_printed(n->cx, "factor%d", value) : rv_value_text(n, own->in[i]),
                  !i && own->rule->op == RV_WHERE ? " != 0" : "");
     rv_print(&call, "%s)%s", fault_argument(n, value), unfuses ? ")" : "");
     rv_define(n, value, rv_page_text(&call));
@@ -348,7 +384,7 @@ void rv_write_on_tile(rv_nest_writer *n, int value) {
     n->values[value].is_kept = true;
 }
 
-/* Memory. Positions in a band count from the first row of its axis, but here a band is one row. */
+/* Memory. */
 
 static void write_fetch(rv_nest_writer *n, int value) {
     const rv_instruction *own = &n->instructions[value];
@@ -359,7 +395,7 @@ static void write_fetch(rv_nest_writer *n, int value) {
         held += earlier->kind == RV_FETCH_IS;
     rv_line(n->page, "const %s *const row%d = %sfetch_%d(s, s->held + %d, %s);", rv_c_type(own->dtype), value,
             n->w->prefix, own->stage, held, key);
-    if (stage->is_banded)
+    if (counts_rows(n, own))
         rv_line(n->page, "const ptrdiff_t start%d = (ptrdiff_t)(%s) %% %lld * %lld;", value, key,
                 LONG(n->sizes[rv_shape(&n->plan->outline, stage->part)[stage->key_rank - 1]]),
                 LONG(n->sizes[stage->size]));
@@ -367,11 +403,34 @@ static void write_fetch(rv_nest_writer *n, int value) {
 
 static void write_store(rv_nest_writer *n, const rv_instruction *store) {
     const rv_stage *stage = &n->plan->stages[store->stage];
-    const char *shift = "";
-    if (stage->is_banded)
-        shift = rv_printed(n->cx, " - (i%d + %lld) * %lld", stage->key_rank - 1,
-                           LONG(n->sizes[n->loops[stage->key_rank - 1].origin]), LONG(n->sizes[stage->size]));
-    rv_line(n->page, "%s = %s;", element_text(n, "out", store, shift), rv_value_text(n, store->in[0]));
+    int band = stage->is_banded ? stage->key_rank - 1 : RV_NONE;
+    int64_t origin = band == RV_NONE ? 0 : n->sizes[n->loops[band].origin] * n->sizes[stage->size];
+    const char *x = rv_value_text(n, store->in[0]);
+    n->left_out = rv_bit(band);
+    rv_line(n->page, "%s = %s;", element_text(n, "out", store, origin ? rv_printed(n->cx, " - %lld", LONG(origin)) : ""), x);
+    n->left_out = 0;
+}
+
+/* Of several reads of one array, the last in memory leads the others. */
+static bool leads(const rv_nest_writer *n, const rv_instruction *access, int loop) {
+    int64_t offset = rv_step_along(n, access->position, RV_CONSTANT_SOURCE);
+    for (const rv_instruction *other = n->instructions; other < n->instructions + n->nest->instruction_count; other++) {
+        if (!rv_streams_along(n, other, loop) || other->stage != access->stage) continue;
+        int64_t gap = rv_step_along(n, other->position, RV_CONSTANT_SOURCE) - offset;
+        if (gap > 0 || (gap == 0 && other > access)) return false;
+    }
+    return true;
+}
+
+void rv_write_look_ahead(rv_nest_writer *n, int loop) {
+    for (const rv_instruction *own = n->instructions; own < n->instructions + n->nest->instruction_count; own++) {
+        if (!rv_streams_along(n, own, loop) || !leads(n, own, loop) || !rv_is_in_state(n->w, own->stage)) continue;
+        n->at_first_lane = true;
+        rv_line(n->page, "look_ahead(&%s[%s], %lld);", own->kind == RV_STORE_IS ? "out" : n->w->stages[own->stage].name,
+                rv_position_text(n, own->position),
+                LONG(n->loop_notes[loop].tile * rv_step_along(n, own->position, loop) * rv_width(own->dtype)));
+        n->at_first_lane = false;
+    }
 }
 
 void rv_write_instruction(rv_nest_writer *n, int value) {

@@ -17,7 +17,8 @@ typedef struct rv_stage_note {
     const char *name;
     bool is_number; /* its one element is written into the code */
     bool is_table;  /* it is a constant array of the file's */
-    int64_t first;  /* where the element at position 0 is in that */
+    int channel_of; /* one more than the stage whose memory it is read through, or 0 */
+    int64_t first;  /* where the element at position 0 is in either */
     bool is_in_work;
     int64_t offset; /* of its rows or elements there */
 } rv_stage_note;
@@ -70,10 +71,14 @@ typedef struct rv_nest_writer {
     int block;   /* the run of statements, between loops, that it is in */
     int scope;   /* the segment or plain loop */
     int next_number;
+    uint64_t left_out;  /* loops that positions are written without */
     bool at_first_lane; /* positions are those of the start of the tile */
 } rv_nest_writer;
 
 #define LONG(x) ((long long)(x))
+
+/* order.c: the plan, or a copy that serves for this nest alone. The frame owns it. */
+const rv_plan *rv_with_loops_in_order(rv_ctx *cx, const rv_plan *plan, const rv_nest *nest);
 
 /* loops.c */
 void rv_choose_manners(rv_nest_writer *n);
@@ -82,6 +87,8 @@ void rv_choose_tiles(rv_nest_writer *n);
 int rv_lanes_among(const rv_nest_writer *n, uint64_t loops);
 int64_t rv_step_along(const rv_nest_writer *n, rv_position position, int loop);
 bool rv_gathers_along(const rv_nest_writer *n, const rv_instruction *load, int loop);
+/* Whether it runs through an array that is too large for the nearer caches, directly in this loop. */
+bool rv_streams_along(const rv_nest_writer *n, const rv_instruction *access, int loop);
 /* Whether a fold's own steps must come one after another. */
 bool rv_folds_in_order(const rv_instruction *fold);
 
@@ -91,6 +98,8 @@ void rv_study_values(rv_nest_writer *n);
 static inline bool rv_takes_vectors(const rv_nest_writer *n, const rv_instruction *instruction) {
     return n->values[instruction - n->instructions].takes_vectors;
 }
+/* Defines the constant factors that the compiler is not to see. */
+void rv_write_factors(rv_nest_writer *n);
 /* Whether it is written wherever it is used, with no line of its own. */
 bool rv_is_written_in_place(const rv_nest_writer *n, int value);
 const char *rv_value_text(rv_nest_writer *n, int value);
@@ -102,6 +111,8 @@ const char *rv_limit_text(rv_ctx *cx, rv_dtype dtype, bool is_greatest);
 const char *rv_fault_text(rv_nest_writer *n, int value, const char *type);
 void rv_define(rv_nest_writer *n, int value, const char *expression);
 void rv_write_instruction(rv_nest_writer *n, int value);
+/* Asks for the memory that later tiles of a loop will read or write. */
+void rv_write_look_ahead(rv_nest_writer *n, int loop);
 /* A rule that takes vectors, on a whole tile. */
 void rv_write_on_tile(rv_nest_writer *n, int value);
 
@@ -126,7 +137,7 @@ const char *rv_nest_name(const rv_writer *w, int nest);
 void rv_lay_out(rv_writer *w);
 static inline bool rv_is_in_state(const rv_writer *w, int stage) {
     return w->bound->plan->stages[stage].keeping != RV_UNKEPT && !w->stages[stage].is_number &&
-           !w->stages[stage].is_table;
+           !w->stages[stage].is_table && !w->stages[stage].channel_of;
 }
 /* The type that holds the arrays of a plan. */
 void rv_write_state_type(rv_writer *w);

@@ -190,13 +190,17 @@ rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, r
 
 rv_status rv_call_into_record(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_field_buffer *outputs,
                               int output_count) {
+    if (!cx) return rv_error(cx);
     rv_frame frame = rv_enter(cx, NULL);
+    const rv_supplier *supplier = cx->supplier;
+    f = rv_take_supplier(cx, f);
     rv_array *result = invoke(cx, f, NULL, args, count);
     if (result) {
         rv_buffers_receive(cx, outputs, output_count, result);
         rv_settle_faults(cx);
         blame_result(cx, f);
     }
+    cx->supplier = supplier;
     rv_leave(cx, frame, NULL);
     return rv_error(cx);
 }

@@ -21,9 +21,43 @@ static void mix_position(uint64_t *key, const rv_plan *plan, const int64_t *size
     mix(key, INT64_MIN);
 }
 
+static const rv_array *given_array(const rv_bound_plan *bound, int stage) {
+    const rv_stage *own = &bound->plan->stages[stage];
+    return own->keeping == RV_GIVEN && bound->values[own->part]->size > 1 ? bound->values[own->part] : NULL;
+}
+
+static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
+
+static int first_neighbour(const rv_bound_plan *bound, int stage, int64_t *distance) {
+    enum { MOST_CHANNELS = 16 };
+    const rv_array *x = given_array(bound, stage);
+    int first = stage;
+    *distance = 0;
+    for (int i = 0; x && i < bound->plan->stage_count; i++) {
+        const rv_array *other = given_array(bound, i);
+        if (!other || other->dtype != x->dtype || owner_of(other) != owner_of(x)) continue;
+        int64_t gap = (x->data - other->data) / rv_width(x->dtype);
+        if (gap > *distance && gap < MOST_CHANNELS) first = i, *distance = gap;
+    }
+    return first;
+}
+
+int rv_first_channel(const rv_bound_plan *bound, int stage, int64_t *distance) {
+    int64_t further;
+    int first = first_neighbour(bound, stage, distance);
+    return first == stage || first_neighbour(bound, first, &further) == first ? first : (*distance = 0, stage);
+}
+
 /* It holds no address, so it is the same in every process. */
-static uint64_t key_of(const rv_plan *plan, const int64_t *sizes) {
+static uint64_t key_of(const rv_bound_plan *bound) {
+    const rv_plan *plan = bound->plan;
+    const int64_t *sizes = bound->sizes;
     uint64_t key = 1;
+    for (int stage = 0; stage < plan->stage_count; stage++) {
+        int64_t distance;
+        mix(&key, rv_first_channel(bound, stage, &distance));
+        mix(&key, distance);
+    }
     for (const rv_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
         MIX(&key, s->keeping, s->dtype, sizes[s->size], s->first_nest, s->nest_count, s->pass, s->key_rank, s->slots,
             s->is_banded, plan->outline.parts[s->part].rank);
@@ -82,7 +116,8 @@ static bool can_be_compiled(const rv_outline *outline, const rv_plan *plan) {
 const rv_compiled_plan *rv_find_compiled(rv_ctx *cx, const rv_outline *outline, const rv_binding *binding) {
     const rv_plan *plan = binding->translation->plan;
     if (!can_be_compiled(outline, plan)) return NULL;
-    rv_bound_plan bound = {plan, binding->sizes, outline->values, key_of(plan, binding->sizes)};
+    rv_bound_plan bound = {plan, binding->sizes, outline->values, 0};
+    bound.key = key_of(&bound);
     return cx->supplier->supply(cx, &bound, cx->supplier->user);
 }
 

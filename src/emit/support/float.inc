@@ -1,5 +1,11 @@
 /* For generated loops over a float T. */
 
+/* The kernels spell this in masks, lest it become a branch. In these loops it cannot, and a choice is shorter. */
+INLINE T TYPED(unless_unordered)(T a, T b, U bits) {
+    const T number = TYPED(from_bits)(bits);
+    return __builtin_isunordered(a, b) ? (T)NAN : number;
+}
+
 /* Within limits that are each side of 0, and 0 for NaN. */
 INLINE T TYPED(within)(T x, T low, T high) {
     T number = low == 0 || x == x ? x : 0, above = number > low ? number : low;

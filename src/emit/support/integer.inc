@@ -1,5 +1,13 @@
 /* For generated loops over an integer T. */
 
+/* gcc would turn a product with a constant into a run of shifts and additions, which in vectors is far slower. */
+INLINE T TYPED(hidden)(T x) {
+#if defined(__GNUC__) && !defined(__clang__)
+    __asm__("" : "+r"(x));
+#endif
+    return x;
+}
+
 INLINE T TYPED(within)(T x, T low, T high) { return TYPED(rule_min)(TYPED(rule_max)(x, low), high); }
 INLINE bool TYPED(is_new_max)(T x, T best) { return x > best; }
 INLINE bool TYPED(is_new_min)(T x, T best) { return x < best; }

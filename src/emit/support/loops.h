@@ -28,26 +28,27 @@ INLINE void add_in_16_ways(f64 *restrict totals, const f64 *restrict items, int 
     for (int v = 0; v < 16 / LANES(f64); v++) ((vf64 *)totals)[v] = sums[v];
 }
 
-/* One of the few rows that a stage keeps. Zeros mean none. */
+/* One of the rows that a stage keeps, or zeros. The first has the stage's clock, and together they have a table of where
+ * keys were last seen. */
 typedef struct kept_row {
-    int64_t key_and_one, last_use, readers;
+    int64_t key_and_one, last_use, readers, clock;
+    uint16_t hints[8];
 } kept_row;
 
 /* Points `held`, which counts from 1, at the row with this key. Returns whether that has yet to be filled. */
 INLINE bool hold_row(kept_row *rows, int count, int64_t *held, int64_t key) {
-    int found = -1, oldest = -1;
-    int64_t latest = 0;
-    if (*held && rows[*held - 1].key_and_one == key + 1) return false;
+    const uint32_t hash = (uint32_t)((uint64_t)((uint32_t)key * 0x9e3779b1U) * (8 * count) >> 32);
+    uint16_t *hint = &rows[hash / 8].hints[hash % 8];
     if (*held) rows[*held - 1].readers--;
-    for (int i = 0; i < count; i++) {
-        if (rows[i].key_and_one == key + 1) found = i;
+    int place = *hint;
+    for (int i = 0, oldest = -1; rows[place].key_and_one != key + 1 && i < count; i++) {
         if (!rows[i].readers && (oldest < 0 || rows[i].last_use < rows[oldest].last_use)) oldest = i;
-        if (rows[i].last_use > latest) latest = rows[i].last_use;
+        place = rows[i].key_and_one == key + 1 || oldest < 0 ? i : oldest;
     }
-    kept_row *row = rows + (found < 0 ? oldest : found);
-    row->key_and_one = key + 1, row->last_use = latest + 1, row->readers++;
-    *held = row - rows + 1;
-    return found < 0;
+    const bool is_new = rows[place].key_and_one != key + 1;
+    rows[place].key_and_one = key + 1, rows[place].last_use = ++rows->clock, rows[place].readers++;
+    *hint = (uint16_t)place, *held = place + 1;
+    return is_new;
 }
 
 #define T f32

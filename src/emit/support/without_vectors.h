@@ -2,6 +2,7 @@
 #pragma once
 
 #define LANES(type) 1
+#define look_ahead(at, bytes) (void)(at)
 #define FIRST_LANE(vector) (vector)
 
 #define T f32
