@@ -193,9 +193,11 @@ static void write_level(rv_nest_writer *n, const block *b, int level) {
         open_scope(n);
         n->segment = n->scope;
         lanes->skips |= level == IN_ORDER;
-        if (level != IN_ORDER) rv_line(n->page, "SIDE_BY_SIDE");
+        bool gathers = level != IN_ORDER && level % KINDS == GATHERS;
+        if (level != IN_ORDER) rv_line(n->page, gathers ? "IN_FOURS" : "SIDE_BY_SIDE");
         const char *first = level == IN_ORDER && overlaps(n, b->lanes) ? rv_printed(n->cx, "seen%d", b->lanes) : "0";
         rv_line(n->page, "for (ptrdiff_t k = %s; k < %d; k++) {", first, lanes->tile);
+        if (gathers) rv_line(n->page, "NO_VECTORS;");
         write_actions(n, b, level);
         rv_line(n->page, "}");
     }

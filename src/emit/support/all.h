@@ -27,6 +27,15 @@
 #define UNROLLED
 #endif
 
+/* Gathers are quicker an element at a time than as compilers put them in vectors. */
+#ifdef __GNUC__
+#define IN_FOURS _Pragma("GCC unroll 4")
+#define NO_VECTORS __asm__ volatile("")
+#else
+#define IN_FOURS
+#define NO_VECTORS
+#endif
+
 /* gcc 12 would fuse products into alternate sums and differences, even when told not to. */
 #if defined(__GNUC__) && __GNUC__ == 12 && !defined(__clang__)
 #define UNFUSED __builtin_assoc_barrier

@@ -5,8 +5,8 @@
 #endif
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math", "no-math-errno")
-/* These would turn choices into branches, which keep a loop out of vectors. */
-#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-split-paths", "no-tree-sink")
+/* These would turn choices into branches, which keep a loop out of vectors; or, the last, run short of registers. */
+#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-split-paths", "no-tree-sink", "no-tree-ter")
 #else
 #pragma STDC FP_CONTRACT OFF
 #endif
