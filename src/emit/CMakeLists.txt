@@ -1,9 +1,8 @@
 # The emitter, and the building and loading of native passes. Only the command and the Python module link it, so that
 # libravel stays small, and never starts a program.
 set(folder ${PROJECT_SOURCE_DIR}/src)
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${folder} support/* ${folder}/kernels/rules/*)
-list(APPEND embedded array/half.h kernels/simd.h kernels/isa/avx2.h kernels/isa/avx512.h kernels/isa/neon.h
-                     kernels/isa/portable.h)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${folder} support/* ${folder}/kernels/rules/* ${folder}/kernels/isa/*)
+list(APPEND embedded array/half.h kernels/simd.h)
 list(JOIN embedded "," files)
 list(TRANSFORM embedded PREPEND ${folder}/)
 add_custom_command(OUTPUT embedded.c DEPENDS ${embedded} embed.cmake VERBATIM

@@ -10,6 +10,7 @@ enum { MOST_EXCERPTS = 4096, BUCKETS = 1024, MOST_FILES = 128, DEEPEST_CONDITION
 /* A definition, or a directive. */
 typedef struct excerpt {
     const char *comment, *text, *name;
+    const char *type; /* that the first two have yet to be written out for, or NULL */
     struct excerpt *condition; /* the #if that it is inside, or belongs to */
     struct excerpt *companion; /* wanted with it: a condition's next directive, or a system header */
     struct excerpt *next;      /* in its bucket */
@@ -25,6 +26,7 @@ struct rv_excerpts {
     bool was_read[MOST_FILES];
     const char *type, *flag; /* T, and a macro that was defined along with it; or NULL */
     excerpt *condition;
+    rv_page macros; /* those that are defined under T, between spaces */
 };
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
@@ -58,18 +60,24 @@ static unsigned bucket_of(const char *name, int bytes) {
     return hash % BUCKETS;
 }
 
-const char *rv_excerpt_of(const rv_excerpts *all, const char *name) {
-    const char *text = NULL;
-    for (const excerpt *item = all->buckets[bucket_of(name, (int)strlen(name))]; item; item = item->next)
-        if (strcmp(item->name, name) == 0) text = item->text;
-    return text;
-}
-
 /* Reading. */
 
+static bool is_typed_macro(const rv_excerpts *all, const char *name, int bytes) {
+    for (const char *at = rv_page_text(&all->macros); (at = strchr(at, ' '));)
+        if (strncmp(++at, name, (size_t)bytes) == 0 && at[bytes] == ' ') return true;
+    return false;
+}
+
+static void note_typed_macros(rv_excerpts *all, const char *text) {
+    for (int bytes; (text = strstr(text, "\n#define ")); text += bytes) {
+        text = next_name(text + strlen("\n#define "), &bytes);
+        if (!is_typed_macro(all, text, bytes)) rv_print(&all->macros, " %.*s ", bytes, text);
+    }
+}
+
 /* Writes what one name stands for under T, and returns what follows it. */
-static const char *write_typed(const rv_excerpts *all, rv_page *page, const char *name, int bytes, bool is_defined) {
-    const char *type = all->type, *bits = type + 1, *end = name + bytes;
+static const char *write_typed(const rv_excerpts *all, const char *type, rv_page *page, const char *name, int bytes) {
+    const char *bits = type + 1, *end = name + bytes;
     if (is(name, bytes, "TYPED") || is(name, bytes, "LIBM")) {
         int inner = (int)strcspn(end + 1, ")");
         rv_add_bytes(page, end + 1, inner);
@@ -84,7 +92,7 @@ static const char *write_typed(const rv_excerpts *all, rv_page *page, const char
         rv_print(page, "%s", bits);
     else if (is(name, bytes, "T_IS_SIGNED"))
         rv_print(page, "%s", *type == 'u' ? "false" : "true");
-    else if (is_defined || rv_excerpt_of(all, rv_printed(all->cx, "%.*s_%s", bytes, name, type)))
+    else if (is_typed_macro(all, name, bytes))
         rv_print(page, "%.*s_%s", bytes, name, type);
     else
         rv_add_bytes(page, name, bytes);
@@ -92,9 +100,9 @@ static const char *write_typed(const rv_excerpts *all, rv_page *page, const char
 }
 
 /* A macro that is defined under T gets T's name too. */
-static const char *for_type(const rv_excerpts *all, const char *text) {
+static const char *for_type(const rv_excerpts *all, const char *type, const char *text) {
     rv_page page = {.cx = all->cx};
-    const char *done = text, *defined = starts_with(text, "#define ") ? text + strlen("#define ") : NULL;
+    const char *done = text;
     int bytes;
     for (const char *name = text; (name = next_name(name, &bytes));) {
         if (!isupper((unsigned char)*name)) {
@@ -102,13 +110,38 @@ static const char *for_type(const rv_excerpts *all, const char *text) {
             continue;
         }
         rv_add_bytes(&page, done, name - done);
-        name = done = write_typed(all, &page, name, bytes, name == defined);
+        name = done = write_typed(all, type, &page, name, bytes);
     }
     rv_print(&page, "%s", done);
     return rv_page_text(&page);
 }
 
-static const char *name_of(rv_ctx *cx, const char *text) {
+/* Few are ever wanted, so each is written out only when it is. */
+static const char *text_of(const rv_excerpts *all, excerpt *item) {
+    if (item->type) item->text = for_type(all, item->type, item->text), item->comment = for_type(all, item->type, item->comment);
+    item->type = NULL;
+    return item->text;
+}
+
+const char *rv_excerpt_of(const rv_excerpts *all, const char *name) {
+    excerpt *first = NULL;
+    for (excerpt *item = all->buckets[bucket_of(name, (int)strlen(name))]; item; item = item->next)
+        if (strcmp(item->name, name) == 0) first = item;
+    return first ? text_of(all, first) : NULL;
+}
+
+static const char *joined(rv_ctx *cx, const char *text, int64_t bytes, const char *type) {
+    rv_page page = {.cx = cx};
+    rv_add_bytes(&page, text, bytes);
+    if (type) rv_add_bytes(&page, "_", 1), rv_add_bytes(&page, type, (int64_t)strlen(type));
+    return rv_page_text(&page);
+}
+
+static const char *name_of(const rv_excerpts *all, const char *text) {
+    rv_ctx *cx = all->cx;
+    const char *typed = all->type && starts_with(text, "INLINE") ? strstr(text, "TYPED(") : NULL;
+    if (typed) return joined(cx, typed + strlen("TYPED("), (int64_t)strcspn(typed + strlen("TYPED("), ")"), all->type);
+    if (all->type) text = for_type(all, all->type, text);
     int bytes = 0;
     const char *name = starts_with(text, "#define") ? next_name(text + strlen("#define"), &bytes) : NULL;
     if (starts_with(text, "typedef struct")) name = next_name(strrchr(text, '}'), &bytes);
@@ -118,7 +151,7 @@ static const char *name_of(rv_ctx *cx, const char *text) {
         bool is_last = *after && (strchr("([;", *after) || starts_with(after, " =") || starts_with(after, " __attr"));
         if (is_last && !is(at, bytes, "__attribute__") && !is(at, bytes, "INLINE")) name = at;
     }
-    return name ? rv_printed(cx, "%.*s", bytes, name) : "";
+    return name ? joined(cx, name, bytes, NULL) : "";
 }
 
 static excerpt *add(rv_excerpts *all, const char *comment, const char *text, const char *name) {
@@ -127,8 +160,8 @@ static excerpt *add(rv_excerpts *all, const char *comment, const char *text, con
     /* Outside any condition, a second definition takes the place of the first. */
     for (excerpt *known = *bucket; known; known = known->next)
         if (!known->condition && !all->condition && strcmp(known->name, name) == 0)
-            return known->comment = comment, known->text = text, known;
-    *item = (excerpt){comment, text, name, all->condition, .next = *bucket};
+            return known->comment = comment, known->text = text, known->type = all->type, known;
+    *item = (excerpt){comment, text, name, all->type, all->condition, .next = *bucket};
     if (rv_failed(all->cx)) return item;
     all->count++;
     if (*name) *bucket = item;
@@ -182,6 +215,7 @@ static void read_file(rv_excerpts *all, const char *path) {
     for (int i = 0; i < MOST_FILES && rv_embedded_files[i].path; i++) {
         if (!is(path, (int)strcspn(path, "\""), rv_embedded_files[i].path) || all->was_read[i]) continue;
         all->was_read[i] = strstr(rv_embedded_files[i].text, "#pragma once");
+        if (all->type) note_typed_macros(all, rv_embedded_files[i].text);
         read_text(all, rv_embedded_files[i].text);
     }
 }
@@ -204,8 +238,8 @@ static void read_text(rv_excerpts *all, const char *at) {
     bool is_skipping = false, is_on_flag = false;
     for (const char *end; *at && !rv_failed(all->cx); at = end) {
         end = end_of_item(at);
-        const char *text = rv_printed(all->cx, "%.*s", (int)(end - at), at), *above = comment;
-        comment = *at == '/' && all->type ? for_type(all, text) : *at == '/' ? text : "";
+        const char *text = joined(all->cx, at, end - at, NULL), *above = comment;
+        comment = *at == '/' ? text : "";
         if (all->type && starts_with(text, "#ifdef HAS_")) {
             is_on_flag = true;
             is_skipping = !all->flag || strcmp(all->flag, text + strlen("#ifdef ")) != 0;
@@ -229,8 +263,7 @@ static void read_text(rv_excerpts *all, const char *at) {
         } else if (starts_with(text, "DEFINE_")) {
             read_text(all, expanded(all, text));
         } else if (*at != '#' || starts_with(text, "#define")) {
-            if (all->type) text = for_type(all, text);
-            add(all, above, text, name_of(all->cx, text))->companion = header;
+            add(all, above, text, name_of(all, text))->companion = header;
         }
     }
 }
@@ -239,7 +272,7 @@ rv_excerpts *rv_read_excerpts(rv_ctx *cx) {
     rv_excerpts *all = rv_scratch(cx, 1, sizeof *all);
     if (!all) return NULL;
     memset(all, 0, sizeof *all);
-    all->cx = cx;
+    all->cx = all->macros.cx = cx;
     read_file(all, "emit/support/all.h");
     return rv_failed(cx) ? NULL : all;
 }
@@ -253,13 +286,26 @@ static void use(rv_excerpts *all, excerpt *item) {
     item->is_used = true;
     use(all, item->condition);
     use(all, item->companion);
-    use_names_in(all, item->text);
+    use_names_in(all, text_of(all, item));
+}
+
+/* A macro may make a name by adding to its first argument. */
+static void use_pasted_name(rv_excerpts *all, const excerpt *macro, const char *call) {
+    const char *paste = strstr(macro->text, "##");
+    int bytes, more;
+    if (!paste || *call != '(') return;
+    const char *argument = next_name(call, &bytes), *ending = next_name(paste, &more);
+    if (argument && ending) use_names_in(all, rv_printed(all->cx, "%.*s%.*s", bytes, argument, more, ending));
 }
 
 static void use_names_in(rv_excerpts *all, const char *text) {
-    for (int bytes; (text = next_name(text, &bytes)); text += bytes)
-        for (excerpt *item = all->buckets[bucket_of(text, bytes)]; item; item = item->next)
-            if (is(text, bytes, item->name)) use(all, item);
+    for (int bytes; (text = next_name(text, &bytes)); text += bytes) {
+        for (excerpt *item = all->buckets[bucket_of(text, bytes)]; item; item = item->next) {
+            if (!is(text, bytes, item->name)) continue;
+            use(all, item);
+            use_pasted_name(all, item, text + bytes);
+        }
+    }
 }
 
 void rv_write_excerpts(rv_excerpts *all, rv_page *page, const char *code) {

@@ -39,7 +39,7 @@ void rv_study_values(rv_nest_writer *n) {
         const rv_instruction *own = &n->instructions[i];
         rv_value_note *note = &n->values[i];
         *note = (rv_value_note){.takes_vectors =
-                                    own->kind == RV_MAP_IS && strncmp(signature_of(n, own), "INLINE v", 8) == 0};
+                                    own->kind == RV_MAP_IS && strstr(signature_of(n, own), "(v")};
         if (own->kind == RV_LOAD_IS && n->w->stages[own->stage].is_number) {
             note->is_number = true;
             note->number.u64 = rv_bits_given(n->w->bound, own->stage);

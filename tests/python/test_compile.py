@@ -1,6 +1,8 @@
 """ravel compile, its CMake function, and native passes."""
 
+import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -60,7 +62,7 @@ COMPILERS = {
     "g++": ["g++", "-xc++", "-O2"],
     "clang": ["clang", "-std=c11", "-O2", "-march=native"],
     "clang++": ["clang++", "-xc++", "-std=c++17", "-O2"],
-    "no vectors": ["clang", "-std=c11", "-fgnuc-version=0", "-O1"],
+    "no vectors": ["clang", "-std=c11", "-fgnuc-version=0", "-Wno-literal-range", "-O1"],  # for glibc's INFINITY
     "aarch64": ["aarch64-linux-gnu-gcc", "-std=c11", "-O2", "-static"],
 }
 
@@ -82,6 +84,35 @@ def test_it_builds_cleanly_and_gives_the_same_bits(name, tmp_path):
     np.testing.assert_array_equal(turned, np.stack([x * x - d * d, x * d + d * x], 2))
     np.testing.assert_array_equal(rest, k * k // (7 - k))
     np.testing.assert_allclose(grown, np.exp(x) + np.sin(d), 1e-5, 1e-6)
+
+
+def every_rule():
+    """A program that applies each element-wise function to each kind of number that it takes, and its inputs."""
+    rows = re.findall(r'^\w+\(\w+, +RV_\w+, +"(\w+)", +\w+, +([12]),', (ROOT / "src/kernels/rules/list.h").read_text(), re.M)
+    assert len(rows) > 55
+    inputs, fields = {}, []
+    for dtype in ("f32", "f64", "i32", "i64", "u64"):
+        kind = random_programs.numpy_dtype(dtype)
+        for name in "ab":
+            x = numbers.normal(size=21) * 2 if kind.kind == "f" else numbers.integers(1, 6, 21)
+            inputs[name + dtype] = x.astype(kind)
+        for name, arity in rows:
+            call = f"{name}(a{dtype}{f', b{dtype}' * (arity == '2')})"
+            with contextlib.suppress(*random_programs.FAILURES):
+                if np.asarray(ravel.eval(call, **inputs)).dtype.kind != "f" or kind.kind == "f":
+                    fields.append(f"{name}_{dtype}: {call}")
+    return f"{{{', '.join(fields)}}}", inputs
+
+
+@pytest.mark.parametrize("name", COMPILERS)
+def test_every_rule_can_be_embedded(name, tmp_path):
+    runner = ["qemu-aarch64"] * (name == "aarch64")
+    if not all(map(shutil.which, [COMPILERS[name][0], *runner])):
+        pytest.skip("it is not installed")
+    source, inputs = every_rule()
+    results = run_alone(tmp_path, source, inputs, [*COMPILERS[name], "-O0"], runner)
+    for got, (field, expected) in zip(results, ravel.eval(source, **inputs).items(), strict=True):
+        np.testing.assert_allclose(got, np.asarray(expected), 1e-5 if got.itemsize == 4 else 1e-13, err_msg=field)
 
 
 def test_every_cast_is_the_librarys(tmp_path):
@@ -157,6 +188,24 @@ def test_constants_are_built_in(tmp_path):
     assert none.shape == (0, 20)
 
 
+def test_a_camera_frame_becomes_an_input_in_little_code_and_memory(tmp_path):
+    source = "frame = yuvToRgb(f[:750], f[750:, ::2], f[750:, 1::2])\n"
+    source += (ROOT / "examples" / "recipes" / "letterbox.rv").read_text()
+    f = numbers.integers(16, 236, (1125, 1334), np.uint8)
+    np.testing.assert_array_equal(run_alone(tmp_path, source, {"f": f}, PLAIN)[0], ravel.eval(source, f=f))
+    shell("gcc", "-O2", "-c", "f.c", cwd=tmp_path)
+    assert int(shell("size", tmp_path / "f.o").splitlines()[1].split()[3]) < 30_000
+    assert int(re.search(r"WORK_BYTES (\d+)", (tmp_path / "f.h").read_text())[1]) < 100_000
+
+
+def test_the_steps_around_a_model_stand_alone(tmp_path):
+    source = """p = softmax(x @ m, 1); y = booleanMaskUpdate(x, x < 0, 0); y[1:3] = 7
+                {best: argmax(p, axis=1), bytes: quantize(y, 0.1, 3, 'i8'), parts: mapDeep(r => r / sum(r), 1, y + 1)}"""
+    inputs = {"x": numbers.normal(size=(70, 4)).astype(np.float32), "m": np.eye(4, dtype=np.float32)[::-1]}
+    for got, expected in zip(run_alone(tmp_path, source, inputs), ravel.eval(source, **inputs).values(), strict=True):
+        np.testing.assert_array_equal(got, expected)
+
+
 def test_it_refuses_fast_maths(tmp_path):
     value("compile", "x + 1", "x=f32[4]", "-o", tmp_path / "f.c")
     done = subprocess.run(["gcc", "-ffast-math", "-fsyntax-only", tmp_path / "f.c"], capture_output=True, text=True)
@@ -170,6 +219,8 @@ def test_it_refuses_fast_maths(tmp_path):
         (["sort(x)", "x=f32[900]"], ["sort", "--linked"]),
         (["x[x > 0]", "x=f32[900]"], ["--linked"]),
         (["[x, 'text']", "x=f32[9]"], ["--linked"]),
+        (["sum(x) > 0 ? x : x[:2]", "x=f32[9]"], ["--linked"]),
+        (["sum(x) > 0 ? x : cast(x, 'i32')", "x=f32[9]"], ["--linked"]),
         (["x + y", "x=f32[9]"], ['unknown name "y"']),
         (["x + y", "x=f32[9]", "--linked"], ['unknown name "y"']),
         (["x + y", "x=f32[9]", "y=f32[8]", "--linked"], ["[9]", "[8]"]),
