@@ -10,7 +10,7 @@ enum { MOST_EXCERPTS = 4096, BUCKETS = 1024, MOST_FILES = 128, DEEPEST_CONDITION
 /* A definition, or a directive. */
 typedef struct excerpt {
     const char *comment, *text, *name;
-    const char *type; /* that the first two have yet to be written out for, or NULL */
+    const char *type;          /* that the first two have yet to be written out for, or NULL */
     struct excerpt *condition; /* the #if that it is inside, or belongs to */
     struct excerpt *companion; /* wanted with it: a condition's next directive, or a system header */
     struct excerpt *next;      /* in its bucket */
@@ -118,7 +118,8 @@ static const char *for_type(const rv_excerpts *all, const char *type, const char
 
 /* Few are ever wanted, so each is written out only when it is. */
 static const char *text_of(const rv_excerpts *all, excerpt *item) {
-    if (item->type) item->text = for_type(all, item->type, item->text), item->comment = for_type(all, item->type, item->comment);
+    if (item->type)
+        item->text = for_type(all, item->type, item->text), item->comment = for_type(all, item->type, item->comment);
     item->type = NULL;
     return item->text;
 }

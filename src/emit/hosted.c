@@ -22,7 +22,8 @@ static int saving_of(const rv_bound_plan *bound, const rv_nest *nest, const rv_i
         int64_t step = llabs(bound->sizes[plan->addends[at].factor]);
         if (source >= RV_FIRST_VALUE_SOURCE) {
             const rv_instruction *index = &plan->instructions[nest->first_instruction + source - RV_FIRST_VALUE_SOURCE];
-            if (index->dtype == RV_U8 && step == 1 && index->kind == RV_LOAD_IS && index->loops == own->loops) return -4;
+            if (index->dtype == RV_U8 && step == 1 && index->kind == RV_LOAD_IS && index->loops == own->loops)
+                return -4;
         } else if (source != RV_CONSTANT_SOURCE) {
             rv_role role = plan->loops[nest->first_loop + source].role;
             along = role == RV_LANES ? step : along, down = role == RV_ROWS ? step : down;

@@ -42,7 +42,8 @@ bool rv_streams_along(const rv_nest_writer *n, const rv_instruction *access, int
     for (const rv_instruction *own = n->instructions; own < n->instructions + n->nest->instruction_count; own++)
         if (own->kind == RV_LOAD_IS && rv_step_along(n, own->position, loop) > 1) return false;
     for (int inner = loop + 1; inner < n->nest->loop_count; inner++)
-        if (rv_is_loop(&n->loops[inner]) && n->loops[inner].parent == loop && n->loop_notes[inner].manner != RV_UNROLLED_LOOP)
+        if (rv_is_loop(&n->loops[inner]) && n->loops[inner].parent == loop &&
+            n->loop_notes[inner].manner != RV_UNROLLED_LOOP)
             return false;
     const rv_stage *stage = &n->plan->stages[access->stage];
     int64_t step = rv_step_along(n, access->position, loop), size = n->w->bound->values[stage->part]->size;

@@ -101,7 +101,7 @@ static void add(rv_nest_writer *n, block *b, action_kind kind, int value) {
     if (rv_is_written_in_place(n, value)) return;
     uint64_t loops = kind == INSTRUCTION ? own->loops | rv_bit(own->loop) : n->loops[own->loop].outer;
     int lanes = rv_lanes_among(n, loops), level = UNIFORM;
-    if (lanes != RV_NONE) {
+    if (lanes != RV_NONE && !rv_reads_pairs(n, own)) {
         b->lanes = lanes;
         level =
             next_level(kind == FINISH ? 0 : level_of_inputs(n, value), rv_takes_vectors(n, own)          ? ON_VECTORS
@@ -175,6 +175,8 @@ static void write_actions(rv_nest_writer *n, const block *b, int level) {
             rv_finish_fold(n, a->number);
         else if (level != IN_ORDER && level % KINDS == ON_VECTORS)
             rv_write_on_tile(n, a->number);
+        else if (level == UNIFORM && rv_reads_pairs(n, &n->instructions[a->number]))
+            rv_write_pairs(n, a->number);
         else
             rv_write_instruction(n, a->number);
     }
@@ -215,7 +217,7 @@ static void write_block(rv_nest_writer *n, block *b) {
         bool is_begun = own->kind != RV_TOTAL_IS && own->kind != RV_NEXT_IS; /* or its value comes in a later block */
         for (const action *a = b->actions; a < b->actions + b->count; a++)
             is_begun |= (a->kind == FINISH && a->number == i) || (a->kind == UNROLLED_LOOP && a->number == own->loop);
-        if (n->values[i].is_kept && n->values[i].block == n->block && is_begun)
+        if (n->values[i].is_kept && n->values[i].block == n->block && is_begun && !rv_reads_pairs(n, own))
             rv_line(n->page, "%s v%d[%lld];", rv_c_type(own->dtype), i,
                     LONG(rv_greater(n->loop_notes[b->lanes].tile, 16)));
     }

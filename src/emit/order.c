@@ -39,7 +39,8 @@ const rv_plan *rv_with_loops_in_order(rv_ctx *cx, const rv_plan *plan, const rv_
     if (rv_failed(cx)) return plan;
     *copy = *plan;
     copy->loops = memcpy(loops, plan->loops, (size_t)plan->loop_count * sizeof *loops);
-    copy->instructions = memcpy(instructions, plan->instructions, (size_t)plan->instruction_count * sizeof *instructions);
+    copy->instructions =
+        memcpy(instructions, plan->instructions, (size_t)plan->instruction_count * sizeof *instructions);
     copy->addends = memcpy(addends, plan->addends, (size_t)plan->addend_count * sizeof *addends);
 
     for (rv_addend *addend = addends; addend < addends + plan->addend_count; addend++)

@@ -38,8 +38,7 @@ void rv_study_values(rv_nest_writer *n) {
     for (int i = 0; i < n->nest->instruction_count; i++) {
         const rv_instruction *own = &n->instructions[i];
         rv_value_note *note = &n->values[i];
-        *note = (rv_value_note){.takes_vectors =
-                                    own->kind == RV_MAP_IS && strstr(signature_of(n, own), "(v")};
+        *note = (rv_value_note){.takes_vectors = own->kind == RV_MAP_IS && strstr(signature_of(n, own), "(v")};
         if (own->kind == RV_LOAD_IS && n->w->stages[own->stage].is_number) {
             note->is_number = true;
             note->number.u64 = rv_bits_given(n->w->bound, own->stage);
@@ -87,7 +86,9 @@ static void write_addends(rv_nest_writer *n, rv_page *page, rv_position at, adde
     const rv_addend *addend = &n->plan->addends[at];
     write_addends(n, page, addend->rest, kind);
     int64_t factor = n->sizes[addend->factor], size = factor < 0 ? -factor : factor;
-    if (!factor || kind_of(n, addend->source) != kind || rv_bit(addend->source < RV_MOST_LOOPS ? addend->source : RV_NONE) & n->left_out) return;
+    if (!factor || kind_of(n, addend->source) != kind ||
+        rv_bit(addend->source < RV_MOST_LOOPS ? addend->source : RV_NONE) & n->left_out)
+        return;
     rv_print(page, "%s", factor < 0 ? (page->bytes ? " - " : "-") : page->bytes ? " + " : "");
     uint64_t left_out = n->left_out;
     n->left_out = 0;
@@ -142,7 +143,7 @@ static bool counts_rows(const rv_nest_writer *n, const rv_instruction *fetch) {
     return n->plan->stages[fetch->stage].is_banded && fetch->loop == RV_NONE;
 }
 
-static const char *load_text(rv_nest_writer *n, const rv_instruction *load) {
+const char *rv_load_text(rv_nest_writer *n, const rv_instruction *load) {
     const rv_stage_note *stage = &n->w->stages[load->stage];
     if (load->in[0] != RV_NONE) {
         const rv_instruction *fetch = &n->instructions[load->in[0]];
@@ -154,14 +155,16 @@ static const char *load_text(rv_nest_writer *n, const rv_instruction *load) {
     }
     int read = stage->channel_of ? stage->channel_of - 1 : load->stage;
     n->reads[read] = !stage->is_table;
-    return element_text(n, n->w->stages[read].name, load, stage->first ? rv_printed(n->cx, " + %lld", LONG(stage->first)) : "");
+    return element_text(n, n->w->stages[read].name, load,
+                        stage->first ? rv_printed(n->cx, " + %lld", LONG(stage->first)) : "");
 }
 
 const char *rv_value_text(rv_nest_writer *n, int value) {
     const rv_instruction *own = &n->instructions[value];
     rv_value_note *note = &n->values[value];
+    if (note->stand_in) return note->stand_in;
     if (note->is_number) return rv_as_number(n->cx, &note->number, own->dtype);
-    if (rv_is_written_in_place(n, value)) return load_text(n, own);
+    if (rv_is_written_in_place(n, value)) return rv_load_text(n, own);
     note->is_used = true;
     note->is_kept |= note->segment && note->segment != n->segment;
     return rv_printed(n->cx, note->is_kept ? "v%d[k]" : "v%d", value);
@@ -332,7 +335,8 @@ void rv_write_factors(rv_nest_writer *n) {
         const rv_instruction *own = &n->instructions[i];
         const char *type = rv_c_type(own->dtype);
         if (hidden_factor(n, own) != RV_NONE)
-            rv_line(n->page, "const %s factor%d = hidden_%s(%s);", type, i, type, rv_value_text(n, own->in[hidden_factor(n, own)]));
+            rv_line(n->page, "const %s factor%d = hidden_%s(%s);", type, i, type,
+                    rv_value_text(n, own->in[hidden_factor(n, own)]));
     }
 }
 
@@ -345,7 +349,8 @@ static void write_map(rv_nest_writer *n, int value) {
     else
         rv_print(&call, "%srule_%s(", unfuses ? "UNFUSED(" : "", rule_name(n, own));
     for (int i = 0; i < own->rule->arity; i++)
-        rv_print(&call, "%s%s%s", i ? ", " : "", i == hidden_factor(n, own) ? rv_printed(n->cx, "factor%d", value) : rv_value_text(n, own->in[i]),
+        rv_print(&call, "%s%s%s", i ? ", " : "",
+                 i == hidden_factor(n, own) ? rv_printed(n->cx, "factor%d", value) : rv_value_text(n, own->in[i]),
                  !i && own->rule->op == RV_WHERE ? " != 0" : "");
     rv_print(&call, "%s)%s", fault_argument(n, value), unfuses ? ")" : "");
     rv_define(n, value, rv_page_text(&call));
@@ -407,7 +412,8 @@ static void write_store(rv_nest_writer *n, const rv_instruction *store) {
     int64_t origin = band == RV_NONE ? 0 : n->sizes[n->loops[band].origin] * n->sizes[stage->size];
     const char *x = rv_value_text(n, store->in[0]);
     n->left_out = rv_bit(band);
-    rv_line(n->page, "%s = %s;", element_text(n, "out", store, origin ? rv_printed(n->cx, " - %lld", LONG(origin)) : ""), x);
+    rv_line(n->page, "%s = %s;",
+            element_text(n, "out", store, origin ? rv_printed(n->cx, " - %lld", LONG(origin)) : ""), x);
     n->left_out = 0;
 }
 
@@ -438,7 +444,7 @@ void rv_write_instruction(rv_nest_writer *n, int value) {
     if (rv_is_written_in_place(n, value)) return;
     n->values[value].scope = n->scope;
     switch (own->kind) {
-    case RV_LOAD_IS: rv_define(n, value, load_text(n, own)); break;
+    case RV_LOAD_IS: rv_define(n, value, rv_load_text(n, own)); break;
     case RV_FETCH_IS: write_fetch(n, value); break;
     case RV_POSITION_IS:
         rv_define(n, value, rv_printed(n->cx, "(%s)(%s)", rv_c_type(own->dtype), rv_position_text(n, own->position)));

@@ -7,6 +7,7 @@
  *
  *   loops.c    how each loop is run        values.c   instructions as expressions
  *   nest.c     loops and segments          folds.c    totals, scans and carries
+ *   order.c    which loops go inside       pairs.c    one kind of gather
  *   passes.c   memory, and kept rows */
 #pragma once
 
@@ -51,6 +52,7 @@ typedef struct rv_value_note {
     bool is_number, takes_vectors;
     bool is_used, is_kept; /* in an array, for other segments */
     int block, level, segment, scope;
+    const char *stand_in;   /* to be written for it, or NULL */
     const char *fault_type; /* of the variable that its faults gather in, or NULL */
 } rv_value_note;
 
@@ -103,6 +105,7 @@ void rv_write_factors(rv_nest_writer *n);
 /* Whether it is written wherever it is used, with no line of its own. */
 bool rv_is_written_in_place(const rv_nest_writer *n, int value);
 const char *rv_value_text(rv_nest_writer *n, int value);
+const char *rv_load_text(rv_nest_writer *n, const rv_instruction *load);
 const char *rv_loop_text(rv_nest_writer *n, int loop);
 const char *rv_position_text(rv_nest_writer *n, rv_position position);
 const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to);
@@ -115,6 +118,10 @@ void rv_write_instruction(rv_nest_writer *n, int value);
 void rv_write_look_ahead(rv_nest_writer *n, int loop);
 /* A rule that takes vectors, on a whole tile. */
 void rv_write_on_tile(rv_nest_writer *n, int value);
+
+/* pairs.c: a load that takes each element twice, for a whole tile. It declares its own array. */
+bool rv_reads_pairs(const rv_nest_writer *n, const rv_instruction *load);
+void rv_write_pairs(rv_nest_writer *n, int value);
 
 /* folds.c, in the order in which they come. */
 void rv_declare_fold(rv_nest_writer *n, int value);

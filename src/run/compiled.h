@@ -14,8 +14,8 @@ struct rv_bound_plan {
 
 /* The bytes of a given stage that has one element. */
 uint64_t rv_bits_given(const rv_bound_plan *bound, int stage);
-/* The channels of one picture are given as separate views. This finds the stage of the first, which may be the same one,
- * and how many elements before this one it starts. */
+/* The channels of one picture are given as separate views. This finds the stage of the first, which may be the same
+ * one, and how many elements before this one it starts. */
 int rv_first_channel(const rv_bound_plan *bound, int stage, int64_t *distance);
 bool rv_suits(const rv_compiled_plan *compiled, const rv_bound_plan *bound);
 /* Roughly, in operations on elements. */

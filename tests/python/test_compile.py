@@ -88,7 +88,9 @@ def test_it_builds_cleanly_and_gives_the_same_bits(name, tmp_path):
 
 def every_rule():
     """A program that applies each element-wise function to each kind of number that it takes, and its inputs."""
-    rows = re.findall(r'^\w+\(\w+, +RV_\w+, +"(\w+)", +\w+, +([12]),', (ROOT / "src/kernels/rules/list.h").read_text(), re.M)
+    rows = re.findall(
+        r'^\w+\(\w+, +RV_\w+, +"(\w+)", +\w+, +([12]),', (ROOT / "src/kernels/rules/list.h").read_text(), re.M
+    )
     assert len(rows) > 55
     inputs, fields = {}, []
     for dtype in ("f32", "f64", "i32", "i64", "u64"):
@@ -196,6 +198,16 @@ def test_a_camera_frame_becomes_an_input_in_little_code_and_memory(tmp_path):
     shell("gcc", "-O2", "-c", "f.c", cwd=tmp_path)
     assert int(shell("size", tmp_path / "f.o").splitlines()[1].split()[3]) < 30_000
     assert int(re.search(r"WORK_BYTES (\d+)", (tmp_path / "f.h").read_text())[1]) < 100_000
+
+
+@pytest.mark.parametrize("crop", ["", "[1:, 3:]", "[:, 2:35]", "[:, ::-1]"])
+def test_colour_planes_are_doubled_from_any_start(crop, tmp_path):
+    source = f"yuvToRgb(y, u, v){crop} + 1"
+    inputs = {
+        name: numbers.integers(0, 256, shape, np.uint8)
+        for name, shape in [("y", (40, 91)), ("u", (20, 46)), ("v", (20, 46))]
+    }
+    np.testing.assert_array_equal(run_alone(tmp_path, source, inputs)[0], ravel.eval(source, **inputs))
 
 
 def test_the_steps_around_a_model_stand_alone(tmp_path):

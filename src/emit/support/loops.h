@@ -28,8 +28,8 @@ INLINE void add_in_16_ways(f64 *restrict totals, const f64 *restrict items, int 
     for (int v = 0; v < 16 / LANES(f64); v++) ((vf64 *)totals)[v] = sums[v];
 }
 
-/* One of the rows that a stage keeps, or zeros. The first has the stage's clock, and together they have a table of where
- * keys were last seen. */
+/* One of the rows that a stage keeps, or zeros. The first has the stage's clock, and together they have a table of
+ * where keys were last seen. */
 typedef struct kept_row {
     int64_t key_and_one, last_use, readers, clock;
     uint16_t hints[8];
