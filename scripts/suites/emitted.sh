@@ -8,3 +8,4 @@ pytest -q tests/python/test_compile.py
 python tests/python/emitted.py 1000 300
 python tests/python/emitted.py 2000 150 gcc -O2 -march=native
 python tests/python/emitted.py 3000 150 clang -O2 -march=native
+RAVEL_CACHE=$PWD/build/native-cache RAVEL_FUSE=always python tests/python/emitted.py 4000 200 native

@@ -1,6 +1,7 @@
 """Building and running the files that `ravel compile` writes.
 
 As a script, `emitted.py FIRST COUNT [COMPILER...]` sends those random programs through it, and prints any that differ.
+The compiler `native` runs them with native passes.
 """
 
 import math
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import random_programs
+import ravel
 from command import run
 
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
@@ -96,6 +98,20 @@ def difference(case, folder, compiler=SANITIZED):
         # The message names the same function, but not the element.
         same = isinstance(results, str) and case.error and results.split(":")[0] == case.error.split(":")[0]
         return None if same else f"{results if isinstance(results, str) else None!r}, not {case.error!r}"
+    return difference_in_results(case, results)
+
+
+def native_difference(case):
+    try:
+        results = ravel.compile(case.source, native=True)(**case.inputs)
+    except random_programs.FAILURES as failure:
+        return None if random_programs.first_line(failure) == case.error else f"{failure}, not {case.error!r}"
+    if case.error:
+        return f"no error, not {case.error!r}"
+    return difference_in_results(case, [np.asarray(results[name]) for name in case.results])
+
+
+def difference_in_results(case, results):
     for got, (name, expected) in zip(results, case.results.items(), strict=True):
         if random_programs.have_same_bits(got, expected):
             continue
@@ -113,7 +129,8 @@ if __name__ == "__main__":
         case = random_programs.program(seed)
         with tempfile.TemporaryDirectory() as name:
             try:
-                found = difference(case, Path(name), sys.argv[3:] or SANITIZED)
+                compiler = sys.argv[3:] or SANITIZED
+                found = native_difference(case) if compiler == ["native"] else difference(case, Path(name), compiler)
             except RefusedError as refusal:
                 print(seed, "needs the library:", str(refusal).split(":")[0], flush=True)
                 continue

@@ -38,18 +38,7 @@ def test_a_random_program_gives_the_same_alone(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(100, 112))
 def test_a_random_program_gives_the_same_natively(seed):
     case = random_programs.program(seed)
-    native = ravel.compile(case.source, native=True)
-    if case.error:
-        with pytest.raises(random_programs.FAILURES) as failure:
-            native(**case.inputs)
-        assert random_programs.first_line(failure.value) == case.error
-        return
-    results = native(**case.inputs)
-    for name, expected in case.results.items():
-        if "cumsum" in case.source:
-            np.testing.assert_allclose(results[name], expected, 1e-3, 1e-3)
-        else:
-            assert random_programs.have_same_bits(np.asarray(results[name]), expected), case.source
+    assert emitted.native_difference(case) is None, case.source
 
 
 MIXTURE = """
@@ -212,7 +201,8 @@ def test_colour_planes_are_doubled_from_any_start(crop, tmp_path):
 
 def test_the_steps_around_a_model_stand_alone(tmp_path):
     source = """p = softmax(x @ m, 1); y = booleanMaskUpdate(x, x < 0, 0); y[1:3] = 7
-                {best: argmax(p, axis=1), bytes: quantize(y, 0.1, 3, 'i8'), parts: mapDeep(r => r / sum(r), 1, y + 1)}"""
+                {best: argmax(p, axis=1), bytes: quantize(y, 0.1, 3, 'i8'),
+                 parts: mapDeep(r => r / sum(r), 1, y + 1)}"""
     inputs = {"x": numbers.normal(size=(70, 4)).astype(np.float32), "m": np.eye(4, dtype=np.float32)[::-1]}
     for got, expected in zip(run_alone(tmp_path, source, inputs), ravel.eval(source, **inputs).values(), strict=True):
         np.testing.assert_array_equal(got, expected)
