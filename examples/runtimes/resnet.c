@@ -4,15 +4,17 @@
 #include <ravel/io.h>
 #include <stdio.h>
 
-/* The central square, resized and normalised as ImageNet models expect. */
-static const char PREPARE[] = "photo => {\n"
-                              "  rgb = size(shape(photo)) == 2 ? stack(photo, photo, photo, axis=2) : photo\n"
-                              "  side = min(shape(rgb)[:2])\n"
-                              "  [top, left] = floorDiv(shape(rgb)[:2] - side, 2)\n"
-                              "  small = resize(rgb[top:top + side, left:left + side], [224, 224])\n"
-                              "  x = (cast(small, 'f32') / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]\n"
-                              "  return transpose(x, 2, 0, 1)[newaxis]\n"
-                              "}";
+/* As timm prepares this model's input: Pillow's bicubic takes the short side to 224 / 0.95, and the centre is cut out.
+ */
+static const char PREPARE[] =
+    "photo => {\n"
+    "  rgb = size(shape(photo)) == 2 ? stack(photo, photo, photo, axis=2) : photo\n"
+    "  sizes = floorDiv(shape(rgb)[:2] * 235, min(shape(rgb)[:2]))\n"
+    "  [top, left] = round((sizes - 224) / 2)\n"
+    "  small = resize(rgb, sizes, mode='cubic', like='pillow')[top:top + 224, left:left + 224]\n"
+    "  x = (cast(small, 'f32') / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]\n"
+    "  return transpose(x, 2, 0, 1)[newaxis]\n"
+    "}";
 
 static void print_best(rv_ctx *cx, rv_array *logits, rv_array *labels) {
     rv_array *best = rv_top_k(cx, rv_softmax(cx, logits, -1), 5, -1);

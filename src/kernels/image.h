@@ -15,12 +15,13 @@ typedef struct rv_tap_group {
     int16_t weights[2 * RV_TAP_LANES]; /* not negative */
 } rv_tap_group;
 
-/* A row of f32 resized across: each result is two elements of the source, weighted. Whole pixels move on together. */
+/* A row of f32 resized across. Result i is the sum of row[positions[j]] * weights[j] for j = i, i + count, ...; those
+ * positions never fall. */
 typedef struct rv_float_taps {
-    const int32_t *positions[2];
-    const float *weights[2];
+    const int32_t *positions;
+    const float *weights;
     int64_t count, source_count;
-    int channels;
+    int taps, channels;
 } rv_float_taps;
 
 /* Bits after the point. Weights have Pillow's, and colours as many as let every sum fit an i32. */
@@ -55,13 +56,20 @@ typedef struct rv_projection {
 } rv_projection;
 
 /* At least 2 by 2 pixels and 8 bytes, and under 2^30 bytes from first to last. */
-typedef struct rv_byte_image {
+typedef struct rv_raster {
     const uint8_t *data;
     int32_t row_step, height, width, channels;
     uint8_t fill[4];
     bool has_fill, reflects; /* with neither, the edge repeats */
     bool rounds;             /* to the nearest pixel */
-} rv_byte_image;
+    /* For sample_floats. The elements are u8, u16 or f32. */
+    int element_bytes, taps;
+    float real_fill[4];
+} rv_raster;
+
+/* Keys's cubic with a = -0.75, as in OpenCV and PyTorch: each tap's weight as a polynomial in the fraction. */
+static const float rv_cubic_terms[4][4] = {
+    {-0.75F, 1.5F, -0.75F, 0}, {1.25F, -2.25F, 0, 1}, {-1.25F, 1.5F, 0.75F, 0}, {0.75F, -0.75F, 0, 0}};
 
 /* The columns in a search for a shortest path. Each array is padded to a multiple of 8, with potentials of -Infinity.
  */
@@ -104,7 +112,10 @@ typedef struct rv_image_kernels {
     void (*project)(float *ys, float *xs, const rv_projection *line, int64_t count);
     /* A word of channels for each point, blended from the four pixels around it. The arrays have RV_SAMPLE_RUN items.
      */
-    void (*sample_bytes)(uint32_t *out, const rv_byte_image *image, const float *ys, const float *xs, int64_t count);
+    void (*sample_bytes)(uint32_t *out, const rv_raster *image, const float *ys, const float *xs, int64_t count);
+    /* A plane for each channel, from 1, 2 or 4 taps along each axis. */
+    void (*sample_floats)(float (*out)[RV_SAMPLE_RUN], const rv_raster *image, const float *ys, const float *xs,
+                          int64_t count);
 
     /* Writes the start and the end of each run of bytes that are not zero, and gives how many runs there are. */
     int32_t (*find_runs)(int32_t *edges, const uint8_t *mask, int64_t count);

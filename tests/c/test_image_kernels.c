@@ -114,19 +114,20 @@ static void check_floats(const rv_image_kernels *kernels, int64_t count) {
     for (int64_t i = 0; i < count; i++) assert_true(out[i] == 2 * runs[0][i] - 3 * runs[1][i] + 5 * runs[2][i]);
 
     int channels = 1 + below(4), pixels = 1 + below(2 * (int32_t)count / channels + 3);
-    int32_t *lows = guarded(count * sizeof *lows), *highs = guarded(count * sizeof *highs);
+    int32_t *lows = guarded(2 * count * sizeof *lows), *highs = lows + count;
+    const float *weights = random_floats(2 * count, 99);
     const float *row = random_floats(pixels * channels, 999);
     for (int64_t i = 0; i < count; i++) {
         int64_t pixel = i / channels * pixels / (count / channels + 1);
         lows[i] = (int32_t)(pixel * channels + i % channels);
         highs[i] = lows[i] + (pixel + 1 < pixels ? channels : 0);
     }
-    kernels->blend_floats(out, row,
-                          &(rv_float_taps){{lows, highs}, {runs[0], runs[1]}, count, pixels * channels, channels});
-    for (int64_t i = 0; i < count; i++) assert_true(out[i] == row[lows[i]] * runs[0][i] + row[highs[i]] * runs[1][i]);
+    kernels->blend_floats(out, row, &(rv_float_taps){lows, weights, count, pixels * channels, 2, channels});
+    for (int64_t i = 0; i < count; i++)
+        assert_true(out[i] == row[lows[i]] * weights[i] + row[highs[i]] * weights[count + i]);
 }
 
-static double byte_at(const rv_byte_image *image, double y, double x, int channel) {
+static double byte_at(const rv_raster *image, double y, double x, int channel) {
     if (image->has_fill && (y < 0 || x < 0 || y >= image->height || x >= image->width)) return image->fill[channel];
     y = image->reflects ? fabs(remainder(y, 2 * image->height - 2)) : fmin(fmax(y, 0), image->height - 1);
     x = image->reflects ? fabs(remainder(x, 2 * image->width - 2)) : fmin(fmax(x, 0), image->width - 1);
@@ -138,8 +139,19 @@ static void check_samples(const rv_image_kernels *kernels, int64_t count) {
     count %= RV_SAMPLE_RUN + 1;
     int height = 2 + below(40), width = 4 + below(40), channels = 1 + below(4), border = below(3),
         step = width * channels;
-    rv_byte_image image = {random_run(height * step), step,        height,      width,   channels,
-                           {1, 20, 3, 200},           border == 0, border == 1, below(2)};
+    rv_raster image = {random_run(height * step),
+                       step,
+                       height,
+                       width,
+                       channels,
+                       {1, 20, 3, 200},
+                       border == 0,
+                       border == 1,
+                       below(2),
+                       1,
+                       2,
+                       {1, 20, 3, 200}};
+    float(*planes)[RV_SAMPLE_RUN] = guarded(4 * sizeof *planes);
     float *ys = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1),
           *xs = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1);
     rv_projection line = {
@@ -147,6 +159,7 @@ static void check_samples(const rv_image_kernels *kernels, int64_t count) {
     kernels->project(ys, xs, &line, count);
     uint32_t *out = guarded(RV_SAMPLE_RUN * sizeof *out);
     kernels->sample_bytes(out, &image, ys, xs, count);
+    kernels->sample_floats(planes, &image, ys, xs, count);
     for (int64_t i = 0; i < count; i++) {
         double x = ((line.first + (double)i) * line.slopes[0] + line.starts[0]) / (line.rows - 1);
         double y = ((line.first + (double)i) * line.slopes[1] + line.starts[1]) / (line.rows - 1);
@@ -158,6 +171,7 @@ static void check_samples(const rv_image_kernels *kernels, int64_t count) {
                     sum += byte_at(&image, floor(y) + down, floor(x) + across, channel) *
                            (1 - fabs(floor(y) + down - y)) * (1 - fabs(floor(x) + across - x));
             assert_int_equal(out[i] >> 8 * channel & 255, (int)rint(sum));
+            assert_true(planes[channel][i] == sum);
         }
     }
 }

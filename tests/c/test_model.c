@@ -74,6 +74,30 @@ static void converts_camera_frames(UNUSED void **state) {
     assert_fails(rv_yuv_to_rgb(cx, json("[[1, 2, 300]]"), u, v, RV_FULL_RANGE), RV_ERROR_OVERFLOW, "yuvToRgb 300");
 }
 
+static void warps_and_filters(UNUSED void **state) {
+    rv_array *x = json("[[2.0, 4, 8]]"), *shift = json("[[1, 0, 0.5], [0, 1, 0]]"), *k = json("[1, 0, -1]");
+    assert_json(rv_warp(cx, x, shift, RV_DIMS(1, 3), NULL), "[[1.0, 3.0, 6.0]]");
+    assert_json(rv_warp(cx, x, shift, RV_DIMS(1, 3), &(rv_sample_options){.border = RV_PAD_EDGE, .inverse = true}),
+                "[[3.0, 6.0, 8.0]]");
+    assert_json(rv_sample(cx, x, json("0"), json("[1.5, NaN]"), &(rv_sample_options){.value = json("9")}),
+                "[6.0, 9.0]");
+    assert_fails(rv_sample(cx, x, k, k, &(rv_sample_options){.mode = RV_AREA}), RV_ERROR_VALUE, "sample mode");
+    assert_fails(rv_warp(cx, x, NULL, RV_DIMS(1, 3), NULL), RV_ERROR_VALUE, "warp NULL");
+    assert_json(rv_correlate(cx, json("[1, 2, 4, 8]"), k, NULL), "[-3, -6]");
+    assert_json(rv_convolve(cx, x, k, &(rv_correlate_options){.axes = (int[]){-1}, .pads = true}),
+                "[[4.0, 6.0, -4.0]]");
+}
+
+static void finds_regions_and_pairs(UNUSED void **state) {
+    rv_array *labels = rv_field(cx, rv_label(cx, json("[[1, 0], [0, 1]]"), 4), "labels");
+    assert_json(rv_field(cx, rv_regions(cx, labels), "box"), "[[0, 0, 1, 1], [1, 1, 2, 2]]");
+    assert_json(rv_hull(cx, json("[[1, 1], [0, 0], [3, 0], [0, 3]]")), "[1, 2, 3]");
+    assert_json(rv_min_rect(cx, json("[[2, 1], [0, 0], [2, 0], [0, 1]]")),
+                "[[0.0, 0.0], [2.0, 0.0], [2.0, 1.0], [0.0, 1.0]]");
+    assert_json(rv_field(cx, rv_assign(cx, json("[[4, 1, 4], [2, 0, 5]]")), "columns"), "[1, 0]");
+    assert_fails(rv_assign(cx, json("[[NaN]]")), RV_ERROR_VALUE, "assign NaN");
+}
+
 enum { HEIGHT = 601, WIDTH = 1103 };
 
 /* A value that depends on every function here that splits its work. */
@@ -82,6 +106,9 @@ static rv_array *process_frame(rv_ctx *on, const uint8_t *pixels) {
     rv_array *image = rv_resize(on, rv_yuv_to_rgb(on, plane, plane, plane, RV_FULL_RANGE), RV_DIMS(700, 900), NULL);
     rv_array *real = rv_dequantize(on, image, rv_float(on, 0.1), NULL, RV_ALL_AXES);
     real = rv_resize(on, real, RV_DIMS(650, 801), NULL);
+    real = rv_warp(on, real, rv_from(on, (double[]){0.9, 0.2, 5, -0.2, 0.9, 40}, RV_F64, RV_DIMS(2, 3)),
+                   RV_DIMS(500, 700), NULL);
+    real = rv_correlate(on, real, rv_from(on, (float[]){0.25F, 0.5F, 0.25F}, RV_F32, RV_DIMS(3)), NULL);
     return rv_quantize(on, real, rv_float(on, 0.001), NULL, RV_I16, RV_ALL_AXES, RV_TIES_EVEN);
 }
 
@@ -128,6 +155,8 @@ int main(void) {
         TEST(many_boxes_match_a_plain_loop),
         TEST(resizes),
         TEST(converts_camera_frames),
+        TEST(warps_and_filters),
+        TEST(finds_regions_and_pairs),
         TEST(threads_give_the_same_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

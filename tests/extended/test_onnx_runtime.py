@@ -12,7 +12,6 @@ from example import BUILT, assert_refused, scored
 from huggingface_hub import hf_hub_download
 from PIL import Image
 from tokenizers import Tokenizer
-from torchvision.transforms.v2 import functional
 
 PHOTO = matplotlib.cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)
 RESNET = "resnet", BUILT / "resnet.onnx", BUILT / "labels.json"
@@ -21,6 +20,8 @@ EDITS = {
     "upright": lambda photo: photo,
     "wide": lambda photo: photo.crop((0, 100, 512, 500)),
     "small": lambda photo: photo.reduce(4),
+    "large": lambda photo: photo.resize((2301, 1535)),
+    "tall": lambda photo: photo.crop((150, 0, 390, 600)),
     "grey": lambda photo: photo.convert("L"),
 }
 
@@ -31,13 +32,10 @@ def resnet():
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_resnet_agrees_with_pytorch(resnet, edit, tmp_path):
+def test_resnet_agrees_with_timm(resnet, edit, tmp_path):
     path = tmp_path / "photo.jpg"
     EDITS[edit](Image.open(PHOTO)).save(path)
-    rgb = functional.pil_to_tensor(Image.open(path).convert("RGB"))
-    small = functional.resize(functional.center_crop(rgb, min(rgb.shape[1:])).double(), [224, 224], antialias=False)
-    levels = small.round(decimals=6).round()  # so that rounding error breaks no tie
-    x = functional.normalize(levels.float() / 255, resnet.pretrained_cfg["mean"], resnet.pretrained_cfg["std"])
+    x = timm.data.create_transform(**timm.data.resolve_data_config(model=resnet))(Image.open(path).convert("RGB"))
     want = resnet(x[None])[0].softmax(0).topk(5)
     chances, names = scored(*RESNET, path)
     assert names == [timm.data.ImageNetInfo().index_to_description(i).split(",")[0] for i in want.indices.tolist()]

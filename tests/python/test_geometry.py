@@ -63,10 +63,11 @@ def test_nearest_breaks_ties_as_opencv_does(m):
 
 
 @pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.parametrize("mode", ["nearest", "linear"])
-def test_the_graph_gives_the_bits_of_the_kernel(mode, border):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_the_graph_gives_the_bits_of_the_kernel(dtype, mode, border):
     rng = np.random.default_rng(1)
-    x, at = noise(rng, (40, 50, 3), np.uint8), rng.uniform(-20, 70, (2, 60, 70)).astype(np.float32)
+    x, at = noise(rng, (40, 50, 3), dtype), rng.uniform(-20, 70, (2, 60, 70)).astype(np.float32)
     at[:, :30] = rng.choice([np.nan, np.inf, -np.inf, 1e9, -3e38, 0, 39, 46, 0.5, -1, 8388609], (2, 30, 70))
     options = f"'{mode}', '{border}', [1, 2, 3]"
     m = "[[0.9, 0.3, -4], [-0.3, 0.8, 9], [0.02, -0.02, 1]]"
@@ -81,7 +82,7 @@ def test_filters(name, border, dtype):
     rng = np.random.default_rng(2)
     for x, _ in random_cases(3, 15, dtype, 40):
         axes = rng.permutation(x.ndim)[: rng.integers(1, 3)].tolist()
-        k = rng.integers(-5, 6, rng.integers(1, 12, len(axes))).astype(np.int16)
+        k = rng.integers(-5, 6, rng.integers(1, 16, len(axes))).astype(np.int16)
         spread = np.moveaxis(k.reshape(k.shape + (1,) * (x.ndim - k.ndim)), range(k.ndim), axes)
         mode = {"edge": "nearest", "reflect": "mirror"}.get(border, "constant")
         want = getattr(ndimage, name)(x.astype(float), spread, mode=mode)

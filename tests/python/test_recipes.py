@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import ravel
 from command import ROOT
+from scipy import optimize
 from strategies import assert_same
 
 
@@ -84,3 +85,43 @@ def test_nv12(height, width):
     # OpenCV's fixed-point arithmetic may be a level off in each of its two steps, which is one quantum.
     np.testing.assert_allclose(got, real * 64 - 3, atol=1.51)
     assert abs(np.mean(got - (real * 64 - 3))) < 0.1
+
+
+def test_align_face():
+    photo, landmarks = noise(300, 400, 3), np.array([[150, 120], [215, 135], [178, 165], [145, 190], [200, 203.0]])
+    template = np.array([[38, 52], [74, 52], [56, 72], [42, 92], [71, 92.0]])
+    equations = np.array([row for x, y in landmarks for row in ([x, -y, 1, 0], [y, x, 0, 1])])
+    a, b, right, down = np.linalg.lstsq(equations, template.ravel())[0]
+    want = cv2.warpAffine(photo, np.array([[a, -b, right], [b, a, down]]), (112, 112))
+    got = recipe("align_face", photo=photo, landmarks=landmarks, template=template)
+    np.testing.assert_allclose(np.asarray(got, int), want, atol=1)
+
+
+def test_text_boxes():
+    chance = np.zeros((200, 300), np.float32)
+    assert recipe("text_boxes", chance=chance).shape == (0, 4, 2)
+    for centre, sides, angle, value in [
+        ((80, 40), (90, 14), 12, 0.9),
+        ((200, 130), (120, 20), -31, 0.8),
+        ((40, 150), (30, 30), 0, 0.4),
+    ]:
+        cv2.fillPoly(chance, [np.int32(cv2.boxPoints((centre, sides, angle)))], value)
+    chance[190, 290] = 1
+    count, labels = cv2.connectedComponents(np.uint8(chance > 0.5))
+    want = [cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero(np.uint8(labels == i)))) for i in range(1, count - 1)]
+    np.testing.assert_allclose(np.sort(recipe("text_boxes", chance=chance), 1), np.sort(want, 1), atol=1e-2)
+
+
+@pytest.mark.parametrize(("old", "new"), [(30, 26), (0, 4), (4, 0)])
+def test_track(old, new):
+    rng = np.random.default_rng(0)
+    corners = rng.uniform(0, 200, (30, 2))
+    moved = rng.permutation(corners + rng.normal(0, 7, (30, 2)))
+    tracks, boxes = np.hstack([corners, corners + 30])[:old], np.hstack([moved, moved + 30])[:new]
+    shared = (30 - abs(tracks[:, None, :2] - boxes[:, :2])).clip(0).prod(2)
+    iou = shared / (1800 - shared)
+    pairs = [pair for pair in zip(*optimize.linear_sum_assignment(-iou * (iou > 0.3)), strict=True) if iou[pair] > 0.3]
+    got = {name: value.tolist() for name, value in recipe("track", tracks=tracks, boxes=boxes).items()}
+    assert list(zip(got["track"], got["box"], strict=True)) == pairs
+    assert sorted(got["track"] + got["lost"]) == list(range(old))
+    assert sorted(got["box"] + got["born"]) == list(range(new))

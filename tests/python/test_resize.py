@@ -73,8 +73,9 @@ def test_a_nan_spoils_only_its_neighbours(mode):
 
 @pytest.mark.parametrize("sizes", [[131, 300], [20, 33], [20, 301], [131, 33]])
 @pytest.mark.parametrize("channels", [1, 3])
-def test_the_graph_gives_the_bits_of_the_float_kernels(sizes, channels):
-    x = noise(np.random.default_rng(6), (2, 47, 90, channels), np.float32)
-    x[0, 5, 5] = np.inf
-    program = f"resize(x, {sizes}, [1, 2], align='asymmetric')"
+@pytest.mark.parametrize(("mode", "dtype"), [("linear", "f4"), ("nearest", "f4"), ("cubic", "u1"), ("lanczos", "f2")])
+def test_the_graph_gives_the_bits_of_the_float_kernels(mode, dtype, sizes, channels):
+    x = noise(np.random.default_rng(6), (2, 47, 90, channels), dtype)
+    x[0, 5, 5] = 0 if dtype == "u1" else np.inf
+    program = f"resize(x, {sizes}, [1, 2], '{mode}', 'asymmetric')"
     np.testing.assert_array_equal(as_graph(program, x=x), ravel.eval(program, x=x))

@@ -28,23 +28,23 @@ static void weigh_floats(f32 *out, const f32 *const *runs, const f32 *weights, i
 
 #ifdef PIECE
 
-/* A vector of results, if all their taps lie in two vectors of the row. */
-INLINE bool blend_window(f32 *out, const f32 *row, const rv_float_taps *taps, i64 at) {
-    enum { WINDOW = 2 * LANES(f32), SOURCES = 2 * PIECES };
-    i64 start = taps->positions[0][at] - (taps->channels - 1);
-    start = start < 0 ? 0 : start > taps->source_count - WINDOW ? taps->source_count - WINDOW : start;
-    const vi32 places[] = {*(const vi32 *)(taps->positions[0] + at) - (i32)start,
-                           *(const vi32 *)(taps->positions[1] + at) - (i32)start};
-    if (taps->source_count < WINDOW || lane_bits_32(WINDOW - 1 - places[1])) return false;
-    vu8 window[SOURCES];
+/* A vector of results, if all their taps lie in that many pieces of the row. */
+INLINE bool blend_window(f32 *out, const f32 *row, const rv_float_taps *taps, i64 at, int sources) {
+    const i32 *positions = taps->positions + at, width = sources * PIECE / (i32)sizeof(f32);
+    i64 start = positions[0] - (taps->channels - 1);
+    start = start < 0 ? 0 : start > taps->source_count - width ? taps->source_count - width : start;
+    vi32 ends = *(const vi32 *)(positions + (taps->taps - 1) * taps->count) - (i32)start;
+    if (taps->source_count < width || lane_bits_32((width - 1 - ends) | (*(const vi32 *)positions - (i32)start)))
+        return false;
+    vu8 window[4];
     FULLY_UNROLLED
-    for (int k = 0; k < SOURCES; k++) window[k] = load_pieces((const char *)(row + start) + k * PIECE, 0);
-    vf32 terms[2];
-    FULLY_UNROLLED
-    for (int side = 0; side < 2; side++)
-        terms[side] = (vf32)shuffle_bytes(window, SOURCES, (vu8)(places[side] * 0x04040404 + 0x03020100)) *
-                      *(const vf32 *)(taps->weights[side] + at);
-    *(vf32 *)(out + at) = terms[0] + terms[1];
+    for (int k = 0; k < sources; k++) window[k] = load_pieces((const char *)(row + start) + k * PIECE, 0);
+    vf32 sum = splat_f32(-0.0F);
+    for (i64 k = 0; k < taps->taps * taps->count; k += taps->count) {
+        vu8 order = (vu8)((*(const vu32 *)(positions + k) - (u32)start) * 0x04040404 + 0x03020100);
+        sum += (vf32)shuffle_bytes(window, sources, order) * *(const vf32 *)(taps->weights + at + k);
+    }
+    *(vf32 *)(out + at) = sum;
     return true;
 }
 
@@ -52,11 +52,25 @@ INLINE bool blend_window(f32 *out, const f32 *row, const rv_float_taps *taps, i6
 #define blend_window(...) false
 #endif
 
+INLINE void blend_singly(f32 *restrict out, const f32 *row, rv_float_taps taps, i64 first, i64 end, int count) {
+    for (i64 i = first; i < end; i++) {
+        f32 sum = row[taps.positions[i]] * taps.weights[i];
+        for (int k = 1; k < count; k++)
+            sum += row[taps.positions[i + k * taps.count]] * taps.weights[i + k * taps.count];
+        out[i] = sum;
+    }
+}
+
 static void blend_floats(f32 *out, const f32 *row, const rv_float_taps *given) {
     const rv_float_taps taps = *given;
-    for (i64 at = 0; at < taps.count; at += LANES(f32)) {
-        if (at + LANES(f32) <= taps.count && blend_window(out, row, &taps, at)) continue;
-        for (i64 i = at; i < at + LANES(f32) && i < taps.count; i++)
-            out[i] = row[taps.positions[0][i]] * taps.weights[0][i] + row[taps.positions[1][i]] * taps.weights[1][i];
-    }
+    /* No window holds the taps of a row that shrinks more. */
+    const bool are_near = taps.source_count < (VECTOR_BYTES == 32 ? 2 : 4) * taps.count;
+    i64 at = 0;
+    for (; are_near && at + LANES(f32) <= taps.count; at += LANES(f32))
+        if (!(VECTOR_BYTES == 64 && blend_window(out, row, &taps, at, 2)) && !blend_window(out, row, &taps, at, 4))
+            blend_singly(out, row, taps, at, at + LANES(f32), taps.taps);
+    if (taps.taps == 2)
+        blend_singly(out, row, taps, at, taps.count, 2);
+    else
+        blend_singly(out, row, taps, at, taps.count, taps.taps);
 }

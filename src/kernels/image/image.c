@@ -99,6 +99,7 @@ static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64
 #include "kernels/image/floats.inc"
 #include "kernels/image/sample.inc"
 #include "kernels/image/search.inc"
+#include "kernels/image/taps.inc"
 
 static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
     vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
@@ -130,6 +131,7 @@ const rv_image_kernels RV_KERNELS(image) = {
     .yuv_to_rgb = yuv_to_rgb,
     .project = project,
     .sample_bytes = sample_bytes,
+    .sample_floats = sample_floats,
     .find_runs = find_runs,
     .paint_runs = paint_runs,
     .find_unfit = find_unfit,

@@ -37,8 +37,8 @@ typedef struct located {
     vf32 fraction;
 } located;
 
-INLINE located locate(vf32 t, i32 extent, const rv_byte_image *image) {
-    const f32 last = (f32)(extent - 1), margin = image->has_fill ? RV_SAMPLE_MARGIN : 0;
+INLINE located locate(vf32 t, i32 extent, const rv_raster *image, bool has_margin) {
+    const f32 last = (f32)(extent - 1), margin = has_margin ? RV_SAMPLE_MARGIN : 0;
     if (image->rounds) t = (vf32)((vi32)nearest_whole(magnitude(t)) | ((vi32)t & INT32_MIN));
     if (image->reflects) {
         vf32 share = magnitude(t) / (2 * last), periods = nearest_whole(share);
@@ -52,7 +52,7 @@ INLINE located locate(vf32 t, i32 extent, const rv_byte_image *image) {
 }
 
 /* The pixel at x and the next, end to end, where either may be outside. */
-static u64 pair_at(const rv_byte_image *image, i32 y, i32 x) {
+static u64 pair_at(const rv_raster *image, i32 y, i32 x) {
     u64 pair = 0;
     for (int side = 1; side >= 0; side--) {
         bool is_inside = y >= 0 && y < image->height && x + side >= 0 && x + side < image->width;
@@ -63,13 +63,15 @@ static u64 pair_at(const rv_byte_image *image, i32 y, i32 x) {
 }
 
 typedef struct neighbourhood {
-    u64 pairs[2][WIDE]; /* above and below */
+    _Alignas(VECTOR_BYTES) u64 pairs[2][WIDE]; /* above and below */
     vf32 down, across;
     vi32 outside, offsets[2], rows, columns;
+    u32 rim; /* a bit for each pixel that is near the edge */
+    bool is_all_outside;
 } neighbourhood;
 
-INLINE void find_neighbours(neighbourhood *n, const rv_byte_image *image, vf32 ys, vf32 xs) {
-    located y = locate(ys, image->height, image), x = locate(xs, image->width, image);
+INLINE void find_neighbours(neighbourhood *n, const rv_raster *image, vf32 ys, vf32 xs) {
+    located y = locate(ys, image->height, image, image->has_fill), x = locate(xs, image->width, image, image->has_fill);
     vi32 has_next_row = y.below < image->height - 1;
     if (!image->has_fill) {
         /* The last column is all the way from the one before it, and the last row has no need of another. */
@@ -85,25 +87,30 @@ INLINE void find_neighbours(neighbourhood *n, const rv_byte_image *image, vf32 y
     n->down = y.fraction, n->across = x.fraction;
     n->rows = y.below, n->columns = x.below;
     n->outside = outside;
-    /* The top bit marks a pixel at the rim. */
-    n->offsets[0] = upper & loads;
-    n->offsets[1] = (lower & loads) | (~(loads | outside) & INT32_MIN);
+    n->offsets[0] = upper & loads, n->offsets[1] = lower & loads;
+    n->rim = lane_bits_32(~(loads | outside));
+    n->is_all_outside = !lane_bits_32(~outside);
 }
 
-INLINE bool is_all_outside(const neighbourhood *n) { return !lane_bits_32(~n->outside); }
-
-INLINE void load_neighbours(neighbourhood *n, const rv_byte_image *image) {
+INLINE void load_neighbours(neighbourhood *n, const rv_raster *image) {
     const i32 *upper = (const i32 *)&n->offsets[0], *lower = (const i32 *)&n->offsets[1];
     const u8 *data = image->data;
-#pragma GCC unroll 4
-    for (int i = 0; i < WIDE; i++) {
-        memcpy(&n->pairs[0][i], data + upper[i], sizeof(u64));
-        memcpy(&n->pairs[1][i], data + (lower[i] & INT32_MAX), sizeof(u64));
+    FULLY_UNROLLED
+    for (int i = 0; i < WIDE; i++) memcpy(&n->pairs[0][i], data + upper[i], sizeof(u64));
+    if (!image->rounds) {
+        FULLY_UNROLLED
+        for (int i = 0; i < WIDE; i++) memcpy(&n->pairs[1][i], data + lower[i], sizeof(u64));
     }
-    for (u32 rim = lane_bits_32(n->offsets[1]); rim; rim &= rim - 1) {
+    for (u32 rim = n->rim; rim; rim &= rim - 1) {
         int i = __builtin_ctz(rim);
         for (int row = 0; row < 2; row++) n->pairs[row][i] = pair_at(image, n->rows[i] + row, n->columns[i]);
     }
+}
+
+INLINE vi32 nearest_neighbours(const neighbourhood *n, int channels) {
+    const vu64 *pairs = (const vu64 *)n->pairs[0];
+    vi32 second = narrow_i64_to_i32((vi64)(pairs[0] >> 8 * channels), (vi64)(pairs[1] >> 8 * channels));
+    return SELECT(n->across > 0, second, narrow_i64_to_i32((vi64)pairs[0], (vi64)pairs[1]));
 }
 
 INLINE vi32 blend_neighbours(const neighbourhood *n, int channels) {
@@ -130,15 +137,18 @@ INLINE vi32 blend_neighbours(const neighbourhood *n, int channels) {
 }
 
 /* In three sweeps, so that no vector is read just after it was written in parts, nor the reverse. */
-static void sample_bytes(u32 *out, const rv_byte_image *given, const f32 *ys, const f32 *xs, i64 count) {
-    const rv_byte_image image = *given;
+static void sample_bytes(u32 *out, const rv_raster *given, const f32 *ys, const f32 *xs, i64 count) {
+    const rv_raster image = *given;
     _Alignas(VECTOR_BYTES) neighbourhood all[RV_SAMPLE_RUN / WIDE];
     const i64 vectors = (count + WIDE - 1) / WIDE;
     const vi32 fill = (vi32)splat_element(image.fill, sizeof image.fill);
     for (i64 i = 0; i < vectors; i++) find_neighbours(&all[i], &image, ((const vf32 *)ys)[i], ((const vf32 *)xs)[i]);
     for (i64 i = 0; i < vectors; i++)
-        if (!is_all_outside(&all[i])) load_neighbours(&all[i], given);
-    for (i64 i = 0; i < vectors; i++)
-        ((vi32 *)out)[i] =
-            is_all_outside(&all[i]) ? fill : SELECT(all[i].outside, fill, blend_neighbours(&all[i], image.channels));
+        if (!all[i].is_all_outside) load_neighbours(&all[i], given);
+    for (i64 i = 0; i < vectors; i++) {
+        vi32 words = fill;
+        if (!all[i].is_all_outside && image.rounds) words = nearest_neighbours(&all[i], image.channels);
+        if (!all[i].is_all_outside && !image.rounds) words = blend_neighbours(&all[i], image.channels);
+        ((vi32 *)out)[i] = SELECT(all[i].outside, fill, words);
+    }
 }

@@ -6,7 +6,7 @@
 #include <ravel/image.h>
 
 /* A longer formula would be computed in parts, and its f32 sum could drift. */
-enum { RV_MOST_UNROLLED_TAPS = 49 };
+enum { RV_MOST_UNROLLED_TAPS = 121 };
 
 typedef struct rv_stencil {
     rv_dims shape;                  /* of the result */

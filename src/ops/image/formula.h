@@ -31,11 +31,8 @@ double rv_magnitude_of(const rv_array *x);
 /* Refuses integers so large that the rounding errors of f64 would show in their blends. */
 bool rv_check_blendable(rv_ctx *cx, rv_array *x);
 
-/* For a condition on values that are not here yet: the program will fail where one is false. */
-static inline bool rv_require(rv_ctx *cx, rv_array *condition) {
-    rv_array *zero = rv_real_constant(cx, 0, RV_F32), *nan = rv_real_constant(cx, __builtin_nan(""), RV_F32);
-    return rv_fit_node(cx, rv_chosen(cx, condition, zero, nan), RV_U8) != NULL;
-}
+/* For a condition on values that are not here yet: where one is false, the program will fail, with `what` first. */
+bool rv_require(rv_ctx *cx, rv_array *condition, const char *what);
 
 /* Whether a kernel may stand in for the graph, whose bits it gives. RAVEL_FUSE=always keeps to the graph. */
 static inline bool rv_may_use_kernel(const rv_ctx *cx, const rv_array *x) {

@@ -35,7 +35,10 @@ static rv_array *scales_of(rv_ctx *cx, const rv_array *x, int axis, rv_array *sc
     if (scale && !rv_is_computable(scale)) {
         rv_array *is_valid = rv_is_finite(cx, scale);
         if (divides) is_valid = rv_and(cx, is_valid, rv_ne(cx, scale, rv_int(cx, 0)));
-        return rv_require(cx, is_valid) ? scale : NULL;
+        return rv_require(cx, is_valid,
+                          divides ? "quantize: a scale is zero or not finite" : "dequantize: a scale is not finite")
+                   ? scale
+                   : NULL;
     }
     for (int64_t i = 0; scale && i < scale->size; i++) {
         const float *value = (const float *)scale->data + i;

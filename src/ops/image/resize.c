@@ -89,21 +89,39 @@ static int image_axis(const rv_array *x, const rv_dims *shape) {
     return -1;
 }
 
-static rv_array *blend(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {
-    /* The kernel needs all of x, so a node is left to the graph if most of it would never be read. */
+/* The axis for the kernels, or -1. They need all of x, so a node is left to the graph if most of it would never be
+ * read. */
+static int kernel_axis(const rv_ctx *cx, const rv_array *x, const rv_dims *shape) {
     bool is_worth_storing =
         !rv_is_node(x) || rv_is_frame_crop(x) || x->size / 8 <= rv_product(shape->sizes, shape->rank);
-    bool as_bytes = x->dtype == RV_U8 && is_worth_storing,
-         as_floats = x->dtype == RV_F32 && rv_is_dense(x) && x->contiguous;
-    int axis = rv_may_use_kernel(cx, x) && (as_bytes || as_floats) ? image_axis(x, shape) : -1;
+    int axis = rv_may_use_kernel(cx, x) && is_worth_storing ? image_axis(x, shape) : -1;
+    return axis >= 0 && rv_greater(x->shape[axis + 1], shape->sizes[axis + 1]) < INT32_MAX / RV_MOST_KERNEL_CHANNELS
+               ? axis
+               : -1;
+}
+
+/* A plan is slow on interleaved channels, so those take the kernel at once. Planes wait for what may be fused after. */
+static rv_array *through_floats(rv_ctx *cx, rv_array *graph, rv_array *x, int axis, rv_tap_table *down,
+                                rv_tap_table *across) {
+    rv_array *arguments[] = {x, down, across, rv_whole_constant(cx, axis, RV_I64)};
+    if (rv_failed(cx)) return NULL;
+    if (rv_lanes_of(x, axis + 1).inner > 1) return rv_given(cx, x) ? rv_resize_floats(cx, arguments) : NULL;
+    return rv_is_node(x) || !rv_is_node(graph)
+               ? graph
+               : rv_shortcut_node(cx, graph, rv_resize_floats, arguments, RV_COUNT(arguments));
+}
+
+static rv_array *blend(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {
+    int axis = x->dtype == RV_U8 || x->dtype == RV_F32 ? kernel_axis(cx, x, shape) : -1;
     if (axis < 0) return blend_axes(cx, x, shape, options);
     rv_sampling down = rv_sampling_of(cx, x, axis, shape->sizes[axis], options);
     rv_sampling across = rv_sampling_of(cx, x, axis + 1, shape->sizes[axis + 1], options);
     if (rv_failed(cx)) return NULL;
-    if (as_bytes && rv_can_resize_bytes(x, axis, &down, &across)) return rv_resize_bytes(cx, x, axis, &down, &across);
-    rv_array *graph = blend_axes(cx, x, shape, options);
-    return as_floats && down.parts > 1 && across.parts > 1 ? rv_with_float_shortcut(cx, graph, x, axis, options->align)
-                                                           : graph;
+    if (x->dtype == RV_F32)
+        return through_floats(cx, blend_axes(cx, x, shape, options), x, axis, rv_table_of_sampling(cx, &down),
+                              rv_table_of_sampling(cx, &across));
+    return rv_can_resize_bytes(x, axis, &down, &across) ? rv_resize_bytes(cx, x, axis, &down, &across)
+                                                        : blend_axes(cx, x, shape, options);
 }
 
 /* Pillow rounds integers after each axis, and PyTorch bytes. That clips an overshoot, so it shows. */
@@ -125,14 +143,24 @@ static rv_array *filter_axes(rv_ctx *cx, rv_array *x, const rv_dims *shape, cons
     axis_order order = rounds_each ? library_order(x, shape, options->like) : cheapest_order(x, shape);
     bool enlarges = false;
     for (int axis = 0; axis < x->rank; axis++) enlarges |= shape->sizes[axis] > x->shape[axis];
-    for (int i = 0; x && i < order.count; i++) {
+    rv_array *result = x;
+    rv_filter filters[RV_MAX_RANK] = {0};
+    for (int i = 0; result && i < order.count; i++) {
         int axis = order.axes[i];
-        rv_filter filter = rv_filter_of(cx, x->shape[axis], shape->sizes[axis], options, enlarges);
-        if (!filter.spans) return NULL;
-        x = rounds_each ? filter_and_round(cx, x, axis, &filter, options->like)
-                        : rv_filter_axis(cx, rv_in_dtype(cx, x, working), axis, &filter);
+        filters[axis] = rv_filter_of(cx, x->shape[axis], shape->sizes[axis], options, enlarges);
+        if (!filters[axis].spans) return NULL;
+        result = rounds_each ? filter_and_round(cx, result, axis, &filters[axis], options->like)
+                             : rv_filter_axis(cx, rv_in_dtype(cx, result, working), axis, &filters[axis]);
     }
-    return rounds_each ? x : rv_as_pixels(cx, x, dtype);
+    if (rounds_each || !(result = rv_as_pixels(cx, result, dtype))) return result;
+    int axis = working == RV_F32 && order.count == 2 ? kernel_axis(cx, x, shape) : -1;
+    if (axis < 0 || rv_greater(filters[axis].widest, filters[axis + 1].widest) > RV_MOST_KERNEL_TAPS) return result;
+    /* Blocks of two by two are slices, which a plan sums faster. */
+    if (options->mode == RV_AREA && x->shape[axis] == 2 * shape->sizes[axis] &&
+        x->shape[axis + 1] == 2 * shape->sizes[axis + 1])
+        return result;
+    return through_floats(cx, result, x, axis, rv_table_of_filter(cx, &filters[axis]),
+                          rv_table_of_filter(cx, &filters[axis + 1]));
 }
 
 static rv_array *resize_to(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {

@@ -6,8 +6,7 @@
 #include "kernels/convert.h"
 #include "kernels/image.h"
 #include "ops/image/formula.h"
-
-enum { MOST_UNROLLED_TAPS = 8 };
+#include "ops/image/resize_kernels.h"
 
 static rv_array *table_of(rv_ctx *cx, const void *values, rv_dtype from, int rank, const int64_t *shape, rv_dtype to) {
     rv_array *table = rv_new(cx, to, rank, shape);
@@ -78,13 +77,12 @@ static rv_array *weighted_sum(rv_ctx *cx, rv_array *x, int axis, const rv_filter
     if (!weights) return NULL;
     for (int64_t k = 0; k < taps; k++) {
         for (int64_t i = 0; i < length; i++) {
-            /* A short span repeats its end with no weight, so that no NaN beyond it is read. */
             positions[k * length + i] = filter->spans[i].first + rv_lesser(k, filter->spans[i].count - 1);
             weights[k * length + i] = whole ? whole[i * filter->pitch + k] : filter->weights[i * filter->pitch + k];
         }
     }
     const rv_rule *times = whole ? &rv_unchecked_mul_rule : &rv_mul_rule;
-    if (taps > MOST_UNROLLED_TAPS) {
+    if (taps > RV_MOST_KERNEL_TAPS) {
         const int64_t shape[] = {taps, length};
         rv_array *terms = rv_combined(cx, times, taken(cx, x, axis, positions, 2, shape),
                                       spread(cx, x, axis, weights, 2, shape, x->dtype));

@@ -1,101 +1,99 @@
-/* A linear resize of stored f32 images with kernels, by the steps of the graph. A result that shrinks blends two source
- * rows and then goes across; one that grows goes across first, and keeps the last two such rows. */
+/* A resize of stored images in f32 with kernels, by the steps of the graph. A result that shrinks weighs source rows
+ * and then goes across; any other goes across first, and keeps the last few such rows. */
 #include "graph/view.h"
+#include "kernels/convert.h"
 #include "kernels/image.h"
 #include "ops/image/resize_kernels.h"
 #include "run/job.h"
 
-typedef struct settings {
-    int axis;
-    int64_t sizes[2];
-    rv_resize_align align;
-} settings;
-
 typedef struct float_resize {
-    const rv_image_kernels *kernels;
-    const float *in;
-    float *out, *scratch;
+    rv_isa isa;
+    rv_reader *source;
+    rv_array *out;
+    float *scratch;             /* per worker: a row for each tap down, and a spare */
     int64_t source_rows, pitch; /* of a scratch row */
-    rv_sampling down;
+    const rv_array *down;
     rv_float_taps across;
 } float_resize;
 
-static void weights_of(rv_tap tap, int64_t parts, float weights[2]) {
-    for (int side = 0; side < 2; side++) weights[side] = (float)rv_share_of(tap, parts, side);
+static double entry_of(const rv_array *table, bool weight, int64_t tap, int64_t position) {
+    return ((const double *)table->data)[(weight * table->shape[1] + tap) * table->shape[2] + position];
+}
+
+static const float *read_row(const float_resize *job, int worker, int64_t row, float *room) {
+    const float *in_place = rv_read_all(job->source);
+    if (in_place) return in_place + row * job->across.source_count;
+    rv_read_into(job->source, worker, row * job->across.source_count, job->across.source_count, room);
+    return room;
 }
 
 static void resize_rows(void *state, int64_t begin, int64_t end, int worker) {
     const float_resize *job = state;
+    const rv_image_kernels *kernels = rv_image_for(job->isa);
     const rv_float_taps *across = &job->across;
-    float *room = job->scratch + 2 * job->pitch * worker, weights[2];
-    bool shrinks = job->down.length < job->source_rows;
-    int64_t kept[2] = {-1, -1};
+    int64_t taps = job->down->shape[1], length = job->down->shape[2], kept[RV_MOST_KERNEL_TAPS];
+    float *slots = job->scratch + (taps + 2) * job->pitch * worker, *spare = slots + taps * job->pitch;
+    float weights[RV_MOST_KERNEL_TAPS];
+    const float *slot_rows[RV_MOST_KERNEL_TAPS] = {0}, *rows[RV_MOST_KERNEL_TAPS];
+    bool shrinks = length < job->source_rows;
+    rv_dtype dtype = job->out->dtype;
+    for (int k = 0; k < RV_MOST_KERNEL_TAPS; k++) kept[k] = -1;
     for (int64_t i = begin; i < end; i++) {
-        rv_tap tap = job->down.taps[i % job->down.length];
-        const float *rows[2];
-        for (int side = 0; side < 2; side++) {
-            int64_t row = i / job->down.length * job->source_rows + tap.low + (side && tap.weight);
-            rows[side] = job->in + row * across->source_count;
-            if (shrinks) continue;
-            if (kept[row % 2] != row) job->kernels->blend_floats(room + row % 2 * job->pitch, rows[side], across);
-            kept[row % 2] = row;
-            rows[side] = room + row % 2 * job->pitch;
+        for (int64_t k = 0, position = i % length, top = i / length * job->source_rows; k < taps; k++) {
+            int64_t row = top + (int64_t)entry_of(job->down, false, k, position), slot = row % taps;
+            float *room = slots + slot * job->pitch;
+            if (kept[slot] != row) {
+                if (!shrinks) kernels->blend_floats(room, read_row(job, worker, row, spare), across);
+                slot_rows[slot] = shrinks ? read_row(job, worker, row, room) : room;
+                kept[slot] = row;
+            }
+            rows[k] = slot_rows[slot];
+            weights[k] = (float)entry_of(job->down, true, k, position);
         }
-        float *out = job->out + i * across->count;
-        weights_of(tap, job->down.parts, weights);
-        job->kernels->weigh_floats(shrinks ? room : out, rows, weights, 2,
-                                   shrinks ? across->source_count : across->count);
-        if (shrinks) job->kernels->blend_floats(out, room, across);
+        void *out = job->out->data + i * across->count * rv_width(dtype);
+        float *sums = dtype == RV_F32 ? out : spare + job->pitch;
+        kernels->weigh_floats(shrinks ? spare : sums, rows, weights, taps,
+                              shrinks ? across->source_count : across->count);
+        if (shrinks) kernels->blend_floats(sums, spare, across);
+        if (dtype == RV_F32) continue;
+        if (!rv_is_float(dtype))
+            rv_kernel_of(&rv_round_rule, job->isa, RV_F32)(sums, (const void *[]){sums}, across->count);
+        rv_convert_for(job->isa)->cast(out, dtype, sums, RV_F32, across->count);
     }
 }
 
-static bool list_taps(rv_ctx *cx, rv_float_taps *taps, const rv_sampling *across) {
-    int32_t *positions = rv_scratch(cx, 2 * taps->count, sizeof *positions);
-    float *shares = rv_scratch(cx, 2 * taps->count, sizeof *shares), weights[2];
+/* The table again, for each channel. */
+static bool list_taps(rv_ctx *cx, rv_float_taps *taps, const rv_array *table) {
+    int32_t *positions = rv_scratch(cx, taps->taps * taps->count, sizeof *positions);
+    float *weights = rv_scratch(cx, taps->taps * taps->count, sizeof *weights);
     if (rv_failed(cx)) return false;
-    for (int side = 0; side < 2; side++) {
-        taps->positions[side] = positions + side * taps->count;
-        taps->weights[side] = shares + side * taps->count;
-    }
-    for (const rv_tap *tap = across->taps; tap < across->taps + across->length; tap++) {
-        weights_of(*tap, across->parts, weights);
-        for (int channel = 0; channel < taps->channels; channel++, positions++, shares++) {
-            positions[0] = (int32_t)(tap->low * taps->channels + channel);
-            positions[taps->count] = positions[0] + (tap->weight ? taps->channels : 0);
-            shares[0] = weights[0], shares[taps->count] = weights[1];
+    taps->positions = positions, taps->weights = weights;
+    for (int64_t i = 0; i < table->size / 2; i++) {
+        for (int channel = 0; channel < taps->channels; channel++) {
+            *positions++ = (int32_t)entry_of(table, false, 0, i) * taps->channels + channel;
+            *weights++ = (float)entry_of(table, true, 0, i);
         }
     }
     return true;
 }
 
-static rv_array *resize_floats(rv_ctx *cx, rv_array *const *arguments) {
-    const settings *given = (const settings *)arguments[1]->data;
+rv_array *rv_resize_floats(rv_ctx *cx, rv_array *const *arguments) {
     rv_array *x = arguments[0];
-    rv_resize_options options = {.align = given->align};
+    const rv_array *down = arguments[1], *across = arguments[2];
+    int axis = (int)*(const int64_t *)arguments[3]->data;
     rv_dims shape = rv_dims_of(x);
-    shape.sizes[given->axis] = given->sizes[0], shape.sizes[given->axis + 1] = given->sizes[1];
-    rv_array *out = rv_new(cx, RV_F32, shape.rank, shape.sizes);
-    rv_sampling across = rv_sampling_of(cx, x, given->axis + 1, given->sizes[1], &options);
-    rv_lanes row = rv_lanes_of(x, given->axis + 1);
-    float_resize job = {rv_image_for(cx->isa), (const float *)x->data, .source_rows = x->shape[given->axis],
-                        .down = rv_sampling_of(cx, x, given->axis, given->sizes[0], &options),
-                        .across = {.count = across.length * row.inner,
+    shape.sizes[axis] = down->shape[2], shape.sizes[axis + 1] = across->shape[2];
+    rv_lanes row = rv_lanes_of(x, axis + 1);
+    float_resize job = {cx->isa, .out = rv_new(cx, x->dtype, shape.rank, shape.sizes), .source_rows = x->shape[axis],
+                        .down = down,
+                        .across = {.count = across->shape[2] * row.inner,
                                    .source_count = row.length * row.inner,
+                                   .taps = (int)across->shape[1],
                                    .channels = (int)row.inner}};
-    if (rv_failed(cx) || !list_taps(cx, &job.across, &across)) return NULL;
-    int64_t rows = out->size / job.across.count;
-    job.out = (float *)out->data;
+    if (!job.out || !list_taps(cx, &job.across, across)) return NULL;
     job.pitch = rv_round_up(rv_greater(job.across.count, job.across.source_count), RV_ALIGNMENT);
-    rv_job work = rv_job_of(cx, rows, job.pitch);
-    job.scratch = rv_job_scratch(cx, work, 2 * job.pitch * (int64_t)sizeof(float));
-    return job.scratch && rv_run_job(cx, work, resize_rows, &job) ? out : NULL;
-}
-
-rv_array *rv_with_float_shortcut(rv_ctx *cx, rv_array *graph, rv_array *x, int axis, rv_resize_align align) {
-    if (!graph || rv_greater(x->shape[axis + 1], graph->shape[axis + 1]) >= INT32_MAX / RV_MOST_KERNEL_CHANNELS)
-        return graph;
-    rv_array *bytes = rv_new_vector(cx, RV_U8, sizeof(settings));
-    if (!bytes) return NULL;
-    *(settings *)bytes->data = (settings){axis, {graph->shape[axis], graph->shape[axis + 1]}, align};
-    return rv_shortcut_node(cx, graph, resize_floats, (rv_array *[]){x, bytes}, 2);
+    rv_job work = rv_job_of(cx, job.out->size / job.across.count, job.pitch * down->shape[1]);
+    job.scratch = rv_job_scratch(cx, work, (down->shape[1] + 2) * job.pitch * (int64_t)sizeof(float));
+    job.source = job.scratch ? rv_job_reader(cx, work, x, RV_F32) : NULL;
+    return job.source && rv_run_job(cx, work, resize_rows, &job) ? job.out : NULL;
 }

@@ -3,14 +3,15 @@
 
 #include "ops/image/taps.h"
 
-enum { RV_MOST_KERNEL_CHANNELS = 8 };
+enum { RV_MOST_KERNEL_CHANNELS = 8, RV_MOST_KERNEL_TAPS = 8 };
 
 /* For a u8 `x` with its rows along `axis`, its pixels along the next, and no more channels than that after them. */
 bool rv_can_resize_bytes(const rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
 rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across);
 
-/* The graph of a linear resize of such an x, in contiguous f32, with a shortcut. Both axes blend. */
-rv_array *rv_with_float_shortcut(rv_ctx *cx, rv_array *graph, rv_array *x, int axis, rv_resize_align align);
+/* An rv_shortcut for such an x in any dtype that f32 holds. The arguments are x; the rv_tap_table down and that across,
+ * with no more taps than the above; and the axis, in i64. */
+rv_array *rv_resize_floats(rv_ctx *cx, rv_array *const *arguments);
 
 /* One axis, by rv_whole_weights. */
 bool rv_can_filter_bytes(const rv_array *x, int axis);

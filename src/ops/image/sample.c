@@ -36,15 +36,12 @@ static rv_array *brought_near(rv_ctx *cx, rv_array *t, double last, bool reflect
     return rv_with_number(cx, &rv_min_rule, rv_chosen(cx, rv_combined(cx, &rv_gt_rule, t, low), t, low), last + margin);
 }
 
-/* Keys's cubic with a = -0.75, as in OpenCV and PyTorch: each weight is a polynomial in the fraction. */
 static void weigh_cubic(rv_ctx *cx, rv_array *fraction, rv_array **weights) {
-    static const double terms[4][4] = {
-        {-0.75, 1.5, -0.75, 0}, {1.25, -2.25, 0, 1}, {-1.25, 1.5, 0.75, 0}, {0.75, -0.75}};
     for (int k = 0; fraction && k < 4; k++) {
-        weights[k] = rv_real_constant(cx, terms[k][0], fraction->dtype);
+        weights[k] = rv_real_constant(cx, rv_cubic_terms[k][0], fraction->dtype);
         for (int i = 1; i < 4; i++) {
             weights[k] = rv_combined(cx, &rv_mul_rule, fraction, weights[k]);
-            if (terms[k][i] != 0) weights[k] = rv_with_number(cx, &rv_add_rule, weights[k], terms[k][i]);
+            weights[k] = rv_with_number(cx, &rv_add_rule, weights[k], rv_cubic_terms[k][i]);
         }
     }
 }
@@ -59,7 +56,7 @@ static rv_array *as_positions(rv_ctx *cx, rv_array *whole, int64_t last) {
 static axis_taps taps_along(rv_ctx *cx, const rv_sampler *sampler, int axis, rv_array *t) {
     int64_t last = sampler->image->shape[axis] - 1;
     bool reflects = sampler->border == RV_PAD_REFLECT && last > 0, is_cubic = sampler->mode == RV_CUBIC;
-    axis_taps taps = {.count = is_cubic ? 4 : sampler->mode == RV_LINEAR ? 2 : 1};
+    axis_taps taps = {.count = rv_taps_of(sampler->mode)};
     t = brought_near(cx, taps.count == 1 ? rv_applied(cx, &rv_round_rule, t) : t, (double)last, reflects);
     rv_array *below = taps.count == 1 ? t : rv_applied(cx, &rv_floor_rule, t), *base = as_positions(cx, below, last);
     taps.weights[1] = rv_in_dtype(cx, rv_combined(cx, &rv_sub_rule, t, below), blending_type(sampler->image));
@@ -166,8 +163,8 @@ static rv_array *sample(rv_ctx *cx, rv_array *x, rv_array *ys, rv_array *xs, con
     xs = rv_stretched(cx, rv_in_dtype(cx, xs, real), shape.rank, shape.sizes);
     if (!ys || !xs) return NULL;
     bool are_known = real == RV_F32 && rv_is_computable(ys) && rv_is_computable(xs);
-    return (are_known && rv_can_sample_bytes(cx, &sampler, pixels) ? rv_sample_bytes : rv_sample_nodes)(cx, &sampler,
-                                                                                                        ys, xs);
+    return (are_known && rv_can_sample_stored(cx, &sampler, pixels) ? rv_sample_stored : rv_sample_nodes)(cx, &sampler,
+                                                                                                          ys, xs);
 }
 
 rv_array *rv_sample(rv_ctx *cx, rv_array *x, rv_array *ys, rv_array *xs, const rv_sample_options *options) {

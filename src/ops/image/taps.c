@@ -189,3 +189,29 @@ int32_t *rv_whole_weights(rv_ctx *cx, const rv_filter *filter, rv_resize_like li
         whole[i] = (int32_t)(filter->weights[i] * scale + copysign(0.5, filter->weights[i])) * unit;
     return whole;
 }
+
+rv_tap_table *rv_table_of_sampling(rv_ctx *cx, const rv_sampling *sampling) {
+    int64_t taps = sampling->parts > 1 ? 2 : 1, length = sampling->length;
+    rv_tap_table *table = rv_failed(cx) ? NULL : rv_new(cx, RV_F64, 3, (int64_t[]){2, taps, length});
+    for (int64_t k = 0; table && k < taps; k++) {
+        double *positions = (double *)table->data + k * length, *weights = positions + taps * length;
+        for (int64_t i = 0; i < length; i++) {
+            positions[i] = (double)(sampling->taps[i].low + (k && sampling->taps[i].weight));
+            weights[i] = taps == 1 ? 1 : rv_share_of(sampling->taps[i], sampling->parts, k);
+        }
+    }
+    return table;
+}
+
+rv_tap_table *rv_table_of_filter(rv_ctx *cx, const rv_filter *filter) {
+    int64_t taps = filter->widest, length = filter->length;
+    rv_tap_table *table = rv_failed(cx) ? NULL : rv_new(cx, RV_F64, 3, (int64_t[]){2, taps, length});
+    for (int64_t k = 0; table && k < taps; k++) {
+        double *positions = (double *)table->data + k * length, *weights = positions + taps * length;
+        for (int64_t i = 0; i < length; i++) {
+            positions[i] = (double)(filter->spans[i].first + rv_lesser(k, filter->spans[i].count - 1));
+            weights[i] = filter->weights[i * filter->pitch + k];
+        }
+    }
+    return table;
+}

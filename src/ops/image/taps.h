@@ -46,3 +46,9 @@ static inline bool rv_antialiases(const rv_resize_options *options) {
 rv_filter rv_filter_of(rv_ctx *cx, int64_t from, int64_t to, const rv_resize_options *options, bool enlarges);
 /* The weights as Pillow or PyTorch rounds them for bytes, with RV_WEIGHT_BITS after the point. */
 int32_t *rv_whole_weights(rv_ctx *cx, const rv_filter *filter, rv_resize_like like);
+
+/* Either kind as f64 [2, taps, length]: the positions, and then their weights. A short span repeats its end with no
+ * weight, so that no NaN beyond it is read. */
+typedef rv_array rv_tap_table;
+rv_tap_table *rv_table_of_sampling(rv_ctx *cx, const rv_sampling *sampling);
+rv_tap_table *rv_table_of_filter(rv_ctx *cx, const rv_filter *filter);

@@ -56,8 +56,10 @@ static void invert_nodes(rv_ctx *cx, rv_array *m[9]) {
         terms = rv_combined(cx, &rv_add_rule, terms,
                             rv_combined(cx, &rv_mul_rule, rv_applied(cx, &rv_abs_rule, m[i / 3]), both));
     }
-    rv_require(cx, rv_combined(cx, &rv_gt_rule, rv_applied(cx, &rv_abs_rule, determinant),
-                               rv_with_number(cx, &rv_mul_rule, terms, CANCELLED)));
+    rv_require(cx,
+               rv_combined(cx, &rv_gt_rule, rv_applied(cx, &rv_abs_rule, determinant),
+                           rv_with_number(cx, &rv_mul_rule, terms, CANCELLED)),
+               "warp: the matrix is singular");
     rv_array *reciprocal = rv_combined(cx, &rv_div_rule, rv_real_constant(cx, 1, RV_F64), determinant);
     for (int i = 0; i < 9; i++) m[i] = rv_combined(cx, &rv_mul_rule, adjugate[i], reciprocal);
 }
@@ -100,11 +102,13 @@ static rv_array *warp(rv_ctx *cx, rv_array *x, rv_array *given, rv_dims shape, c
     shape.sizes[2] = x->shape[x->rank - 1];
     int64_t size = rv_checked_size(cx, x->rank, shape.sizes);
     if (size <= 0) return size ? NULL : rv_new(cx, x->dtype, x->rank, shape.sizes);
-    if (is_known && rv_can_sample_bytes(cx, &sampler, shape.sizes[0] * shape.sizes[1]))
-        return rv_warp_bytes(cx, &sampler, m, rows, shape.sizes);
+    if (is_known && rv_can_sample_stored(cx, &sampler, shape.sizes[0] * shape.sizes[1]))
+        return rv_warp_stored(cx, &sampler, m, rows, shape.sizes);
 
     rv_array *elements[9];
-    if (!is_known) rv_require(cx, rv_applied(cx, &rv_is_finite_rule, given = rv_cast_node(cx, given, RV_F64)));
+    if (!is_known)
+        rv_require(cx, rv_applied(cx, &rv_is_finite_rule, given = rv_cast_node(cx, given, RV_F64)),
+                   "warp: the matrix is not finite");
     for (int i = 0; i < 9; i++)
         elements[i] = is_known || i / 3 == rows ? rv_real_constant(cx, m[i], RV_F64)
                                                 : rv_picked(cx, rv_picked(cx, given, 0, i / 3), 0, i % 3);
