@@ -1,5 +1,6 @@
 /* Numbers are compared as long doubles, which hold every 64-bit integer and every double's square. */
 #include "compare.h"
+#include "report.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,7 +81,15 @@ static rv_array *compare_chunk(rv_ctx *cx, void *user) {
     return NULL;
 }
 
+static rv_array *parts_side_by_side(rv_ctx *cx, rv_array *z) {
+    return rv_stack(cx, (rv_array *[]){rv_real(cx, z), rv_imag(cx, z)}, 2, -1);
+}
+
 static void compare_arrays(rv_ctx *cx, pair *both) {
+    if (is_complex(both->a) || is_complex(both->b)) {
+        both->a = parts_side_by_side(cx, both->a);
+        both->b = parts_side_by_side(cx, both->b);
+    }
     both->shape = rv_dims_of(both->a);
     both->a = rv_contiguous(cx, both->a);
     both->b = rv_contiguous(cx, both->b);

@@ -136,7 +136,7 @@ static void print_array(rv_ctx *cx, rv_array *array) {
     for (int axis = 0; axis < shape.rank; axis++)
         if (shape.sizes[axis] == 0) return;
     if (shape.rank == 0) {
-        puts(rv_dtype_of(array) == RV_BOOL ? brief_text(cx, array) : json_text(cx, array));
+        puts(rv_dtype_of(array) == RV_BOOL || is_complex(array) ? brief_text(cx, array) : json_text(cx, array));
     } else if (shape.rank > 1) {
         print_matrices(cx, array, &shape);
     } else if (rv_kind_of(array) == RV_LIST) {

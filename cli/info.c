@@ -63,7 +63,7 @@ static void print_summary(rv_ctx *cx, const survey *walk, rv_array *x, const fie
         printf("%s%s%s%s %s", i == first + 1 ? "\n  " : "  ", styled(DIM), facts->names[i], styled(PLAIN),
                brief_text(cx, facts->values[i]));
     }
-    if (rv_kind_of(x) == RV_NUMERIC) print_histogram(cx, x, rv_to_int(cx, facts->values[first]));
+    if (rv_kind_of(x) == RV_NUMERIC && !is_complex(x)) print_histogram(cx, x, rv_to_int(cx, facts->values[first]));
     putchar('\n');
 }
 
@@ -78,7 +78,10 @@ static void summarise(rv_ctx *cx, survey *walk, rv_array *x) {
     add_field(&facts, "shape", rv_from(cx, shape.sizes, RV_I64, RV_DIMS(shape.rank)));
     int first = facts.count;
     add_field(&facts, "size", rv_int(cx, size));
-    if (rv_kind_of(x) == RV_NUMERIC) add_statistics(cx, &facts, x, size);
+    if (is_complex(x))
+        add_field(&facts, "nan", rv_int(cx, count_where(cx, "x => sum(isNaN(x))", x)));
+    else if (rv_kind_of(x) == RV_NUMERIC)
+        add_statistics(cx, &facts, x, size);
     if (rv_error(cx) != RV_OK) return;
     if (for_person(walk->line))
         print_summary(cx, walk, x, &facts, first);

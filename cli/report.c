@@ -33,6 +33,10 @@ const char *brief_text(rv_ctx *cx, rv_array *value) {
     if (rv_kind_of(value) == RV_FUNCTION) return "function";
     rv_dtype dtype = rv_dims_of(value).rank == 0 ? rv_dtype_of(value) : RV_ANY;
     if (dtype == RV_BOOL) return rv_to_bool(cx, value) ? "1" : "0";
+    if (is_complex(value) && dtype != RV_ANY) {
+        const char *real = brief_text(cx, rv_real(cx, value)), *imag = brief_text(cx, rv_imag(cx, value));
+        return formatted(cx, "%s%s%sj", real, *imag == '-' ? "" : "+", imag);
+    }
     clipping kept = {0};
     rv_write_json(cx, value, clip, &kept);
     if (kept.cut) rv_clear(cx);

@@ -31,3 +31,7 @@ void add_field(fields *record, const char *name, rv_array *value);
 /* One JSON list, printed an item to a line as the items come. */
 void print_json_row(rv_ctx *cx, rv_array *row, int index);
 void end_json_rows(int count);
+
+static inline bool is_complex(const rv_array *value) {
+    return rv_dtype_of(value) == RV_C64 || rv_dtype_of(value) == RV_C128;
+}

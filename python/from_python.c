@@ -124,6 +124,9 @@ static rv_array *by_type(session *s, PyObject *object, int depth) {
     if (type == package.array_class || type == package.function_class) return own_value(s, object);
     /* Not its subclass numpy.float64, which is strong. */
     if (type == &PyFloat_Type) return rv_float(s->cx, PyFloat_AsDouble(object));
+    if (type == &PyComplex_Type)
+        return rv_complex(s->cx, rv_float(s->cx, PyComplex_RealAsDouble(object)),
+                          rv_float(s->cx, PyComplex_ImagAsDouble(object)));
     if (type == &PyBool_Type) return rv_bool(s->cx, object == Py_True);
     if (object == Py_None) return rv_null(s->cx);
 

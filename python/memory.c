@@ -43,6 +43,8 @@ static rv_dtype dtype_of_lease(const Py_buffer *lease) {
     const char *format = lease->format ? lease->format : "B";
     if (*format == '@' || *format == '=' || *format == (PY_LITTLE_ENDIAN ? '<' : '>')) format++;
     rv_dtype dtype = format[0] && !format[1] ? dtype_of_letter(*format, lease->itemsize) : RV_ANY;
+    if (format[0] == 'Z' && (format[1] == 'f' || format[1] == 'd') && !format[2])
+        dtype = format[1] == 'f' ? RV_C64 : RV_C128;
     return rv_width(dtype) == lease->itemsize ? dtype : RV_ANY;
 }
 
@@ -81,9 +83,10 @@ rv_array *import_memory(session *s, PyObject *object) {
 
 /* NULL where the protocol has no letter. */
 static const char *format_of(rv_dtype dtype) {
-    static const char *const formats[RV_ANY + 1] = {
-        [RV_BOOL] = "?", [RV_I8] = "b",  [RV_U8] = "B",  [RV_I16] = "h", [RV_U16] = "H", [RV_I32] = "i",
-        [RV_U32] = "I",  [RV_I64] = "q", [RV_U64] = "Q", [RV_F16] = "e", [RV_F32] = "f", [RV_F64] = "d"};
+    static const char *const formats[] = {
+        [RV_BOOL] = "?", [RV_I8] = "b",  [RV_U8] = "B",   [RV_I16] = "h",  [RV_U16] = "H",
+        [RV_I32] = "i",  [RV_U32] = "I", [RV_I64] = "q",  [RV_U64] = "Q",  [RV_F16] = "e",
+        [RV_F32] = "f",  [RV_F64] = "d", [RV_C64] = "Zf", [RV_C128] = "Zd"};
     /* NumPy's int64 is `long` wherever that has 64 bits, and `long long` is another class. */
     if (sizeof(long) == 8 && (dtype == RV_I64 || dtype == RV_U64)) return dtype == RV_I64 ? "l" : "L";
     return formats[dtype];

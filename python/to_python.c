@@ -28,7 +28,9 @@ static rv_array *unpinned(rv_ctx *cx, rv_array *x) {
 
 static PyObject *number(const char *element, rv_dtype dtype) {
     if (dtype == RV_BOOL) return PyBool_FromLong(*element);
-    rv_number held = rv_load_number(element, dtype);
+    rv_number held = rv_load_number(element, rv_part_type(dtype));
+    if (rv_is_complex(dtype))
+        return PyComplex_FromDoubles(held.f, rv_load_number(element + rv_width(dtype) / 2, rv_part_type(dtype)).f);
     if (held.type == RV_F64) return PyFloat_FromDouble(held.f);
     return held.type == RV_U64 ? PyLong_FromUnsignedLongLong(held.u) : PyLong_FromLongLong(held.i);
 }

@@ -28,7 +28,9 @@ typedef enum rv_dtype {
     RV_BF16,
     RV_F32,
     RV_F64,
-    RV_ANY /* of every value that is not numeric */
+    RV_ANY, /* of every value that is not numeric */
+    RV_C64, /* a real and an imaginary f32, as in C's float _Complex */
+    RV_C128
 } rv_dtype;
 
 typedef enum rv_kind {

@@ -18,6 +18,7 @@
 #include <ravel/arrange.h>
 #include <ravel/array.h>
 #include <ravel/buffer.h>
+#include <ravel/complex_numbers.h>
 #include <ravel/context.h>
 #include <ravel/dlpack.h>
 #include <ravel/elements.h>

@@ -19,7 +19,7 @@ typedef bool rv_sink(void *user, const char *text, size_t bytes);
 RV_API rv_status rv_write_json(rv_ctx *cx, rv_array *value, rv_sink *write, void *user);
 
 #define RV_ELEMENT_TEXT_BYTES 32
-/* One element of a numeric dtype, at any alignment, as JSON writes it. Returns the length, without the NUL. */
+/* One element of a real dtype, at any alignment, as JSON writes it. Returns the length, without the NUL. */
 RV_API int rv_format_element(char text[RV_ELEMENT_TEXT_BYTES], const void *element, rv_dtype dtype);
 
 #endif

@@ -33,6 +33,18 @@ class Array(_core.Array, DLPackExporter, Methods):
         transposed: Array = _core.builtin("T")(self)
         return transposed
 
+    @property
+    def real(self) -> "Array":
+        """The real parts."""
+        parts: Array = _core.builtin("real")(self)
+        return parts
+
+    @property
+    def imag(self) -> "Array":
+        """The imaginary parts."""
+        parts: Array = _core.builtin("imag")(self)
+        return parts
+
     def item(self) -> Any:
         """The only element, as a Python object."""
         if self.size != 1:
@@ -61,6 +73,9 @@ class Array(_core.Array, DLPackExporter, Methods):
 
     def __float__(self) -> float:
         return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
 
     def __index__(self) -> int:
         if self.dtype[0] not in "iu":

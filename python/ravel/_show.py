@@ -30,6 +30,9 @@ def _cells(value: Any, elide: bool, copies: int = 1) -> _Cells:
     """`copies` is how many values are shown at this depth. Past a limit, only first items are."""
     if not isinstance(value, _core.Array):
         return repr(value)
+    if not value.shape and value.dtype in ("c64", "c128"):
+        real, imag = (_core.builtin(part)(value)._json() for part in ("real", "imag"))
+        return f"{real}{'' if imag.startswith('-') else '+'}{imag}j"
     if not value.shape:
         return str(value.tolist()) if value.dtype == "bool" else value._json()
     length = len(value)

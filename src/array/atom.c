@@ -56,7 +56,8 @@ int64_t rv_length(const rv_array *value) {
 }
 
 static rv_number number_in(rv_ctx *cx, const rv_array *atom) {
-    if (rv_given(cx, atom) && rv_is_dense(atom) && rv_is_atom(atom)) return rv_load_number(atom->data, atom->dtype);
+    if (rv_given(cx, atom) && rv_is_dense(atom) && rv_is_atom(atom) && rv_check_real(cx, atom))
+        return rv_load_number(atom->data, atom->dtype);
     if (atom) rv_fail(cx, RV_ERROR_TYPE, "expected a single number, but got %s", rv_describe(atom).text);
     return (rv_number){.type = RV_I64};
 }

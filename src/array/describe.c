@@ -17,7 +17,11 @@ rv_phrase rv_describe_dims(int rank, const int64_t *shape) {
 
 rv_phrase rv_describe_element(const void *element, rv_dtype dtype) {
     rv_phrase phrase;
-    rv_format_element(phrase.text, element, dtype);
+    char real[RV_ELEMENT_TEXT_BYTES], imaginary[RV_ELEMENT_TEXT_BYTES];
+    rv_format_element(rv_is_complex(dtype) ? real : phrase.text, element, rv_part_type(dtype));
+    if (!rv_is_complex(dtype)) return phrase;
+    rv_format_element(imaginary, (const char *)element + rv_width(dtype) / 2, rv_part_type(dtype));
+    snprintf(phrase.text, sizeof phrase.text, "%s%s%sj", real, *imaginary == '-' ? "" : "+", imaginary);
     return phrase;
 }
 

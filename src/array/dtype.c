@@ -5,23 +5,26 @@
 #include <string.h>
 
 static const char *const names[] = {
-    [RV_BOOL] = "bool", [RV_I8] = "i8",   [RV_U8] = "u8",   [RV_I16] = "i16", [RV_U16] = "u16",
-    [RV_I32] = "i32",   [RV_U32] = "u32", [RV_I64] = "i64", [RV_U64] = "u64", [RV_F16] = "f16",
-    [RV_BF16] = "bf16", [RV_F32] = "f32", [RV_F64] = "f64", [RV_ANY] = "any"};
+    [RV_BOOL] = "bool", [RV_I8] = "i8",   [RV_U8] = "u8",   [RV_I16] = "i16",  [RV_U16] = "u16",   [RV_I32] = "i32",
+    [RV_U32] = "u32",   [RV_I64] = "i64", [RV_U64] = "u64", [RV_F16] = "f16",  [RV_BF16] = "bf16", [RV_F32] = "f32",
+    [RV_F64] = "f64",   [RV_ANY] = "any", [RV_C64] = "c64", [RV_C128] = "c128"};
 
-size_t rv_dtype_size(rv_dtype dtype) { return (unsigned)dtype < RV_DTYPES ? (size_t)rv_width(dtype) : 0; }
-const char *rv_dtype_name(rv_dtype dtype) { return (unsigned)dtype <= RV_ANY ? names[dtype] : "unknown"; }
+size_t rv_dtype_size(rv_dtype dtype) { return rv_is_dtype(dtype) ? (size_t)rv_width(dtype) : 0; }
+const char *rv_dtype_name(rv_dtype dtype) { return (unsigned)dtype < RV_COUNT(names) ? names[dtype] : "unknown"; }
 
 rv_dtype rv_dtype_named(rv_ctx *cx, const char *name) {
-    for (int dtype = 0; name && dtype < RV_DTYPES; dtype++)
-        if (strcmp(name, names[dtype]) == 0) return (rv_dtype)dtype;
-    rv_fail(cx, RV_ERROR_TYPE, "unknown dtype \"%.40s\"; use bool i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 or f64",
+    for (int dtype = 0; name && dtype < RV_COUNT(names); dtype++)
+        if (dtype != RV_ANY && strcmp(name, names[dtype]) == 0) return (rv_dtype)dtype;
+    rv_fail(cx, RV_ERROR_TYPE,
+            "unknown dtype \"%.40s\"; use bool i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128",
             name ? name : "");
     return RV_ANY;
 }
 
 bool rv_holds(rv_dtype to, rv_dtype from) {
     if (to == from || from == RV_BOOL) return true;
+    if (rv_is_complex(to)) return rv_holds(rv_part_type(to), rv_part_type(from));
+    if (rv_is_complex(from)) return false;
     if (rv_is_float(to)) return rv_width(to) > rv_width(from);
     return !rv_is_float(from) && rv_least(to) <= rv_least(from) && rv_greatest(to) >= rv_greatest(from);
 }

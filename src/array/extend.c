@@ -4,8 +4,8 @@
 #include <ravel/extend.h>
 
 rv_array *rv_blank(rv_ctx *cx, rv_dtype dtype, rv_dims shape, void **elements) {
-    rv_frame frame = rv_enter(cx, "blank");
-    if (rv_given(cx, elements) && (unsigned)dtype >= RV_DTYPES) rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
+    rv_frame frame = rv_enter_with_complex(cx, "blank");
+    if (rv_given(cx, elements) && !rv_is_dtype(dtype)) rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
     rv_array *array = rv_failed(cx) ? NULL : rv_new(cx, dtype, shape.rank, shape.sizes);
     if (elements) *elements = array ? array->data : NULL;
     return rv_leave(cx, frame, array);

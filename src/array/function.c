@@ -32,11 +32,14 @@ static rv_array *call(rv_ctx *cx, rv_fn *f, rv_array *const *args, rv_array **gi
     rv_frame frame = rv_enter(cx, NULL);
     cx->function = NULL; /* an error inside is the callee's own */
     cx->recording = records;
+    cx->real_only = false;
     cx->call_depth++;
     rv_array *result = given && class_of->call_taking ? class_of->call_taking(cx, f, given, count)
                                                       : class_of->call(cx, f, args, count);
     cx->call_depth--;
     cx->function = frame.function;
+    cx->real_only = frame.real_only;
+    if (result && cx->real_only) rv_check_real(cx, result);
     if (!result) rv_fail(cx, RV_ERROR_CALLBACK, "the callback failed");
     if (!records) result = rv_computed(cx, result);
     return records ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : rv_leave(cx, frame, result);

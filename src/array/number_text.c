@@ -88,6 +88,8 @@ int rv_format_float(char text[RV_NUMBER_TEXT_BYTES], double value, rv_dtype dtyp
 }
 
 int rv_format_element(char text[RV_ELEMENT_TEXT_BYTES], const void *element, rv_dtype dtype) {
+    *text = '\0';
+    if (rv_is_complex(dtype)) return 0;
     if (rv_is_float(dtype)) {
         rv_float_mode callers = rv_use_default_float_mode(); /* there is no context, and so no frame */
         int length = rv_format_float(text, rv_load_number(element, dtype).f, dtype);

@@ -80,7 +80,7 @@ rv_array *rv_add_field(rv_ctx *cx, rv_array *record, rv_array *name, rv_array *v
 }
 
 rv_array *rv_record(rv_ctx *cx, const char *const *names, rv_array *const *values, int64_t count) {
-    rv_frame frame = rv_enter(cx, "record");
+    rv_frame frame = rv_enter_with_complex(cx, "record");
     bool given = rv_all_present(cx, values, count) && (!count || rv_given(cx, names));
     rv_array **strings = given ? rv_scratch(cx, count, sizeof(rv_array *)) : NULL;
     for (int64_t i = 0; strings && i < count; i++) strings[i] = rv_string(cx, names[i]);
@@ -118,7 +118,7 @@ rv_array *rv_field(rv_ctx *cx, rv_array *record, const char *name) {
 }
 
 rv_array *rv_keys(rv_ctx *cx, rv_array *record) {
-    rv_frame frame = rv_enter(cx, "keys");
+    rv_frame frame = rv_enter_with_complex(cx, "keys");
     rv_array *names = rv_check_record(cx, record) ? rv_new_list(cx, record->size) : NULL;
     for (int64_t i = 0; names && i < record->size; i++) rv_put(cx, names, i, rv_field_name(record, i));
     return rv_leave(cx, frame, names);

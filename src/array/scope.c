@@ -1,6 +1,8 @@
 /* Who holds which value. The context keeps one stack of references; a frame or scope is a run at its top. */
 #include "array/scope.h"
 
+#include "array/describe.h"
+
 #include <string.h>
 
 bool rv_reveal(const rv_array *value) {
@@ -52,7 +54,7 @@ void rv_release(rv_array *value) { rv_recycle(NULL, value); }
 
 static bool grow(rv_ctx *cx) {
     size_t capacity = cx->owned_capacity ? 2 * cx->owned_capacity : 64;
-    if (capacity >> 30) return rv_fail(cx, RV_ERROR_LIMIT, "the scopes hold more than 2^29 values");
+    if (capacity >> 29) return rv_fail(cx, RV_ERROR_LIMIT, "the scopes hold more than 2^28 values");
     rv_owned *owned = rv_allocate(cx, capacity * sizeof(rv_owned));
     if (!owned) return false;
     if (cx->owned) {
@@ -99,7 +101,8 @@ static inline bool has_loose_ends(const rv_ctx *cx, rv_frame frame, const rv_arr
 
 /* The temporaries go first, so that the planner can tell which nodes anyone still holds. */
 static rv_array *concluded(rv_ctx *cx, rv_frame frame, rv_array *result) {
-    rv_frame inside = {frame.mark, .callers_mode = RV_INNER_FRAME, .function = cx->function};
+    rv_frame inside = {frame.mark, .callers_mode = RV_INNER_FRAME, .real_only = cx->real_only,
+                       .function = cx->function};
     result = rv_adopt(cx, rv_leave_holding(cx, inside, result));
     cx->evaluator->conclude(cx, result, frame.recording, frame.callers_mode != RV_INNER_FRAME);
     if (cx->fusion && frame.recording && frame.callers_mode != RV_INNER_FRAME) cx->fusion->secure(cx, result);
@@ -155,6 +158,16 @@ void rv_discard(rv_ctx *cx, rv_array *value) {
 void rv_drop_owned(rv_ctx *cx) {
     while (cx->owned_count) pop(cx);
     rv_recycle(cx, cx->prelude);
+}
+
+bool rv_check_real(rv_ctx *cx, const rv_array *value) {
+    if (!value->holds_complex) return true;
+    if (rv_is_numeric(value))
+        return rv_fail(cx, RV_ERROR_TYPE, "takes real numbers, but got %s; use real, imag or abs",
+                       rv_describe(value).text);
+    for (int64_t i = 0; i < value->size; i++)
+        if (value->cells[i] && !rv_check_real(cx, value->cells[i])) return false;
+    return true;
 }
 
 bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count) {

@@ -9,14 +9,17 @@
  *
  * Frames also keep nodes (graph/node.h) from code that does not expect them. rv_given computes an argument, and
  * rv_leave computes a result unless the caller is recording. So the function above sees only arrays, and so does its
- * caller. One that can do better takes its argument with rv_present, and may return a node. */
+ * caller. One that can do better takes its argument with rv_present, and may return a node.
+ *
+ * They keep complex numbers away too. In a named frame, and in all the frames inside it, rv_given and rv_present refuse
+ * a value that holds any. A function that copes with them says so by rv_enter_with_complex. */
 #pragma once
 
 #include "array/value.h"
 
 /* It fits two registers. */
 typedef struct rv_frame {
-    uint32_t mark : 30, recording : 1, guarded : 1;
+    uint32_t mark : 29, recording : 1, guarded : 1, real_only : 1;
     rv_float_mode callers_mode; /* or RV_INNER_FRAME */
     const char *function;
 } rv_frame;
@@ -26,7 +29,8 @@ typedef struct rv_frame {
 /* The frame of an element-wise function, whose faults a condition may leave out. */
 static inline rv_frame rv_enter_transparently(rv_ctx *cx, const char *function) {
     if (!cx) return (rv_frame){0};
-    rv_frame frame = {(uint32_t)cx->owned_count, cx->recording, cx->guarded, RV_INNER_FRAME, cx->function};
+    rv_frame frame = {
+        (uint32_t)cx->owned_count, cx->recording, cx->guarded, cx->real_only, RV_INNER_FRAME, cx->function};
     if (!cx->computing) {
         frame.callers_mode = rv_use_default_float_mode();
         cx->computing = true;
@@ -35,12 +39,19 @@ static inline rv_frame rv_enter_transparently(rv_ctx *cx, const char *function) 
     return frame;
 }
 
+/* As rv_enter, for a function that only moves elements, or knows of complex ones. */
+static inline rv_frame rv_enter_with_complex(rv_ctx *cx, const char *function) {
+    rv_frame frame = rv_enter_transparently(cx, function);
+    if (cx && function) cx->recording = cx->guarded = false;
+    return frame;
+}
+
 /* Errors start with the name of the outermost named frame, which is the function that the user called. In a named
  * frame, the functions that it calls give arrays. The outermost frame also sets the default floating-point mode, and
  * leaving it gives the caller's back. */
 static inline rv_frame rv_enter(rv_ctx *cx, const char *function) {
-    rv_frame frame = rv_enter_transparently(cx, function);
-    if (cx && function) cx->recording = cx->guarded = false;
+    rv_frame frame = rv_enter_with_complex(cx, function);
+    if (cx && function) cx->real_only = true;
     return frame;
 }
 
@@ -51,11 +62,18 @@ static inline rv_frame rv_enter_recording(rv_ctx *cx, const char *function) {
     return frame;
 }
 
+static inline rv_frame rv_enter_recording_with_complex(rv_ctx *cx, const char *function) {
+    rv_frame frame = rv_enter_with_complex(cx, function);
+    if (cx) cx->recording = true;
+    return frame;
+}
+
 /* Leaves a frame and frees nothing: for one that holds just its result. `cx` is not NULL. */
 static inline void rv_step_out(rv_ctx *cx, rv_frame frame) {
     cx->function = frame.function;
     cx->recording = frame.recording;
     cx->guarded = frame.guarded;
+    cx->real_only = frame.real_only;
     if (frame.callers_mode == RV_INNER_FRAME) return;
     cx->computing = false;
     rv_restore_float_mode(frame.callers_mode);
@@ -84,11 +102,19 @@ rv_array *rv_adopt(rv_ctx *cx, rv_array *value);
 /* Drops all that the scopes hold. */
 void rv_drop_owned(rv_ctx *cx);
 
+/* Fails if there is a complex number in the value. */
+bool rv_check_real(rv_ctx *cx, const rv_array *value);
+
 /* Whether an operation can start: there is no error yet, and its argument is not NULL. */
-static inline bool rv_present(rv_ctx *cx, const void *argument) {
+static inline bool rv_pointer_present(rv_ctx *cx, const void *argument) {
     if (rv_failed(cx)) return false;
     return argument || rv_fail(cx, RV_ERROR_VALUE, "a required argument is NULL");
 }
+static inline bool rv_value_present(rv_ctx *cx, const rv_array *value) {
+    return rv_pointer_present(cx, value) && (!value->holds_complex || !cx->real_only || rv_check_real(cx, value));
+}
+#define rv_present(cx, argument)                                                                                       \
+    _Generic((argument), rv_array *: rv_value_present, const rv_array *: rv_value_present, default: rv_pointer_present)(cx, argument)
 bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count);
 
 /* The same, and if the argument is a value, any nodes in it are computed. */
@@ -96,10 +122,10 @@ static inline bool rv_value_given(rv_ctx *cx, const rv_array *value) {
     return rv_present(cx, value) && (!value->pending || cx->evaluator->compute(cx, (rv_array *)value));
 }
 #define rv_given(cx, argument)                                                                                         \
-    _Generic((argument), rv_array *: rv_value_given, const rv_array *: rv_value_given, default: rv_present)(cx, argument)
+    _Generic((argument), rv_array *: rv_value_given, const rv_array *: rv_value_given, default: rv_pointer_present)(cx, argument)
 bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count);
 
 /* `value`, once any nodes in it are computed. Takes NULL. */
 static inline rv_array *rv_computed(rv_ctx *cx, rv_array *value) {
-    return !value || !value->pending || rv_given(cx, value) ? value : NULL;
+    return !value || !(value->pending | value->holds_complex) || rv_given(cx, value) ? value : NULL;
 }

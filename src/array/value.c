@@ -28,6 +28,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     value->below = 0;
     value->weak = value->bare = value->borrowed = value->contiguous = value->pending = value->lazy = false;
     value->holds_arrays = value->is_slice = value->grows = false;
+    value->holds_complex = false;
     value->size = 1;
     value->shape = shape;
     value->strides = shape + rank;
@@ -70,6 +71,7 @@ int64_t rv_checked_size(rv_ctx *cx, int rank, const int64_t *shape) {
 static void lay_out(rv_array *x, rv_dtype dtype, int64_t size, const int64_t *shape, const int64_t *strides) {
     int64_t width = rv_width(dtype), step = width;
     x->dtype = dtype;
+    x->holds_complex = rv_is_complex(dtype);
     x->size = size;
     x->contiguous = ((uintptr_t)x->data & (uintptr_t)(width - 1)) == 0;
     for (int i = x->rank - 1; i >= 0; i--) {
@@ -81,7 +83,7 @@ static void lay_out(rv_array *x, rv_dtype dtype, int64_t size, const int64_t *sh
 }
 
 static bool check_dtype(rv_ctx *cx, rv_dtype dtype) {
-    return (unsigned)dtype < RV_DTYPES || rv_fail(cx, RV_ERROR_TYPE, "%s is not a numeric dtype", rv_dtype_name(dtype));
+    return rv_is_dtype(dtype) || rv_fail(cx, RV_ERROR_TYPE, "%s is not a numeric dtype", rv_dtype_name(dtype));
 }
 
 rv_array *rv_new(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape) {
@@ -149,6 +151,7 @@ rv_array *rv_new_slice(rv_ctx *cx, const rv_array *like, rv_array *owner, int64_
     slice->size = slice->shape[0] = slice->cell_count = length;
     slice->nesting = like->nesting;
     slice->holds_arrays = like->holds_arrays;
+    slice->holds_complex = like->holds_complex;
     slice->below = like->below;
     slice->borrowed = like->borrowed;
     return slice;
@@ -182,6 +185,7 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
         holder->below = (uint32_t)rv_greater(below, 0);
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
         holder->holds_arrays |= value->rank > 0;
+        holder->holds_complex |= value->holds_complex;
         holder->pending |= value->pending;
         if (value->pending && holder->kind == RV_RECORD) holder->user = cx;
     }
@@ -214,7 +218,7 @@ rv_dims rv_dims_from(const int64_t *sizes, int rank) {
 
 rv_array *rv_wrap_with(rv_ctx *cx, const void *memory, rv_dtype dtype, rv_dims shape, const rv_wrap_options *options) {
     rv_wrap_options how = options ? *options : (rv_wrap_options){0};
-    rv_frame frame = rv_enter(cx, "wrap");
+    rv_frame frame = rv_enter_with_complex(cx, "wrap");
     rv_array *x = rv_new_alias(cx, NULL, memory, dtype, shape.rank, shape.sizes, how.strides);
     if (x) {
         x->release = how.release;

@@ -28,6 +28,7 @@ struct rv_array {
     bool borrowed;        /* it, or something in it, shows foreign memory or a buffer */
     bool contiguous;      /* row-major, with aligned elements */
     bool pending;         /* it is a node or a waiting error (graph/faults.h), or holds one */
+    bool holds_complex;   /* it is complex, or is a list or record that has held something complex */
     bool lazy;            /* a function in a record that stands for its result, like an archive's unread member */
     bool holds_arrays;    /* a list in which an item has, or has had, a rank above 0 */
     bool is_slice;        /* a list whose cells are some of another's, which holds the references */

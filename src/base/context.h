@@ -57,6 +57,7 @@ struct rv_ctx {
     bool computing; /* a frame has set the default floating-point mode, and no code of the user's is running */
     bool recording; /* the code that is running takes nodes as results: see array/scope.h */
     bool guarded;   /* it is in a branch that an array selects from: see graph/faults.h */
+    bool real_only; /* it refuses complex numbers: see array/scope.h */
     int call_depth;
     const rv_running *running; /* the innermost, or NULL */
 
@@ -67,6 +68,7 @@ struct rv_ctx {
     rv_array **unchecked; /* nodes whose faults are still to be looked for */
     int unchecked_count, unchecked_capacity;
     struct rv_plan_cache *plans;
+    rv_array *tables;                   /* NULL, or a list: see run/tables.h */
     const struct rv_supplier *supplier; /* of compiled passes, or NULL: see run/supplier.h */
     rv_fusion *fusion;                  /* or NULL */
     rv_observer *observer;              /* or NULL */

@@ -4,6 +4,7 @@
 #include "array/scope.h"
 #include "coerce/columns.h"
 #include "coerce/list.h"
+#include "coerce/parts.h"
 #include "coerce/types.h"
 #include "graph/map.h"
 #include "graph/view.h"
@@ -129,9 +130,17 @@ rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype) {
     return value && value->contiguous && value->dtype == dtype ? value : rv_copy(cx, value, dtype);
 }
 
+static rv_array *to_complex(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks) {
+    if (!rv_is_complex(dtype)) return rv_refuse_as_real(cx, x, dtype);
+    rv_dtype part = rv_part_type(dtype);
+    if (rv_is_complex(x->dtype)) return rv_from_pairs(cx, rv_converted(cx, rv_pairs_of(cx, x), part, checks));
+    return rv_from_parts(cx, (rv_parts){rv_converted(cx, x, part, checks), rv_real_constant(cx, 0, part)});
+}
+
 rv_array *rv_converted(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks) {
     if (!rv_present(cx, x)) return NULL;
     if (x->dtype == dtype && (rv_is_node(x) ? !x->weak : !x->borrowed)) return rv_with_weakness(cx, x, false);
+    if (rv_is_complex(dtype) || rv_is_complex(x->dtype)) return to_complex(cx, x, dtype, checks);
     checks &= rv_may_refuse(dtype, x->dtype);
     if (x->contiguous && (!x->rank || rv_is_small_run(cx, x->size)) &&
         (!checks || rv_convert_for(cx->isa)->fits(dtype, x->data, x->dtype, x->size)))
@@ -164,7 +173,7 @@ static rv_array *first_misfit(rv_ctx *cx, rv_array *value) {
             if (!value->cells[i]->lazy) misfit = first_misfit(cx, value->cells[i]);
         return misfit;
     }
-    if (!rv_is_dense(value)) return value;
+    if (!rv_is_dense(value) || rv_is_complex(value->dtype)) return value;
     const rv_convert_kernels *converts = rv_convert_for(cx->isa);
     rv_array *x = rv_holds(RV_I64, value->dtype) ? NULL : rv_as(cx, value, value->dtype);
     if (!x || converts->fits(RV_I64, x->data, x->dtype, x->size)) return NULL;
@@ -188,12 +197,12 @@ rv_array *rv_reshaped(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape) {
 }
 
 rv_array *rv_from(rv_ctx *cx, const void *elements, rv_dtype dtype, rv_dims shape) {
-    rv_frame frame = rv_enter(cx, "from");
+    rv_frame frame = rv_enter_with_complex(cx, "from");
     return rv_leave(cx, frame, rv_copy(cx, rv_wrap(cx, elements, dtype, shape), dtype));
 }
 
 rv_array *rv_contiguous(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "contiguous");
+    rv_frame frame = rv_enter_with_complex(cx, "contiguous");
     return rv_leave(cx, frame, rv_given(cx, x) && rv_is_dense(x) ? rv_as(cx, x, x->dtype) : x);
 }
 
@@ -231,6 +240,6 @@ static rv_array *bitcast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
 }
 
 rv_array *rv_bitcast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, "bitcast");
+    rv_frame frame = rv_enter_with_complex(cx, "bitcast");
     return rv_leave(cx, frame, bitcast(cx, rv_numbers(cx, x), dtype));
 }

@@ -112,7 +112,7 @@ rv_array *rv_zero_of(rv_ctx *cx, rv_array *value) {
     const rv_array *like = value->kind == RV_LIST ? first_filled(value) : value;
     if (like && like->kind == RV_STRING) return rv_string(cx, "");
     if (!like || like->dtype == RV_ANY) return rv_int(cx, 0);
-    rv_array *zero = rv_scalar(cx, like->dtype, &(uint64_t){0});
+    rv_array *zero = rv_scalar(cx, like->dtype, (uint64_t[2]){0});
     if (zero) zero->weak = like->weak;
     return zero;
 }

@@ -2,10 +2,12 @@
 #include "array/scope.h"
 #include "coerce/copy.h"
 #include "coerce/list.h"
+#include "coerce/parts.h"
 #include "coerce/types.h"
 #include "graph/arrange.h"
 #include "graph/faults.h"
 #include "graph/map.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 #include "run/reader.h"
 #include "run/store.h"
@@ -14,6 +16,8 @@
 
 static bool holds_exactly(rv_ctx *cx, rv_dtype dtype, rv_array *x) {
     if (rv_holds(dtype, x->dtype)) return true;
+    if (rv_is_complex(x->dtype)) return rv_is_complex(dtype) && (x = rv_pairs_of(cx, x)) && holds_exactly(cx, dtype, x);
+    dtype = rv_part_type(dtype);
     rv_frame frame = rv_enter(cx, NULL);
     rv_reader *before = rv_reader_open(cx, x, x->dtype, 1), *after = rv_reader_open(cx, x, dtype, 1);
     bool exact = after != NULL;
@@ -130,8 +134,9 @@ static rv_array *as_list(rv_ctx *cx, rv_array *stack, const origin *origins, int
     rv_array *list = rv_new_list(cx, count);
     for (int64_t i = 0; list && i < filled; i++) {
         rv_frame frame = rv_enter(cx, NULL);
-        rv_put(cx, list, i,
-               rv_with_weakness(cx, rv_copy(cx, rv_picked(cx, stack, 0, i), origins[i].dtype), origins[i].weak));
+        rv_array *item = rv_picked(cx, stack, 0, i);
+        if (!rv_is_complex(origins[i].dtype)) item = rv_parts_of(cx, item).real;
+        rv_put(cx, list, i, rv_with_weakness(cx, rv_copy(cx, item, origins[i].dtype), origins[i].weak));
         rv_leave(cx, frame, NULL);
     }
     return list;

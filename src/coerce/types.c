@@ -6,6 +6,7 @@
 rv_dtype rv_promote(rv_dtype a, rv_dtype b) {
     if (a == b) return a;
     if (a == RV_ANY || b == RV_ANY) return RV_ANY;
+    if (rv_is_complex(a) || rv_is_complex(b)) return rv_complex_type(rv_promote(rv_part_type(a), rv_part_type(b)));
     if (a == RV_BF16) a = RV_F32;
     if (b == RV_BF16) b = RV_F32;
     static const rv_dtype narrow_to_wide[] = {RV_I8,  RV_U8,  RV_I16, RV_U16, RV_I32,
@@ -23,11 +24,12 @@ rv_dtype rv_widened(rv_dtype dtype) {
 
 rv_dtype rv_real_type(rv_dtype dtype) { return rv_is_float(dtype) ? rv_widened(dtype) : RV_F64; }
 
-static int kind_of(rv_dtype dtype) { return rv_is_float(dtype) ? 2 : dtype != RV_BOOL; }
+static int kind_of(rv_dtype dtype) { return rv_is_complex(dtype) ? 3 : rv_is_float(dtype) ? 2 : dtype != RV_BOOL; }
 
 rv_dtype rv_type_met(rv_met_types met, bool widen) {
     rv_dtype dtype = met.strong != RV_ANY ? met.strong : met.weak != RV_ANY ? met.weak : RV_I64;
     if (widen) dtype = rv_widened(dtype);
+    if (rv_is_complex(met.weak) && rv_is_float(dtype)) return rv_complex_type(dtype);
     return met.weak == RV_ANY || kind_of(dtype) >= kind_of(met.weak) ? dtype : rv_promote(dtype, met.weak);
 }
 

@@ -17,8 +17,9 @@ typedef struct rv_met_types {
 } rv_met_types;
 #define RV_NO_TYPES ((rv_met_types){RV_ANY, RV_ANY})
 
-/* Weak numbers are bool, i64, u64 or f64. An integer past i64 makes the other integers u64. */
+/* Weak numbers are bool, i64, u64, f64 or c128. An integer past i64 makes the other integers u64. */
 static inline bool rv_prevails(rv_dtype weak, rv_dtype other) {
+    if (rv_is_complex(weak) || rv_is_complex(other)) return rv_is_complex(weak);
     return other == RV_ANY || other == RV_BOOL || rv_is_float(weak) || (weak == RV_U64 && !rv_is_float(other));
 }
 

@@ -3,6 +3,7 @@
 #include "graph/bounds.h"
 #include "graph/faults.h"
 #include "graph/map.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 
 /* Pieces of one shape are computed side by side, so a pixel's channels are best a piece each. Returns how many. */
@@ -22,6 +23,10 @@ static int split_into_channels(rv_ctx *cx, rv_array **pieces, int count, int axi
 
 rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axis) {
     rv_array *filled[RV_MOST_PIECES];
+    if (pieces[0] && rv_is_complex(pieces[0]->dtype)) {
+        for (int i = 0; i < count; i++) filled[i] = rv_pairs_of(cx, pieces[i]);
+        return rv_from_pairs(cx, rv_pieces_node(cx, filled, count, axis));
+    }
     rv_bounds bounds = {INT64_MAX, INT64_MIN};
     int64_t length = 0;
     int kept = 0;
@@ -93,6 +98,10 @@ static rv_array *checked_positions(rv_ctx *cx, rv_array *positions, int64_t exte
 
 rv_array *rv_gather_node(rv_ctx *cx, rv_array *x, rv_array *positions, int axis) {
     if (!rv_commit_faults(cx, x) || !positions) return NULL;
+    if (rv_is_complex(x->dtype)) {
+        rv_array *pairs = rv_pairs_of(cx, x);
+        return rv_from_pairs(cx, rv_gather_node(cx, pairs, rv_expanded(cx, positions, positions->rank, 1), axis));
+    }
     positions = rv_commit_faults(cx, checked_positions(cx, positions, x->shape[axis]));
     if (!positions) return NULL;
     int64_t shape[RV_MAX_RANK];

@@ -5,6 +5,7 @@
 #include "array/shape.h"
 #include "graph/bounds.h"
 #include "graph/faults.h"
+#include "graph/pairs.h"
 #include "kernels/convert.h"
 
 static rv_array *constant(rv_ctx *cx, const void *value, rv_dtype from, rv_dtype dtype) {
@@ -142,6 +143,8 @@ rv_array *rv_map_node(rv_ctx *cx, const rv_rule *rule, rv_dtype working, rv_arra
 
 static rv_array *converted(rv_ctx *cx, rv_array *x, rv_dtype dtype, bool checks) {
     if (!x || rv_failed(cx)) return NULL;
+    if (rv_is_complex(x->dtype) && rv_is_complex(dtype))
+        return rv_from_pairs(cx, converted(cx, rv_pairs_of(cx, x), rv_part_type(dtype), checks));
     bool is_whole = !rv_is_float(x->dtype) && !rv_is_float(dtype);
     rv_bounds bounds = rv_bounds_of(x), room = rv_bounds_of_dtype(dtype);
     bool is_exact = x->dtype == dtype || (is_whole && rv_bounds_fit(bounds, dtype));

@@ -18,6 +18,10 @@ static void take_from_operand(rv_array *x, const rv_array *operand) {
 rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank, const int64_t *shape,
                       rv_array *const *operands, int count, int64_t detail_bytes) {
     int64_t size = rv_checked_size(cx, rank, shape);
+    for (int i = 0; i < count; i++)
+        if (operands[i] && !rv_check_real(cx, operands[i])) return NULL;
+    if (rv_is_complex(dtype) && like->kind != RV_COMPLEX_NODE)
+        return rv_fail(cx, RV_ERROR_TYPE, "takes a real dtype, but got %s", rv_dtype_name(dtype));
     /* A node with no operands still needs a cell, for the array that it will view. */
     rv_array *x =
         size < 0 ? NULL : rv_new_value(cx, RV_NODE, rank, count ? count : 1, (int64_t)sizeof(rv_node) + detail_bytes);
@@ -27,12 +31,13 @@ rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank,
     x->size = size;
     x->pending = true;
     x->user = cx;
+    x->holds_complex = rv_is_complex(dtype);
     for (int i = 0; i < rank; i++) x->shape[i] = shape[i], x->strides[i] = 0;
 
     rv_node *node = rv_node_of(x);
     *node = *like;
     node->lanes = dtype;
-    node->bounds = rv_bounds_of_dtype(dtype);
+    node->bounds = rv_bounds_of_dtype(rv_part_type(dtype));
     node->depth = 1;
     node->work = size;
     node->number = ++cx->nodes_made;

@@ -22,6 +22,7 @@ typedef enum rv_node_kind {
     RV_SCAN_NODE,       /* the running fold of operand 0 along `axis`, from operand 1 */
     RV_CARRY_NODE,      /* a recurrence's value one position earlier along `axis`, starting with the operand */
     RV_RECURRENCE_NODE, /* operand 0, which is made from the carry that is operand 1; or only its last position */
+    RV_COMPLEX_NODE,    /* the operand's last axis as complex numbers. No plan meets it: see pairs.h. */
 } rv_node_kind;
 
 /* The values that an integer or bool node can have. A u64 past the greatest i64 counts as that. */

@@ -193,7 +193,7 @@ static rv_array *sum_by_halves(rv_ctx *cx, const reduction *how, rv_array *x, ui
 static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, const rv_fold *fold) {
     reduction how = {{(uint8_t)fold->op, 0, fold->position, fold->skipnan}, .items = x};
     bool sums = fold->op == RV_ADD;
-    rv_bounds bounds;
+    rv_bounds bounds = {0};
     bool is_wide = sums && !rv_is_float(x->dtype) && !bounds_of_sum(x, count + 1, &bounds);
     if (fold->dtype == RV_BOOL) x = in_dtype(cx, x, RV_BOOL);
     if (x && rv_is_half(x->dtype)) x = rv_cast_node(cx, x, RV_F32);

@@ -2,6 +2,7 @@
 
 #include "graph/bounds.h"
 #include "graph/faults.h"
+#include "graph/pairs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,12 +78,22 @@ static rv_array *view_node(rv_ctx *cx, rv_array *x, const int64_t *origin, int r
     return view;
 }
 
+static rv_array *complex_view(rv_ctx *cx, rv_array *z, const int64_t *origin, int rank, const rv_view_axis *axes) {
+    int64_t start[RV_MAX_RANK + 1] = {0};
+    rv_view_axis with_parts[RV_MAX_RANK + 1];
+    if (origin) memcpy(start, origin, (size_t)z->rank * sizeof *origin);
+    for (int i = 0; i < rank; i++) with_parts[i] = axes[i];
+    with_parts[rank] = (rv_view_axis){2, 1, z->rank};
+    return rv_from_pairs(cx, rv_viewed(cx, rv_pairs_of(cx, z), start, rank + 1, with_parts));
+}
+
 rv_array *rv_viewed(rv_ctx *cx, rv_array *x, const int64_t *origin, int rank, const rv_view_axis *axes) {
     if (!x) return NULL;
     if (rank > RV_MAX_RANK) return rv_fail(cx, RV_ERROR_LIMIT, "rank %d is past the limit of %d", rank, RV_MAX_RANK);
     int64_t shape[RV_MAX_RANK];
     for (int i = 0; i < rank; i++) shape[i] = axes[i].length;
     if (!rv_is_node(x)) return strided(cx, x, origin, rank, axes, shape);
+    if (rv_is_complex(x->dtype)) return complex_view(cx, x, origin, rank, axes);
     if (rv_checked_size(cx, rank, shape) != 0) return view_node(cx, x, origin, rank, axes, shape);
     rv_array *empty = rv_commit_faults(cx, x) ? rv_new(cx, x->dtype, rank, shape) : NULL;
     if (empty) empty->weak = x->weak;
@@ -188,6 +199,11 @@ static bool splits_axes(const rv_array *x, int rank, const int64_t *shape, rv_vi
 rv_array *rv_reshape_node(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape) {
     if (!x || rv_checked_size(cx, rank, shape) < 0) return NULL;
     if (x->contiguous || x->size == 0) return rv_new_view(cx, x, x->data, rank, shape, NULL);
+    if (rv_is_complex(x->dtype)) {
+        int64_t with_parts[RV_MAX_RANK + 1];
+        for (int i = 0; i <= rank; i++) with_parts[i] = i < rank ? shape[i] : 2;
+        return rv_from_pairs(cx, rv_reshape_node(cx, rv_pairs_of(cx, x), rank + 1, with_parts));
+    }
     rv_view_axis axes[RV_MAX_RANK];
     if (rv_is_node(x) && splits_axes(x, rank, shape, axes)) return rv_viewed(cx, x, NULL, rank, axes);
     rv_array *operand = rv_commit_faults(cx, x);

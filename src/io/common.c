@@ -1,5 +1,7 @@
 #include "io/common.h"
 
+#include "array/dtype.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -73,6 +75,12 @@ const char *rv_io_describe(rv_ctx *cx, rv_array *value) {
         rv_kind_of(value) == RV_LIST ? "a ragged or non-numeric list" : rv_dtype_name(rv_dtype_of(value));
     snprintf(text, RV_IO_NAME_BYTES, "%s %s", what, sizes);
     return text;
+}
+
+bool rv_io_check_real(rv_ctx *cx, rv_array *value) {
+    return !rv_is_complex(rv_dtype_of(value)) ||
+           rv_unwritable(cx, "this format cannot hold %s; save its real and imag, or use .npy or .npz",
+                         rv_io_describe(cx, value));
 }
 
 rv_array *rv_io_unwrap(rv_ctx *cx, rv_array *value) {

@@ -31,6 +31,9 @@ int64_t rv_io_bytes(const rv_dims *shape, int64_t item_bytes);
 /* "f32 [2, 3]", "a record" and so on, living until the frame is left. */
 const char *rv_io_describe(rv_ctx *cx, rv_array *value);
 
+/* For a format that has no complex numbers: fails if the value is a complex array. */
+bool rv_io_check_real(rv_ctx *cx, rv_array *value);
+
 /* The array of an archive that has only one, unless that could be a named column. Otherwise the value itself. */
 rv_array *rv_io_unwrap(rv_ctx *cx, rv_array *value);
 /* The matrix of a record's columns, if one dtype holds them exactly. Otherwise the value itself. */

@@ -5,7 +5,7 @@
 #include "io/formats.h"
 
 typedef struct rv_npy_header {
-    char kind; /* NumPy's letter: b, i, u or f, or U or S for strings */
+    char kind; /* NumPy's letter: b, i, u, f or c, or U or S for strings */
     rv_dtype dtype;
     int64_t item_bytes;
     bool swapped, fortran_order;
@@ -19,8 +19,8 @@ bool rv_read_npy_header(const rv_input *input, uint64_t total, rv_npy_header *he
 
 /* NumPy's letter for a dtype, or NUL if it has none. */
 static inline char rv_npy_kind(rv_dtype dtype) {
-    static const char letters[] = {
-        [RV_TRUTH] = 'b', [RV_SIGNED] = 'i', [RV_UNSIGNED] = 'u', [RV_FLOATING] = 'f', [RV_NO_NUMBER] = 0};
+    static const char letters[] = {[RV_TRUTH] = 'b',    [RV_SIGNED] = 'i',  [RV_UNSIGNED] = 'u',
+                                   [RV_FLOATING] = 'f', [RV_COMPLEX] = 'c', [RV_NO_NUMBER] = 0};
     return letters[dtype == RV_BF16 ? RV_NO_NUMBER : rv_encoding_of(dtype)];
 }
 

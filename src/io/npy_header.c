@@ -64,7 +64,7 @@ static const char *refused_kind(char kind, int64_t size) {
     switch (kind) {
     case 'O': return "object";
     case 'V': return "structured or void";
-    case 'c': return "complex";
+    case 'c': return "long double complex";
     case 'M': return "datetime64";
     case 'm': return "timedelta64";
     default: return kind == 'f' && size > 8 ? "long double" : "unknown";
@@ -84,10 +84,11 @@ static bool read_descr(parser *literal, rv_npy_header *header) {
     header->kind = *kind == '?' ? 'b' : *kind;
     header->item_bytes = *kind == '?' ? 1 : !sized ? -1 : size.number.i * (*kind == 'U' ? 4 : 1);
     header->swapped = (*descr.text == '<' || *descr.text == '>') && *descr.text != RV_NPY_NATIVE;
-    for (header->dtype = 0; header->dtype < RV_ANY; header->dtype++)
+    for (header->dtype = 0; header->dtype <= RV_C128; header->dtype++)
         if (*kind && rv_npy_kind(header->dtype) == header->kind &&
             (int64_t)rv_dtype_size(header->dtype) == header->item_bytes)
             return true;
+    header->dtype = RV_ANY;
     if (sized && (*kind == 'U' || *kind == 'S')) return true;
     return rv_bad_file(literal->cx, "the %s dtype '%.*s' is not supported; convert it with astype",
                        refused_kind(*kind, header->item_bytes), descr.length, descr.text);

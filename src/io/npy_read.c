@@ -78,6 +78,6 @@ rv_array *rv_read_npy(rv_input *input) {
     void *native;
     rv_array *owner = rv_blank(cx, RV_U8, RV_DIMS((int64_t)bytes), &native);
     if (!owner) return NULL;
-    swap_bytes(native, data, bytes, (size_t)header->item_bytes);
+    swap_bytes(native, data, bytes, (size_t)header->item_bytes / (header->kind == 'c' ? 2 : 1));
     return rv_io_view(cx, owner, native, header->dtype, &header->shape, array.strides);
 }

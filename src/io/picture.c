@@ -53,6 +53,7 @@ static rv_array *pixels_of(rv_ctx *cx, rv_array *array, const rv_dims *shape) {
 
 bool rv_picture_of(rv_ctx *cx, rv_array *value, rv_picture *picture) {
     rv_array *array = rv_io_matrix(cx, value);
+    if (!rv_io_check_real(cx, array)) return false;
     rv_dims shape = rv_dims_of(array);
     bool fits = rv_kind_of(array) == RV_NUMERIC && (shape.rank == 2 || (shape.rank == 3 && shape.sizes[2] <= 4));
     for (int axis = 0; fits && axis < shape.rank; axis++)

@@ -35,7 +35,7 @@ static bool check_metadata(rv_ctx *cx, rv_array *metadata) {
 static bool pack_member(rv_ctx *cx, const char *name, rv_array *value, rv_packed *packed) {
     packed->dtype = RV_ANY;
     if (strcmp(name, RV_SAFETENSORS_METADATA) == 0) return check_metadata(cx, value);
-    if (rv_kind_of(value) == RV_NUMERIC) return rv_io_pack(cx, value, packed);
+    if (rv_kind_of(value) == RV_NUMERIC) return rv_io_check_real(cx, value) && rv_io_pack(cx, value, packed);
     return rv_unwritable(cx, "member %s is %s, and safetensors holds only numbers; use .npz or .json", name,
                          rv_io_describe(cx, value));
 }

@@ -129,6 +129,7 @@ static const char *remedy_for(rv_dims shape) {
 
 bool rv_plan_table(rv_ctx *cx, rv_array *value, rv_format format, rv_table_plan *plan) {
     if (rv_kind_of(value) == RV_RECORD) return plan_record(cx, value, plan);
+    if (!rv_io_check_real(cx, value)) return false;
     rv_dims shape = rv_dims_of(value);
     if (remedy_for(shape))
         return rv_unwritable(cx, "a table cannot hold the shape of %s; %s, or use .npy or .json",

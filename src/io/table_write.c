@@ -90,6 +90,7 @@ static bool put_number(writer *table, const line *cells, int64_t index, bool wit
 
 /* Floats are read as f64, where the shortest digits of a narrower one would be another number. */
 static line line_of(rv_ctx *cx, rv_array *vector) {
+    if (!rv_io_check_real(cx, vector)) vector = NULL;
     rv_dtype dtype = rv_dtype_of(vector);
     if (dtype == RV_F16 || dtype == RV_BF16 || dtype == RV_F32) vector = rv_cast(cx, vector, dtype = RV_F64);
     if (!vector || rv_kind_of(vector) != RV_NUMERIC) return (line){.value = vector, .dtype = RV_ANY};

@@ -39,8 +39,10 @@ rv_array *rv_call_prelude(rv_match *call) {
     rv_ctx *cx = call->cx;
     int count = call->parameter_count;
     while (count > 0 && !call->args[count - 1]) count--;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         if (!call->args[i]) call->args[i] = rv_null(cx);
+        if (!call->args[i] || (!call->row->takes_complex && !rv_check_real(cx, call->args[i]))) return NULL;
+    }
     rv_fn *lambda = rv_prelude_lambda(cx, call->row);
     rv_arguments in_order = {.values = call->args, .count = count};
     rv_array *result = lambda ? rv_call_lambda(cx, lambda, &in_order) : NULL;

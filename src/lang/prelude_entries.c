@@ -34,7 +34,7 @@ static rv_array *call(rv_ctx *cx, const rv_row *row, rv_array **args, int count)
 /* The body of an entry point. Its arguments are made inside the function's frame. */
 #define CALL(name, ...)                                                                                                \
     extern const rv_row *const rv_##name##_row;                                                                        \
-    rv_frame frame = rv_enter(cx, #name);                                                                              \
+    rv_frame frame = rv_enter_with_complex(cx, #name);                                                                 \
     rv_array *args[] = {__VA_ARGS__};                                                                                  \
     return rv_leave(cx, frame, call(cx, rv_##name##_row, args, RV_COUNT(args)))
 

@@ -4,7 +4,7 @@
 #include "run/faults.h"
 
 rv_array *rv_text(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "text");
+    rv_frame frame = rv_enter_with_complex(cx, "text");
     return rv_leave(cx, frame, !rv_given(cx, x) || x->kind == RV_STRING ? x : rv_to_json(cx, x));
 }
 
@@ -22,7 +22,7 @@ void rv_on_show(rv_ctx *cx, rv_show_hook *show, void *user) {
 }
 
 rv_array *rv_show(rv_ctx *cx, rv_array *x, const char *label) {
-    rv_frame frame = rv_enter(cx, "show");
+    rv_frame frame = rv_enter_with_complex(cx, "show");
     if (rv_given(cx, x) && cx->show && rv_settle_faults(cx)) {
         rv_call_out(cx);
         cx->show(cx, x, label, cx->show_user);
@@ -40,7 +40,7 @@ static rv_array *check(rv_match *call) { return rv_assert(call->cx, call->args[0
 static rv_array *show(rv_match *call) { return rv_show(call->cx, call->args[0], optional_text(call, 1)); }
 
 rv_array *rv_has(rv_ctx *cx, rv_array *record, rv_array *name) {
-    rv_frame frame = rv_enter(cx, "has");
+    rv_frame frame = rv_enter_with_complex(cx, "has");
     bool is_given = rv_check_record(cx, record) && rv_to_string(cx, name);
     return rv_leave(cx, frame,
                     is_given ? rv_bool(cx, rv_find_field(record, name->data, (size_t)name->size) >= 0) : NULL);

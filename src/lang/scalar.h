@@ -75,7 +75,8 @@ static inline bool rv_take_scalar(rv_scalar_value *x, rv_array *value) {
 
 /* Overwrites `atom`, which may be NULL, if it is a number that nobody else can see. */
 static inline bool rv_overwrite_atom(rv_array *atom, const rv_scalar_value *x) {
-    if (!atom || !rv_is_dense(atom) || atom->rank || atom->cell_count || atom->borrowed || rv_holders(atom) != 1)
+    if (!atom || !rv_is_dense(atom) || atom->holds_complex || atom->rank || atom->cell_count || atom->borrowed ||
+        rv_holders(atom) != 1)
         return false;
     rv_store_scalar(atom->data, x); /* an array that owns its memory has room for any dtype */
     atom->dtype = x->dtype;

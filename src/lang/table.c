@@ -42,7 +42,7 @@ rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *argumen
     if (needs_no_matching(row, arguments)) return rv_call_builtin(cx, row->op, arguments->values);
     bool is_guarded = cx->guarded && (row->is_builtin || row->source || row->is_elementwise);
     if (cx->guarded && !is_guarded && !rv_commit_all(cx, arguments->values, arguments->count)) return NULL;
-    rv_frame frame = rv_enter_recording(cx, row->info.name);
+    rv_frame frame = rv_enter_recording_with_complex(cx, row->info.name);
     cx->guarded = is_guarded;
     if (cx->observer && strcmp(row->info.group, "Describing") != 0)
         rv_explain_arguments(cx, arguments->values, arguments->count);

@@ -10,6 +10,7 @@
 
 static int type_code(rv_dtype dtype) {
     if (dtype == RV_BOOL) return RV_DL_BOOL;
+    if (rv_is_complex(dtype)) return RV_DL_COMPLEX;
     if (dtype == RV_BF16) return RV_DL_BFLOAT;
     if (rv_is_float(dtype)) return RV_DL_FLOAT;
     return rv_is_signed(dtype) ? RV_DL_INT : RV_DL_UINT;
@@ -34,8 +35,10 @@ static bool check_device(rv_ctx *cx, const rv_dl_tensor *tensor) {
 }
 
 static bool read_dtype(rv_ctx *cx, const rv_dl_tensor *tensor, rv_dtype *dtype) {
-    for (*dtype = RV_BOOL; *dtype < RV_ANY && tensor->dtype.lanes == 1; ++*dtype)
-        if (tensor->dtype.code == type_code(*dtype) && tensor->dtype.bits == 8 * rv_width(*dtype)) return true;
+    for (*dtype = RV_BOOL; *dtype <= RV_C128 && tensor->dtype.lanes == 1; ++*dtype)
+        if (rv_is_dtype(*dtype) && tensor->dtype.code == type_code(*dtype) &&
+            tensor->dtype.bits == 8 * rv_width(*dtype))
+            return true;
     return rv_fail(cx, RV_ERROR_TYPE, "no dtype has type code %d, %d bits and %d lanes", tensor->dtype.code,
                    tensor->dtype.bits, tensor->dtype.lanes);
 }
@@ -68,14 +71,14 @@ static rv_array *import(rv_ctx *cx, const rv_dl_tensor *tensor, void (*release)(
 }
 
 rv_array *rv_from_dlpack(rv_ctx *cx, rv_dl_versioned *tensor) {
-    rv_frame frame = rv_enter(cx, "rv_from_dlpack");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_from_dlpack");
     if (rv_given(cx, tensor) && tensor->version.major != RV_DL_MAJOR_VERSION)
         rv_fail(cx, RV_ERROR_VALUE, "DLPack version %" PRIu32 " is not supported", tensor->version.major);
     return rv_leave(cx, frame, tensor ? import(cx, &tensor->dl_tensor, delete_versioned, tensor) : NULL);
 }
 
 rv_array *rv_from_dlpack_legacy(rv_ctx *cx, rv_dl_legacy *tensor) {
-    rv_frame frame = rv_enter(cx, "rv_from_dlpack_legacy");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_from_dlpack_legacy");
     rv_given(cx, tensor);
     return rv_leave(cx, frame, tensor ? import(cx, &tensor->dl_tensor, delete_legacy, tensor) : NULL);
 }
@@ -134,14 +137,14 @@ static exported *export(rv_ctx *cx, rv_array *value, bool legacy) {
 }
 
 rv_dl_versioned *rv_to_dlpack(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "rv_to_dlpack");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_to_dlpack");
     exported *out = export(cx, x, false);
     rv_leave(cx, frame, NULL);
     return out ? &out->versioned : NULL;
 }
 
 rv_dl_legacy *rv_to_dlpack_legacy(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "rv_to_dlpack_legacy");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_to_dlpack_legacy");
     exported *out = export(cx, x, true);
     rv_leave(cx, frame, NULL);
     return out ? &out->legacy : NULL;

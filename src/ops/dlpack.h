@@ -6,7 +6,7 @@
 
 enum { RV_DL_MAJOR_VERSION = 1 };
 enum { RV_DL_CPU = 1, RV_DL_CUDA_HOST = 3, RV_DL_ROCM_HOST = 11 };
-enum { RV_DL_INT = 0, RV_DL_UINT = 1, RV_DL_FLOAT = 2, RV_DL_BFLOAT = 4, RV_DL_BOOL = 6 };
+enum { RV_DL_INT = 0, RV_DL_UINT = 1, RV_DL_FLOAT = 2, RV_DL_BFLOAT = 4, RV_DL_COMPLEX = 5, RV_DL_BOOL = 6 };
 enum { RV_DL_READ_ONLY = 1, RV_DL_IS_COPIED = 2 };
 
 typedef struct rv_dl_tensor {

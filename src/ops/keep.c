@@ -53,7 +53,7 @@ static rv_array *owned_form(rv_ctx *cx, rv_array *value) {
 }
 
 rv_array *rv_keep(rv_ctx *cx, rv_array *value) {
-    rv_frame frame = rv_enter(cx, "keep");
+    rv_frame frame = rv_enter_with_complex(cx, "keep");
     rv_array *owned = rv_given(cx, value) ? owned_form(cx, value) : NULL;
     rv_array *kept = rv_failed(cx) ? NULL : rv_share(owned);
     rv_leave(cx, frame, NULL);

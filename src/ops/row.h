@@ -54,6 +54,7 @@ struct rv_row {
     rv_op op;
     rv_summary summary;
     bool is_elementwise; /* though no built-in, so a condition may leave out the faults of its argument */
+    bool takes_complex;  /* of the prelude, whose formulas may hold only for real numbers */
     bool has_effect;     /* calling it twice is not the same as calling it once */
     bool updates;        /* as a statement on a variable, it assigns that variable */
     int positional;      /* if not 0, arguments past this many must be named */

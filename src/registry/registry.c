@@ -3,6 +3,7 @@
 #include <string.h>
 
 extern const rv_row_group rv_elementwise_rows;
+extern const rv_row_group rv_complex_rows;
 extern const rv_row_group rv_fold_rows;
 extern const rv_row_group rv_arrange_rows;
 extern const rv_row_group rv_select_rows;
@@ -12,6 +13,7 @@ extern const rv_row_group rv_image_rows;
 
 const rv_row_group *const rv_families[] = {
     &rv_elementwise_rows, /* ops/map/rows.c */
+    &rv_complex_rows,     /* ops/complex/rows.c */
     &rv_fold_rows,        /* ops/fold/rows.c */
     &rv_arrange_rows,     /* ops/arrange/rows.c */
     &rv_select_rows,      /* ops/select/rows.c */

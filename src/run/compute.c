@@ -2,6 +2,7 @@
 
 #include "array/scope.h"
 #include "graph/faults.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 #include "run/evaluate.h"
 #include "run/faults.h"
@@ -18,8 +19,9 @@ static bool stays_a_view(const rv_array *x) {
 
 /* The node to compute so that x is known. */
 static rv_array *source_of(rv_array *x) {
-    while (rv_is_node(x) && (stays_a_view(x) || (rv_is_node_of(x, RV_RESHAPE_NODE) && rv_is_node(x->cells[0]) &&
-                                                 !rv_is_node_of(x->cells[0], RV_VIEW_NODE))))
+    while (rv_is_node(x) && (stays_a_view(x) || rv_is_node_of(x, RV_COMPLEX_NODE) ||
+                             (rv_is_node_of(x, RV_RESHAPE_NODE) && rv_is_node(x->cells[0]) &&
+                              !rv_is_node_of(x->cells[0], RV_VIEW_NODE))))
         x = x->cells[0];
     return x;
 }
@@ -32,6 +34,9 @@ static rv_array *finish(rv_ctx *cx, rv_array *x) {
     if (rv_failed(cx)) return NULL;
     if (rv_is_node_of(x, RV_VIEW_NODE)) {
         array = rv_viewed(cx, operand, rv_view_origin(x), x->rank, rv_view_axes(x));
+    } else if (rv_is_node_of(x, RV_COMPLEX_NODE)) {
+        array = rv_from_pairs(cx, operand);
+        if (array && rv_is_node(array)) rv_store(cx, array = rv_new(cx, x->dtype, x->rank, x->shape), x);
     } else if (operand->contiguous) {
         array = rv_new_view(cx, operand, operand->data, x->rank, x->shape, NULL);
     } else {

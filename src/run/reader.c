@@ -20,7 +20,7 @@ struct rv_reader {
 };
 
 rv_reader *rv_reader_open(rv_ctx *cx, rv_array *x, rv_dtype dtype, int workers) {
-    rv_reader *reader = rv_given(cx, x) ? rv_scratch(cx, 1, sizeof *reader) : NULL;
+    rv_reader *reader = rv_given(cx, x) && rv_check_real(cx, x) ? rv_scratch(cx, 1, sizeof *reader) : NULL;
     if (!reader) return NULL;
     reader->dtype = dtype;
     reader->all = x->size == 0 || (x->contiguous && x->dtype == dtype) ? x->data : NULL;

@@ -4,6 +4,7 @@
 
 #include "array/scope.h"
 #include "graph/map.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 #include "kernels/convert.h"
 #include "run/evaluate.h"
@@ -25,7 +26,21 @@ static bool is_plain_copy(const rv_ctx *cx, const rv_array *target, const rv_arr
            !has_long_runs(cx, source);
 }
 
+static rv_array *write_complex(rv_ctx *cx, rv_array *target, rv_array *source) {
+    if (!rv_is_complex(target->dtype)) return rv_refuse_as_real(cx, source, target->dtype);
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *pairs = rv_pairs_of(cx, target), *place = pairs;
+    if (rv_is_complex(source->dtype))
+        source = rv_pairs_of(cx, source);
+    else if (rv_store(cx, rv_picked(cx, pairs, target->rank, 1), rv_float(cx, 0)))
+        place = rv_picked(cx, pairs, target->rank, 0);
+    rv_array *fault = rv_failed(cx) ? NULL : rv_write(cx, place, source);
+    rv_leave(cx, frame, NULL);
+    return fault;
+}
+
 rv_array *rv_write(rv_ctx *cx, rv_array *target, rv_array *source) {
+    if (target->holds_complex || source->holds_complex) return write_complex(cx, target, source);
     if (target->size == 0) return rv_is_node(source) ? rv_evaluate(cx, RV_TO_CHECK, &source, 1, NULL) : NULL;
     if (target->contiguous && source->contiguous && source->size == target->size && target->size <= AT_ONCE) {
         rv_convert_for(cx->isa)->cast(target->data, target->dtype, source->data, source->dtype, target->size);

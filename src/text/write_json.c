@@ -1,5 +1,6 @@
 /* Writing values as JSON, spaced as Python's json.dumps does it, through a buffer that is passed on when full. */
 #include "array/scope.h"
+#include "coerce/parts.h"
 #include "run/reader.h"
 
 #include <ravel/text.h>
@@ -97,6 +98,15 @@ static bool put_array(writer *json, rv_array *array) {
     return ok;
 }
 
+static bool put_complex(writer *json, rv_array *z) {
+    rv_frame frame = rv_enter(json->cx, NULL);
+    rv_parts parts = rv_parts_of(json->cx, z);
+    bool ok = parts.imag && put(json, "{\"real\": ") && put_array(json, parts.real) && put(json, ", \"imag\": ") &&
+              put_array(json, parts.imag) && put(json, "}");
+    rv_leave(json->cx, frame, NULL);
+    return ok;
+}
+
 static bool put_value(writer *json, rv_array *value);
 
 static bool put_field(writer *json, rv_array *record, int64_t index) {
@@ -121,12 +131,12 @@ static bool put_value(writer *json, rv_array *value) {
     case RV_RECORD: return put_cells(json, value);
     case RV_LIST: return value->size ? put_cells(json, value) : put_array(json, value);
     case RV_FUNCTION: return rv_fail(json->cx, RV_ERROR_TYPE, "a function cannot be written as JSON");
-    default: return put_array(json, value);
+    default: return (rv_is_complex(value->dtype) ? put_complex : put_array)(json, value);
     }
 }
 
 rv_status rv_write_json(rv_ctx *cx, rv_array *value, rv_sink *write, void *user) {
-    rv_frame frame = rv_enter(cx, "toJson");
+    rv_frame frame = rv_enter_with_complex(cx, "toJson");
     if (rv_given(cx, value) && rv_given(cx, write ? value : NULL)) {
         writer json = {cx, write, user, rv_scratch(cx, BUFFER_BYTES, 1), 0};
         if (json.buffer && put_value(&json, value)) flush(&json);
@@ -156,7 +166,7 @@ static bool collect(void *user, const char *text, size_t bytes) {
 }
 
 rv_array *rv_to_json(rv_ctx *cx, rv_array *value) {
-    rv_frame frame = rv_enter(cx, "toJson");
+    rv_frame frame = rv_enter_with_complex(cx, "toJson");
     collector all = {cx, rv_given(cx, value) ? rv_new_list(cx, 1) : NULL, 0};
     bool ok = all.holder && rv_write_json(cx, value, collect, &all) == RV_OK;
     return rv_leave(cx, frame, ok ? rv_string_sized(cx, all.holder->cells[0]->data, (size_t)all.used) : NULL);

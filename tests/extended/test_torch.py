@@ -117,7 +117,7 @@ def test_pytorch_writes_a_buffer():
 
 def test_what_ravel_cannot_take_is_refused():
     with pytest.raises(TypeError, match="no dtype"):
-        ravel.asarray(torch.zeros(2, dtype=torch.complex64))
+        ravel.asarray(torch.zeros(2, dtype=torch.complex32))
     with pytest.raises(BufferError, match="detach"):
         ravel.asarray(torch.zeros(2, requires_grad=True))
 

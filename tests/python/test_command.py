@@ -150,7 +150,7 @@ def test_info():
 
 
 def test_info_and_diff_go_on_past_a_bad_member():
-    np.savez("a.npz", bad=[1j], good=[1])
+    np.savez("a.npz", bad=np.ones(1, np.clongdouble), good=[1])
     done = run("info", "none.npy", "a.npz")
     assert done.returncode == 2 and b'"good"' in done.stdout and b"complex" in done.stderr
     done = run("diff", "a.npz", "a.npz")

@@ -90,8 +90,7 @@ def endless_list():
     [
         (object(), TypeError, "object"),
         ({1, 2}, TypeError, "set"),
-        (1j, TypeError, "complex"),
-        (np.zeros(2, complex), TypeError, "complex128"),
+        (np.zeros(2, np.clongdouble), TypeError, "complex"),
         (np.zeros(2, "M8[s]"), TypeError, "datetime64"),
         (np.datetime64("2020-01-01"), TypeError, "datetime64"),
         (np.ma.array([1, 2], mask=[True, False]), TypeError, "filled"),

@@ -150,7 +150,7 @@ static rv_array *append(rv_ctx *cx, rv_array *const *arrays, int count, int axis
 }
 
 rv_array *rv_concat_in_place(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
-    rv_frame frame = rv_enter(cx, "concat");
+    rv_frame frame = rv_enter_with_complex(cx, "concat");
     rv_array *result = rv_leave(cx, frame, append(cx, arrays, count, axis));
     return result ? result : rv_concat(cx, arrays, count, axis);
 }

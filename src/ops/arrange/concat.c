@@ -224,7 +224,7 @@ static rv_array *concat_axis(rv_ctx *cx, double axis, rv_array *const *arrays, i
 }
 
 rv_array *rv_concat_axis(rv_ctx *cx, double axis, rv_array *const *arrays, int count) {
-    rv_frame frame = rv_enter(cx, "concatAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "concatAxis");
     return rv_leave_strong(cx, frame, concat_axis(cx, axis, arrays, count));
 }
 
@@ -234,12 +234,12 @@ static bool check_several(rv_ctx *cx, int count) {
 }
 
 rv_array *rv_concat(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
-    rv_frame frame = rv_enter(cx, "concat");
+    rv_frame frame = rv_enter_with_complex(cx, "concat");
     return rv_leave_strong(cx, frame,
                            check_several(cx, count) ? check_and_join(cx, CONCAT, arrays, count, axis) : NULL);
 }
 
 rv_array *rv_stack(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
-    rv_frame frame = rv_enter(cx, "stack");
+    rv_frame frame = rv_enter_with_complex(cx, "stack");
     return rv_leave_strong(cx, frame, check_several(cx, count) ? check_and_join(cx, STACK, arrays, count, axis) : NULL);
 }

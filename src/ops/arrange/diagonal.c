@@ -42,7 +42,7 @@ static rv_array *diagonal(rv_ctx *cx, rv_array *x, int64_t offset, int row_axis,
 }
 
 rv_array *rv_diagonal(rv_ctx *cx, rv_array *x, int64_t offset, int axis1, int axis2) {
-    rv_frame frame = rv_enter(cx, "diagonal");
+    rv_frame frame = rv_enter_with_complex(cx, "diagonal");
     rv_cells cells = rv_rectangular_cells(cx, rv_array_or_node(cx, x));
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, diagonal(cx, cells.array, offset, axis1, axis2)));
 }

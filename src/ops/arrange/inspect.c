@@ -26,7 +26,7 @@ static rv_dims dims_of_argument(rv_ctx *cx, rv_array *x) {
 }
 
 rv_array *rv_shape(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "shape");
+    rv_frame frame = rv_enter_with_complex(cx, "shape");
     rv_dims shape = dims_of_argument(cx, x);
     rv_array *sizes = rv_failed(cx) ? NULL : sizes_of(cx, &shape);
     if (sizes) sizes->weak = true;
@@ -34,7 +34,7 @@ rv_array *rv_shape(rv_ctx *cx, rv_array *x) {
 }
 
 rv_array *rv_size(rv_ctx *cx, rv_array *x) {
-    rv_frame frame = rv_enter(cx, "size");
+    rv_frame frame = rv_enter_with_complex(cx, "size");
     rv_dims shape = dims_of_argument(cx, x);
     return rv_leave(cx, frame, rv_int(cx, rv_product(shape.sizes, shape.rank)));
 }
@@ -48,7 +48,7 @@ static rv_array *shape_unless_ragged(rv_ctx *cx, const rv_array *a) {
 }
 
 rv_array *rv_rank(rv_ctx *cx, rv_array *a) {
-    rv_frame frame = rv_enter(cx, "rank");
+    rv_frame frame = rv_enter_with_complex(cx, "rank");
     a = rv_array_or_node(cx, a);
     return rv_leave(cx, frame, a ? shape_unless_ragged(cx, a) : NULL);
 }
@@ -65,7 +65,7 @@ static rv_array *first_leaf(rv_array *value) {
 }
 
 rv_array *rv_is_empty(rv_ctx *cx, rv_array *a) {
-    rv_frame frame = rv_enter(cx, "isEmpty");
+    rv_frame frame = rv_enter_with_complex(cx, "isEmpty");
     a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? rv_bool(cx, !first_leaf(a)) : NULL);
 }
@@ -77,7 +77,7 @@ static rv_array *first_atom(rv_ctx *cx, rv_array *a) {
 }
 
 rv_array *rv_first(rv_ctx *cx, rv_array *a) {
-    rv_frame frame = rv_enter(cx, "first");
+    rv_frame frame = rv_enter_with_complex(cx, "first");
     a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? first_atom(cx, a) : NULL);
 }
@@ -134,7 +134,7 @@ static bool values_equal(rv_ctx *cx, rv_array *a, rv_array *b) {
 }
 
 rv_array *rv_equals_deep(rv_ctx *cx, rv_array *const *values, int count) {
-    rv_frame frame = rv_enter(cx, "equalsDeep");
+    rv_frame frame = rv_enter_with_complex(cx, "equalsDeep");
     bool equal = rv_all_given(cx, values, count);
     for (int i = 1; equal && i < count; i++) equal = values_equal(cx, values[0], values[i]);
     return rv_leave_strong(cx, frame, rv_bool(cx, equal));

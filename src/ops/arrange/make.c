@@ -17,7 +17,8 @@
 #include <sys/random.h>
 
 static rv_array *zeros(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
-    if ((unsigned)dtype >= RV_DTYPES) return rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
+    if (rv_is_complex(dtype)) return rv_converted(cx, zeros(cx, shape, rv_part_type(dtype)), dtype, false);
+    if (!rv_is_dtype(dtype)) return rv_fail(cx, RV_ERROR_TYPE, "the dtype must be numeric");
     int64_t size = rv_checked_size(cx, shape->rank, shape->sizes);
     if (size < 0) return NULL;
     if (!rv_is_small(cx, size))
@@ -28,7 +29,7 @@ static rv_array *zeros(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
 }
 
 rv_array *rv_zeros(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, "zeros");
+    rv_frame frame = rv_enter_with_complex(cx, "zeros");
     return rv_leave(cx, frame, rv_failed(cx) ? NULL : zeros(cx, &shape, dtype));
 }
 
@@ -184,7 +185,7 @@ static rv_array *generate(rv_ctx *cx, rv_fn *g, const rv_dims *shape) {
 }
 
 rv_array *rv_generate(rv_ctx *cx, rv_fn *g, rv_dims shape) {
-    rv_frame frame = rv_enter(cx, "generate");
+    rv_frame frame = rv_enter_with_complex(cx, "generate");
     return rv_leave(cx, frame, rv_check_function(cx, g) ? rv_made_strong(cx, generate(cx, g, &shape)) : NULL);
 }
 

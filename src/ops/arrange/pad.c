@@ -110,7 +110,7 @@ static rv_array *pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value,
 }
 
 rv_array *rv_pad(rv_ctx *cx, rv_array *x, rv_array *widths, rv_array *value, rv_pad_mode mode) {
-    rv_frame frame = rv_enter(cx, "pad");
+    rv_frame frame = rv_enter_with_complex(cx, "pad");
     x = rv_array_or_node(cx, x);
     return rv_leave_strong(cx, frame, x ? pad(cx, x, widths, value, mode) : NULL);
 }

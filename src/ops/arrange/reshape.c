@@ -81,7 +81,7 @@ static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
 }
 
 rv_array *rv_vectorize(rv_ctx *cx, rv_array *a, int depth) {
-    rv_frame frame = rv_enter(cx, "vectorize");
+    rv_frame frame = rv_enter_with_complex(cx, "vectorize");
     a = rv_array_or_node(cx, a);
     return rv_leave_view(cx, frame, a ? vectorize(cx, a, depth) : NULL);
 }
@@ -106,7 +106,7 @@ static rv_array *view(rv_ctx *cx, rv_array *x, const rv_dims *given) {
 }
 
 rv_array *rv_view(rv_ctx *cx, rv_array *x, rv_dims shape) {
-    rv_frame frame = rv_enter(cx, "view");
+    rv_frame frame = rv_enter_with_complex(cx, "view");
     rv_cells atoms = atoms_of(cx, x);
     return rv_leave_view(cx, frame, atoms.array ? rv_from_cells(cx, atoms, view(cx, atoms.array, &shape)) : NULL);
 }
@@ -166,7 +166,7 @@ static rv_array *reshape(rv_ctx *cx, const rv_dims *shape, rv_array *a) {
 }
 
 rv_array *rv_reshape(rv_ctx *cx, rv_dims shape, rv_array *a) {
-    rv_frame frame = rv_enter(cx, "reshape");
+    rv_frame frame = rv_enter_with_complex(cx, "reshape");
     rv_cells atoms = atoms_of(cx, a);
     return rv_leave_strong(cx, frame, atoms.array ? rv_from_cells(cx, atoms, reshape(cx, &shape, atoms.array)) : NULL);
 }
@@ -185,7 +185,7 @@ static rv_array *squeeze(rv_ctx *cx, rv_array *x, int axis) {
 }
 
 rv_array *rv_squeeze(rv_ctx *cx, rv_array *x, int axis) {
-    rv_frame frame = rv_enter(cx, "squeeze");
+    rv_frame frame = rv_enter_with_complex(cx, "squeeze");
     rv_cells cells = rv_cells_of(cx, rv_array_or_node(cx, x));
     return rv_leave_view(cx, frame, cells.array ? rv_from_cells(cx, cells, squeeze(cx, cells.array, axis)) : NULL);
 }
@@ -202,7 +202,7 @@ static rv_array *windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, in
 }
 
 rv_array *rv_windows(rv_ctx *cx, rv_array *x, int64_t size, int64_t step, int axis) {
-    rv_frame frame = rv_enter(cx, "windows");
+    rv_frame frame = rv_enter_with_complex(cx, "windows");
     rv_cells cells = rv_cells_of(cx, rv_array_or_node(cx, x));
     rv_array *moved = cells.array ? windows(cx, cells.array, size, step, axis) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));

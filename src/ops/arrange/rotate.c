@@ -107,7 +107,8 @@ static void turn_short_rows(void *state, int64_t begin, int64_t end, int worker)
     case 1: turn_elements(*job, begin, end, 1); break;
     case 2: turn_elements(*job, begin, end, 2); break;
     case 4: turn_elements(*job, begin, end, 4); break;
-    default: turn_elements(*job, begin, end, 8);
+    case 8: turn_elements(*job, begin, end, 8); break;
+    default: turn_elements(*job, begin, end, 16);
     }
 }
 
@@ -183,11 +184,11 @@ static rv_array *check_and_turn(rv_ctx *cx, turning job) {
 }
 
 rv_array *rv_rotate_axis(rv_ctx *cx, rv_array *a, rv_array *by, int axis) {
-    rv_frame frame = rv_enter(cx, "rotateAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "rotateAxis");
     return rv_leave_strong(cx, frame, check_and_turn(cx, (turning){a, by, NULL, axis, false}));
 }
 
 rv_array *rv_shift_axis(rv_ctx *cx, rv_array *a, rv_array *by, int axis, rv_array *pad) {
-    rv_frame frame = rv_enter(cx, "shiftAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "shiftAxis");
     return rv_leave_strong(cx, frame, check_and_turn(cx, (turning){a, by, pad, axis, true}));
 }

@@ -115,12 +115,12 @@ static rv_array *slice(rv_ctx *cx, slicing job) {
 }
 
 rv_array *rv_slice_deep(rv_ctx *cx, rv_array *a, rv_array *starts) {
-    rv_frame frame = rv_enter(cx, "sliceDeep");
+    rv_frame frame = rv_enter_with_complex(cx, "sliceDeep");
     return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, starts, read_slice)));
 }
 
 rv_array *rv_drop(rv_ctx *cx, rv_array *a, rv_array *counts) {
-    rv_frame frame = rv_enter(cx, "drop");
+    rv_frame frame = rv_enter_with_complex(cx, "drop");
     return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, counts, read_drop)));
 }
 
@@ -161,6 +161,6 @@ static rv_array *take(rv_ctx *cx, slicing job, rv_array *pad) {
 }
 
 rv_array *rv_take(rv_ctx *cx, rv_array *a, rv_array *counts, rv_array *pad) {
-    rv_frame frame = rv_enter(cx, "take");
+    rv_frame frame = rv_enter_with_complex(cx, "take");
     return rv_leave_strong(cx, frame, take(cx, read_slicing(cx, a, counts, read_take), pad));
 }

@@ -7,7 +7,7 @@
 #include "graph/view.h"
 
 rv_array *rv_broadcast_to(rv_ctx *cx, rv_array *x, rv_dims shape) {
-    rv_frame frame = rv_enter(cx, "broadcastTo");
+    rv_frame frame = rv_enter_with_complex(cx, "broadcastTo");
     rv_cells cells = rv_rectangular_cells(cx, rv_array_or_node(cx, x));
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, rv_stretched(cx, cells.array, shape.rank, shape.sizes)));
 }
@@ -30,7 +30,7 @@ static rv_array *tile(rv_ctx *cx, rv_array *x, const rv_dims *counts) {
 }
 
 rv_array *rv_tile(rv_ctx *cx, rv_array *x, rv_dims counts) {
-    rv_frame frame = rv_enter(cx, "tile");
+    rv_frame frame = rv_enter_with_complex(cx, "tile");
     rv_cells cells = rv_rectangular_cells(cx, rv_array_or_node(cx, x));
     return rv_leave_strong(cx, frame, rv_from_cells(cx, cells, tile(cx, cells.array, &counts)));
 }
@@ -57,6 +57,6 @@ static rv_array *meshgrid(rv_ctx *cx, rv_array *const *vectors, int count, rv_in
 }
 
 rv_array *rv_meshgrid(rv_ctx *cx, rv_array *const *vectors, int count, rv_indexing indexing) {
-    rv_frame frame = rv_enter_recording(cx, "meshgrid");
+    rv_frame frame = rv_enter_recording_with_complex(cx, "meshgrid");
     return rv_leave_strong(cx, frame, rv_failed(cx) ? NULL : meshgrid(cx, vectors, count, indexing));
 }

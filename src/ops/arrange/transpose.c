@@ -15,7 +15,7 @@ static rv_array *reverse_order(rv_ctx *cx, rv_array *a) {
 }
 
 rv_array *rv_t(rv_ctx *cx, rv_array *a) {
-    rv_frame frame = rv_enter(cx, "T");
+    rv_frame frame = rv_enter_with_complex(cx, "T");
     rv_cells cells = transposable(cx, a);
     return rv_leave_view(cx, frame, cells.array ? rv_from_cells(cx, cells, reverse_order(cx, cells.array)) : NULL);
 }
@@ -56,7 +56,7 @@ static rv_array *transpose(rv_ctx *cx, rv_array *a, const int *given, int count)
 }
 
 rv_array *rv_transpose(rv_ctx *cx, rv_array *a, const int *axes, int count) {
-    rv_frame frame = rv_enter(cx, "transpose");
+    rv_frame frame = rv_enter_with_complex(cx, "transpose");
     rv_cells cells = transposable(cx, a);
     rv_array *moved = cells.array ? transpose(cx, cells.array, axes, count) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
@@ -82,7 +82,7 @@ static rv_array *move_axes(rv_ctx *cx, rv_array *x, const int *from, const int *
 }
 
 rv_array *rv_move_axis(rv_ctx *cx, rv_array *x, const int *from, const int *to, int count) {
-    rv_frame frame = rv_enter(cx, "moveAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "moveAxis");
     rv_cells cells = transposable(cx, x);
     rv_array *moved = cells.array ? move_axes(cx, cells.array, from, to, count) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
@@ -106,7 +106,7 @@ static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int coun
 }
 
 rv_array *rv_reverse_axis(rv_ctx *cx, rv_array *a, const int *axes, int count) {
-    rv_frame frame = rv_enter(cx, "reverseAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "reverseAxis");
     rv_cells cells = transposable(cx, a);
     rv_array *moved = cells.array ? reverse_axes(cx, cells.array, axes, count) : NULL;
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
@@ -136,7 +136,7 @@ static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
 }
 
 rv_array *rv_reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
-    rv_frame frame = rv_enter(cx, "reverseDeep");
+    rv_frame frame = rv_enter_with_complex(cx, "reverseDeep");
     a = rv_array_or_node(cx, a);
     return rv_leave_view(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
 }

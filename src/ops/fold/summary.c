@@ -1,6 +1,7 @@
 /* The summaries. Most are one associative fold. `var` takes two passes, so that a large mean cannot swamp it, and
  * `skipnan` mostly replaces each NaN. */
 #include <ravel/arrange.h>
+#include <ravel/complex_numbers.h>
 #include <ravel/elementwise.h>
 #include <ravel/fold.h>
 
@@ -8,9 +9,11 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/parts.h"
 #include "coerce/types.h"
 #include "graph/bounds.h"
 #include "graph/view.h"
+#include "ops/complex/products.h"
 #include "ops/fold/fold.h"
 #include "ops/search/ordering.h"
 #include "run/small_fold.h"
@@ -128,6 +131,16 @@ static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, ui
     return rv_reduced(cx, replace(cx, x, rv_is_nan(cx, x), summaries[summary].neutral), axes, &fold);
 }
 
+static rv_array *summarise_complex(rv_ctx *cx, rv_summary summary, rv_array *z, uint64_t axes, bool skipnan) {
+    rv_array *skipped = skipnan ? rv_is_nan(cx, z) : NULL;
+    if (summary == RV_PROD) return rv_complex_product(cx, skipped ? replace(cx, z, skipped, 1) : z, axes);
+    rv_parts parts =
+        rv_parts_of(cx, skipped ? rv_where(cx, skipped, rv_complex(cx, rv_float(cx, NAN), rv_float(cx, NAN)), z) : z);
+    if (rv_failed(cx)) return NULL;
+    rv_array *real = summarise_along(cx, summary, parts.real, axes, skipnan, 0);
+    return rv_from_parts(cx, (rv_parts){real, summarise_along(cx, summary, parts.imag, axes, skipnan, 0)});
+}
+
 /* Sets a bit for each axis that the options name. */
 static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options *options, uint64_t *chosen) {
     *chosen = options->axes ? 0 : ((uint64_t)1 << x->rank) - 1;
@@ -147,7 +160,7 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
  * which strings and numbers of no one dtype also have. */
 static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, bool for_position) {
     if (rv_is_numeric(x)) return x;
-    rv_frame frame = rv_enter(cx, "summarise");
+    rv_frame frame = rv_enter_with_complex(cx, "summarise");
     if (!rv_given(cx, x)) return rv_leave(cx, frame, NULL);
     rv_dims shape;
     if (rv_kind_of(x) == RV_LIST && shapeless && (for_position || !rv_measure(x, RV_ATOMS, &shape)))
@@ -175,15 +188,18 @@ static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv
         return rv_fail(cx, RV_ERROR_VALUE, "ddof must be less than the count, which is %lld in %s",
                        (long long)count_along(x, chosen), rv_describe(x).text);
     rv_array *result =
-        summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype), options->ddof);
+        rv_is_complex(x->dtype)
+            ? summarise_complex(cx, summary, x, chosen, options->skipnan)
+            : summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype), options->ddof);
     return options->keepdims ? result : rv_without_axes(cx, result, chosen);
 }
 
 rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
     static const rv_summary_options defaults;
     bool known = (unsigned)summary < (unsigned)RV_COUNT(summaries);
-    rv_frame frame = rv_enter_recording(cx, known ? summaries[summary].name : "summarise");
+    rv_frame frame = rv_enter_recording_with_complex(cx, known ? summaries[summary].name : "summarise");
     if (!known && !rv_failed(cx)) rv_fail(cx, RV_ERROR_VALUE, "there is no summary %d", (int)summary);
+    if (cx && summary != RV_SUM && summary != RV_MEAN && summary != RV_PROD) cx->real_only = true;
     rv_array *result = rv_present(cx, x) ? summarise(cx, summary, x, options ? options : &defaults) : NULL;
     return rv_leave(cx, frame, rv_with_weakness(cx, result, rv_is_all_weak(x)));
 }
@@ -211,10 +227,12 @@ static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
         if (x->rank != 1) x = rv_reshape_node(cx, x, 1, &x->size);
         axis = 0;
     }
+    if (x && rv_is_complex(x->dtype) && rv_check_axis(cx, &axis, x->rank))
+        return rv_from_pairs(cx, cumsum(cx, rv_pairs_of(cx, x), axis));
     return rv_scan_axis(cx, x, rv_builtin(cx, RV_ADD), axis, NULL, RV_ATOMS);
 }
 
 rv_array *rv_cumsum(rv_ctx *cx, rv_array *x, int axis) {
-    rv_frame frame = rv_enter_recording(cx, "cumsum");
+    rv_frame frame = rv_enter_recording_with_complex(cx, "cumsum");
     return rv_leave(cx, frame, rv_present(cx, x) ? rv_with_weakness(cx, cumsum(cx, x, axis), rv_is_all_weak(x)) : NULL);
 }

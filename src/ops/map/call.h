@@ -4,13 +4,18 @@
 #include "array/value.h"
 #include "kernels/rule.h"
 
-typedef struct rv_call_site {
+typedef struct rv_call_site rv_call_site;
+/* What a function does when an argument is complex, and the rest are numeric. */
+typedef rv_array *rv_complex_form(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
+
+struct rv_call_site {
     const rv_rule *rule; /* NULL for a cast */
     rv_dtype dtype;      /* of a cast */
     bool selects;        /* it is ?:, && or ||, whose first argument decides where the others count */
     rv_op op;            /* the rule's, or RV_OP_COUNT */
     int count;
-} rv_call_site;
+    rv_complex_form *on_complex; /* NULL if it takes only real numbers */
+};
 
 static inline rv_call_site rv_call_of(const rv_rule *rule) {
     return (rv_call_site){rule, .op = rule->op, .count = rule->arity};

@@ -2,7 +2,7 @@
 #include "ops/map/elementwise.h"
 
 #include "array/scope.h"
-#include "ops/map/call.h"
+#include "ops/map/complex_forms.h"
 #include "ops/map/small.h"
 
 static rv_array *call(rv_ctx *cx, const char *name, rv_call_site site, rv_array *const *args) {
@@ -14,13 +14,19 @@ static rv_array *call(rv_ctx *cx, const char *name, rv_call_site site, rv_array 
     return rv_leave(cx, frame, (numeric ? rv_call_on_numbers : rv_call_on_lists)(cx, &site, args));
 }
 
-static rv_array *unary(rv_ctx *cx, const rv_rule *rule, rv_array *x) {
-    return call(cx, rule->name, rv_call_of(rule), &x);
+static rv_call_site site_of(const rv_rule *rule, rv_complex_form *on_complex) {
+    rv_call_site site = rv_call_of(rule);
+    site.on_complex = on_complex;
+    return site;
 }
 
-static rv_array *binary(rv_ctx *cx, const rv_rule *rule, rv_array *a, rv_array *b) {
+static rv_array *unary(rv_ctx *cx, const rv_rule *rule, rv_complex_form *on_complex, rv_array *x) {
+    return call(cx, rule->name, site_of(rule, on_complex), &x);
+}
+
+static rv_array *binary(rv_ctx *cx, const rv_rule *rule, rv_complex_form *on_complex, rv_array *a, rv_array *b) {
     rv_array *alike = rv_combine_alike(cx, rule, a, b);
-    return alike ? alike : call(cx, rule->name, rv_call_of(rule), (rv_array *[]){a, b});
+    return alike ? alike : call(cx, rule->name, site_of(rule, on_complex), (rv_array *[]){a, b});
 }
 
 rv_array *rv_elementwise(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
@@ -30,7 +36,8 @@ rv_array *rv_elementwise(rv_ctx *cx, rv_op op, rv_array *const *args, int count)
         return rv_fail(cx, RV_ERROR_TYPE, "%s takes %d argument%s, but got %d", rule->name, rule->arity,
                        rule->arity > 1 ? "s" : "", count);
     if (args && op == RV_CLIP) return rv_clip(cx, args[0], args[1], args[2]);
-    return args && count == 2 ? binary(cx, rule, args[0], args[1]) : call(cx, rule->name, rv_call_of(rule), args);
+    if (args && count == 2) return binary(cx, rule, rv_complex_form_of(op), args[0], args[1]);
+    return call(cx, rule->name, site_of(rule, rv_complex_form_of(op)), args);
 }
 
 /* With one bound left out, it is a maximum or a minimum. */
@@ -43,18 +50,17 @@ rv_array *rv_clip(rv_ctx *cx, rv_array *x, rv_array *low, rv_array *high) {
 }
 
 rv_array *rv_where(rv_ctx *cx, rv_array *condition, rv_array *a, rv_array *b) {
-    return call(cx, "where", rv_call_of(&rv_where_rule), (rv_array *[]){condition, a, b});
+    return call(cx, "where", site_of(&rv_where_rule, rv_complex_by_parts), (rv_array *[]){condition, a, b});
 }
 
 rv_array *rv_cast(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
-    if ((unsigned)dtype < RV_DTYPES)
-        return call(cx, "cast", (rv_call_site){NULL, dtype, .op = RV_OP_COUNT, .count = 1}, &x);
+    if (rv_is_dtype(dtype)) return call(cx, "cast", (rv_call_site){NULL, dtype, .op = RV_OP_COUNT, .count = 1}, &x);
     rv_frame frame = rv_enter(cx, "cast");
     return rv_leave(cx, frame, rv_fail(cx, RV_ERROR_TYPE, "cannot cast to %s", rv_dtype_name(dtype)));
 }
 
 static rv_array *selecting(rv_ctx *cx, const char *name, const rv_rule *rule, rv_array *const *args) {
-    rv_call_site site = rv_call_of(rule);
+    rv_call_site site = site_of(rule, rule == &rv_where_rule ? rv_complex_by_parts : NULL);
     site.selects = true;
     return call(cx, name, site, args);
 }
@@ -70,14 +76,14 @@ rv_array *rv_either(rv_ctx *cx, rv_array *a, rv_array *b) {
     return selecting(cx, "||", &rv_or_rule, (rv_array *[]){a, b});
 }
 
-rv_array *rv_min(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_min_rule, a, b); }
-rv_array *rv_max(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_max_rule, a, b); }
+rv_array *rv_min(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_min_rule, NULL, a, b); }
+rv_array *rv_max(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, &rv_max_rule, NULL, a, b); }
 
-#define ENTRY_OF_1(name, rule)                                                                                         \
-    rv_array *name(rv_ctx *cx, rv_array *x) { return unary(cx, rule, x); }
-#define ENTRY_OF_2(name, rule)                                                                                         \
-    rv_array *name(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, rule, a, b); }
+#define ENTRY_OF_1(name, rule, op)                                                                                     \
+    rv_array *name(rv_ctx *cx, rv_array *x) { return unary(cx, rule, rv_complex_form_of(op), x); }
+#define ENTRY_OF_2(name, rule, op)                                                                                     \
+    rv_array *name(rv_ctx *cx, rv_array *a, rv_array *b) { return binary(cx, rule, rv_complex_form_of(op), a, b); }
 
 #define RULE(...)
-#define FUNCTION(name, op, text, typing, arity, ...) ENTRY_OF_##arity(rv_##name, &rv_##name##_rule)
+#define FUNCTION(name, op, text, typing, arity, ...) ENTRY_OF_##arity(rv_##name, &rv_##name##_rule, op)
 #include "kernels/rules/list.h"

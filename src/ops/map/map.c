@@ -137,7 +137,7 @@ OUT_OF_LINE static bool has_room_to_map(rv_ctx *cx, const map_walk *walk) {
 }
 
 static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = rv_enter_with_complex(cx, name);
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
                  rv_all_present(cx, walk.arrays, walk.count);
@@ -214,7 +214,7 @@ OUT_OF_LINE static int64_t least_items(rv_ctx *cx, const rv_array *value, int de
 }
 
 static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = rv_enter_with_complex(cx, name);
     for (int i = 0; i < 2; i++)
         if (rv_kind_of(i ? walk.b : walk.a) != RV_NUMERIC) rv_given(cx, i ? walk.b : walk.a);
     /* Rows meet rows at depth 1. Deeper, each element meets every other, whatever its column. */

@@ -1,4 +1,5 @@
 /* An element-wise call on numbers. A small one goes straight to its kernel, and any other becomes a node. */
+#include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/faults.h"
 #include "graph/guard.h"
@@ -71,10 +72,25 @@ static bool goes_by_value(const rv_call_site *call, rv_array *const *args) {
     return call->op == RV_POW && rv_is_atom(args[1]) && rv_is_node(args[1]);
 }
 
+static rv_array *on_complex(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    rv_dims shape = {0};
+    bool weak = true;
+    for (int i = 0; i < call->count; i++) {
+        if (!rv_broadcast_shape(cx, &shape, args[i])) return NULL;
+        weak &= args[i]->weak || (call->op == RV_WHERE && i == 0);
+    }
+    return rv_with_weakness(cx, call->on_complex(cx, call, args), weak);
+}
+
 rv_array *rv_call_on_numbers(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     const rv_rule *rule = call->rule;
     if (!rule) return rv_converted(cx, args[0], call->dtype, false);
     if (goes_by_value(call, args)) rv_compute_unless_faulty(cx, args[1]);
+    for (int i = 0; i < call->count; i++) {
+        if (!rv_is_complex(args[i]->dtype)) continue;
+        if (call->on_complex) return on_complex(cx, call, args);
+        if (!rv_check_real(cx, args[i])) return NULL;
+    }
     rv_array *bound = whole_bound(cx, call->op, args[0], args[call->count - 1]);
     if (bound) return rv_call_on_numbers(cx, call, (rv_array *[]){args[0], bound});
     rv_types types = rv_types_of(rule, args);

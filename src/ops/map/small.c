@@ -9,7 +9,7 @@
 
 /* NULL unless the operands have one dtype, in which the operation is done. */
 static inline rv_map_kernel *kernel_if_alike(rv_isa isa, const rv_rule *rule, const rv_array *a, const rv_array *b) {
-    bool is_plain = rule->arity == 2 && rule->op != RV_POW && a->dtype == b->dtype;
+    bool is_plain = rule->arity == 2 && rule->op != RV_POW && a->dtype == b->dtype && !a->holds_complex;
     return is_plain ? rv_kernel_of(rule, isa, a->dtype) : NULL;
 }
 
@@ -154,6 +154,7 @@ static bool is_spare_atom(const rv_array *x) { return !x->cell_count && rv_is_ex
 
 rv_array *rv_try_operator(rv_ctx *cx, const rv_rule *rule, rv_array **args) {
     if (!args[0]->contiguous || !args[1]->contiguous || rule->op == RV_POW) return NULL;
+    if (args[0]->holds_complex || args[1]->holds_complex) return NULL;
     if (!rv_is_small(cx, rv_greater(args[0]->size, args[1]->size))) return NULL;
     int spare = args[0]->rank || args[1]->rank ? -1 : is_spare_atom(args[0]) ? 0 : is_spare_atom(args[1]) ? 1 : -1;
     rv_types types = types_for(cx->isa, rule, args);

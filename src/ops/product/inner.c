@@ -15,6 +15,7 @@
 #include "ops/map/map.h"
 #include "ops/product/multiply.h"
 #include "ops/product/recorded.h"
+#include "ops/complex/products.h"
 
 #include <ravel/fold.h>
 #include <ravel/map.h>
@@ -189,8 +190,11 @@ static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
 }
 
 rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
-    rv_frame frame = rv_enter(cx, "matmul");
-    rv_array *small = rv_present(cx, a) && rv_present(cx, b) ? rv_small_matmul(cx, a, b) : NULL;
+    rv_frame frame = rv_enter_with_complex(cx, "matmul");
+    if (!rv_present(cx, a) || !rv_present(cx, b)) return rv_leave(cx, frame, NULL);
+    if (a->holds_complex || b->holds_complex)
+        return rv_leave(cx, frame, rv_complex_bilinear(cx, rv_matmul, rv_numbers_or_node(cx, a), rv_numbers_or_node(cx, b)));
+    rv_array *small = rv_small_matmul(cx, a, b);
     if (small) return rv_leave(cx, frame, small);
     a = rv_numbers_or_node(cx, a);
     return rv_leave(cx, frame, matmul(cx, a, rv_numbers_or_node(cx, b)));

@@ -342,7 +342,7 @@ static rv_array *gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int ax
 }
 
 rv_array *rv_gather_along(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
-    rv_frame frame = rv_enter(cx, "gatherAlong");
+    rv_frame frame = rv_enter_with_complex(cx, "gatherAlong");
     x = rv_array_or_node(cx, x);
     return rv_leave_strong(cx, frame, rv_given_or_node(cx, indices) ? gather_along(cx, x, indices, axis) : NULL);
 }

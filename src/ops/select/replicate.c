@@ -229,6 +229,6 @@ static rv_array *replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int a
 }
 
 rv_array *rv_replicate_axis(rv_ctx *cx, rv_array *a, rv_array *counts, int axis, rv_array *pad) {
-    rv_frame frame = rv_enter(cx, "replicateAxis");
+    rv_frame frame = rv_enter_with_complex(cx, "replicateAxis");
     return rv_leave_strong(cx, frame, replicate_axis(cx, a, counts, axis, pad));
 }

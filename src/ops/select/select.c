@@ -321,14 +321,14 @@ static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, i
 }
 
 rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {
-    rv_frame frame = rv_enter(cx, "booleanMask");
+    rv_frame frame = rv_enter_with_complex(cx, "booleanMask");
     tensor = rv_array_or_node(cx, tensor);
     return rv_leave_strong(cx, frame, rv_given(cx, mask) ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
 }
 
 rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,
                                  bool broadcast) {
-    rv_frame frame = rv_enter(cx, "booleanMaskUpdate");
+    rv_frame frame = rv_enter_with_complex(cx, "booleanMaskUpdate");
     if (axis == 0 || axis == -2) {
         rv_array *tables[] = {tensor, updates};
         if (rv_match_tables(cx, tables, 2)) updates = tables[1];
@@ -339,46 +339,46 @@ rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, r
 }
 
 rv_array *rv_at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
-    rv_frame frame = rv_enter(cx, "atArray");
+    rv_frame frame = rv_enter_with_complex(cx, "atArray");
     v = rv_array_or_node(cx, v);
     return rv_leave_strong(cx, frame, rv_present(cx, indices) ? at_array(cx, v, indices) : NULL);
 }
 
 rv_array *rv_gather(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
-    rv_frame frame = rv_enter(cx, "gather");
+    rv_frame frame = rv_enter_with_complex(cx, "gather");
     x = rv_array_or_node(cx, x);
     return rv_leave_strong(cx, frame, rv_present(cx, indices) ? gather(cx, x, indices, axis) : NULL);
 }
 
 rv_array *rv_subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
-    rv_frame frame = rv_enter(cx, "subarray");
+    rv_frame frame = rv_enter_with_complex(cx, "subarray");
     a = rv_array_or_node(cx, a);
     return rv_leave_strong(cx, frame, a ? subarray(cx, a, selectors, count) : NULL);
 }
 
 rv_array *rv_set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
-    rv_frame frame = rv_enter(cx, "set");
+    rv_frame frame = rv_enter_with_complex(cx, "set");
     return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, false));
 }
 
 rv_array *rv_set_in_place(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count, rv_array *value, int depth) {
-    rv_frame frame = rv_enter(cx, "set");
+    rv_frame frame = rv_enter_with_complex(cx, "set");
     return rv_leave_strong(cx, frame, set(cx, a, selectors, count, value, depth, true));
 }
 
 rv_array *rv_index(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count) {
-    rv_frame frame = rv_enter(cx, "index");
+    rv_frame frame = rv_enter_with_complex(cx, "index");
     bool given = rv_present(cx, x) && check_count(cx, subscripts, count);
     return rv_leave(cx, frame, given ? index_value(cx, x, (rv_subscripts){subscripts, count}) : NULL);
 }
 
 rv_array *rv_index_update(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count, rv_array *value) {
-    rv_frame frame = rv_enter(cx, "index assignment");
+    rv_frame frame = rv_enter_with_complex(cx, "index assignment");
     return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, false));
 }
 
 rv_array *rv_index_update_in_place(rv_ctx *cx, rv_array *x, const rv_subscript *subscripts, int count,
                                    rv_array *value) {
-    rv_frame frame = rv_enter(cx, "index assignment");
+    rv_frame frame = rv_enter_with_complex(cx, "index assignment");
     return rv_leave_strong(cx, frame, index_update(cx, x, (rv_subscripts){subscripts, count}, value, true));
 }
