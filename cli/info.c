@@ -11,6 +11,7 @@ typedef struct survey {
     const char *file, *member; /* NULL if the file is one array */
     rv_array *record;          /* what `index` is a field of */
     int64_t index;
+    rv_array *rate; /* of the sound whose samples are next, or NULL */
     int printed;
     bool failed;
 } survey;
@@ -78,6 +79,10 @@ static void summarise(rv_ctx *cx, survey *walk, rv_array *x) {
     add_field(&facts, "shape", rv_from(cx, shape.sizes, RV_I64, RV_DIMS(shape.rank)));
     int first = facts.count;
     add_field(&facts, "size", rv_int(cx, size));
+    if (walk->rate) {
+        add_field(&facts, "rate", walk->rate);
+        add_field(&facts, "duration", rv_div(cx, rv_int(cx, rv_length(x)), walk->rate));
+    }
     if (is_complex(x))
         add_field(&facts, "nan", rv_int(cx, count_where(cx, "x => sum(isNaN(x))", x)));
     else if (rv_kind_of(x) == RV_NUMERIC)
@@ -116,10 +121,21 @@ static void visit(rv_ctx *cx, survey *walk, rv_array *value) {
     }
 }
 
+/* An archive with the same two members is still shown member by member. */
+static bool is_sound(rv_ctx *cx, const char *file, rv_array *value) {
+    rv_format format = rv_format_of(file);
+    if (rv_kind_of(value) != RV_RECORD || (format != RV_FORMAT_AUTO && format < RV_FORMAT_WAV)) return false;
+    static const char test[] = "r => equalsDeep(keys(r), ['samples', 'rate']) && dtype(r.samples) == 'f32' && "
+                               "dtype(r.rate) == 'i64' && size(r.rate) == 1";
+    return rv_to_bool(cx, rv_call(cx, rv_compile(cx, test), &value, 1));
+}
+
 static rv_array *visit_file(rv_ctx *cx, void *user) {
     survey *walk = user;
     walk->member = NULL;
-    visit(cx, walk, load_file(cx, walk->line, walk->file));
+    rv_array *value = load_file(cx, walk->line, walk->file);
+    walk->rate = is_sound(cx, walk->file, value) ? rv_field(cx, value, "rate") : NULL;
+    visit(cx, walk, walk->rate ? rv_field(cx, value, "samples") : value);
     return NULL;
 }
 

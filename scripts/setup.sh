@@ -3,7 +3,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(build-essential cmake ninja-build pkg-config libzip-dev libcsv-dev libpng-dev libjpeg-dev libexif-dev
-                libedit-dev)
+                libsndfile1-dev libedit-dev)
 cores=$(getconf _NPROCESSORS_ONLN)
 
 as_root() {

@@ -1,4 +1,4 @@
-/* Files: .npy, .npz, .safetensors, CSV and TSV, JSON, PNG, JPEG and raw bytes. Link with libravel-io.
+/* Files: .npy, .npz, .safetensors, CSV and TSV, JSON, PNG, JPEG, sound and raw bytes. Link with libravel-io.
  *
  *     rv_array *weights = rv_field(cx, rv_load(cx, "model.safetensors", NULL), "fc.weight");
  *     rv_save(cx, "weights.png", weights, NULL);
@@ -21,7 +21,11 @@ typedef enum rv_format {
     RV_FORMAT_PNG,
     RV_FORMAT_JPEG,
     RV_FORMAT_RAW,
-    RV_FORMAT_TXT /* as CSV, but one column of text is a list of lines */
+    RV_FORMAT_TXT,  /* as CSV, but one column of text is a list of lines */
+    RV_FORMAT_WAV,  /* the record {samples, rate} */
+    RV_FORMAT_FLAC, /* these three are only read */
+    RV_FORMAT_OGG,
+    RV_FORMAT_MP3
 } rv_format;
 
 /* RV_DETECT goes by the file, and fails if the file could be read either way. */

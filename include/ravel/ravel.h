@@ -35,6 +35,7 @@
 #include <ravel/product.h>
 #include <ravel/search.h>
 #include <ravel/select.h>
+#include <ravel/signal.h>
 #include <ravel/text.h>
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define EXTENSIONS ".npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg or .bin"
+#define EXTENSIONS ".npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg, .wav or .bin"
 
 static void json_reached(void *input, size_t offset) { rv_input_reached(input, offset); }
 
@@ -37,6 +37,11 @@ static rv_array *read_image(rv_input *input) {
     return rv_bad_file(input->cx, "byte 0: it does not start as a PNG or JPEG image does");
 }
 
+static void refuse_to_compress(rv_output *output, rv_array *value) {
+    (void)value;
+    rv_unwritable(output->cx, "this format is only read, since it would lose samples' bits; use .wav");
+}
+
 static const struct {
     const char *extensions[2];
     rv_array *(*read)(rv_input *input);
@@ -52,11 +57,15 @@ static const struct {
     [RV_FORMAT_JPEG] = {{".jpg", ".jpeg"}, read_image, rv_write_jpeg},
     [RV_FORMAT_RAW] = {{".bin", ".raw"}, read_raw, write_raw},
     [RV_FORMAT_TXT] = {{".txt"}, rv_read_table, rv_write_table},
+    [RV_FORMAT_WAV] = {{".wav"}, rv_read_sound, rv_write_wav},
+    [RV_FORMAT_FLAC] = {{".flac"}, rv_read_sound, refuse_to_compress},
+    [RV_FORMAT_OGG] = {{".ogg", ".opus"}, rv_read_sound, refuse_to_compress},
+    [RV_FORMAT_MP3] = {{".mp3"}, rv_read_sound, refuse_to_compress},
 };
 
 rv_format rv_format_of(const char *path) {
     const char *extension = path ? strrchr(path, '.') : NULL;
-    for (rv_format format = RV_FORMAT_NPY; extension && format <= RV_FORMAT_TXT; format++)
+    for (rv_format format = RV_FORMAT_NPY; extension && format <= RV_FORMAT_MP3; format++)
         for (int i = 0; i < 2 && formats[format].extensions[i]; i++)
             if (strcasecmp(extension, formats[format].extensions[i]) == 0) return format;
     return RV_FORMAT_AUTO;
@@ -90,6 +99,12 @@ static rv_format format_of_magic(const rv_input *input) {
     if (rv_input_starts_with(input, RV_PNG_MAGIC)) return RV_FORMAT_PNG;
     if (rv_input_starts_with(input, RV_JPEG_MAGIC)) return RV_FORMAT_JPEG;
     if (input->size > 8 && memcmp(input->data + 4, "\0\0\0\0{", 5) == 0) return RV_FORMAT_SAFETENSORS;
+    if (input->size < 12) return RV_FORMAT_AUTO;
+    bool is_riff = rv_input_starts_with(input, "RIF") || rv_input_starts_with(input, "RF64");
+    if (is_riff && memcmp(input->data + 8, "WAVE", 4) == 0) return RV_FORMAT_WAV;
+    if (rv_input_starts_with(input, "fLaC") && !input->data[5]) return RV_FORMAT_FLAC;
+    if (rv_input_starts_with(input, "OggS") && !input->data[4]) return RV_FORMAT_OGG;
+    if (rv_input_starts_with(input, "ID3") && !input->data[4]) return RV_FORMAT_MP3;
     return RV_FORMAT_AUTO;
 }
 
@@ -155,7 +170,7 @@ static rv_array *serve(rv_ctx *cx, request *call, bool complete, const rv_io_opt
     const char *verb = saving ? "save" : "load";
     if (!complete) return rv_framed(cx, verb, refuse, "a required argument is NULL");
     if (options) call->options = *options;
-    if ((unsigned)call->options.format > RV_FORMAT_TXT) return rv_framed(cx, verb, refuse, "there is no such format");
+    if ((unsigned)call->options.format > RV_FORMAT_MP3) return rv_framed(cx, verb, refuse, "there is no such format");
     if (call->options.format == RV_FORMAT_AUTO) call->options.format = rv_format_of(call->path);
     const char *shown = !call->path ? "memory" : strcmp(call->path, "-") == 0 ? "standard input" : call->path;
     snprintf(call->name, sizeof call->name, "%s: %s", verb, shown);

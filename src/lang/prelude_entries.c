@@ -101,3 +101,14 @@ rv_array *rv_cross(rv_ctx *cx, rv_array *a, rv_array *b, int axis) { CALL(cross,
 rv_array *rv_trace(rv_ctx *cx, rv_array *m, int64_t offset) { CALL(trace, m, rv_int(cx, offset)); }
 
 rv_array *rv_matrix_power(rv_ctx *cx, rv_array *m, int64_t n) { CALL(matrixPower, m, rv_int(cx, n)); }
+
+rv_array *rv_dct(rv_ctx *cx, rv_array *x, int axis) { CALL(dct, x, rv_int(cx, axis)); }
+
+rv_array *rv_hann(rv_ctx *cx, int64_t n, bool periodic) { CALL(hann, rv_int(cx, n), rv_bool(cx, periodic)); }
+
+rv_array *rv_mel_filters(rv_ctx *cx, double rate, int64_t fft_size, int64_t mels, double low, double high,
+                         rv_mel_scale scale) {
+    const char *name = scale == RV_MEL_SLANEY ? "slaney" : scale == RV_MEL_HTK ? "htk" : "unknown";
+    CALL(melFilters, rv_float(cx, rate), rv_int(cx, fft_size), rv_int(cx, mels), rv_float(cx, low),
+         high == 0 ? NULL : rv_float(cx, high), rv_string(cx, name));
+}

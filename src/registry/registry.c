@@ -10,6 +10,7 @@ extern const rv_row_group rv_select_rows;
 extern const rv_row_group rv_search_rows;
 extern const rv_row_group rv_linalg_rows;
 extern const rv_row_group rv_image_rows;
+extern const rv_row_group rv_signal_rows;
 
 const rv_row_group *const rv_families[] = {
     &rv_elementwise_rows, /* ops/map/rows.c */
@@ -20,6 +21,7 @@ const rv_row_group *const rv_families[] = {
     &rv_search_rows,      /* ops/search/rows.c */
     &rv_linalg_rows,      /* ops/linalg/rows.c */
     &rv_image_rows,       /* ops/image/rows.c */
+    &rv_signal_rows,      /* ops/signal/rows.c */
 };
 const int rv_family_count = RV_COUNT(rv_families);
 

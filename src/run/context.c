@@ -6,6 +6,7 @@
 #include "run/cache.h"
 #include "run/compute.h"
 #include "run/faults.h"
+#include "run/tables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,7 @@ rv_ctx *rv_ctx_new(const rv_options *options) {
 void rv_trim(rv_ctx *cx) {
     if (!cx) return;
     rv_forget_plans(cx);
+    rv_forget_tables(cx);
     rv_pool_trim(&cx->pool);
 }
 
@@ -71,6 +73,7 @@ void rv_ctx_free(rv_ctx *cx) {
     rv_prune_faults(cx, true);
     if (cx->unchecked) rv_pool_give(NULL, cx->unchecked);
     rv_forget_plans(cx);
+    rv_forget_tables(cx);
     rv_drop_owned(cx);
     rv_crew_dismiss(cx);
     rv_ctx_destroy(cx);

@@ -26,11 +26,18 @@ static bool is_plain_copy(const rv_ctx *cx, const rv_array *target, const rv_arr
            !has_long_runs(cx, source);
 }
 
+/* A stored c64 moves as one element. */
+static rv_array *as_words(rv_ctx *cx, rv_array *z) {
+    return rv_new_alias(cx, z, z->data, RV_U64, z->rank, z->shape, z->strides);
+}
+
 static rv_array *write_complex(rv_ctx *cx, rv_array *target, rv_array *source) {
     if (!rv_is_complex(target->dtype)) return rv_refuse_as_real(cx, source, target->dtype);
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *pairs = rv_pairs_of(cx, target), *place = pairs;
-    if (rv_is_complex(source->dtype))
+    if (rv_is_dense(source) && source->dtype == RV_C64 && target->dtype == RV_C64)
+        place = as_words(cx, target), source = as_words(cx, source);
+    else if (rv_is_complex(source->dtype))
         source = rv_pairs_of(cx, source);
     else if (rv_store(cx, rv_picked(cx, pairs, target->rank, 1), rv_float(cx, 0)))
         place = rv_picked(cx, pairs, target->rank, 0);

@@ -135,7 +135,7 @@ def test_the_deb(built, tmp_path):
     run("cpack", "-G", "DEB", "-B", tmp_path, cwd=built)
     (package,) = tmp_path.glob(f"ravel_{VERSION}_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert "libzip" in depends and "libexif" in depends
+    assert "libzip" in depends and "libexif" in depends and "libsndfile" in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_command(tmp_path / "root/usr")
 

@@ -117,7 +117,7 @@ NUMPY |= {"eq": np.equal, "ne": np.not_equal, "isNaN": np.isnan, "isInf": np.isi
 NUMPY |= {"countNonzero": np.count_nonzero}
 SAME_NAMES = "abs sqrt exp log real imag conj angle sum mean prod cumsum matmul trace diff"
 NUMPY |= {name: getattr(np, name) for name in SAME_NAMES.split()}
-TESTED_ELSEWHERE = {"dtype", "text", "show", "bitcast", "equalsDeep", "isClose"}
+TESTED_ELSEWHERE = {"dtype", "text", "show", "bitcast", "equalsDeep", "isClose", "fft", "ifft", "irfft"}
 
 
 def atoms(value):

@@ -1,0 +1,101 @@
+"""Sound files against libsndfile."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from command import assert_fails, value
+
+KINDS = [("wav", "PCM_U8"), ("wav", "PCM_16"), ("wav", "PCM_24"), ("wav", "FLOAT"), ("wav", "ULAW")]
+KINDS += [("wav", "IMA_ADPCM"), ("flac", "PCM_16"), ("ogg", "VORBIS"), ("ogg", "OPUS"), ("mp3", "MPEG_LAYER_III")]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(extension, subtype, shape=(24000,)):
+    path = Path(f"a.{extension}")
+    soundfile.write(path, np.random.default_rng(0).uniform(-0.5, 0.5, shape), 16000, subtype)
+    return path
+
+
+def load(path, **options):
+    value("x", f"x={path}", "-o", "out.npz", **options)
+    with np.load("out.npz") as sound:
+        return sound["samples"], sound["rate"]
+
+
+@pytest.mark.parametrize(("extension", "subtype"), KINDS)
+@pytest.mark.parametrize("shape", [(24000,), (5000, 2)])
+def test_sounds_load_as_libsndfile_reads_them(extension, subtype, shape):
+    path = write(extension, subtype, shape)
+    samples, rate = load(path)
+    expected, _ = soundfile.read(path, dtype="float32")
+    assert (samples.dtype, samples.shape, rate) == (np.float32, expected.shape, 16000)
+    # Two builds of a lossy codec may round differently.
+    np.testing.assert_allclose(samples, expected, rtol=0, atol=1e-4 if extension in ("ogg", "mp3") else 0)
+
+
+@pytest.mark.parametrize(("extension", "subtype"), KINDS)
+def test_a_truncated_sound_is_an_error(extension, subtype):
+    path = write(extension, subtype)
+    whole = path.read_bytes()
+    for length in [len(whole) // 2, len(whole) - 300]:
+        path.write_bytes(whole[:length])
+        assert_fails(["x", f"x={path}"], "truncated")
+    path.write_bytes(whole[:20])
+    assert_fails(["x", f"x={path}"], str(path))
+
+
+@pytest.mark.parametrize("placeholder", [0x7FFFF000, 0xFFFFFFFF])
+def test_a_wav_from_a_pipe_has_no_length(placeholder):
+    path = write("wav", "PCM_16")
+    data = path.read_bytes()
+    samples, _ = load("-", stdin=data[:40] + struct.pack("<I", placeholder) + data[44:])
+    np.testing.assert_array_equal(samples, soundfile.read(path)[0])
+
+
+def with_flac_length(path, frames):
+    data = path.read_bytes()
+    word = int.from_bytes(data[18:26]) >> 36 << 36 | frames
+    path.write_bytes(data[:18] + word.to_bytes(8) + data[26:])
+
+
+def test_a_flac_stream_need_not_state_its_length():
+    path = write("flac", "PCM_16", (600000, 2))
+    expected, _ = soundfile.read(path)
+    with_flac_length(path, 0)
+    np.testing.assert_array_equal(load(path)[0], expected)
+
+
+def test_a_declared_length_meets_the_memory_limit():
+    path = write("flac", "PCM_16", (100, 8))
+    with_flac_length(path, 2**36 - 1)
+    assert_fails(["x", f"x={path}"], "memory")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
+def test_saving_loses_nothing(dtype):
+    samples = (np.random.default_rng(0).normal(size=(500, 3)) * 100).astype(dtype)
+    np.save("x.npy", samples)
+    value("{rate: 22050, samples: x}", "x=x.npy", "-o", "out.wav")
+    back, rate = soundfile.read("out.wav", dtype=dtype)
+    np.testing.assert_array_equal(back, samples)
+    assert rate == 22050
+
+
+def test_what_a_wav_cannot_hold():
+    assert_fails(["[0.5]", "-o", "out.wav"], "samples and rate")
+    assert_fails(["{samples: [1], rate: 8000}", "-o", "out.wav"], "f32")
+    assert_fails(["{samples: [0.5], rate: 0}", "-o", "out.wav"], "rate")
+    assert_fails(["{samples: zeros([2, 16000]), rate: 8000}", "-o", "out.wav"], "[frames, channels]")
+    assert_fails(["{samples: [0.5], rate: 8000}", "-o", "out.mp3"], ".wav")
+
+
+def test_info_shows_the_rate_and_duration():
+    (facts,) = value("info", write("wav", "PCM_16", (24000, 2)))
+    assert (facts["shape"], facts["rate"], facts["duration"]) == ([24000, 2], 16000, 1.5)
