@@ -43,14 +43,14 @@ def adapt(value: Any) -> object:
 
 
 def _dtype_name(name: str) -> str:
-    return name.replace("uint", "u").replace("int", "i").replace("float", "f")
+    return name.replace("uint", "u").replace("int", "i").replace("float", "f").replace("complex", "c")
 
 
 @functools.cache
 def _dtype_of_class(kind: type) -> str:
     numpy = sys.modules.get("numpy")
-    if kind in (bool, int, float):
-        return {"bool": "bool", "int": "i64", "float": "f64"}[kind.__name__]
+    if kind in (bool, int, float, complex):
+        return {"bool": "bool", "int": "i64", "float": "f64", "complex": "c128"}[kind.__name__]
     if numpy and issubclass(kind, numpy.generic):
         return _dtype_name(numpy.dtype(kind).name)
     raise TypeError(f"Ravel has no dtype for {kind.__name__}")

@@ -207,7 +207,7 @@ rv_array *rv_contiguous(rv_ctx *cx, rv_array *x) {
 }
 
 const void *rv_elements(rv_ctx *cx, rv_array *x, rv_dtype dtype, int64_t *count) {
-    rv_frame frame = rv_enter(cx, "rv_elements");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_elements");
     if (rv_given(cx, x) && !rv_is_dense(x))
         rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(x).text);
     else if (!rv_failed(cx) && x->dtype != dtype && !rv_is_untyped(x))

@@ -3,6 +3,7 @@
 #include "array/scope.h"
 #include "emit/files.h"
 #include "graph/faults.h"
+#include "graph/pairs.h"
 #include "lang/program.h"
 #include "lang/token.h"
 #include "run/faults.h"
@@ -11,6 +12,7 @@
 #include <string.h>
 
 static void add_port(rv_files *files, const char *prefix, const char *name, rv_array *value) {
+    if (rv_is_complex(value->dtype) && !(value = rv_pairs_of(files->cx, value))) return;
     files->ports[files->port_count++] = (rv_port){name, .value = value};
     rv_name_port(files, prefix);
 }

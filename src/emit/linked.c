@@ -4,6 +4,7 @@
  * made-up inputs, twice. A plan that both trials have is taken not to depend on the data, and is written out. If real
  * data gives another, the library interprets that. */
 #include "array/scope.h"
+#include "coerce/parts.h"
 #include "emit/files.h"
 #include "emit/hosted.h"
 #include "kernels/convert.h"
@@ -56,13 +57,15 @@ static const rv_compiled_plan *observe(rv_ctx *cx, const rv_bound_plan *bound, c
 /* Small whole numbers, which are likely to do as indices, and floats between 0 and 1. */
 static rv_array *made_up(rv_ctx *cx, const rv_declared *parameter, uint64_t *seed) {
     rv_array *x = rv_new(cx, parameter->dtype, parameter->shape.rank, parameter->shape.sizes);
+    bool is_complex = rv_is_complex(parameter->dtype);
+    if (is_complex) x = rv_pairs_of(cx, x);
     for (int64_t i = 0; x && i < x->size; i++) {
         *seed = *seed * 6364136223846793005U + 1442695040888963407U;
         double value = (double)(*seed >> 11) * 0x1p-53;
         if (!rv_is_float(x->dtype)) value = (int)(value * (x->dtype == RV_U8 ? 256 : 2));
         rv_convert_for(RV_ISA_BASELINE)->cast(x->data + i * rv_width(x->dtype), x->dtype, &value, RV_F64, 1);
     }
-    return x;
+    return is_complex ? rv_from_pairs(cx, x) : x;
 }
 
 /* A failure may be the made-up data's fault. What was planned before it still counts. */
@@ -92,6 +95,11 @@ static void try_twice(rv_files *files, rv_fn *f, trials *t) {
 static const char *constant_text(rv_files *files, rv_array *value, int *arrays, rv_page *body) {
     rv_ctx *cx = files->cx;
     if (!value) return "";
+    if (rv_is_complex(value->dtype)) {
+        rv_parts parts = rv_parts_of(cx, value);
+        const char *real = constant_text(files, parts.real, arrays, body);
+        return rv_printed(cx, "rv_complex(cx, %s, %s)", real, constant_text(files, parts.imag, arrays, body));
+    }
     int number = (*arrays)++;
     rv_page items = {.cx = cx}, names = {.cx = cx};
     if (rv_is_dense(value) && !value->weak) {
@@ -104,6 +112,7 @@ static const char *constant_text(rv_files *files, rv_array *value, int *arrays, 
                           rv_in_capitals(cx, rv_dtype_name(value->dtype)), number);
     }
     if (value->kind != RV_RECORD) {
+        rv_check_real(cx, value); /* JSON would make it a record */
         const char *json = rv_to_string(cx, rv_to_json(cx, value));
         return json ? rv_printed(cx, "rv_from_json(cx, %s, %zu)", rv_as_string(cx, json, "        "), strlen(json))
                     : "";

@@ -52,6 +52,12 @@ rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank,
 
 rv_array *rv_input_node(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape) {
     if (rv_checked_size(cx, rank, shape) == 0) return rv_new(cx, dtype, rank, shape);
+    if (rv_is_complex(dtype) && !rv_failed(cx)) {
+        int64_t with_parts[RV_MAX_RANK + 1];
+        for (int i = 0; i <= rank; i++) with_parts[i] = i < rank ? shape[i] : 2;
+        rv_array *pairs = rv_input_node(cx, rv_part_type(dtype), rank + 1, with_parts);
+        return rv_new_node(cx, &(rv_node){.kind = RV_COMPLEX_NODE}, dtype, rank, shape, &pairs, 1, 0);
+    }
     return rv_new_node(cx, &(rv_node){RV_INPUT_NODE, .needs_input = true, .is_flat = true}, dtype, rank, shape, NULL, 0,
                        0);
 }

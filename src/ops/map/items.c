@@ -6,6 +6,7 @@
 #include "graph/arrange.h"
 #include "graph/batch.h"
 #include "graph/faults.h"
+#include "graph/pairs.h"
 #include "run/compute.h"
 #include "run/evaluate.h"
 #include "run/faults.h"
@@ -29,7 +30,8 @@ static bool is_computable(const rv_each_item *each) {
 
 static bool can_be_batched(rv_ctx *cx, const rv_each_item *each) {
     for (int i = 0; i < each->count; i++)
-        if (!rv_is_numeric(each->arrays[i]) || each->arrays[i]->size == 0) return false;
+        if (!rv_is_numeric(each->arrays[i]) || each->arrays[i]->size == 0 || each->arrays[i]->holds_complex)
+            return false;
     return conduct_of(cx, each->f).is_pure;
 }
 
@@ -79,7 +81,9 @@ __attribute__((noinline)) static rv_array *as_batch(rv_ctx *cx, item_walk *walk)
     bool may_decline = is_computable(each) && rv_is_computable(first);
     rv_batch batch = {each->length, each->count, each->arrays, stand_ins,
                       .largest_item = may_decline ? LARGEST_ITEM : INT64_MAX};
-    rv_array *all = rv_batched(cx, &batch, first);
+    rv_array *pairs = rv_is_complex(first->dtype) ? rv_pairs_of(cx, first) : NULL;
+    if (rv_failed(cx)) return NULL;
+    rv_array *all = pairs ? rv_from_pairs(cx, rv_batched(cx, &batch, pairs)) : rv_batched(cx, &batch, first);
     if (!all) walk->first = first;
     if (!all || may_decline) return all && is_faultless(cx, &batch, all) ? all : NULL;
     for (int i = 0; i < batch.unchecked_count; i++) rv_note_faults(cx, batch.unchecked[i]);

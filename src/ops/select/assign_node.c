@@ -3,6 +3,7 @@
 #include "coerce/convert.h"
 #include "graph/arrange.h"
 #include "graph/map.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
@@ -94,6 +95,9 @@ static rv_array *spread(rv_ctx *cx, const rv_array *x, const target *to, const r
 }
 
 static rv_array *chosen(rv_ctx *cx, rv_array *condition, rv_array *value, rv_array *x) {
+    if (x && condition && rv_is_complex(x->dtype))
+        return rv_from_pairs(
+            cx, chosen(cx, rv_expanded(cx, condition, condition->rank, 1), rv_pairs_of(cx, value), rv_pairs_of(cx, x)));
     return x ? rv_map_node(cx, &rv_where_rule, x->dtype, (rv_array *[]){condition, value, x}) : NULL;
 }
 
