@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import ravel
 from command import assert_fails, run, value
+from emitted import run_alone
 from ravel._table import rows
 
 DTYPES = [np.complex64, np.complex128]
@@ -170,6 +171,14 @@ def test_a_lambda_over_real_rows_may_give_complex_ones():
     x = numbers((40, 30)).real
     assert_close(result("mapDeep(r => complex(r, sum(r[:1])), 1, x)", x=x), x + 1j * x[:, :1])
     assert_close(result("[x + 1, complex(x, 1)]", x=x), np.stack([x + 1, x + 1j]))
+
+
+def test_arithmetic_compiles_to_c(tmp_path):
+    z = numbers((3, 100), np.complex64)
+    program = "{z: sqrt(z * conj(z[::-1]) / (z + complex(1, 2))), size: abs(sum(z, axis=0))}"
+    pairs, size = run_alone(tmp_path, program, {"z": z})
+    assert_close(pairs.view(np.complex64)[..., 0], np.sqrt(z * z[::-1].conj() / (z + (1 + 2j))))
+    np.testing.assert_allclose(size, abs(z.sum(axis=0)), atol=1e-5)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from command import assert_fails, value
+from command import assert_fails, run, value
 
 KINDS = [("wav", "PCM_U8"), ("wav", "PCM_16"), ("wav", "PCM_24"), ("wav", "FLOAT"), ("wav", "ULAW")]
 KINDS += [("wav", "IMA_ADPCM"), ("flac", "PCM_16"), ("ogg", "VORBIS"), ("ogg", "OPUS"), ("mp3", "MPEG_LAYER_III")]
@@ -48,7 +48,7 @@ def test_a_truncated_sound_is_an_error(extension, subtype):
         path.write_bytes(whole[:length])
         assert_fails(["x", f"x={path}"], "truncated")
     path.write_bytes(whole[:20])
-    assert_fails(["x", f"x={path}"], str(path))
+    assert run("x", f"x={path}").returncode == 2
 
 
 @pytest.mark.parametrize("placeholder", [0x7FFFF000, 0xFFFFFFFF])

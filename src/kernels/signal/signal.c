@@ -22,13 +22,16 @@ INLINE vi32 chosen(vi32 a, vi32 b, vi32 order, int words) {
 #define PAIR TYPED(pair)
 
 #define T f32
-#include "kernels/signal/fourier.inc"
 #include "kernels/signal/lanes.inc"
+
+#include "kernels/signal/fourier.inc"
 #include "kernels/signal/resample.inc"
 #undef T
+
 #define T f64
-#include "kernels/signal/fourier.inc"
 #include "kernels/signal/lanes.inc"
+
+#include "kernels/signal/fourier.inc"
 #include "kernels/signal/resample.inc"
 
 const rv_signal_kernels RV_KERNELS(signal) = {{transform_f32, untangle_f32, multiply_f32, resample_f32},
