@@ -37,6 +37,7 @@ declaration read_declaration(rv_ctx *cx, const char *operand) {
     declaration made = {.name = formatted(cx, "%.*s", (int)(text - 1 - operand), operand), .dtype = RV_BOOL};
     while (made.dtype <= RV_C128 && strcmp(rv_dtype_name(made.dtype), formatted(cx, "%.*s", word, text)) != 0)
         made.dtype++;
+    if (made.dtype > RV_C128) made.dtype = RV_ANY;
     if (made.dtype == RV_ANY && !text[word])
         complain(cx, "%s: there is no such file, and a declaration has the form NAME=DTYPE[SHAPE]", operand);
     else if (made.dtype == RV_ANY)

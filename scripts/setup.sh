@@ -57,7 +57,7 @@ need_conda() {
 
 # For the distilgpt2 example, and for PyTorch's own run of that model.
 need_transformers() {
-    need_conda transformers python=3.12 pytorch-cpu=2.10 transformers pytest
+    need_conda transformers python=3.12 pytorch-cpu=2.10 transformers scipy pytest
 }
 
 # build FOLDER [CMAKE_OPTION...]

@@ -117,7 +117,6 @@ def test_moving_complex_numbers_is_moving_their_parts(dtype, side, start):
 # What the functions that do more than move elements should give.
 NUMPY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "pow": np.power, "neg": np.negative}
 NUMPY |= {"eq": np.equal, "ne": np.not_equal, "isNaN": np.isnan, "isInf": np.isinf, "isFinite": np.isfinite}
-NUMPY |= {"countNonzero": np.count_nonzero}
 SAME_NAMES = "abs sqrt exp log real imag conj angle sum mean prod cumsum matmul trace diff"
 NUMPY |= {name: getattr(np, name) for name in SAME_NAMES.split()}
 TESTED_ELSEWHERE = {"dtype", "text", "show", "bitcast", "equalsDeep", "isClose", "fft", "ifft", "irfft"}

@@ -108,6 +108,17 @@ def test_resample(dtype, ratio):
         assert_close(ravel.resample(x, *ratio, axis), expected, dtype, ulps=40)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_long_filter_keeps_a_bad_value_to_the_outputs_that_it_touches(dtype):
+    x, k = noise((20000, 2), dtype), noise(300, dtype, 1)
+    x[[4000, 9000, 15000], [0, 1, 1]] = np.nan, np.inf, 1e30
+    expected = np.stack([np.convolve(column.astype(float), k, "valid") for column in x.T], axis=1)
+    tolerance = 1000 * np.finfo(dtype).eps
+    actual = np.asarray(ravel.convolve(x, k))
+    assert actual.dtype == dtype
+    np.testing.assert_allclose(actual, expected, tolerance, tolerance)
+
+
 @pytest.mark.parametrize(
     ("program", "words"),
     [

@@ -8,6 +8,7 @@
 #include "graph/view.h"
 #include "ops/image/correlate.h"
 #include "ops/image/formula.h"
+#include "ops/signal/long_filter.h"
 
 typedef struct filtering {
     rv_array *x, *k; /* x is padded */
@@ -92,6 +93,7 @@ static rv_array *filter(rv_ctx *cx, rv_array *x, rv_array *k, const rv_correlate
     if (options->pads)
         job.x = rv_pad(cx, job.x, rv_from(cx, job.stencil.widths, RV_I64, RV_DIMS(x->rank, 2)), NULL, options->border);
     if (!job.x) return NULL;
+    if (rv_is_long_filter(job.x, k, job.stencil.axes[0])) return rv_long_filter(cx, job.x, k, job.stencil.axes[0]);
     if (k->size > RV_MOST_UNROLLED_TAPS) return sum_of_windows(cx, &job);
     return with_shortcut(cx, unrolled_sum(cx, &job), x, &job);
 }
