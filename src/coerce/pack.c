@@ -104,7 +104,10 @@ static rv_array *stack_of_nodes(rv_ctx *cx, rv_array *const *items, int64_t coun
     rv_array *pieces[RV_MOST_PIECES];
     for (int64_t i = 0; i < count; i++) {
         rv_array *item = rv_commit_faults(cx, items[i]);
-        if (rv_is_complex(dtype)) item = rv_converted(cx, item, dtype, false);
+        if (item && rv_is_complex(dtype) && !rv_is_complex(item->dtype)) {
+            rv_dtype part = rv_part_type(dtype);
+            item = rv_from_parts(cx, (rv_parts){rv_cast_node(cx, item, part), rv_real_constant(cx, 0, part)});
+        }
         pieces[i] = rv_expanded(cx, item && item->dtype != dtype ? rv_cast_node(cx, item, dtype) : item, 0, 1);
     }
     rv_array *stack = rv_pieces_node(cx, pieces, (int)count, 0);

@@ -97,8 +97,21 @@ MOVES = ["z[1]", "z[1, 2]", "z[::-1, 1:]", "z[[2, 0]]", "z[:, [1, 1]]", "z[m]", 
 MOVES += ["concat(z, z, axis=1)", "stack(z, z, axis=-1)", "pad(z, 2)", "pad(z, 25, mode='reflect')", "windows(z, 2)"]
 MOVES += ["y = z; y[m] = z[0, 0]; y", "y = z; y[1] = z[0]; y[0, 0] = 0; y", "gatherAlong(z, i, 1)", "z[:, i[0] + 0]"]
 MOVES += ["rotateAxis(z, i[:, 0], 1)", "shiftAxis(z, i[0], 0)", "replicateAxis(z, i[0], 1)", "transpose(z, [0, 0])"]
-MOVES += ["mapDeep(r => [-r, r], 1, z)", "[-z, z * 2]", "roll(z, 1)", "tril(z)", "diag(z[0])", "tile(z, 2)", "diagonal(z)"]
-MOVES += ["y = z[0]; for (r of z) y = concat(y, r[0]); y", "y = -z; y[m] = 0; y[1:] = z[:-1]; y", "first(z)", "z[m] * 2"]
+MOVES += [
+    "mapDeep(r => [-r, r], 1, z)",
+    "[-z, z * 2]",
+    "roll(z, 1)",
+    "tril(z)",
+    "diag(z[0])",
+    "tile(z, 2)",
+    "diagonal(z)",
+]
+MOVES += [
+    "y = z[0]; for (r of z) y = concat(y, r[0]); y",
+    "y = -z; y[m] = 0; y[1:] = z[:-1]; y",
+    "first(z)",
+    "z[m] * 2",
+]
 MOVES += ["reshape([7, 99], z)", "vectorize([z[0], z[1, :2]])", "mapDeep(r => r[::-1], 1, z)", "full([2], z[0, 0])"]
 
 

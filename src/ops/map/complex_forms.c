@@ -8,9 +8,9 @@
 #include "coerce/types.h"
 #include "graph/map.h"
 #include "graph/view.h"
+#include "ops/map/small.h"
 
 #include <math.h>
-#include <ravel/elementwise.h>
 
 static rv_dtype part_type_of(rv_array *const *args, int count) { return rv_part_type(rv_common_type(args, count)); }
 
@@ -23,11 +23,28 @@ static rv_parts parts_in(rv_ctx *cx, rv_array *z, rv_dtype dtype) {
 }
 
 static rv_array *joined_as(rv_ctx *cx, rv_parts z, rv_dtype dtype) {
-    return rv_from_parts(cx, (rv_parts){rv_cast(cx, z.real, dtype), rv_cast(cx, z.imag, dtype)});
+    return rv_from_parts(cx,
+                         (rv_parts){rv_converted(cx, z.real, dtype, false), rv_converted(cx, z.imag, dtype, false)});
 }
 
 static rv_array *on_reals(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     return rv_failed(cx) ? NULL : rv_call_on_numbers(cx, call, args);
+}
+
+static rv_array *by_rule(rv_ctx *cx, const rv_rule *rule, rv_array *const *args) {
+    rv_call_site call = rv_call_of(rule);
+    return on_reals(cx, &call, args);
+}
+
+static rv_array *unary(rv_ctx *cx, const rv_rule *rule, rv_array *x) { return by_rule(cx, rule, &x); }
+
+static rv_array *binary(rv_ctx *cx, const rv_rule *rule, rv_array *a, rv_array *b) {
+    rv_array *alike = rv_combine_alike(cx, rule, a, b);
+    return alike ? alike : by_rule(cx, rule, (rv_array *[]){a, b});
+}
+
+static rv_array *choice(rv_ctx *cx, rv_array *condition, rv_array *yes, rv_array *no) {
+    return by_rule(cx, &rv_where_rule, (rv_array *[]){condition, yes, no});
 }
 
 /* Stored numbers of one dtype and shape need not be split: their pairs are one run. */
@@ -59,16 +76,17 @@ rv_array *rv_complex_test(rv_ctx *cx, const rv_call_site *call, rv_array *const 
         reals[i] = parts.real, imags[i] = parts.imag ? parts.imag : rv_int(cx, 0);
     }
     bool needs_both = call->op == RV_EQ || call->op == RV_IS_FINITE;
-    return (needs_both ? rv_and : rv_or)(cx, on_reals(cx, call, reals), on_reals(cx, call, imags));
+    return binary(cx, needs_both ? &rv_and_rule : &rv_or_rule, on_reals(cx, call, reals), on_reals(cx, call, imags));
 }
 
 static rv_parts times(rv_ctx *cx, rv_parts a, rv_parts b) {
-    return (rv_parts){rv_sub(cx, rv_mul(cx, a.real, b.real), rv_mul(cx, a.imag, b.imag)),
-                      rv_add(cx, rv_mul(cx, a.real, b.imag), rv_mul(cx, a.imag, b.real))};
+    return (rv_parts){
+        binary(cx, &rv_sub_rule, binary(cx, &rv_mul_rule, a.real, b.real), binary(cx, &rv_mul_rule, a.imag, b.imag)),
+        binary(cx, &rv_add_rule, binary(cx, &rv_mul_rule, a.real, b.imag), binary(cx, &rv_mul_rule, a.imag, b.real))};
 }
 
 static rv_parts scaled(rv_ctx *cx, rv_parts z, rv_array *by) {
-    return (rv_parts){rv_mul(cx, z.real, by), rv_mul(cx, z.imag, by)};
+    return (rv_parts){binary(cx, &rv_mul_rule, z.real, by), binary(cx, &rv_mul_rule, z.imag, by)};
 }
 
 /* Multiplies or divides both parts of z by a real x. */
@@ -89,14 +107,16 @@ rv_array *rv_complex_mul(rv_ctx *cx, const rv_call_site *call, rv_array *const *
     return rv_from_parts(cx, times(cx, parts_in(cx, args[0], dtype), parts_in(cx, args[1], dtype)));
 }
 
-static rv_array *equals(rv_ctx *cx, rv_array *x, double number) { return rv_eq(cx, x, rv_float(cx, number)); }
+static rv_array *equals(rv_ctx *cx, rv_array *x, double number) {
+    return binary(cx, &rv_eq_rule, x, rv_float(cx, number));
+}
 
 static rv_array *replaced(rv_ctx *cx, rv_array *x, rv_array *mask, double number) {
-    return rv_where(cx, mask, rv_float(cx, number), x);
+    return choice(cx, mask, rv_float(cx, number), x);
 }
 
 static rv_array *squared_size(rv_ctx *cx, rv_parts z) {
-    return rv_add(cx, rv_mul(cx, z.real, z.real), rv_mul(cx, z.imag, z.imag));
+    return binary(cx, &rv_add_rule, binary(cx, &rv_mul_rule, z.real, z.real), binary(cx, &rv_mul_rule, z.imag, z.imag));
 }
 
 /* A number in f64, times the square of `root`, which is a power of two. Products of its parts stay in range. */
@@ -108,22 +128,24 @@ typedef struct moderate {
 static moderate moderated(rv_ctx *cx, rv_array *number, rv_dtype precision) {
     rv_parts z = parts_in(cx, number, RV_F64);
     if (precision == RV_F32) return (moderate){z, NULL};
-    rv_array *size = rv_max(cx, rv_abs(cx, z.real), rv_abs(cx, z.imag));
-    rv_array *root = replaced(cx, rv_float(cx, 1), rv_gt(cx, size, rv_float(cx, 0x1p450)), 0x1p-300);
-    root = replaced(cx, root, rv_lt(cx, size, rv_float(cx, 0x1p-450)), 0x1p300);
-    return (moderate){scaled(cx, z, rv_mul(cx, root, root)), root};
+    rv_array *size = binary(cx, &rv_max_rule, unary(cx, &rv_abs_rule, z.real), unary(cx, &rv_abs_rule, z.imag));
+    rv_array *root = replaced(cx, rv_float(cx, 1), binary(cx, &rv_gt_rule, size, rv_float(cx, 0x1p450)), 0x1p-300);
+    root = replaced(cx, root, binary(cx, &rv_lt_rule, size, rv_float(cx, 0x1p-450)), 0x1p300);
+    return (moderate){scaled(cx, z, binary(cx, &rv_mul_rule, root, root)), root};
 }
 
 static rv_array *quotient(rv_ctx *cx, rv_array *dividend, rv_array *divisor, rv_dtype dtype) {
     moderate a = moderated(cx, dividend, dtype), b = moderated(cx, divisor, dtype);
     rv_array *size = squared_size(cx, b.parts), *low = rv_float(cx, -0x1p500), *high = rv_float(cx, 0x1p500);
     /* So that dividing by zero gives an infinity, and by an infinity gives zero. */
-    rv_parts conjugate = {replaced(cx, rv_min(cx, rv_max(cx, b.parts.real, low), high), equals(cx, size, 0), 1),
-                          rv_min(cx, rv_max(cx, rv_neg(cx, b.parts.imag), low), high)};
+    rv_parts conjugate = {
+        replaced(cx, binary(cx, &rv_min_rule, binary(cx, &rv_max_rule, b.parts.real, low), high), equals(cx, size, 0),
+                 1),
+        binary(cx, &rv_min_rule, binary(cx, &rv_max_rule, unary(cx, &rv_neg_rule, b.parts.imag), low), high)};
     rv_parts z = times(cx, a.parts, conjugate);
-    z = (rv_parts){rv_div(cx, z.real, size), rv_div(cx, z.imag, size)};
+    z = (rv_parts){binary(cx, &rv_div_rule, z.real, size), binary(cx, &rv_div_rule, z.imag, size)};
     if (!a.root) return joined_as(cx, z, dtype);
-    rv_array *ratio = rv_div(cx, b.root, a.root);
+    rv_array *ratio = binary(cx, &rv_div_rule, b.root, a.root);
     return joined_as(cx, scaled(cx, scaled(cx, z, ratio), ratio), dtype);
 }
 
@@ -139,7 +161,7 @@ rv_array *rv_complex_div(rv_ctx *cx, const rv_call_site *call, rv_array *const *
 rv_array *rv_complex_abs(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     (void)call;
     rv_parts z = rv_parts_of(cx, args[0]);
-    return rv_hypot(cx, z.real, z.imag);
+    return binary(cx, &rv_hypot_rule, z.real, z.imag);
 }
 
 /* The greater part of the root comes from a sum that cannot cancel, and the lesser one from that. */
@@ -148,23 +170,27 @@ rv_array *rv_complex_sqrt(rv_ctx *cx, const rv_call_site *call, rv_array *const 
     rv_dtype dtype = part_type_of(args, 1);
     rv_parts z = parts_in(cx, args[0], RV_F64);
     moderate m = moderated(cx, args[0], dtype);
-    rv_array *sum = rv_add(cx, rv_abs(cx, m.parts.real), rv_sqrt(cx, squared_size(cx, m.parts)));
-    rv_array *greater = rv_sqrt(cx, rv_mul(cx, sum, rv_float(cx, 0.5))), *height = rv_abs(cx, z.imag);
-    if (m.root) greater = rv_div(cx, greater, m.root);
-    rv_array *lesser = replaced(cx, rv_div(cx, height, rv_add(cx, greater, greater)), equals(cx, greater, 0), 0);
-    rv_array *is_left = rv_lt(cx, z.real, rv_float(cx, 0)), *is_infinite = equals(cx, height, INFINITY);
-    rv_array *real = replaced(cx, rv_where(cx, is_left, lesser, greater), is_infinite, INFINITY);
-    rv_array *imag = replaced(cx, rv_where(cx, is_left, greater, lesser), is_infinite, INFINITY);
-    return joined_as(cx, (rv_parts){real, rv_copy_sign(cx, imag, z.imag)}, dtype);
+    rv_array *sum = binary(cx, &rv_add_rule, unary(cx, &rv_abs_rule, m.parts.real),
+                           unary(cx, &rv_sqrt_rule, squared_size(cx, m.parts)));
+    rv_array *greater = unary(cx, &rv_sqrt_rule, binary(cx, &rv_mul_rule, sum, rv_float(cx, 0.5))),
+             *height = unary(cx, &rv_abs_rule, z.imag);
+    if (m.root) greater = binary(cx, &rv_div_rule, greater, m.root);
+    rv_array *lesser = replaced(cx, binary(cx, &rv_div_rule, height, binary(cx, &rv_add_rule, greater, greater)),
+                                equals(cx, greater, 0), 0);
+    rv_array *is_left = binary(cx, &rv_lt_rule, z.real, rv_float(cx, 0)), *is_infinite = equals(cx, height, INFINITY);
+    rv_array *real = replaced(cx, choice(cx, is_left, lesser, greater), is_infinite, INFINITY);
+    rv_array *imag = replaced(cx, choice(cx, is_left, greater, lesser), is_infinite, INFINITY);
+    return joined_as(cx, (rv_parts){real, binary(cx, &rv_copy_sign_rule, imag, z.imag)}, dtype);
 }
 
 static rv_parts exponential(rv_ctx *cx, rv_parts z, rv_dtype dtype) {
     /* A size that overflows may have parts that do not, so it is applied in halves. */
-    rv_array *is_large = rv_gt(cx, z.real, rv_float(cx, dtype == RV_F32 ? 88 : 709));
-    rv_array *size = rv_exp(cx, rv_where(cx, is_large, rv_mul(cx, z.real, rv_float(cx, 0.5)), z.real));
-    rv_parts turn = {rv_cos(cx, z.imag), rv_sin(cx, z.imag)};
-    rv_parts power = scaled(cx, scaled(cx, turn, size), rv_where(cx, is_large, size, rv_float(cx, 1)));
-    return (rv_parts){power.real, rv_where(cx, equals(cx, z.imag, 0), z.imag, power.imag)};
+    rv_array *is_large = binary(cx, &rv_gt_rule, z.real, rv_float(cx, dtype == RV_F32 ? 88 : 709));
+    rv_array *size =
+        unary(cx, &rv_exp_rule, choice(cx, is_large, binary(cx, &rv_mul_rule, z.real, rv_float(cx, 0.5)), z.real));
+    rv_parts turn = {unary(cx, &rv_cos_rule, z.imag), unary(cx, &rv_sin_rule, z.imag)};
+    rv_parts power = scaled(cx, scaled(cx, turn, size), choice(cx, is_large, size, rv_float(cx, 1)));
+    return (rv_parts){power.real, choice(cx, equals(cx, z.imag, 0), z.imag, power.imag)};
 }
 
 rv_array *rv_complex_exp(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
@@ -177,21 +203,29 @@ rv_array *rv_complex_exp(rv_ctx *cx, const rv_call_site *call, rv_array *const *
 static rv_parts logarithm(rv_ctx *cx, rv_array *number, rv_dtype precision) {
     rv_parts z = parts_in(cx, number, RV_F64);
     moderate m = moderated(cx, number, precision);
-    rv_array *one = rv_float(cx, 1), *half = rv_float(cx, 0.5), *x = rv_abs(cx, z.real), *y = rv_abs(cx, z.imag);
-    rv_array *greater = rv_max(cx, x, y), *lesser = rv_min(cx, x, y);
+    rv_array *one = rv_float(cx, 1), *half = rv_float(cx, 0.5), *x = unary(cx, &rv_abs_rule, z.real),
+             *y = unary(cx, &rv_abs_rule, z.imag);
+    rv_array *greater = binary(cx, &rv_max_rule, x, y), *lesser = binary(cx, &rv_min_rule, x, y);
     rv_array *excess =
-        rv_add(cx, rv_mul(cx, rv_sub(cx, greater, one), rv_add(cx, greater, one)), rv_mul(cx, lesser, lesser));
-    rv_array *far = rv_mul(cx, rv_log(cx, squared_size(cx, m.parts)), half);
-    if (m.root) far = rv_sub(cx, far, rv_log(cx, rv_mul(cx, m.root, m.root)));
-    rv_array *size = rv_where(cx, rv_lt(cx, rv_abs(cx, excess), half), rv_mul(cx, rv_log1p(cx, excess), half), far);
-    rv_array *is_infinite = rv_or(cx, equals(cx, x, INFINITY), equals(cx, y, INFINITY));
-    return (rv_parts){replaced(cx, size, is_infinite, INFINITY), rv_atan2(cx, z.imag, z.real)};
+        binary(cx, &rv_add_rule,
+               binary(cx, &rv_mul_rule, binary(cx, &rv_sub_rule, greater, one), binary(cx, &rv_add_rule, greater, one)),
+               binary(cx, &rv_mul_rule, lesser, lesser));
+    rv_array *far = binary(cx, &rv_mul_rule, unary(cx, &rv_log_rule, squared_size(cx, m.parts)), half);
+    if (m.root) far = binary(cx, &rv_sub_rule, far, unary(cx, &rv_log_rule, binary(cx, &rv_mul_rule, m.root, m.root)));
+    rv_array *size = choice(cx, binary(cx, &rv_lt_rule, unary(cx, &rv_abs_rule, excess), half),
+                            binary(cx, &rv_mul_rule, unary(cx, &rv_log1p_rule, excess), half), far);
+    rv_array *is_infinite = binary(cx, &rv_or_rule, equals(cx, x, INFINITY), equals(cx, y, INFINITY));
+    return (rv_parts){replaced(cx, size, is_infinite, INFINITY), binary(cx, &rv_atan2_rule, z.imag, z.real)};
 }
 
 rv_array *rv_complex_log(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     (void)call;
     rv_dtype dtype = part_type_of(args, 1);
     return joined_as(cx, logarithm(cx, args[0], dtype), dtype);
+}
+
+static rv_array *is_zero(rv_ctx *cx, rv_parts z) {
+    return binary(cx, &rv_and_rule, equals(cx, z.real, 0), equals(cx, z.imag, 0));
 }
 
 static rv_parts whole_power(rv_ctx *cx, rv_parts z, int exponent) {
@@ -214,10 +248,11 @@ rv_array *rv_complex_pow(rv_ctx *cx, const rv_call_site *call, rv_array *const *
     }
     rv_parts w = parts_in(cx, exponent, RV_F64);
     rv_parts z = exponential(cx, times(cx, logarithm(cx, base, dtype), w), RV_F64);
-    rv_array *is_zero = rv_and(cx, equals(cx, base, 0), rv_gt(cx, w.real, rv_float(cx, 0)));
-    rv_array *is_one = equals(cx, exponent, 0);
+    rv_array *vanishes = binary(cx, &rv_and_rule, is_zero(cx, parts_in(cx, base, dtype)),
+                                binary(cx, &rv_gt_rule, w.real, rv_float(cx, 0)));
+    rv_array *is_one = is_zero(cx, w);
     return joined_as(cx,
-                     (rv_parts){replaced(cx, replaced(cx, z.real, is_zero, 0), is_one, 1),
-                                replaced(cx, z.imag, rv_or(cx, is_zero, is_one), 0)},
+                     (rv_parts){replaced(cx, replaced(cx, z.real, vanishes, 0), is_one, 1),
+                                replaced(cx, z.imag, binary(cx, &rv_or_rule, vanishes, is_one), 0)},
                      dtype);
 }

@@ -3,11 +3,11 @@
 #include <ravel/signal.h>
 
 #include "array/scope.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "kernels/signal.h"
 #include "ops/signal/along.h"
+#include "run/job.h"
 #include "run/tables.h"
 
 #include <math.h>
@@ -117,9 +117,9 @@ static rv_array *resample(rv_ctx *cx, rv_array *x, int64_t up, int64_t down) {
                       .per_row = rv_divide_up(length, outputs)};
     job.segments = result->size / length * job.per_row;
     job.work_bytes = (inputs + outputs) * (RV_SIGNAL_VECTOR_BYTES + RV_SIGNAL_LANES * rv_width(dtype));
-    int64_t blocks = rv_divide_up(job.segments, RV_SIGNAL_LANES), cost = 4 * outputs * taps;
-    job.work = rv_scratch(cx, rv_workers(cx, blocks, cost), job.work_bytes);
-    return rv_parallel(cx, blocks, cost, resample_blocks, &job) ? result : NULL;
+    rv_job blocks = rv_job_of(cx, rv_divide_up(job.segments, RV_SIGNAL_LANES), 4 * outputs * taps);
+    job.work = rv_job_scratch(cx, blocks, job.work_bytes);
+    return rv_run_job(cx, blocks, resample_blocks, &job) ? result : NULL;
 }
 
 rv_array *rv_resample(rv_ctx *cx, rv_array *x, int64_t up, int64_t down, int axis) {

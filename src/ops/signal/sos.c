@@ -4,7 +4,6 @@
 #include <ravel/signal.h>
 
 #include "array/scope.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/view.h"
@@ -17,6 +16,7 @@ enum { SECTIONS_AT_ONCE = 4 };
 #include "ops/signal/sections.inc"
 #define T f64
 #include "ops/signal/sections.inc"
+#include "run/job.h"
 
 /* All are contiguous. The state is [..., sections, 2]. */
 typedef struct filtering {
@@ -71,8 +71,8 @@ static rv_array *sos_filter(rv_ctx *cx, rv_array *x, rv_array *sos, rv_array *st
     int64_t length = rv_signal_length(job.x);
     job.state = starting_state(cx, &job, args[2], axis);
     job.values = rv_new_signals(cx, job.x, dtype, length);
-    if (!rv_parallel(cx, length ? job.x->size / length : 0, (length + 1) * job.sos->size, filter_rows, &job))
-        return NULL;
+    rv_job rows = rv_job_of(cx, length ? job.x->size / length : 0, (length + 1) * job.sos->size);
+    if (!rv_run_job(cx, rows, filter_rows, &job)) return NULL;
     rv_array *fields[] = {rv_with_axis_restored(cx, job.values, axis),
                           rv_with_axis_restored(cx, rv_axis_moved(cx, job.state, rank - 1, 0), axis + 1)};
     return rv_record(cx, (const char *[]){"values", "state"}, fields, 2);

@@ -8,9 +8,9 @@
 #include "ops/signal/transform.h"
 
 #include "array/scope.h"
-#include "base/threads.h"
 #include "coerce/convert.h"
 #include "ops/signal/roots.h"
+#include "run/job.h"
 
 #include <math.h>
 #include <string.h>
@@ -143,8 +143,9 @@ static bool run_sweep(rv_ctx *cx, sweep_job *job, int64_t matrices) {
     int64_t count = matrices * rv_divide_up(job->signals, RV_SIGNAL_LANES);
     int64_t cost = COST_PER_TERM * RV_SIGNAL_LANES * job->sweep.stages.length;
     rv_frame frame = rv_enter(cx, NULL);
-    job->work = rv_scratch(cx, rv_workers(cx, count, cost), work_bytes(job));
-    bool is_done = rv_parallel(cx, count, cost, sweep_blocks, job);
+    rv_job blocks = rv_job_of(cx, count, cost);
+    job->work = rv_job_scratch(cx, blocks, work_bytes(job));
+    bool is_done = rv_run_job(cx, blocks, sweep_blocks, job);
     rv_leave(cx, frame, NULL);
     return is_done;
 }
