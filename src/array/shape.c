@@ -53,8 +53,8 @@ bool rv_broadcast_shape(rv_ctx *cx, rv_dims *shape, const rv_array *value) {
     return rv_broadcast_dims(cx, shape, value->rank, value->shape);
 }
 
-rv_lanes rv_lanes_of(const rv_array *x, int axis) {
-    return (rv_lanes){rv_product(x->shape, axis), x->shape[axis], rv_product(x->shape + axis + 1, x->rank - axis - 1)};
+rv_around rv_around_axis(const rv_array *x, int axis) {
+    return (rv_around){rv_product(x->shape, axis), x->shape[axis], rv_product(x->shape + axis + 1, x->rank - axis - 1)};
 }
 
 bool rv_check_stretch(rv_ctx *cx, const rv_array *x, int rank, const int64_t *shape) {

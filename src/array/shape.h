@@ -17,10 +17,10 @@ bool rv_check_stretch(rv_ctx *cx, const rv_array *x, int rank, const int64_t *sh
 rv_array *rv_new_empty_list(rv_ctx *cx, int rank, const int64_t *shape);
 
 /* A shape as three factors: the axes before `axis`, that axis, and those after it. */
-typedef struct rv_lanes {
+typedef struct rv_around {
     int64_t outer, length, inner;
-} rv_lanes;
-rv_lanes rv_lanes_of(const rv_array *x, int axis);
+} rv_around;
+rv_around rv_around_axis(const rv_array *x, int axis);
 
 /* The element at that address, as weak as x. It is a copy, since a view would keep x from being updated in place. */
 rv_array *rv_atom_at(rv_ctx *cx, const rv_array *x, const char *element);

@@ -105,21 +105,21 @@ static rv_array *reduced(rv_ctx *cx, const reduction *how, rv_array *x, int axis
     return result;
 }
 
-int rv_ways_of_sum(rv_lanes lanes) { return lanes.inner >= WIDE_ROW ? 1 : lanes.length <= SHORT_AXIS ? 4 : 16; }
+int rv_ways_of_sum(rv_around around) { return around.inner >= WIDE_ROW ? 1 : around.length <= SHORT_AXIS ? 4 : 16; }
 
-int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_lanes lanes) {
-    if (op == RV_ADD && dtype == RV_F64) return TERMS_IN_ORDER * rv_ways_of_sum(lanes);
-    return rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)lanes.inner)), LEAST_BLOCK_ROWS);
+int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around) {
+    if (op == RV_ADD && dtype == RV_F64) return TERMS_IN_ORDER * rv_ways_of_sum(around);
+    return rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)around.inner)), LEAST_BLOCK_ROWS);
 }
 
 /* One axis, by blocks if it is long. Partial totals are in `partial`. */
 static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv_dtype partial, rv_dtype dtype) {
     if (!x) return NULL;
-    rv_lanes lanes = rv_lanes_of(x, axis);
+    rv_around around = rv_around_axis(x, axis);
     bool is_logical = x->dtype == RV_BOOL && partial == RV_BOOL; /* the first answer may end it */
-    int64_t block = rv_block_of(how.folding.op, x->dtype, lanes);
-    if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) how.folding.ways = (uint8_t)rv_ways_of_sum(lanes);
-    if (how.is_single || is_logical || lanes.length <= block) return reduced(cx, &how, x, axis, 0, dtype);
+    int64_t block = rv_block_of(how.folding.op, x->dtype, around);
+    if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) how.folding.ways = (uint8_t)rv_ways_of_sum(around);
+    if (how.is_single || is_logical || around.length <= block) return reduced(cx, &how, x, axis, 0, dtype);
     return along_axis(cx, how, reduced(cx, &how, x, axis, block, partial), axis, partial, dtype);
 }
 
@@ -268,12 +268,12 @@ rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
                : fold->op == RV_XOR ? RV_BIT_XOR
                                     : fold->op;
     rv_dtype total = rv_is_float(fold->dtype) ? RV_F64 : rv_total_type(fold->dtype);
-    rv_lanes lanes = rv_lanes_of(x, axis);
-    bool regroups = op == RV_ADD && fold->dtype == RV_F32 && lanes.inner == 1 && lanes.length > SHORT_AXIS;
+    rv_around around = rv_around_axis(x, axis);
+    bool regroups = op == RV_ADD && fold->dtype == RV_F32 && around.inner == 1 && around.length > SHORT_AXIS;
     rv_node like = {RV_SCAN_NODE, .working = regroups ? RV_F32 : total, .folding = {(uint8_t)op}, .axis = axis};
     rv_bounds bounds;
     like.can_fault = !rv_is_float(total) &&
-                     (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, lanes.length, &bounds))));
+                     (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, around.length, &bounds))));
     rv_array *start = fold->start ? fold->start : neutral_total(cx, fold->op, fold->dtype, total);
     rv_array *operands[] = {fold->dtype == RV_BOOL ? in_dtype(cx, x, RV_BOOL) : x, start};
     return total_node(cx, like, fold->dtype, x, x->shape, operands, 2, x);

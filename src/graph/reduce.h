@@ -24,8 +24,8 @@ rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype);
 const rv_rule *rv_step_of(rv_op op, rv_dtype dtype);
 
 /* How an axis is folded: the totals that a float sum is dealt to, and the most elements that are taken at once. */
-int rv_ways_of_sum(rv_lanes lanes);
-int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_lanes lanes);
+int rv_ways_of_sum(rv_around around);
+int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around);
 
 /* Bit i of `axes` is axis i. They stay, with length 1. They may be empty only if there is a start or an identity. */
 rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold);

@@ -7,8 +7,8 @@
 enum { MOST_ROWS = 128 };
 
 /* The array as rows, if the folded axes are its last ones. Otherwise there are none. */
-static rv_lanes rows_of(const rv_array *x, uint64_t axes, int *long_axes) {
-    rv_lanes rows = {x->size, 1, 1};
+static rv_around rows_of(const rv_array *x, uint64_t axes, int *long_axes) {
+    rv_around rows = {x->size, 1, 1};
     int axis = x->rank - 1;
     for (*long_axes = 0; axis >= 0 && (axes >> axis & 1 || x->shape[axis] == 1); axis--) {
         rows.length *= x->shape[axis];
@@ -27,7 +27,7 @@ static rv_array *new_result(rv_ctx *cx, const rv_array *x, uint64_t axes, rv_dty
 /* NULL with no error if it needs a node. */
 static rv_array *at_once(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold) {
     int long_axes;
-    rv_lanes rows = rows_of(x, axes, &long_axes);
+    rv_around rows = rows_of(x, axes, &long_axes);
     if (!rows.outer || fold->op == RV_MUL || rv_is_half(x->dtype) || (fold->dtype == RV_BOOL && x->dtype != RV_BOOL))
         return NULL;
     if (fold->op == RV_ADD && rv_is_float(x->dtype)) {

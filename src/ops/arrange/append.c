@@ -31,7 +31,7 @@ static int64_t length_added(const rv_array *x, const rv_array *part, int axis) {
 /* Whether x is the start of its owner, which is longer along the axis alone. */
 static bool has_room(const rv_array *x, const rv_array *owner, int axis, int64_t length) {
     if (!owner->grows || x->dtype != owner->dtype || length_added(x, owner, axis) < length) return false;
-    int64_t offset = x->data - owner->data, step = rv_lanes_of(owner, axis).inner * rv_width(x->dtype);
+    int64_t offset = x->data - owner->data, step = rv_around_axis(owner, axis).inner * rv_width(x->dtype);
     bool is_aligned = offset == 0 || (axis == 0 && offset % step == 0);
     return is_aligned && offset / step + length <= owner->shape[axis] &&
            memcmp(x->strides, owner->strides, (size_t)x->rank * sizeof *x->strides) == 0;
@@ -39,10 +39,10 @@ static bool has_room(const rv_array *x, const rv_array *owner, int axis, int64_t
 
 /* Copies a contiguous part to that position along the axis of `out`, which starts inside `owner`. */
 static void place(char *out, const rv_array *owner, int axis, int64_t position, const rv_array *part, int64_t length) {
-    rv_lanes lanes = rv_lanes_of(owner, axis);
-    int64_t step = lanes.inner * rv_width(owner->dtype);
-    for (int64_t lane = 0; lane < lanes.outer; lane++)
-        memcpy(out + (lane * lanes.length + position) * step, part->data + lane * length * step,
+    rv_around around = rv_around_axis(owner, axis);
+    int64_t step = around.inner * rv_width(owner->dtype);
+    for (int64_t lane = 0; lane < around.outer; lane++)
+        memcpy(out + (lane * around.length + position) * step, part->data + lane * length * step,
                (size_t)(length * step));
 }
 

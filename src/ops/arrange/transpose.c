@@ -28,7 +28,7 @@ static rv_array *diagonal(rv_ctx *cx, rv_array *a, const int *axes, int rank) {
     for (int i = 0; i < rank; i++) shape[i] = INT64_MAX;
     for (int i = 0; i < a->rank; i++) {
         shape[axes[i]] = rv_lesser(shape[axes[i]], a->shape[i]);
-        if (a->shape[i] > 1) steps[axes[i]] += is_node ? rv_lanes_of(a, i).inner : a->strides[i];
+        if (a->shape[i] > 1) steps[axes[i]] += is_node ? rv_around_axis(a, i).inner : a->strides[i];
     }
     if (!is_node) return rv_new_view(cx, a, a->data, rank, shape, steps);
     rv_view_axis along[RV_MAX_RANK];

@@ -15,11 +15,11 @@ static rv_array *product_along(rv_ctx *cx, const rv_array *z, int axis) {
     shape.sizes[axis] = 1;
     rv_array *out = rv_new(cx, RV_C128, shape.rank, shape.sizes);
     if (!rv_store(cx, out, rv_float(cx, 1))) return NULL;
-    rv_lanes lanes = rv_lanes_of(z, axis);
+    rv_around around = rv_around_axis(z, axis);
     const double *factor = (const double *)z->data;
-    for (int64_t row = 0; z->size && row < lanes.outer * lanes.length; row++) {
-        double *total = (double *)out->data + row / lanes.length * 2 * lanes.inner;
-        for (int64_t i = 0; i < lanes.inner; i++, total += 2, factor += 2) {
+    for (int64_t row = 0; z->size && row < around.outer * around.length; row++) {
+        double *total = (double *)out->data + row / around.length * 2 * around.inner;
+        for (int64_t i = 0; i < around.inner; i++, total += 2, factor += 2) {
             double real = total[0] * factor[0] - total[1] * factor[1];
             total[1] = total[0] * factor[1] + total[1] * factor[0];
             total[0] = real;

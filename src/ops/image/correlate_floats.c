@@ -76,10 +76,10 @@ rv_array *rv_correlate_floats(rv_ctx *cx, rv_array *const *arguments) {
     memset(job.origins, 0, job.k->size * sizeof *job.origins);
     for (int64_t tap = 0; tap < job.k->size; tap++) rv_place_tap(job.stencil, job.k, tap, job.origins[tap]);
     for (int i = 0; i < job.k->rank; i++) job.axis = (int)rv_greater(job.axis, job.stencil->axes[i]);
-    rv_lanes lanes = rv_lanes_of(out, job.axis);
-    job.inner = lanes.inner;
-    job.stretch = rv_lesser(rv_divide_up(RUN, lanes.inner), lanes.length);
-    job.stretches = rv_divide_up(lanes.length, job.stretch);
+    rv_around around = rv_around_axis(out, job.axis);
+    job.inner = around.inner;
+    job.stretch = rv_lesser(rv_divide_up(RUN, around.inner), around.length);
+    job.stretches = rv_divide_up(around.length, job.stretch);
     job.out = (float *)out->data;
     int64_t run = job.stretch * job.inner;
     if (job.stencil->border == RV_PAD_CONSTANT) {
@@ -87,6 +87,7 @@ rv_array *rv_correlate_floats(rv_ctx *cx, rv_array *const *arguments) {
         if (!zeros) return NULL;
         job.zeros = memset(zeros, 0, run * sizeof *zeros);
     }
-    return rv_run_job(cx, rv_job_of(cx, lanes.outer * job.stretches, run * job.k->size), filter_stretches, &job) ? out
-                                                                                                                 : NULL;
+    return rv_run_job(cx, rv_job_of(cx, around.outer * job.stretches, run * job.k->size), filter_stretches, &job)
+               ? out
+               : NULL;
 }

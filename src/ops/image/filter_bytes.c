@@ -13,15 +13,15 @@ typedef struct filtering {
     rv_isa isa;
     const rv_filter *filter;
     const int32_t *weights;
-    rv_lanes lanes; /* of the source */
+    rv_around around; /* of the source */
     rv_reader *source;
     char *out, *scratch;
     int64_t scratch_bytes; /* per worker */
 } filtering;
 
 bool rv_can_filter_bytes(const rv_array *x, int axis) {
-    rv_lanes lanes = rv_lanes_of(x, axis);
-    return lanes.inner >= RV_WEIGHED_RUN || lanes.outer >= LEAST_BAND;
+    rv_around around = rv_around_axis(x, axis);
+    return around.inner >= RV_WEIGHED_RUN || around.outer >= LEAST_BAND;
 }
 
 /* Output position i, where each position is a run of that many bytes. */
@@ -35,18 +35,18 @@ static void filter_runs(void *state, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const filtering *job = state;
     const char *in = rv_read_all(job->source);
-    int64_t run = job->lanes.inner, length = job->filter->length;
+    int64_t run = job->around.inner, length = job->filter->length;
     for (int64_t i = begin; i < end; i++)
-        weigh(job, job->out + i * run, in + i / length * job->lanes.length * run, i % length, run);
+        weigh(job, job->out + i * run, in + i / length * job->around.length * run, i % length, run);
 }
 
 static void filter_bands(void *state, int64_t begin, int64_t end, int worker) {
     const filtering *job = state;
-    int64_t inner = job->lanes.inner, in_bytes = job->lanes.length * inner, out_bytes = job->filter->length * inner;
+    int64_t inner = job->around.inner, in_bytes = job->around.length * inner, out_bytes = job->filter->length * inner;
     char *turned = job->scratch + worker * job->scratch_bytes, *filtered = turned + in_bytes * BAND;
     const char *in_place = rv_read_all(job->source);
     for (int64_t top = begin * BAND; top < end * BAND; top += BAND) {
-        int64_t rows = rv_lesser(BAND, job->lanes.outer - top);
+        int64_t rows = rv_lesser(BAND, job->around.outer - top);
         char *band = in_place ? (char *)in_place + top * in_bytes : filtered + out_bytes * BAND;
         if (!in_place) rv_read_into(job->source, worker, top * in_bytes, rows * in_bytes, band);
         rv_move_for(job->isa)->copy[0]((rv_plane){turned, BAND, 1}, (rv_plane){band, 1, in_bytes}, in_bytes, rows);
@@ -62,12 +62,12 @@ rv_array *rv_filter_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_filter *fi
     shape.sizes[axis] = filter->length;
     rv_array *out = rv_new(cx, RV_U8, shape.rank, shape.sizes);
     if (!out) return NULL;
-    filtering job = {cx->isa, filter, weights, rv_lanes_of(x, axis), .out = out->data};
-    bool turns = job.lanes.inner < RV_WEIGHED_RUN;
-    int64_t items = turns ? rv_divide_up(job.lanes.outer, BAND) : job.lanes.outer * filter->length;
+    filtering job = {cx->isa, filter, weights, rv_around_axis(x, axis), .out = out->data};
+    bool turns = job.around.inner < RV_WEIGHED_RUN;
+    int64_t items = turns ? rv_divide_up(job.around.outer, BAND) : job.around.outer * filter->length;
     int64_t cost = out->size / items * filter->widest;
     rv_job work = rv_job_of(cx, items, cost);
-    job.scratch_bytes = turns ? (2 * job.lanes.length + filter->length) * job.lanes.inner * BAND : 0;
+    job.scratch_bytes = turns ? (2 * job.around.length + filter->length) * job.around.inner * BAND : 0;
     if (turns) job.scratch = rv_job_scratch(cx, work, job.scratch_bytes);
     x = turns ? rv_numbers(cx, x) : rv_as(cx, x, RV_U8);
     job.source = rv_failed(cx) ? NULL : rv_job_reader(cx, work, x, RV_U8);

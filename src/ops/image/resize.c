@@ -83,7 +83,7 @@ static int image_axis(const rv_array *x, const rv_dims *shape) {
     int last = x->rank - 1;
     while (last > 0 && shape->sizes[last] == x->shape[last]) last--;
     for (int axis = 0; axis + 1 < x->rank; axis++) {
-        if (axis + 1 >= last && rv_lanes_of(x, axis + 1).inner <= RV_MOST_KERNEL_CHANNELS) return axis;
+        if (axis + 1 >= last && rv_around_axis(x, axis + 1).inner <= RV_MOST_KERNEL_CHANNELS) return axis;
         if (shape->sizes[axis] != x->shape[axis]) break;
     }
     return -1;
@@ -105,7 +105,7 @@ static rv_array *through_floats(rv_ctx *cx, rv_array *graph, rv_array *x, int ax
                                 rv_tap_table *across) {
     rv_array *arguments[] = {x, down, across, rv_whole_constant(cx, axis, RV_I64)};
     if (rv_failed(cx)) return NULL;
-    if (rv_lanes_of(x, axis + 1).inner > 1) return rv_given(cx, x) ? rv_resize_floats(cx, arguments) : NULL;
+    if (rv_around_axis(x, axis + 1).inner > 1) return rv_given(cx, x) ? rv_resize_floats(cx, arguments) : NULL;
     return rv_is_node(x) || !rv_is_node(graph)
                ? graph
                : rv_shortcut_node(cx, graph, rv_resize_floats, arguments, RV_COUNT(arguments));

@@ -26,7 +26,7 @@ typedef struct byte_resize {
 } byte_resize;
 
 bool rv_can_resize_bytes(const rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across) {
-    rv_lanes row = rv_lanes_of(x, axis + 1);
+    rv_around row = rv_around_axis(x, axis + 1);
     return row.length * row.inner >= RV_TAP_WINDOW &&
            rv_greater(row.length, across->length) < INT32_MAX / RV_MOST_KERNEL_CHANNELS && across->parts <= INT16_MAX &&
            down->parts < (1 << 29) / across->parts;
@@ -113,7 +113,7 @@ static void resize_rows(void *state, int64_t begin, int64_t end, int worker) {
 }
 
 rv_array *rv_resize_bytes(rv_ctx *cx, rv_array *x, int axis, const rv_sampling *down, const rv_sampling *across) {
-    int64_t shape[RV_MAX_RANK], channels = rv_lanes_of(x, axis + 1).inner;
+    int64_t shape[RV_MAX_RANK], channels = rv_around_axis(x, axis + 1).inner;
     memcpy(shape, x->shape, x->rank * sizeof(int64_t));
     shape[axis] = down->length;
     shape[axis + 1] = across->length;

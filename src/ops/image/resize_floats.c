@@ -83,7 +83,7 @@ rv_array *rv_resize_floats(rv_ctx *cx, rv_array *const *arguments) {
     int axis = (int)*(const int64_t *)arguments[3]->data;
     rv_dims shape = rv_dims_of(x);
     shape.sizes[axis] = down->shape[2], shape.sizes[axis + 1] = across->shape[2];
-    rv_lanes row = rv_lanes_of(x, axis + 1);
+    rv_around row = rv_around_axis(x, axis + 1);
     float_resize job = {cx->isa, .out = rv_new(cx, x->dtype, shape.rank, shape.sizes), .source_rows = x->shape[axis],
                         .down = down,
                         .across = {.count = across->shape[2] * row.inner,

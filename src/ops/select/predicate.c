@@ -48,7 +48,7 @@ static rv_array *as_mask(rv_ctx *cx, rv_array *answer) { return rv_as(cx, answer
 rv_array *rv_kept_on_axis(rv_ctx *cx, rv_array *x, rv_fn *f, int axis) {
     /* Unless x is a vector, f must depend on the index alone, which the shape of its answer can show only if the items
      * have more than one element. */
-    bool items_hide = axis < x->rank - 1 && rv_lanes_of(x, axis).inner == 1;
+    bool items_hide = axis < x->rank - 1 && rv_around_axis(x, axis).inner == 1;
     if (x->rank > 1 && (items_hide || argument_count(cx, f) == 1)) return NULL;
     rv_array *answer = apply_whole(cx, x, f, axis);
     if (!answer) return NULL;

@@ -102,17 +102,17 @@ static rv_array *new_with_length(rv_ctx *cx, const rv_array *like, rv_dtype dtyp
 static rv_array *repeat(rv_ctx *cx, repetition *job, rv_array *a, int axis) {
     if (!a) return NULL;
     if (a->size == 0 || job->total == 0) return new_with_length(cx, a, a->dtype, axis, job->total);
-    rv_lanes lanes = rv_lanes_of(a, axis);
-    int width_index = rv_cell_width_index(lanes.inner * rv_width(a->dtype));
+    rv_around around = rv_around_axis(a, axis);
+    int width_index = rv_cell_width_index(around.inner * rv_width(a->dtype));
     if (width_index < 0)
-        return rv_gather(cx, a, repeat(cx, job, rv_arange(cx, NULL, rv_int(cx, lanes.length), NULL), 0), axis);
+        return rv_gather(cx, a, repeat(cx, job, rv_arange(cx, NULL, rv_int(cx, around.length), NULL), 0), axis);
 
     rv_array *out = new_with_length(cx, a, a->dtype, axis, job->total);
     a = rv_contiguous(cx, a);
     if (!out || !a) return NULL;
     /* All the rows are one long row, in which the counts come round again. */
-    if (lanes.outer > 1 &&
-        !tally_counts(cx, job, rv_stretched(cx, job->counts, 2, (int64_t[]){lanes.outer, lanes.length})))
+    if (around.outer > 1 &&
+        !tally_counts(cx, job, rv_stretched(cx, job->counts, 2, (int64_t[]){around.outer, around.length})))
         return NULL;
     job->in = a->data;
     job->out = out->data;
@@ -157,9 +157,9 @@ static rv_array *replicate_by_one(rv_ctx *cx, rv_array *a, rv_array *counts, int
     rv_dims shape = rv_dims_from(a->shape, a->rank);
     shape.sizes[axis] = total;
     if (count < 0) return rv_copy(cx, rv_stretched(cx, pad, shape.rank, shape.sizes), a->dtype);
-    rv_lanes lanes = rv_lanes_of(a, axis);
-    rv_array *cells = rv_reshaped(cx, a, 3, (int64_t[]){lanes.outer * lanes.length, 1, lanes.inner});
-    cells = rv_stretched(cx, cells, 3, (int64_t[]){lanes.outer * lanes.length, count, lanes.inner});
+    rv_around around = rv_around_axis(a, axis);
+    rv_array *cells = rv_reshaped(cx, a, 3, (int64_t[]){around.outer * around.length, 1, around.inner});
+    cells = rv_stretched(cx, cells, 3, (int64_t[]){around.outer * around.length, count, around.inner});
     return rv_reshaped(cx, cells, shape.rank, shape.sizes);
 }
 

@@ -73,7 +73,7 @@ static bool bind_mask(rv_ctx *cx, binding *bound, rv_array *x, int axis, rv_arra
     const rv_bits *bits = rv_check_mask(cx, mask, x->rank - axis, x->shape + axis) ? rv_pack_mask(cx, mask) : NULL;
     if (!bits) return false;
     int64_t stride = x->strides[axis];
-    if (x->contiguous && x->size) stride = rv_lanes_of(x, axis + mask->rank - 1).inner * rv_width(x->dtype);
+    if (x->contiguous && x->size) stride = rv_around_axis(x, axis + mask->rank - 1).inner * rv_width(x->dtype);
     return add_track(cx, bound, (rv_track){bits->trues, stride, bits->length, .mask = bits});
 }
 
