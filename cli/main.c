@@ -52,7 +52,7 @@ static int run(rv_ctx *cx, command *line) {
         complain(cx, "-o, -f and --time go with a program");
     if (chosen != run_compile && (line->linked || line->name)) complain(cx, "--linked and --name go with compile");
     if (line->native && chosen != run_program && chosen != run_prompt) complain(cx, "--native goes with a program");
-    if (line->native) rv_run_natively(cx);
+    if (line->native && rv_check_native(cx)) rv_run_natively(cx);
     if (chosen != run_diff && line->has_tolerance) complain(cx, "--rtol and --atol go with diff");
     return rv_error(cx) == RV_OK ? chosen(cx, line) : EXIT_ERROR;
 }

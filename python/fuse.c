@@ -3,6 +3,8 @@
  * none is left when the function has returned. */
 #include "module.h"
 
+#include "emit/emit.h"
+
 #include <time.h>
 
 int fusing_threads;
@@ -154,20 +156,22 @@ static bool is_fault(rv_status status) {
 
 PyObject *fuse(PyObject *Py_UNUSED(module), PyObject *args) {
     fused_call call = {0};
-    int explains = 0, count = 0;
-    if (!PyArg_ParseTuple(args, "OO!O!p", &call.function, &PyTuple_Type, &call.positional, &PyDict_Type, &call.named,
-                          &explains))
+    int explains = 0, native = 0, count = 0;
+    if (!PyArg_ParseTuple(args, "OO!O!pp", &call.function, &PyTuple_Type, &call.positional, &PyDict_Type, &call.named,
+                          &explains, &native))
         return NULL;
     bool joins = fused_session && fused_session->user != PyThread_get_thread_ident() && !explains;
     if (joins) return PyObject_Call(call.function, call.positional, call.named);
 
     session *s = open_own_session();
     if (!s) return NULL;
+    if (native) rv_run_natively(s->cx);
     rv_array **arrays = array_arguments(s, &call, &count);
     rv_array *words = (explains ? rv_explain : rv_invoke)(s->cx, rv_fused_callback(s->cx, run_function, &call, NULL),
                                                           NULL, arrays, count);
     stop_work(s);
     compute_all_waiting(s);
+    s->cx->supplier = NULL;
     abandon_waiting(s, -1);
     /* A fault was recorded before the exception was raised, so it comes first. */
     if (call.error_type && !s->error_type && !is_fault(s->cx->status)) {

@@ -3,9 +3,11 @@
 
 #include <ravel/function.h>
 
-/* From now on the context builds its passes with the user's compiler. Fails if there is none. */
+/* Fails now, not at the first build, if there is no compiler or no safe folder for the cache. */
+bool rv_check_native(rv_ctx *cx);
+/* From now on the context builds its passes with the user's compiler. */
 void rv_run_natively(rv_ctx *cx);
-/* The same for the calls of one function. */
+/* Both, for the calls of one function. */
 rv_fn *rv_native(rv_ctx *cx, rv_fn *f);
 
 /* An argument of the function that is written, which is row-major. */

@@ -102,13 +102,12 @@ static const rv_compiled_plan *supply(rv_ctx *cx, const rv_bound_plan *bound, co
 
 static const rv_supplier native = {supply, NULL};
 
-void rv_run_natively(rv_ctx *cx) {
+bool rv_check_native(rv_ctx *cx) {
     rv_frame frame = rv_enter(cx, NULL);
-    if (!rv_failed(cx) && rv_can_build(cx)) cx->supplier = &native;
+    if (!rv_failed(cx)) rv_can_build(cx);
     rv_leave(cx, frame, NULL);
+    return !rv_failed(cx);
 }
 
-rv_fn *rv_native(rv_ctx *cx, rv_fn *f) {
-    rv_frame frame = rv_enter(cx, NULL);
-    return rv_leave(cx, frame, !rv_failed(cx) && rv_can_build(cx) ? rv_with_supplier(cx, f, native) : NULL);
-}
+void rv_run_natively(rv_ctx *cx) { cx->supplier = &native; }
+rv_fn *rv_native(rv_ctx *cx, rv_fn *f) { return rv_check_native(cx) ? rv_with_supplier(cx, f, native) : NULL; }

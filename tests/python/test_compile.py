@@ -385,6 +385,16 @@ def test_changing_sizes_and_numbers_do_not_build_without_end(cache):
     assert 1 <= len(list(cache.iterdir())) <= 3
 
 
+def test_a_fused_function_may_be_native(cache):
+    def steps(x):
+        return ravel.abs(x * 5 - 77) * x + 13
+
+    x = np.arange(30011, dtype=np.float32)
+    np.testing.assert_array_equal(ravel.fuse(native=True)(steps)(x), abs(x * 5 - 77) * x + 13)
+    np.testing.assert_array_equal(ravel.fuse(steps)(x[1:]), (abs(x * 5 - 77) * x + 13)[1:])
+    assert len(list(cache.iterdir())) == 1
+
+
 def test_a_native_function_may_write_over_its_input():
     x = np.arange(100003, dtype=np.float32)
     expected = x * 2 + 1
