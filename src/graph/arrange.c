@@ -6,6 +6,8 @@
 #include "graph/pairs.h"
 #include "graph/view.h"
 
+enum { FEW_PIECES = 4 };
+
 /* Pieces of one shape are computed side by side, so a pixel's channels are best a piece each. Returns how many. */
 static int split_into_channels(rv_ctx *cx, rv_array **pieces, int count, int axis, int64_t length) {
     enum { MOST_CHANNELS = 4, FEW_PIXELS = 64 };
@@ -19,6 +21,35 @@ static int split_into_channels(rv_ctx *cx, rv_array **pieces, int count, int axi
             if (!(pieces[--last] = rv_sliced(cx, piece, axis, k, 1, 1))) return 0;
     }
     return (int)length;
+}
+
+static bool has_few_plain_pieces(const rv_array *x) {
+    bool are_plain = rv_is_node_of(x, RV_PIECES_NODE) && x->cell_count <= FEW_PIECES;
+    for (int64_t i = 0; are_plain && i < x->cell_count; i++) {
+        const rv_array *below = rv_is_node_of(x->cells[i], RV_VIEW_NODE) ? x->cells[i]->cells[0] : x->cells[i];
+        are_plain = !rv_is_node_of(below, RV_PIECES_NODE) && x->cells[i]->dtype == x->dtype;
+    }
+    return are_plain;
+}
+
+/* A view that keeps the axis of some pieces whole, as pieces that are views. Then what is padded or rotated along two
+ * axes is written once, in its place. */
+static rv_array *viewed_apart(rv_ctx *cx, rv_array *x) {
+    if (!rv_is_node_of(x, RV_VIEW_NODE) || !has_few_plain_pieces(x->cells[0]) || x->rank != x->cells[0]->rank) return x;
+    const rv_array *whole = x->cells[0];
+    int axis = rv_node_of(whole)->axis;
+    rv_view_axis axes[RV_MAX_RANK];
+    for (int i = 0; i < x->rank; i++) {
+        axes[i] = rv_view_axes(x)[i];
+        if ((axes[i].source == axis) != (i == axis)) return x;
+    }
+    if (axes[axis].length != whole->shape[axis] || axes[axis].step != 1) return x;
+    rv_array *views[FEW_PIECES];
+    for (int64_t i = 0; i < whole->cell_count; i++) {
+        axes[axis].length = whole->cells[i]->shape[axis];
+        views[i] = rv_viewed(cx, whole->cells[i], rv_view_origin(x), x->rank, axes);
+    }
+    return rv_failed(cx) ? NULL : rv_pieces_node(cx, views, (int)whole->cell_count, axis);
 }
 
 rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axis) {
@@ -43,6 +74,8 @@ rv_array *rv_pieces_node(rv_ctx *cx, rv_array *const *pieces, int count, int axi
     shape.sizes[axis] = length;
     if (kept == 0) return rv_new(cx, dtype, shape.rank, shape.sizes);
     if (kept == 1) return rv_cast_node(cx, filled[0], dtype);
+    for (int i = 0; i < kept; i++)
+        if (!(filled[i] = viewed_apart(cx, filled[i]))) return NULL;
     if (!(kept = split_into_channels(cx, filled, kept, axis, length))) return NULL;
     rv_array *x =
         rv_new_node(cx, &(rv_node){RV_PIECES_NODE, .axis = axis}, dtype, shape.rank, shape.sizes, filled, kept, 0);

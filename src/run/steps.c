@@ -102,6 +102,18 @@ void rv_offsets_step(rv_runner *runner, const rv_step *step) {
     }
 }
 
+/* A position with even steps, in i32. */
+void rv_count_step(rv_runner *runner, const rv_step *step) {
+    rv_slot out = in_register(runner, step);
+    int64_t lanes = rv_lane_count(runner, step), origin = rv_position_of(runner, step);
+    uint32_t lane_step = (uint32_t)runner->sizes[step->lane_step];
+    for (int64_t row = 0; row < rv_row_count(runner, step); row++, origin += runner->sizes[step->row_step]) {
+        uint32_t *to = (uint32_t *)(out.data + row * out.row_step), value = (uint32_t)origin;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < lanes; i++, value += lane_step) to[i] = value;
+    }
+}
+
 rv_slot rv_destination(const rv_runner *runner, const rv_step *step) {
     if (step->stage == RV_NONE || (runner->streams && step->run != rv_output_step)) return in_register(runner, step);
     rv_plane to = locate(runner, step, RV_NONE);

@@ -209,9 +209,9 @@ void rv_note_fault(const rv_runner *runner, int part); /* takes RV_NONE */
 bool rv_refuel(rv_runner *runner);
 
 /* steps.c */
-rv_step_function rv_loop_step, rv_serial_step, rv_load_step, rv_copying_load_step, rv_offsets_step, rv_gather_step,
-    rv_store_step, rv_weave_step, rv_map_step, rv_cast_step, rv_spread_step, rv_state_step, rv_carry_step,
-    rv_pass_on_step;
+rv_step_function rv_loop_step, rv_serial_step, rv_load_step, rv_copying_load_step, rv_offsets_step, rv_count_step,
+    rv_gather_step, rv_store_step, rv_weave_step, rv_map_step, rv_cast_step, rv_spread_step, rv_state_step,
+    rv_carry_step, rv_pass_on_step;
 /* links.c */
 rv_step_function rv_chain_step, rv_recurring_step, rv_output_step;
 /* totals.c */

@@ -382,7 +382,12 @@ static void add_instruction(translator *t, int number) {
         break;
     }
     case RV_LOAD_IS: add_load(t, number, extent); break;
-    case RV_POSITION_IS: value = add_cast(t, add_offsets(t, own, extent), extent, RV_I64, own->dtype); break;
+    case RV_POSITION_IS:
+        if (own->dtype == RV_I32 && plain_form(t, own->position).holds)
+            address(t, add_step(t, rv_count_step, extent, RV_I32, RV_NONE), own);
+        else
+            value = add_cast(t, add_offsets(t, own, extent), extent, RV_I64, own->dtype);
+        break;
     default:
         if (is_left_out(t, number)) return;
         if (only_reinterprets(t, own))
