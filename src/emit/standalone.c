@@ -125,6 +125,7 @@ static void write_faults(standalone *s) {
         for (int part = 0; part < outline->part_count; part++) {
             if (!outline->parts[part].can_fault || rv_node_of(values[part])->number != next) continue;
             const rv_node *node = rv_node_of(values[part]);
+            if (node->kind == RV_RECURRENCE_NODE) continue; /* its steps have the faults */
             const char *message = rv_printed(cx, "%s%s%s", node->name ? node->name : "", node->name ? ": " : "",
                                              reason_for_fault(cx, values[part]));
             rv_line(s->w.code, "if (faults[%d])", part);

@@ -3,6 +3,7 @@
  * use. */
 #include "coerce/convert.h"
 #include "graph/faults.h"
+#include "graph/map.h"
 #include "graph/view.h"
 #include "lang/machine.h"
 #include "ops/keep.h"
@@ -108,12 +109,21 @@ static rv_array *compute_whole(rv_run *run, const rv_stack_step *step, rv_array 
 
 static bool is_unknown_atom(const rv_array *x) { return rv_is_node(x) && rv_is_atom(x) && rv_node_of(x)->needs_input; }
 
-/* A single condition gives one branch as it is. If that waits for an input and they are not alike, asking for its
- * value gives the error. */
-static bool decides_type(const rv_array *condition, const rv_array *yes, const rv_array *no) {
+/* Whether a branch has a fault that its condition cannot leave out, as that of a subscript or a sum. */
+static bool has_faults_since(const rv_ctx *cx, const rv_array *condition) {
+    for (int i = 0; i < cx->unchecked_count; i++)
+        if (rv_is_unchecked(cx->unchecked[i]) && rv_node_of(cx->unchecked[i])->number > rv_node_of(condition)->number)
+            return true;
+    return false;
+}
+
+/* A single condition runs one branch, and gives it as it is. If the condition waits for an input, both have run. Where
+ * that would show, asking for its value gives the error. */
+static bool must_be_known(const rv_ctx *cx, const rv_array *condition, const rv_array *yes, const rv_array *no) {
     if (!is_unknown_atom(condition)) return false;
-    if (!rv_is_numeric(yes) || !rv_is_numeric(no) || !rv_same_shape(yes, no)) return true;
-    return yes->dtype != no->dtype && !yes->weak && !no->weak;
+    if (has_faults_since(cx, condition) || !rv_is_numeric(yes) || !rv_is_numeric(no) || !rv_same_shape(yes, no))
+        return true;
+    return yes != condition && yes->dtype != no->dtype && !yes->weak && !no->weak;
 }
 
 static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inputs) {
@@ -130,11 +140,11 @@ static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inpu
     case RV_DO_BOTH:
     case RV_DO_EITHER:
         if (!inputs[1]) return rv_bool(cx, step->opcode == RV_DO_EITHER);
-        if (is_unknown_atom(inputs[0]) && inputs[1]->rank) return rv_computed(cx, inputs[0]);
+        if (must_be_known(cx, inputs[0], inputs[0], inputs[1])) return rv_computed(cx, inputs[0]);
         return (step->opcode == RV_DO_BOTH ? rv_both : rv_either)(cx, inputs[0], inputs[1]);
     case RV_DO_CHOOSE:
         if (!inputs[1] || !inputs[2]) return inputs[1] ? inputs[1] : inputs[2];
-        if (decides_type(inputs[0], inputs[1], inputs[2])) return rv_computed(cx, inputs[0]);
+        if (must_be_known(cx, inputs[0], inputs[1], inputs[2])) return rv_computed(cx, inputs[0]);
         return rv_choose(cx, inputs[0], inputs[1], inputs[2]);
     case RV_DO_CALL:
     case RV_DO_CALL_NAME:
@@ -143,10 +153,19 @@ static rv_array *compute(rv_run *run, const rv_stack_step *step, rv_array **inpu
     }
 }
 
+/* With a new node as the condition, those of its branches are the ones that come after it. */
+__attribute__((noinline)) static void mark_start_of_branches(rv_ctx *cx, rv_array **condition) {
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *copy = rv_cast_node(cx, *condition, (*condition)->dtype);
+    if (copy) rv_hold(cx, condition, copy);
+    rv_leave(cx, frame, NULL);
+}
+
 /* Whether a single condition rules out the branch that follows. An array leaves it to run element by element,
  * and so does a single condition that has an open fault, or whose value is not known yet. */
 static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) {
     rv_ctx *cx = run->cx;
+    if (step->detail == 0 && is_unknown_atom(*condition)) mark_start_of_branches(cx, condition);
     bool may_wait = has_open_faults(*condition) || !rv_is_computable(*condition);
     if (!rv_is_atom(*condition) || (may_wait && !rv_compute_unless_faulty(cx, *condition))) {
         const rv_stack_step *end = &rv_steps(run->program, run->body)[step->operand];

@@ -152,6 +152,11 @@ def test_a_fault_is_a_message_with_its_place(tmp_path):
     )
 
 
+def test_an_unused_recurrence_still_fails(tmp_path):
+    source = "unused = scanAxis(x, (s, v) => s * v + 1); x + 0.5"
+    assert "overflow" in run_alone(tmp_path, source, {"x": np.full(50, 9, np.int32)}, PLAIN)
+
+
 def test_only_the_chosen_branch_fails(tmp_path):
     inputs = {"n": np.array(0, np.int32), "x": np.arange(5, dtype=np.int32)}
     assert run_alone(tmp_path, "n != 0 ? floorDiv(x, n) : -x", inputs, PLAIN)[0].tolist() == [0, -1, -2, -3, -4]
@@ -223,6 +228,8 @@ def test_it_refuses_fast_maths(tmp_path):
         (["[x, 'text']", "x=f32[9]"], ["--linked"]),
         (["sum(x) > 0 ? x : x[:2]", "x=f32[9]"], ["--linked"]),
         (["sum(x) > 0 ? x : cast(x, 'i32')", "x=f32[9]"], ["--linked"]),
+        (["i < 9 ? t[i] : t[0]", "t=f32[9]", "i=i32[]"], ["--linked"]),
+        (["i < 9 && t[i] > 0", "t=f32[9]", "i=i32[]"], ["--linked"]),
         (["x + y", "x=f32[9]"], ['unknown name "y"']),
         (["x + y", "x=f32[9]", "--linked"], ['unknown name "y"']),
         (["x + y", "x=f32[9]", "y=f32[8]", "--linked"], ["[9]", "[8]"]),

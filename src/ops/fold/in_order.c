@@ -121,6 +121,11 @@ static rv_array *settled_steps(rv_ctx *cx, const folding *fold) {
     if (result && rv_is_computable(result) && rv_has_serial_faults(cx) &&
         (!rv_compute_unless_faulty(cx, result) || rv_has_serial_faults(cx)))
         result = NULL;
+    /* One that waits for an input must be run whole then, whatever is read of it. */
+    if (result && rv_is_node_of(result, RV_RECURRENCE_NODE) && rv_has_serial_faults(cx)) {
+        rv_node_of(result)->can_fault = true;
+        rv_note_faults(cx, result);
+    }
     rv_drop_serial_faults(cx);
     return result || rv_failed(cx) ? result : by_calls(cx, fold);
 }
