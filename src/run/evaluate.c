@@ -17,6 +17,16 @@ static bool is_adopted(const rv_outline *outline, const rv_stage *stage) {
     return stage->keeping == RV_WHOLE && outline->parts[stage->part].is_wanted && !is_target;
 }
 
+static rv_array *new_stage(rv_ctx *cx, const rv_outline *outline, const rv_stage *stage) {
+    const rv_array *like = outline->values[stage->part];
+    const char *caller = cx->function;
+    if (!caller && rv_is_node(like)) cx->function = rv_node_of(like)->name;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_array *memory = rv_leave_holding(cx, frame, rv_new(cx, stage->dtype, like->rank, like->shape));
+    cx->function = caller;
+    return memory;
+}
+
 /* Each stored stage is a cell of `stored`, from its pass until its last use. */
 static bool run_passes(rv_ctx *cx, const rv_outline *outline, const rv_binding *binding, rv_array *stored) {
     const rv_plan *plan = binding->translation->plan;
@@ -26,6 +36,9 @@ static bool run_passes(rv_ctx *cx, const rv_outline *outline, const rv_binding *
         const rv_stage *stage = &plan->stages[i];
         binding->memories[i] =
             stage->keeping == RV_GIVEN ? memory_of(outline, stage->part) : (rv_memory){NULL, rv_width(stage->dtype)};
+        /* What can never fit is refused before any work is done. */
+        bool is_vast = (uint64_t)binding->sizes[stage->size] > cx->pool.memory_limit / (uint64_t)rv_width(stage->dtype);
+        if (is_vast && is_adopted(outline, stage) && !(stored->cells[i] = new_stage(cx, outline, stage))) return false;
     }
     for (int place = 0; place < plan->pass_count; place++) {
         int number = plan->passes[place];
@@ -33,13 +46,7 @@ static bool run_passes(rv_ctx *cx, const rv_outline *outline, const rv_binding *
         if (stage->keeping == RV_WHOLE && stage->reason == RV_AS_RESULT && outline->target != RV_NONE) {
             binding->memories[number] = memory_of(outline, outline->target);
         } else if (stage->keeping == RV_WHOLE) {
-            const rv_array *like = outline->values[stage->part];
-            const char *caller = cx->function;
-            if (!caller && rv_is_node(like)) cx->function = rv_node_of(like)->name;
-            rv_frame frame = rv_enter(cx, NULL);
-            stored->cells[number] = rv_leave_holding(cx, frame, rv_new(cx, stage->dtype, like->rank, like->shape));
-            cx->function = caller;
-            if (!stored->cells[number]) return false;
+            if (!(stored->cells[number] = new_stage(cx, outline, stage))) return false;
             binding->memories[number].data = stored->cells[number]->data;
         }
         if (!(compiled ? rv_run_compiled_pass(cx, binding, compiled, number) : rv_run_pass(cx, binding, number)))
