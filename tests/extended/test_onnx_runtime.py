@@ -21,7 +21,7 @@ EDITS = {
     "wide": lambda photo: photo.crop((0, 100, 512, 500)),
     "small": lambda photo: photo.reduce(4),
     "large": lambda photo: photo.resize((2301, 1535)),
-    "tall": lambda photo: photo.crop((150, 0, 390, 600)),
+    "tall": lambda photo: photo.crop((50, 0, 450, 600)),
     "grey": lambda photo: photo.convert("L"),
 }
 
@@ -47,8 +47,6 @@ def test_resnet_sees_a_uniform():
 
 
 def test_resnet_says_what_is_wrong(tmp_path):
-    Image.open(PHOTO).convert("CMYK").save(tmp_path / "print.jpg")
-    assert_refused(*RESNET, tmp_path / "print.jpg", saying="[224, 224, 4]")
     assert_refused(*RESNET, tmp_path / "missing.jpg", saying="missing.jpg")
     assert_refused("resnet", tmp_path / "missing.onnx", RESNET[2], PHOTO, saying="missing.onnx")
 

@@ -1,9 +1,14 @@
 """`resize` with `like`, against the library that it names. PyTorch's turn is in tests/extended."""
 
+import ctypes
+import re
+import subprocess
+
 import cv2
 import numpy as np
 import pytest
 import ravel
+from command import RAVEL
 from pictures import as_graph, assert_near, noise, per_channel, random_cases
 from PIL import Image
 
@@ -79,3 +84,29 @@ def test_the_graph_gives_the_bits_of_the_float_kernels(mode, dtype, sizes, chann
     x[0, 5, 5] = 0 if dtype == "u1" else np.inf
     program = f"resize(x, {sizes}, [1, 2], '{mode}', 'asymmetric')"
     np.testing.assert_array_equal(as_graph(program, x=x), ravel.eval(program, x=x))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "resize(x, [17, 40]) / 255",
+        "resize(x[2:], [9, 11], mode='cubic', like='pillow')",
+        "resize(yuvToRgb(x[..., 0], x[::2, ::2, 1], x[::2, ::2, 2]), [7, 9])",
+        "warp(x, m, [20, 25], value=[1, 2, 3])",
+        "correlate(x, m, border='reflect')",
+        "quantize(x, m[0, 0], 3, 'i8')",
+    ],
+)
+def test_standalone_c_gives_the_same_bits(program, tmp_path):
+    x, m = noise(np.random.default_rng(7), (30, 44, 3), np.uint8), np.array([[0.9, 0.3, -4], [-0.3, 0.8, 9]])
+    subprocess.run([RAVEL, "compile", program, "x=u8[30,44,3]", "m=f64[2,3]", "-o", "f.c"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "f.c", "-o", "f.so", "-lm"], cwd=tmp_path, check=True)
+    want = np.asarray(ravel.eval(program, x=x, m=m))
+    got, work = np.zeros(want.shape, want.dtype), np.zeros(1 << 16)
+    f = ctypes.CDLL(str(tmp_path / "f.so")).f
+    f.restype = ctypes.c_char_p
+    assert f(x.ctypes, m.ctypes, got.ctypes, work.ctypes) is None
+    np.testing.assert_array_equal(got, want)
+    m[:] = 0
+    if program.startswith(("warp", "quantize")):
+        assert re.search(b"singular|scale is zero", f(x.ctypes, m.ctypes, got.ctypes, work.ctypes))

@@ -56,8 +56,8 @@ static rv_array *regions(rv_ctx *cx, rv_array *labels) {
             if (number) add_run(&m, number - 1, y, start, end);
         }
     }
-    for (int64_t i = 0; i < 2 * count; i++)
-        m.centres[i / 2][i % 2] = m.areas[i / 2] ? m.centres[i / 2][i % 2] / (double)m.areas[i / 2] : NAN;
+    for (int64_t i = 0; i < count; i++)
+        for (int k = 0; k < 2; k++) m.centres[i][k] = m.areas[i] ? m.centres[i][k] / (double)m.areas[i] : NAN;
     return rv_record(cx, (const char *[]){"area", "box", "centre"}, fields, RV_COUNT(fields));
 }
 

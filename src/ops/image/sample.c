@@ -156,6 +156,7 @@ static rv_array *sample(rv_ctx *cx, rv_array *x, rv_array *ys, rv_array *xs, con
         shape.sizes[shape.rank] = x->shape[x->rank - 1];
         return pixels ? NULL : rv_new(cx, x->dtype, shape.rank + x->rank - 2, shape.sizes);
     }
+    if (rv_is_computable(x) && !rv_check_room(cx, pixels, rv_width(x->dtype))) return NULL;
     /* Rounding a coordinate to f32 could change which pixel is nearest. */
     bool is_narrow = rv_holds(RV_F32, ys->dtype) && rv_holds(RV_F32, xs->dtype);
     rv_dtype real = sampler.mode == RV_NEAREST && !is_narrow ? RV_F64 : rv_coordinate_type(&sampler);

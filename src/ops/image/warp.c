@@ -102,6 +102,7 @@ static rv_array *warp(rv_ctx *cx, rv_array *x, rv_array *given, rv_dims shape, c
     shape.sizes[2] = x->shape[x->rank - 1];
     int64_t size = rv_checked_size(cx, x->rank, shape.sizes);
     if (size <= 0) return size ? NULL : rv_new(cx, x->dtype, x->rank, shape.sizes);
+    if (rv_is_computable(x) && !rv_check_room(cx, size, rv_width(x->dtype))) return NULL;
     if (is_known && rv_can_sample_stored(cx, &sampler, shape.sizes[0] * shape.sizes[1]))
         return rv_warp_stored(cx, &sampler, m, rows, shape.sizes);
 

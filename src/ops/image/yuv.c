@@ -70,11 +70,11 @@ static rv_array *yuv_to_rgb(rv_ctx *cx, rv_array *planes[3], rv_yuv_range range,
     if (!rv_all_present(cx, planes, 3)) return NULL;
     if ((unsigned)range > RV_FULL_RANGE) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a range", (int)range);
     if ((unsigned)matrix > RV_BT2020) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a matrix", (int)matrix);
-    for (int i = 0; i < 3; i++) {
-        planes[i] = rv_numbers_or_node(cx, planes[i]);
-        if (planes[i] && planes[i]->dtype != RV_U8) planes[i] = rv_fitted(cx, planes[i], RV_U8);
-    }
+    for (int i = 0; i < 3; i++) planes[i] = rv_numbers_or_node(cx, planes[i]);
     if (rv_failed(cx) || !check_planes(cx, planes)) return NULL;
+    if (rv_is_computable(planes[0]) && !rv_check_room(cx, planes[0]->size, 3)) return NULL;
+    for (int i = 0; i < 3; i++)
+        if (planes[i]->dtype != RV_U8 && !(planes[i] = rv_fitted(cx, planes[i], RV_U8))) return NULL;
     if (planes[0]->size == 0) return rv_new(cx, RV_U8, 3, (int64_t[]){planes[0]->shape[0], planes[0]->shape[1], 3});
     rv_array *bytes = rv_new_vector(cx, RV_U8, sizeof(rv_colouring));
     if (!bytes) return NULL;
