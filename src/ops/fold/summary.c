@@ -222,6 +222,7 @@ rv_array *rv_argmin(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARG
 rv_array *rv_argmax(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMAX, x, axis); }
 
 static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
+    if (!x) return NULL;
     x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES, false);
     if (x && axis == RV_ALL_AXES) {
         if (x->rank != 1) x = rv_reshape_node(cx, x, 1, &x->size);
