@@ -42,7 +42,7 @@ static rv_status finish(rv_ctx *cx, rv_frame frame) {
 
 static bool check_dtype(rv_ctx *cx, rv_dtype dtype) {
     if (rv_failed(cx)) return false;
-    return (unsigned)dtype < RV_DTYPES || rv_fail(cx, RV_ERROR_TYPE, "a buffer needs a numeric dtype, got %d", dtype);
+    return rv_is_dtype(dtype) || rv_fail(cx, RV_ERROR_TYPE, "a buffer needs a numeric dtype, got %d", dtype);
 }
 
 static rv_array *zeroed(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
@@ -61,17 +61,17 @@ static rv_buffer *create(rv_ctx *cx, rv_frame frame, rv_array *storage, bool dyn
 }
 
 rv_buffer *rv_buffer_create_dynamic(rv_ctx *cx, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, "rv_buffer_create_dynamic");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_buffer_create_dynamic");
     return create(cx, frame, zeroed(cx, &RV_DIMS(0), dtype), true);
 }
 
 rv_buffer *rv_buffer_create_fixed(rv_ctx *cx, rv_dims shape, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, "rv_buffer_create_fixed");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_buffer_create_fixed");
     return create(cx, frame, zeroed(cx, &shape, dtype), false);
 }
 
 rv_buffer *rv_buffer_create_from(rv_ctx *cx, const rv_buffer *source, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, "rv_buffer_create_from");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_buffer_create_from");
     bool valid = rv_given(cx, source) && check_dtype(cx, dtype);
     return create(cx, frame, valid ? rv_copy(cx, storage_of(source), dtype) : NULL, rv_buffer_is_dynamic(source));
 }
@@ -90,7 +90,7 @@ bool rv_buffer_is_dynamic(const rv_buffer *buffer) { return buffer && buffer->dy
 rv_dims rv_buffer_shape(const rv_buffer *buffer) { return rv_dims_of(buffer ? storage_of(buffer) : NULL); }
 
 rv_array *rv_buffer_array(rv_ctx *cx, const rv_buffer *buffer) {
-    rv_frame frame = rv_enter(cx, "rv_buffer_array");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_buffer_array");
     return rv_leave(cx, frame, rv_given(cx, buffer) ? rv_own(cx, storage_of(buffer)) : NULL);
 }
 
@@ -137,7 +137,7 @@ static bool store(rv_ctx *cx, rv_array *target, rv_array *source) {
 
 static rv_status get_all(rv_ctx *cx, const char *name, const rv_buffer *buffer, void *out, rv_dtype dtype,
                          size_t count) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = rv_enter_with_complex(cx, name);
     if (rv_given(cx, buffer) && check_count(cx, storage_of(buffer), count, 1, "values")) {
         rv_array *target = wrapped(cx, buffer, out, dtype, NULL, NULL);
         if (target) store(cx, target, storage_of(buffer));
@@ -161,7 +161,7 @@ static rv_array *element_at(rv_ctx *cx, rv_array *storage, int64_t index) {
 }
 
 static void get_one(rv_ctx *cx, const char *name, const rv_buffer *buffer, int64_t index, void *out, rv_dtype dtype) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = rv_enter_with_complex(cx, name);
     rv_array *element = rv_given(cx, buffer) ? rv_as(cx, element_at(cx, storage_of(buffer), index), dtype) : NULL;
     if (element) memcpy(out, element->data, (size_t)rv_width(dtype));
     finish(cx, frame);
@@ -211,7 +211,7 @@ static void load(rv_ctx *cx, rv_buffer *buffer, rv_array *source) {
 
 static rv_status load_values(rv_ctx *cx, const char *name, rv_buffer *buffer, const void *values, rv_dtype dtype,
                              size_t count, const rv_dims *shape) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = rv_enter_with_complex(cx, name);
     rv_array *source = wrapped(cx, buffer, values, dtype, shape, NULL);
     if (check_count(cx, source, count, 1, "values")) load(cx, buffer, source);
     return finish(cx, frame);
@@ -228,14 +228,14 @@ rv_status rv_buffer_load_ints(rv_ctx *cx, rv_buffer *buffer, const int32_t *valu
 }
 
 rv_status rv_buffer_load(rv_ctx *cx, rv_buffer *buffer, rv_array *array) {
-    rv_frame frame = rv_enter(cx, "rv_buffer_load");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_buffer_load");
     if (rv_given(cx, buffer) && rv_given(cx, array)) load(cx, buffer, rv_numbers(cx, array));
     return finish(cx, frame);
 }
 
 rv_status rv_buffer_refer(rv_ctx *cx, rv_buffer *buffer, const void *memory, size_t bytes, const rv_dims *shape,
                           bool read_only, const rv_wrap_options *options) {
-    rv_frame frame = rv_enter(cx, read_only ? "rv_buffer_load_const_bytes" : "rv_buffer_load_bytes");
+    rv_frame frame = rv_enter_with_complex(cx, read_only ? "rv_buffer_load_const_bytes" : "rv_buffer_load_bytes");
     rv_array *foreign = wrapped(cx, buffer, memory, rv_buffer_dtype(buffer), shape, options);
     if (check_count(cx, foreign, bytes, (int64_t)rv_buffer_type_size(buffer), "bytes") &&
         check_shape(cx, buffer, foreign)) {
@@ -266,7 +266,7 @@ static bool check_result(rv_ctx *cx, const rv_buffer *buffer, rv_array *value) {
 }
 
 rv_status rv_buffer_receive(rv_ctx *cx, rv_buffer *buffer, rv_array *value) {
-    rv_frame frame = rv_enter(cx, "rv_call_into");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_call_into");
     if (check_result(cx, buffer, value)) copy_in(cx, buffer, value);
     return finish(cx, frame);
 }
@@ -307,7 +307,7 @@ static void receive_fields(rv_ctx *cx, rv_array *record, const rv_field_buffer *
 }
 
 rv_status rv_buffers_receive(rv_ctx *cx, const rv_field_buffer *outputs, int count, rv_array *record) {
-    rv_frame frame = rv_enter(cx, "rv_call_into_record");
+    rv_frame frame = rv_enter_with_complex(cx, "rv_call_into_record");
     if (count < 0) rv_fail(cx, RV_ERROR_VALUE, "a count of %d is negative", count);
     if (rv_check_record(cx, record) && (!count || rv_given(cx, outputs))) receive_fields(cx, record, outputs, count);
     return finish(cx, frame);

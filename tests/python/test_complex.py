@@ -204,6 +204,7 @@ def test_python_objects(dtype):
     assert ravel.cast(z.real, z.dtype).dtype == array.dtype
     assert str(ravel.asarray([1, 2 - 0.5j])) == "[1.0+0.0j, 2.0-0.5j]"
     assert ravel.is_close(1j, [1.000001j, 1.1j, 1]).tolist() == [True, False, False]
+    assert ravel.dtype_info(z.dtype)["eps"] == np.finfo(dtype).eps
     assert ravel.equals_deep([1, 2j], [1.0, 2j]) and not ravel.equals_deep(1j, 0)
     np.testing.assert_array_equal(ravel.bitcast(z, "u8"), z.view(np.uint8))
 
