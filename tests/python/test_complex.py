@@ -146,6 +146,7 @@ def call(name, arguments):
     return atoms(ravel.eval(f"{name}({', '.join(names)})", **names))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", sorted({row.name for row in rows()} - TESTED_ELSEWHERE))
 def test_each_function_is_right_or_refuses(name):
     z = numbers((2, 2))
