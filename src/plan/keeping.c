@@ -7,6 +7,7 @@ enum {
     ROW_WORTH = 3,     /* additions saved for each element, from which keeping rows repays the stores and loads */
     BANDED_ROW = 2048, /* elements, under which it pays to fetch several rows at a time */
     WHOLE_WORTH = 16,  /* the same for memory past the nearer caches */
+    BULK_WORTH = 256,  /* and for more memory than the inputs take; stencils of stencils multiply their work */
     LEAST_ROW = 512,   /* elements, under which fetching one row at a time costs more than it computes */
     CACHED_ROW = 1 << 16,
     MOST_REQUESTS = 64,
@@ -272,9 +273,8 @@ static int keep_if_worthwhile(rv_planner *p, int part) {
     }
     if (saving < ROW_WORTH - 0.5) return RV_NONE; /* the margins of a stencil are not asked for as often */
     row_choice rows = choose_rows(p, part);
-    if (rows.key_rank ? rows.size > CACHED_ROW && saving < WHOLE_WORTH
-                      : facts->size > 4 * p->largest_array || (facts->size > CACHED_ROW && saving < WHOLE_WORTH))
-        return RV_NONE;
+    if ((rows.key_rank ? rows.size : facts->size) > CACHED_ROW && saving < WHOLE_WORTH) return RV_NONE;
+    if (!rows.key_rank && facts->size > 4 * p->largest_array && saving < BULK_WORTH) return RV_NONE;
     return keep(p, part, RV_AS_REUSED, rows);
 }
 

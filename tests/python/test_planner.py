@@ -57,3 +57,13 @@ def test_long_rows(program, shape, dtype):
     unaligned = np.frombuffer(b"." + whole.tobytes(), dtype, offset=1).reshape(shape)
     for x in whole, whole[..., ::-1, :], whole[..., ::2], unaligned:
         assert_same(ravel.eval(program, x=x), LONG_ROWS[program](x))
+
+
+@pytest.mark.parametrize("width", [9, 40])
+def test_stencils_of_stencils_are_stored_though_no_input_is_as_large(width):
+    smooth = ravel.compile(f"n => {{ f = x => mean(windows(x, {width}), axis=-1); return f(f(f(sin(arange(n))))) }}")
+    assert "2. pass" in smooth.explain(2000)
+    expected = np.sin(np.arange(2000))
+    for _ in range(3):
+        expected = np.convolve(expected, np.ones(width) / width, "valid")
+    np.testing.assert_allclose(smooth(2000), expected, atol=1e-12)
