@@ -6,6 +6,7 @@
 
 #include "array/describe.h"
 #include "coerce/cells.h"
+#include "coerce/columns.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/view.h"
@@ -331,11 +332,25 @@ static void simplify(rv_ctx *cx, const contraction *job, term *t) {
     }
 }
 
+/* Tables whose columns have one label meet by name. */
+static bool pair_columns(rv_ctx *cx, contraction *job, rv_array *const *operands) {
+    for (int i = 1; i < job->count && !rv_failed(cx); i++) {
+        if (!rv_is_numeric_table(operands[i])) continue;
+        term *t = &job->terms[i];
+        int first = 0;
+        while (!rv_is_numeric_table(operands[first]) || job->terms[first].labels[1] != t->labels[1]) first++;
+        rv_array *ordered = rv_ordered_like(cx, operands[i], operands[first]);
+        rv_array *x = ordered && ordered != operands[i] ? rv_numbers_or_node(cx, ordered) : NULL;
+        if (x) t->x = rv_converted(cx, x, t->x->dtype, true);
+    }
+    return !rv_failed(cx);
+}
+
 static rv_array *einsum(rv_ctx *cx, const char *subscripts, rv_array *const *operands, int count) {
     contraction job = {0};
     naming known = {0};
     if (!start(cx, &job, operands, count) || !read_subscripts(cx, &job, &known, subscripts) ||
-        !measure_labels(cx, &job, &known))
+        !measure_labels(cx, &job, &known) || !pair_columns(cx, &job, operands))
         return NULL;
     for (int i = 0; i < count; i++) simplify(cx, &job, &job.terms[i]);
     return rv_failed(cx) ? NULL : contract(cx, &job);
@@ -371,7 +386,7 @@ static rv_array *tensordot(rv_ctx *cx, rv_array *const *operands, const int *a_a
         b->labels[j] = a->labels[i];
     }
     bool fits = take_labels(cx, &job.result, a, ~paired[0]) && take_labels(cx, &job.result, b, ~paired[0]);
-    return fits ? contract(cx, &job) : NULL;
+    return fits && pair_columns(cx, &job, operands) ? contract(cx, &job) : NULL;
 }
 
 rv_array *rv_tensordot(rv_ctx *cx, rv_array *a, rv_array *b, const int *a_axes, const int *b_axes, int count) {
@@ -381,7 +396,9 @@ rv_array *rv_tensordot(rv_ctx *cx, rv_array *a, rv_array *b, const int *a_axes, 
 }
 
 static rv_array *vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
-    rv_array *vectors[] = {rv_numbers_or_node(cx, a), rv_numbers_or_node(cx, b)};
+    rv_array *vectors[] = {a, b};
+    if (!rv_match_tables(cx, vectors, 2)) return NULL;
+    for (int i = 0; i < 2; i++) vectors[i] = rv_numbers_or_node(cx, vectors[i]);
     for (int i = 0; i < 2; i++) {
         int own = axis;
         if (rv_failed(cx) || !rv_check_axis(cx, &own, vectors[i]->rank)) return NULL;
