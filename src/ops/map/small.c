@@ -53,6 +53,18 @@ typedef struct block {
     uint64_t words[RV_SMALL];
 } block;
 
+/* The commonest cast, of a modest number in a program's text to a float, is not worth two calls. */
+static inline bool cast_literal(block *to, rv_dtype dtype, const rv_array *x) {
+    if (x->size != 1 || !x->contiguous || (x->dtype != RV_I64 && x->dtype != RV_F64)) return false;
+    double number = x->dtype == RV_I64 ? (double)*(const int64_t *)x->data : *(const double *)x->data;
+    if ((dtype != RV_F32 && dtype != RV_F64) || !(number > -0x1p53 && number < 0x1p53)) return false;
+    uint32_t single;
+    memcpy(&single, &(float){(float)number}, sizeof single);
+    memcpy(to->words, &number, sizeof number);
+    if (dtype == RV_F32) to->words[0] = single;
+    return true;
+}
+
 /* The operand as the elements of `dtype` that the kernel reads. NULL if the dtype cannot hold it. */
 static inline const void *as_run(rv_isa isa, const rv_array *x, rv_dtype dtype, const rv_array *result, block *spare) {
     static const uint64_t repeaters[] = {0x0101010101010101, 0x0001000100010001, 0x0000000100000001, 1};
@@ -66,10 +78,12 @@ static inline const void *as_run(rv_isa isa, const rv_array *x, rv_dtype dtype, 
         run = place, count = result->size;
     }
     if (x->dtype == dtype && count == result->size) return is_gathered ? (const void *)spare : x->data;
-    const rv_convert_kernels *converts = rv_convert_for(isa);
-    if (rv_must_fit(dtype, x->dtype) && !converts->fits(dtype, run, x->dtype, count)) return NULL;
-    spare->words[0] = 0;
-    converts->cast(spare, dtype, run, x->dtype, count);
+    if (!cast_literal(spare, dtype, x)) {
+        const rv_convert_kernels *converts = rv_convert_for(isa);
+        if (rv_must_fit(dtype, x->dtype) && !converts->fits(dtype, run, x->dtype, count)) return NULL;
+        spare->words[0] = 0;
+        converts->cast(spare, dtype, run, x->dtype, count);
+    }
     if (count == result->size) return spare;
     uint64_t word = spare->words[0] * repeaters[rv_width_index(dtype)];
     for (int64_t i = 0; i * 8 < result->size * rv_width(dtype); i++) spare->words[i] = word;
