@@ -52,25 +52,29 @@ INLINE bool blend_window(f32 *out, const f32 *row, const rv_float_taps *taps, i6
 #define blend_window(...) false
 #endif
 
-INLINE void blend_singly(f32 *restrict out, const f32 *row, rv_float_taps taps, i64 first, i64 end, int count) {
+INLINE void blend_singly(f32 *restrict out, const f32 *row, rv_float_taps taps, i64 first, i64 end) {
     for (i64 i = first; i < end; i++) {
         f32 sum = row[taps.positions[i]] * taps.weights[i];
-        for (int k = 1; k < count; k++)
+        for (int k = 1; k < taps.taps; k++)
             sum += row[taps.positions[i + k * taps.count]] * taps.weights[i + k * taps.count];
         out[i] = sum;
     }
 }
 
-static void blend_floats(f32 *out, const f32 *row, const rv_float_taps *given) {
-    const rv_float_taps taps = *given;
+INLINE void blend_row(f32 *out, const f32 *row, rv_float_taps taps, int count) {
     /* No window holds the taps of a row that shrinks more. */
     const bool are_near = taps.source_count < (VECTOR_BYTES == 32 ? 2 : 4) * taps.count;
     i64 at = 0;
+    taps.taps = count;
     for (; are_near && at + LANES(f32) <= taps.count; at += LANES(f32))
         if (!(VECTOR_BYTES == 64 && blend_window(out, row, &taps, at, 2)) && !blend_window(out, row, &taps, at, 4))
-            blend_singly(out, row, taps, at, at + LANES(f32), taps.taps);
-    if (taps.taps == 2)
-        blend_singly(out, row, taps, at, taps.count, 2);
+            blend_singly(out, row, taps, at, at + LANES(f32));
+    blend_singly(out, row, taps, at, taps.count);
+}
+
+static void blend_floats(f32 *out, const f32 *row, const rv_float_taps *taps) {
+    if (taps->taps == 2)
+        blend_row(out, row, *taps, 2);
     else
-        blend_singly(out, row, taps, at, taps.count, taps.taps);
+        blend_row(out, row, *taps, taps->taps);
 }

@@ -10,7 +10,7 @@ typedef struct float_resize {
     rv_isa isa;
     rv_reader *source;
     rv_array *out;
-    float *scratch;             /* per worker: a row for each tap down, and a spare */
+    float *scratch;             /* per worker: the slots, and two spare rows */
     int64_t source_rows, pitch; /* of a scratch row */
     const rv_array *down;
     rv_float_taps across;
@@ -19,6 +19,9 @@ typedef struct float_resize {
 static double entry_of(const rv_array *table, bool weight, int64_t tap, int64_t position) {
     return ((const double *)table->data)[(weight * table->shape[1] + tap) * table->shape[2] + position];
 }
+
+/* A power of two, so that a row finds its slot with no division. */
+static int64_t slots_for(int64_t taps) { return taps <= 2 ? 2 : taps <= 4 ? 4 : RV_MOST_KERNEL_TAPS; }
 
 static const float *read_row(const float_resize *job, int worker, int64_t row, float *room) {
     const float *in_place = rv_read_all(job->source);
@@ -32,15 +35,18 @@ static void resize_rows(void *state, int64_t begin, int64_t end, int worker) {
     const rv_image_kernels *kernels = rv_image_for(job->isa);
     const rv_float_taps *across = &job->across;
     int64_t taps = job->down->shape[1], length = job->down->shape[2], kept[RV_MOST_KERNEL_TAPS];
-    float *slots = job->scratch + (taps + 2) * job->pitch * worker, *spare = slots + taps * job->pitch;
+    float *slots = job->scratch + (slots_for(taps) + 2) * job->pitch * worker,
+          *spare = slots + slots_for(taps) * job->pitch;
     float weights[RV_MOST_KERNEL_TAPS];
     const float *slot_rows[RV_MOST_KERNEL_TAPS] = {0}, *rows[RV_MOST_KERNEL_TAPS];
     bool shrinks = length < job->source_rows;
     rv_dtype dtype = job->out->dtype;
     for (int k = 0; k < RV_MOST_KERNEL_TAPS; k++) kept[k] = -1;
-    for (int64_t i = begin; i < end; i++) {
-        for (int64_t k = 0, position = i % length, top = i / length * job->source_rows; k < taps; k++) {
-            int64_t row = top + (int64_t)entry_of(job->down, false, k, position), slot = row % taps;
+    int64_t position = begin % length, top = begin / length * job->source_rows;
+    for (int64_t i = begin; i < end; i++, position++) {
+        if (position == length) position = 0, top += job->source_rows;
+        for (int64_t k = 0; k < taps; k++) {
+            int64_t row = top + (int64_t)entry_of(job->down, false, k, position), slot = row & (slots_for(taps) - 1);
             float *room = slots + slot * job->pitch;
             if (kept[slot] != row) {
                 if (!shrinks) kernels->blend_floats(room, read_row(job, worker, row, spare), across);
@@ -93,7 +99,7 @@ rv_array *rv_resize_floats(rv_ctx *cx, rv_array *const *arguments) {
     if (!job.out || !list_taps(cx, &job.across, across)) return NULL;
     job.pitch = rv_round_up(rv_greater(job.across.count, job.across.source_count), RV_ALIGNMENT);
     rv_job work = rv_job_of(cx, job.out->size / job.across.count, job.pitch * down->shape[1]);
-    job.scratch = rv_job_scratch(cx, work, (down->shape[1] + 2) * job.pitch * (int64_t)sizeof(float));
+    job.scratch = rv_job_scratch(cx, work, (slots_for(down->shape[1]) + 2) * job.pitch * (int64_t)sizeof(float));
     job.source = job.scratch ? rv_job_reader(cx, work, x, RV_F32) : NULL;
     return job.source && rv_run_job(cx, work, resize_rows, &job) ? job.out : NULL;
 }
