@@ -29,6 +29,10 @@ static PyObject *get_strides(PyObject *self, void *Py_UNUSED(closure)) {
     return tuple_of(x->strides, rv_is_dense(x) ? x->rank : 0);
 }
 
+static PyObject *get_marked(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(value_of(self)->marked);
+}
+
 static PyObject *get_weak(PyObject *self, void *Py_UNUSED(closure)) { return PyBool_FromLong(value_of(self)->weak); }
 
 static PyObject *get_untyped(PyObject *self, void *Py_UNUSED(closure)) {
@@ -182,6 +186,7 @@ static PyGetSetDef attributes[] = {
     {"dtype", get_dtype, NULL, "The name of the element type, such as 'f32'; 'any' for text and ragged data.", NULL},
     {"shape", get_shape, NULL, "The size of each axis; for ragged data, of the leading axes that have one.", NULL},
     {"_strides", get_strides, NULL, NULL, NULL},
+    {"_marked", get_marked, NULL, NULL, NULL},
     {"_weak", get_weak, NULL, NULL, NULL},
     {"_untyped", get_untyped, NULL, NULL, NULL},
     {0}};

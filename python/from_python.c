@@ -4,6 +4,7 @@
 
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/packing.h"
 
 static rv_array *convert(session *s, PyObject *object, int depth);
 
@@ -79,7 +80,7 @@ static rv_array *list(session *s, PyObject *sequence, int depth) {
     rv_array *result = plain_numbers(s->cx, tuple, PyTuple_Size(tuple));
     if (!result) result = list_of_items(s, tuple, PyTuple_Size(tuple), depth);
     Py_DECREF(tuple);
-    return rv_leave(s->cx, frame, result);
+    return rv_leave(s->cx, frame, depth == 0 ? rv_compacted_if_long(s->cx, result) : result);
 }
 
 static rv_array *record_of_pairs(session *s, PyObject *pairs, int depth) {
@@ -106,6 +107,8 @@ static rv_array *foreign(session *s, PyObject *object, int depth) {
     if (PyObject_CheckBuffer(object)) {
         rv_array *array = import_memory(s, object);
         if (array || rv_failed(s->cx)) return array;
+    } else if (is_arrow(object)) {
+        return import_arrow(s, object);
     } else if (PyCapsule_CheckExact(object) || PyObject_HasAttrString(object, "__dlpack__")) {
         return import_dlpack(s, object);
     } else if (PyCallable_Check(object)) {

@@ -10,6 +10,7 @@ HEAD = '''"""Types of the package, made from the function table."""
 from typing import Any
 
 from ._array import Array as Array
+from ._arrow import to_arrow as to_arrow
 from ._buffer import Buffer as Buffer
 from ._core import asarray as asarray
 from ._core import eval as eval

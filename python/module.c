@@ -166,6 +166,7 @@ static PyMethodDef functions[] = {
     {"keep", keep, METH_O, NULL},
     {"builtin", builtin, METH_O, NULL},
     {"fuse", fuse, METH_VARARGS, NULL},
+    {"export_arrow", export_arrow, METH_VARARGS, NULL},
     {"receive_record", receive_record, METH_VARARGS, NULL},
     {"restore", restore, METH_VARARGS, NULL},
     {"table", table, METH_NOARGS, NULL},

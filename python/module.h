@@ -127,6 +127,13 @@ rv_array *import_dlpack(session *s, PyObject *object);
 /* `args` is (versioned, copy). */
 PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args);
 
+/* arrow.c */
+
+bool is_arrow(PyObject *object);
+rv_array *import_arrow(session *s, PyObject *object);
+/* `args` is (value, as_stream). */
+PyObject *export_arrow(PyObject *module, PyObject *args);
+
 /* function.c */
 
 /* The items of a tuple, then those of a dict. Either may be NULL. */

@@ -62,8 +62,11 @@ static PyObject *numbers(const rv_array *x) {
 static PyObject *nested_items(session *s, rv_array *value) {
     if (value->size == 0) return nested_numbers(value, 0, "");
     PyObject *list = PyList_New(value->size);
-    for (int64_t i = 0; list && i < value->size; i++)
-        list = with_item(list, i, to_python(s, value->cells[i], AS_LISTS));
+    for (int64_t i = 0; list && i < value->size; i++) {
+        rv_array *item = rv_item(s->cx, value, i);
+        list = with_item(list, i, to_python(s, item, AS_LISTS));
+        rv_discard(s->cx, item);
+    }
     return list;
 }
 
@@ -85,7 +88,9 @@ PyObject *to_python(session *s, rv_array *value, python_form form) {
     case RV_NUMERIC:
         if (form == AS_LISTS || (form == AS_ARGUMENT && value->rank == 0)) return numbers(value);
         return wrap(s, package.array_class, unpinned(s->cx, value));
-    case RV_LIST: return form == AS_LISTS ? nested_items(s, value) : wrap(s, package.array_class, value);
+    case RV_LIST:
+        if (!rv_known(s->cx, value)) return NULL;
+        return form == AS_LISTS ? nested_items(s, value) : wrap(s, package.array_class, value);
     case RV_STRING: return PyUnicode_DecodeUTF8(value->data, value->size, NULL);
     case RV_RECORD: return dict(s, value, form);
     case RV_FUNCTION: return wrap(s, package.function_class, value);

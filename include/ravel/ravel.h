@@ -17,6 +17,7 @@
 
 #include <ravel/arrange.h>
 #include <ravel/array.h>
+#include <ravel/arrow.h>
 #include <ravel/buffer.h>
 #include <ravel/complex_numbers.h>
 #include <ravel/context.h>
@@ -33,6 +34,7 @@
 #include <ravel/map.h>
 #include <ravel/model.h>
 #include <ravel/product.h>
+#include <ravel/ragged.h>
 #include <ravel/search.h>
 #include <ravel/select.h>
 #include <ravel/signal.h>

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from . import _adapt, _core, _function, _hook
 from ._array import Array
+from ._arrow import to_arrow
 from ._buffer import Buffer
 from ._core import asarray, eval
 from ._function import Function, compile
@@ -24,7 +25,7 @@ _builtins = _function.make_builtins()
 globals().update(_builtins)
 
 __version__ = _core.version
-__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval", "fuse", "on_show"]
+__all__ = ["Array", "Buffer", "Function", "asarray", "compile", "eval", "fuse", "on_show", "to_arrow"]
 __all__ += _builtins
 
 if TYPE_CHECKING:  # for checks of the source tree; the built package has a stub of each function

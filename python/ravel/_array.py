@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _core, _notebook, _operators, _show
+from ._arrow import ArrowExporter
 from ._dlpack import DLPackExporter
 from ._methods import Methods
 
 
-class Array(_core.Array, DLPackExporter, Methods):
+def _partition(values: object, lengths: object) -> Any:
+    return _core.builtin("partition")(values, lengths)
+
+
+class Array(_core.Array, ArrowExporter, DLPackExporter, Methods):
     """An immutable array: numbers of one dtype, or text and ragged data. ravel.asarray makes one."""
 
     __slots__ = ()
@@ -115,6 +120,8 @@ class Array(_core.Array, DLPackExporter, Methods):
         return format(self._number(), spec) if spec else str(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._marked:
+            return _partition, (_core.builtin("vectorize")(self, 2), _core.builtin("lengths")(self))
         if self.dtype == "any":
             return _core.asarray, (list(self),)
         if self._untyped and 0 not in self.shape[:-1]:

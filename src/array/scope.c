@@ -2,6 +2,7 @@
 #include "array/scope.h"
 
 #include "array/describe.h"
+#include "array/packed.h"
 
 #include <string.h>
 
@@ -34,6 +35,11 @@ __attribute__((noinline)) static void free_with_cells(rv_pool *pool, rv_array *v
     for (rv_array *dead = bury(value, NULL); dead;) {
         value = dead;
         dead = value->user;
+        if (rv_is_packed(value)) {
+            const rv_packing *packing = rv_packing_of(value);
+            if (let_go(packing->offsets)) dead = bury(packing->offsets, dead);
+            if (let_go(packing->values)) dead = bury(packing->values, dead);
+        }
         if (value->is_slice && let_go(rv_owner_of_cells(value))) dead = bury(rv_owner_of_cells(value), dead);
         for (int64_t i = 0; i < value->cell_count && !value->is_slice; i++)
             if (let_go(value->cells[i])) dead = bury(value->cells[i], dead);
@@ -43,7 +49,7 @@ __attribute__((noinline)) static void free_with_cells(rv_pool *pool, rv_array *v
 
 void rv_recycle(rv_ctx *cx, rv_array *value) {
     if (!let_go(value)) return;
-    if (value->cell_count || value->release) {
+    if (value->cell_count || value->release || value->packed) {
         free_with_cells(cx ? &cx->pool : NULL, value);
     } else {
         rv_pool_give(cx ? &cx->pool : NULL, value);
@@ -96,7 +102,8 @@ rv_array *rv_leave_holding(rv_ctx *cx, rv_frame frame, rv_array *result) {
 }
 
 static inline bool has_loose_ends(const rv_ctx *cx, rv_frame frame, const rv_array *result) {
-    return (result && result->pending) || (cx->unchecked_count && frame.callers_mode != RV_INNER_FRAME);
+    return (result && (result->pending | result->packed)) ||
+           (cx->unchecked_count && frame.callers_mode != RV_INNER_FRAME);
 }
 
 /* The temporaries go first, so that the planner can tell which nodes anyone still holds. */
@@ -162,12 +169,24 @@ void rv_drop_owned(rv_ctx *cx) {
 
 bool rv_check_real(rv_ctx *cx, const rv_array *value) {
     if (!value->holds_complex) return true;
+    value = rv_leaves_of(value);
     if (rv_is_numeric(value))
         return rv_fail(cx, RV_ERROR_TYPE, "takes real numbers, but got %s; use real, imag or abs",
                        rv_describe(value).text);
     for (int64_t i = 0; i < value->size; i++)
         if (value->cells[i] && !rv_check_real(cx, value->cells[i])) return false;
     return true;
+}
+
+bool rv_unpack(rv_ctx *cx, rv_array *value) {
+    if (value->pending && !cx->evaluator->compute(cx, value)) return false;
+    for (int64_t i = 0; value->packed && value->kind == RV_RECORD && i < value->size; i++)
+        if (value->cells[i] && !rv_unpack(cx, value->cells[i])) return false;
+    if (!rv_is_packed(value)) return true;
+    rv_frame frame = rv_enter(cx, NULL);
+    rv_packing_of(value)->give_cells(cx, value);
+    rv_leave(cx, frame, NULL);
+    return !rv_failed(cx);
 }
 
 bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count) {

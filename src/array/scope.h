@@ -117,9 +117,9 @@ static inline bool rv_value_present(rv_ctx *cx, const rv_array *value) {
     _Generic((argument), rv_array *: rv_value_present, const rv_array *: rv_value_present, default: rv_pointer_present)(cx, argument)
 bool rv_all_present(rv_ctx *cx, rv_array *const *arguments, int64_t count);
 
-/* The same, and if the argument is a value, any nodes in it are computed. */
+/* The same, and if the argument is a value, any nodes in it are computed, and any packed lists have cells. */
 static inline bool rv_value_given(rv_ctx *cx, const rv_array *value) {
-    return rv_present(cx, value) && (!value->pending || cx->evaluator->compute(cx, (rv_array *)value));
+    return rv_present(cx, value) && (!(value->pending | value->packed) || rv_unpack(cx, (rv_array *)value));
 }
 #define rv_given(cx, argument)                                                                                         \
     _Generic((argument), rv_array *: rv_value_given, const rv_array *: rv_value_given, default: rv_pointer_present)(cx, argument)
@@ -127,5 +127,10 @@ bool rv_all_given(rv_ctx *cx, rv_array *const *arguments, int64_t count);
 
 /* `value`, once any nodes in it are computed. Takes NULL. */
 static inline rv_array *rv_computed(rv_ctx *cx, rv_array *value) {
-    return !value || !(value->pending | value->holds_complex) || rv_given(cx, value) ? value : NULL;
+    return !value || !(value->pending | value->packed | value->holds_complex) || rv_given(cx, value) ? value : NULL;
+}
+
+/* As rv_given, for code that reads no list's cells: packed lists stay as they are. */
+static inline bool rv_known(rv_ctx *cx, rv_array *value) {
+    return rv_present(cx, value) && (!value->pending || cx->evaluator->compute(cx, value));
 }

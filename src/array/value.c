@@ -1,5 +1,6 @@
 /* Making values. */
 #include "array/describe.h"
+#include "array/packed.h"
 #include "array/scope.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ static rv_array *new_block(rv_ctx *cx, rv_kind kind, int rank, int64_t cell_coun
     value->nesting = 0;
     value->below = 0;
     value->weak = value->bare = value->borrowed = value->contiguous = value->pending = value->lazy = false;
-    value->holds_arrays = value->is_slice = value->grows = false;
+    value->holds_arrays = value->is_slice = value->grows = value->packed = value->marked = false;
     value->holds_complex = false;
     value->size = 1;
     value->shape = shape;
@@ -163,7 +164,8 @@ static bool is_enclosed(const rv_array *value) { return atomic_load_explicit(&va
 static void enclose(rv_array *value) {
     if (!value || value->kind == RV_FUNCTION || is_enclosed(value)) return;
     atomic_store_explicit(&value->enclosed, true, memory_order_relaxed);
-    for (int64_t i = 0; i < value->cell_count; i++) enclose(value->cells[i]);
+    if (rv_is_packed(value)) enclose(rv_values_of(value));
+    for (int64_t i = 0; !rv_is_packed(value) && i < value->cell_count; i++) enclose(value->cells[i]);
 }
 
 bool rv_is_constant(rv_array *x) {
@@ -186,6 +188,8 @@ bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value) {
         if (value->nesting >= holder->nesting) holder->nesting = value->nesting + 1;
         holder->holds_arrays |= value->rank > 0;
         holder->holds_complex |= value->holds_complex;
+        if (value->packed && holder->kind == RV_LIST && !rv_unpack(cx, value)) return false;
+        holder->packed |= value->packed && holder->kind == RV_RECORD;
         holder->pending |= value->pending;
         if (value->pending && holder->kind == RV_RECORD) holder->user = cx;
     }
@@ -205,7 +209,7 @@ void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes) {
 }
 
 bool rv_is_exclusive(const rv_array *value) {
-    if (rv_holders(value) != 1) return false;
+    if (rv_holders(value) != 1 || rv_is_packed(value)) return false;
     if (!rv_is_dense(value)) return !value->is_slice || rv_is_exclusive(rv_owner_of_cells(value));
     return !value->borrowed && (!value->cell_count || (value->contiguous && rv_is_exclusive(value->cells[0])));
 }

@@ -33,6 +33,8 @@ struct rv_array {
     bool holds_arrays;    /* a list in which an item has, or has had, a rank above 0 */
     bool is_slice;        /* a list whose cells are some of another's, which holds the references */
     bool grows;           /* an array or list that was made to be appended to: see ops/arrange/append.h */
+    bool packed;          /* a list that is stored as offsets, or a record that holds one: see array/packed.h */
+    bool marked;          /* a list of rows, which equal lengths do not make a matrix */
     atomic_bool enclosed; /* a function has held it: see rv_is_constant */
     uint32_t below;       /* the items in the lists and records inside it, counted as often as they are shared */
     int64_t size;         /* the product of the shape; bytes of a string; fields of a record */
@@ -74,6 +76,9 @@ rv_array *rv_new_record(rv_ctx *cx, rv_array *const *names, rv_array *const *val
 
 /* Stores a reference in a cell, dropping the old one. False if `value` is NULL or the nesting passes its limits. */
 bool rv_put(rv_ctx *cx, rv_array *holder, int64_t index, rv_array *value);
+
+/* Computes any nodes in a value, and gives any packed list in it its cells. */
+bool rv_unpack(rv_ctx *cx, rv_array *value);
 
 /* Uninitialised memory like rv_new's, which lives until the frame is left. */
 void *rv_scratch(rv_ctx *cx, int64_t count, int64_t item_bytes);

@@ -1,5 +1,6 @@
 #include "coerce/copy.h"
 
+#include "array/packed.h"
 #include "array/scope.h"
 #include "run/store.h"
 
@@ -20,11 +21,19 @@ static rv_array *with_unborrowed_items(rv_ctx *cx, rv_array *list) {
         }
         rv_put(cx, copy, i, item);
     }
+    if (copy) copy->marked = list->marked;
     return rv_failed(cx) ? NULL : copy ? copy : list;
+}
+
+static rv_array *with_unborrowed_values(rv_ctx *cx, rv_array *list) {
+    const rv_packing *old = rv_packing_of(list);
+    rv_packing packing = {old->offsets, rv_unborrowed(cx, old->values), old->width, .row = old->row};
+    return packing.values ? rv_new_packed(cx, &packing, list->marked) : NULL;
 }
 
 rv_array *rv_unborrowed(rv_ctx *cx, rv_array *value) {
     if (!value || !value->borrowed) return value;
+    if (rv_is_packed(value)) return with_unborrowed_values(cx, value);
     if (value->kind == RV_LIST) return with_unborrowed_items(cx, value);
     if (!rv_is_dense(value)) return value;
     rv_array *copy = rv_copy(cx, value, value->dtype);

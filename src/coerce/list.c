@@ -1,6 +1,7 @@
 /* How far nested lists are rectangular, and their items. */
 #include "coerce/list.h"
 #include "array/describe.h"
+#include "array/packed.h"
 #include "array/scope.h"
 #include "coerce/copy.h"
 #include "graph/arrange.h"
@@ -39,9 +40,23 @@ static bool agrees(const rv_array *value, int level, int depth, rv_dims *shape) 
     return all;
 }
 
-bool rv_measure(const rv_array *value, int depth, rv_dims *shape) {
+static bool measure_cells(const rv_array *value, int depth, rv_dims *shape) {
     guess_shape(value, depth, shape);
     return !rv_has_cells(value) || agrees(value, 0, depth, shape);
+}
+
+bool rv_measure(const rv_array *value, int depth, rv_dims *shape) {
+    if (!value->marked && !rv_is_packed(value)) return measure_cells(value, depth, shape);
+    if (depth < 2 || value->marked || rv_packing_of(value)->width == RV_UNEVEN) {
+        shape->rank = depth > 0;
+        shape->sizes[0] = value->size;
+        return depth < 2 || value->size == 0;
+    }
+    bool whole = rv_measure(rv_values_of(value), (int)rv_lesser(depth, RV_MAX_RANK) - 1, shape);
+    memmove(shape->sizes + 1, shape->sizes, (size_t)shape->rank++ * sizeof *shape->sizes);
+    shape->sizes[0] = value->size;
+    shape->sizes[1] = rv_packing_of(value)->width;
+    return whole;
 }
 
 rv_dims rv_dims_of(const rv_array *value) {
@@ -72,12 +87,13 @@ static void report_ragged(rv_ctx *cx, const rv_array *value, int depth) {
 
 bool rv_check_rectangular(rv_ctx *cx, const rv_array *value, int depth, rv_dims *shape) {
     if (!rv_given(cx, value)) return false;
-    if (rv_measure(value, depth, shape)) return true;
+    if (measure_cells(value, depth, shape)) return true;
     report_ragged(cx, value, depth);
     return false;
 }
 
 static const rv_array *first_filled(const rv_array *value) {
+    value = rv_leaves_of(value);
     if (value->kind != RV_LIST) return value->rank && !value->size ? NULL : value;
     const rv_array *found = NULL;
     for (int64_t i = 0; !found && i < value->size; i++) found = first_filled(value->cells[i]);
@@ -85,6 +101,7 @@ static const rv_array *first_filled(const rv_array *value) {
 }
 
 bool rv_is_all_weak(const rv_array *value) {
+    if (value) value = rv_leaves_of(value);
     if (!value || !rv_has_cells(value)) return value && value->weak;
     for (int64_t i = 0; i < value->size; i++)
         if (!rv_is_all_weak(value->cells[i])) return false;
@@ -142,8 +159,13 @@ rv_array *rv_with_typed_empties(rv_ctx *cx, rv_array *value) {
                : value;
 }
 
+static rv_array *packed_row(rv_ctx *cx, rv_array *list, int64_t index) {
+    rv_frame frame = rv_enter(cx, NULL);
+    return rv_leave(cx, frame, rv_packing_of(list)->row(cx, list, index));
+}
+
 rv_array *rv_item(rv_ctx *cx, rv_array *array, int64_t index) {
-    if (!rv_given(cx, array)) return NULL;
+    if (!rv_known(cx, array)) return NULL;
     if (rv_is_atom(array)) return rv_fail(cx, RV_ERROR_TYPE, "%s has no items", rv_describe(array).text);
     int64_t length = array->shape[0];
     if (index < -length || index >= length)
@@ -152,6 +174,7 @@ rv_array *rv_item(rv_ctx *cx, rv_array *array, int64_t index) {
     if (index < 0) index += length;
     if (rv_is_dense(array) && array->rank > 1) return rv_picked(cx, array, 0, index);
     if (rv_is_dense(array)) return rv_atom_at(cx, array, array->data + index * array->strides[0]);
+    if (array->packed) return packed_row(cx, array, index);
     return array->size ? rv_own(cx, array->cells[index]) : rv_new_empty_list(cx, array->rank - 1, array->shape + 1);
 }
 

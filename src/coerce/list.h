@@ -17,9 +17,9 @@ rv_array *rv_tabulate(rv_ctx *cx, int64_t count, rv_item_maker *item, void *stat
 rv_array *rv_item_or_node(rv_ctx *cx, rv_array *array, int64_t index);
 
 /* Writes the leading axes, at most `depth`, along which `value` is rectangular. Returns whether they reach `depth` or
- * all of its atoms. */
+ * all of its atoms. Marked rows count as ragged, whatever their lengths. */
 bool rv_measure(const rv_array *value, int depth, rv_dims *shape);
-/* The same, but fails naming where it is ragged. */
+/* The same, but fails naming where it is ragged. Marked rows of one length pass. */
 bool rv_check_rectangular(rv_ctx *cx, const rv_array *value, int depth, rv_dims *shape);
 
 /* Handles let code that only moves numbers rearrange anything. rv_to_handles gives a u64 array with one handle for

@@ -1,5 +1,6 @@
 #include "coerce/operand.h"
 
+#include "array/packed.h"
 #include "coerce/convert.h"
 #include "graph/map.h"
 #include "graph/view.h"
@@ -29,6 +30,7 @@ bool rv_check_new_axis(rv_ctx *cx, int *axis, int rank, uint64_t *named) {
 }
 
 int rv_deepest(const rv_array *value) {
+    if (rv_is_packed(value)) return 1 + rv_deepest(rv_values_of(value));
     int deepest = value->rank;
     if (value->kind != RV_LIST || !value->holds_arrays) return deepest;
     for (int64_t i = 0; i < value->size; i++) {

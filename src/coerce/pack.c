@@ -70,7 +70,7 @@ static void place(rv_ctx *cx, rv_array *stack, int64_t index, rv_array *item) {
 
 rv_array *rv_pack(rv_ctx *cx, rv_array *list) {
     if (!rv_present(cx, list)) return NULL;
-    if (list->kind != RV_LIST) return list;
+    if (list->kind != RV_LIST || list->marked || list->packed) return list;
     if (!list->size) return rv_new_untyped(cx, list->rank, list->shape);
     bool weak = true, bare = true;
     for (int64_t i = 0; i < list->size; i++) {

@@ -1,5 +1,6 @@
 #include "graph/faults.h"
 
+#include "array/packed.h"
 #include "array/scope.h"
 
 #include <string.h>
@@ -40,7 +41,7 @@ rv_array *rv_commit_faults(rv_ctx *cx, rv_array *x) {
 
 bool rv_commit_all(rv_ctx *cx, rv_array *const *values, int count) {
     for (int i = 0; i < count; i++) {
-        rv_array *x = values[i];
+        rv_array *x = values[i] ? rv_leaves_of(values[i]) : NULL;
         if (x && x->pending && x->kind != RV_RECORD && !(rv_is_node(x) ? rv_commit_faults : rv_computed)(cx, x))
             return false;
     }

@@ -123,7 +123,7 @@ static bool takes_an_axis(char letter) { return letter == RV_PATH_AT || letter =
 
 /* An exact matrix of a table with large integers is slow to make, so the columns that are wanted are taken first. */
 static rv_array *read_as_matrix(rv_ctx *cx, rv_array *x, const segment *at) {
-    if (!rv_given_or_node(cx, x)) return NULL;
+    if (!(x->packed && x->kind == RV_LIST) && !rv_given_or_node(cx, x)) return NULL;
     if (!rv_is_numeric_table(x) || at->count != 2 || !rv_matrix_would_round(cx, x))
         return read_segment(cx, rv_as_array(cx, x), at);
     const rv_subscript *rows = at->subscripts, *columns = rows + 1;
@@ -192,8 +192,8 @@ rv_array *rv_update_path(rv_ctx *cx, rv_array *x, const char *path, rv_array *co
     if (x->kind == RV_LIST) value = rv_computed(cx, value);
     if (rv_failed(cx) || (at.field && !check_record(cx, x, at.field))) return NULL;
     /* A list with a new item may have to be packed. */
-    bool replaces =
-        cell >= 0 && (at.field || value == x->cells[cell] || (rv_is_atom(x->cells[cell]) && !rv_is_dense(value)));
+    bool replaces = cell >= 0 && (at.field || value == x->cells[cell] ||
+                                  (rv_is_atom(x->cells[cell]) && !rv_is_dense(value) && !x->marked));
     if (replaces) return rv_put(cx, x, cell, value) ? x : NULL;
     if (at.field && rv_is_exclusive(x)) return rv_add_field(cx, x, at.field, value);
     if (at.field) return rv_index_update(cx, x, &(rv_subscript){.kind = RV_AT, .at = at.field}, 1, value);

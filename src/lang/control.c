@@ -59,7 +59,7 @@ bool rv_end_round(rv_run *run) {
     run->guard_end = NULL;
     for (int i = 0; i < run->body->variable_count; i++)
         if (run->slots[i] && run->slots[i]->pending && rv_is_computable(run->slots[i]))
-            rv_computed(run->cx, run->slots[i]);
+            rv_known(run->cx, run->slots[i]);
     return rv_settle_faults(run->cx) && rv_proceed(run->cx);
 }
 

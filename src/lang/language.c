@@ -127,7 +127,7 @@ static void blame_result(rv_ctx *cx, rv_fn *f) {
 
 static rv_array *finish(rv_ctx *cx, rv_fn *f, rv_array *result) {
     if (!result || cx->recording) return result;
-    rv_computed(cx, result);
+    if (result) rv_known(cx, result);
     rv_settle_faults(cx);
     blame_result(cx, f);
     return result;

@@ -4,7 +4,8 @@
 /* The cell of a record or a list that a name or a plain integer picks, or -1. */
 static int64_t cell_named(const rv_array *holder, const rv_array *key) {
     if (holder->kind == RV_RECORD && key->kind == RV_STRING) return rv_find_field(holder, key->data, (size_t)key->size);
-    if (holder->kind != RV_LIST || !rv_is_dense(key) || !rv_is_atom(key) || key->dtype != RV_I64) return -1;
+    if (holder->kind != RV_LIST || holder->packed || !rv_is_dense(key) || !rv_is_atom(key) || key->dtype != RV_I64)
+        return -1;
     int64_t position = rv_load_number(key->data, RV_I64).i;
     return position < -holder->size || position >= holder->size ? -1 : position + (position < 0 ? holder->size : 0);
 }
@@ -15,6 +16,7 @@ static void empty_cell(rv_ctx *cx, rv_array *holder, int64_t cell) {
 }
 
 void rv_release_part(const rv_run *run, const rv_stack_step *step, rv_array *holder, const rv_array *key) {
+    if (holder->packed && holder->kind == RV_LIST) return;
     bool is_hidden = holder == run->slots[step->receiver] && rv_holders(holder) == 2 &&
                      (!holder->is_slice || rv_holders(rv_owner_of_cells(holder)) == 1);
     if (is_hidden) empty_cell(run->cx, holder, cell_named(holder, key));
@@ -34,7 +36,7 @@ rv_array *rv_inner_target(const rv_array *holder, const char *path, rv_array *co
 /* Whether an assignment to an item replaces it, whatever their shapes: the list is ragged at its top level. */
 static bool replaces_items(const rv_array *list, int64_t cell) {
     const rv_array *item = list->cells[cell], *other = list->cells[cell == 0 && list->size > 1];
-    return rv_is_atom(item) || rv_is_atom(other) || item->shape[0] != other->shape[0];
+    return list->marked || rv_is_atom(item) || rv_is_atom(other) || item->shape[0] != other->shape[0];
 }
 
 /* Whether the call after `step` is the table's, and so cannot read the variable. A selector of set could. */

@@ -1,6 +1,7 @@
 /* The stack machine. It is recording all the time, so its stack and its variables hold nodes until some step needs
  * the numbers. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its
  * use. */
+#include "array/packed.h"
 #include "coerce/convert.h"
 #include "graph/faults.h"
 #include "graph/map.h"
@@ -15,6 +16,7 @@
 #include <string.h>
 
 static bool has_open_faults(const rv_array *value) {
+    value = rv_leaves_of(value);
     return rv_is_node(value) ? rv_is_open(value) : value->pending && value->kind != RV_RECORD;
 }
 
@@ -265,7 +267,7 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
     cx->running = running.outer;
     if (result && run->faults) result = with_kept_faults(run, result);
     if (result && run->scope) result = rv_detach(run, result);
-    if (result && variables) *variables = rv_computed(cx, rv_session_variables(run));
+    if (result && variables && !rv_known(cx, *variables = rv_session_variables(run))) *variables = NULL;
     if (run->scope) rv_end_scope(run);
     rv_recycle(cx, run->faults);
     for (int i = 0; i < count; i++)

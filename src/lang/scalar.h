@@ -70,7 +70,7 @@ static inline bool rv_take_scalar(rv_scalar_value *x, rv_array *value) {
     x->weak = value->weak;
     if (rv_is_dense(value) && rv_is_atom(value)) return rv_load_scalar(x, value->data, value->dtype);
     *x = (rv_scalar_value){.dtype = RV_ANY, .weak = value->weak, .array = value};
-    return value->kind <= RV_FUNCTION && !value->pending && !value->lazy;
+    return value->kind <= RV_FUNCTION && !value->pending && !value->lazy && !(value->packed && value->rank);
 }
 
 /* Overwrites `atom`, which may be NULL, if it is a number that nobody else can see. */

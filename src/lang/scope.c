@@ -5,6 +5,7 @@
  * are then. Functions among those variables still hold the open scope, so that they do not hold their own holder, and
  * each read of one swaps the closed scope in. Values therefore only ever hold older values, and a closed scope never
  * changes, so any thread may call through it. */
+#include "coerce/packing.h"
 #include "lang/machine.h"
 #include "ops/keep.h"
 
@@ -52,6 +53,7 @@ static bool matches(const rv_array *value, const rv_array *open) {
 
 /* The cells that could lead to `open`. */
 static int64_t cells_to_search(rv_ctx *cx, const rv_array *value, const rv_array *open) {
+    if (rv_is_packed(value)) return 0;
     bool is_holder = value->kind == RV_LIST || value->kind == RV_RECORD || rv_is_lambda(value);
     if (!is_holder && !(is_closed(value) && value->cells[OPEN] != open)) return 0;
     return !rv_proceed(cx) ? 0 : value->kind == RV_RECORD ? value->size : value->cell_count;
@@ -60,6 +62,7 @@ static int64_t cells_to_search(rv_ctx *cx, const rv_array *value, const rv_array
 static bool holds(rv_ctx *cx, const rv_array *value, const rv_array *open) {
     if (!value) return false;
     if (matches(value, open)) return true;
+    value = rv_leaves_of(value);
     for (int64_t i = 0, count = cells_to_search(cx, value, open); i < count; i++)
         if (holds(cx, value->cells[i], open)) return true;
     return false;
@@ -72,6 +75,7 @@ static rv_array *copy_holder(rv_ctx *cx, const rv_array *value) {
     rv_array *copy =
         bytes ? rv_new_function(cx, rv_class_of(value), value->cell_count, bytes) : rv_new_list(cx, value->cell_count);
     if (copy) memcpy(copy->data, value->data, (size_t)bytes);
+    if (copy) copy->marked = value->marked;
     for (int64_t i = 0; i < value->cell_count; i++) rv_put(cx, copy, i, value->cells[i]);
     return copy;
 }
@@ -79,6 +83,8 @@ static rv_array *copy_holder(rv_ctx *cx, const rv_array *value) {
 /* `value` with `replacement` wherever it holds `open`. What does not hold it is shared. */
 static rv_array *swap(rv_ctx *cx, rv_array *value, const rv_array *open, rv_array *replacement) {
     if (!value || matches(value, open)) return value ? replacement : NULL;
+    if (rv_is_packed(value) && holds(cx, value, open))
+        return rv_with_leaves(cx, value, swap(cx, rv_leaves_of(value), open, replacement));
     rv_array *copy = NULL;
     for (int64_t i = 0, count = cells_to_search(cx, value, open); i < count && !rv_failed(cx); i++) {
         rv_array *cell = swap(cx, value->cells[i], open, replacement);
@@ -117,7 +123,8 @@ static bool is_argument(const rv_run *run, const rv_array *name) {
 }
 
 static rv_array *close_scope(const rv_run *run) {
-    rv_array *variables = rv_computed(run->cx, gather_variables(run)); /* a node belongs to one context */
+    rv_array *variables = gather_variables(run);
+    if (!rv_known(run->cx, variables)) variables = NULL; /* a node belongs to one context */
     rv_array *closed = variables ? new_scope(run, CLOSED_CELLS, variables->size) : NULL;
     if (!closed) return NULL;
     for (int64_t i = 0; i < variables->size; i++)

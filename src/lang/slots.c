@@ -14,7 +14,8 @@ void rv_hold(rv_ctx *cx, rv_array **place, rv_array *value) {
 }
 
 bool rv_settle(rv_ctx *cx, rv_array *const *values, int count) {
-    for (int i = 0; i < count; i++) rv_computed(cx, values[i]);
+    for (int i = 0; i < count; i++)
+        if (values[i]) rv_known(cx, values[i]);
     return !rv_failed(cx);
 }
 
@@ -34,7 +35,7 @@ bool rv_is_true(rv_ctx *cx, rv_array *condition) {
 static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
 
 void rv_unshare(const rv_run *run, const rv_array *x) {
-    if (!rv_given(run->cx, x) || !rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
+    if (!rv_known(run->cx, (rv_array *)x) || !rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
     rv_settle_faults(run->cx);
     for (int i = 0; i < run->body->variable_count + run->body->stack_size; i++) {
         rv_array *part = run->slots[i];

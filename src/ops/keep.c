@@ -4,6 +4,7 @@
 #include "array/function.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
+#include "coerce/packing.h"
 
 #include <string.h>
 
@@ -25,6 +26,7 @@ static rv_array *with_owned_cells(rv_ctx *cx, rv_array *value) {
     memcpy(copy->data, value->data, (size_t)bytes);
     copy->size = value->size;
     copy->lazy = value->lazy;
+    copy->marked = value->marked;
     for (int64_t i = 0; i < value->cell_count; i++)
         if (value->cells[i] && !rv_put(cx, copy, i, owned_form(cx, value->cells[i]))) return NULL;
     return copy;
@@ -39,6 +41,7 @@ rv_array *rv_unpinned(rv_ctx *cx, rv_array *value) {
 
 /* A function has seen to its own variables. */
 static bool holds_a_pin(rv_ctx *cx, const rv_array *value) {
+    value = rv_leaves_of(value);
     if (rv_pins(value)) return true;
     if (!value->nesting || !rv_proceed(cx)) return false;
     for (int64_t i = 0; i < value->size; i++)
@@ -49,12 +52,14 @@ static bool holds_a_pin(rv_ctx *cx, const rv_array *value) {
 static rv_array *owned_form(rv_ctx *cx, rv_array *value) {
     if (!value->borrowed && !holds_a_pin(cx, value)) return value;
     if (rv_is_dense(value)) return value->borrowed ? rv_unborrowed(cx, value) : rv_unpinned(cx, value);
-    return with_owned_cells(cx, value);
+    if (!rv_is_packed(value)) return with_owned_cells(cx, value);
+    rv_array *offsets = owned_form(cx, rv_packing_of(value)->offsets);
+    return rv_cut(cx, offsets, owned_form(cx, rv_values_of(value)), value->marked);
 }
 
 rv_array *rv_keep(rv_ctx *cx, rv_array *value) {
     rv_frame frame = rv_enter_with_complex(cx, "keep");
-    rv_array *owned = rv_given(cx, value) ? owned_form(cx, value) : NULL;
+    rv_array *owned = rv_known(cx, value) ? owned_form(cx, value) : NULL;
     rv_array *kept = rv_failed(cx) ? NULL : rv_share(owned);
     rv_leave(cx, frame, NULL);
     return kept;

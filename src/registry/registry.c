@@ -8,6 +8,7 @@ extern const rv_row_group rv_fold_rows;
 extern const rv_row_group rv_arrange_rows;
 extern const rv_row_group rv_select_rows;
 extern const rv_row_group rv_search_rows;
+extern const rv_row_group rv_ragged_rows;
 extern const rv_row_group rv_linalg_rows;
 extern const rv_row_group rv_image_rows;
 extern const rv_row_group rv_signal_rows;
@@ -19,6 +20,7 @@ const rv_row_group *const rv_families[] = {
     &rv_arrange_rows,     /* ops/arrange/rows.c */
     &rv_select_rows,      /* ops/select/rows.c */
     &rv_search_rows,      /* ops/search/rows.c */
+    &rv_ragged_rows,      /* ops/ragged/rows.c */
     &rv_linalg_rows,      /* ops/linalg/rows.c */
     &rv_image_rows,       /* ops/image/rows.c */
     &rv_signal_rows,      /* ops/signal/rows.c */

@@ -1,10 +1,11 @@
 #include "run/borrowed.h"
 
+#include "array/packed.h"
 #include "run/compute.h"
 
 static void finish(rv_ctx *cx, rv_array *value) {
     if (!value->pending || !value->borrowed) return;
-    if (rv_is_node(value)) rv_compute_unless_faulty(cx, value);
+    if (rv_is_node(value) || rv_is_packed(value)) rv_compute_unless_faulty(cx, value);
     for (int64_t i = 0; value->kind == RV_RECORD && i < value->size; i++) finish(cx, value->cells[i]);
 }
 

@@ -1,5 +1,6 @@
 #include "run/compute.h"
 
+#include "array/packed.h"
 #include "array/scope.h"
 #include "graph/faults.h"
 #include "graph/pairs.h"
@@ -70,6 +71,7 @@ static rv_array *compute_nodes(rv_ctx *cx, rv_array *const *nodes, int count, rv
 
 /* Counts the nodes in a record, and lists them if there is room. */
 static int gather_nodes(rv_array *value, rv_array **nodes, int count) {
+    value = rv_leaves_of(value);
     if (rv_is_node(value) && nodes) nodes[count] = value;
     if (rv_is_node(value)) return count + 1;
     for (int64_t i = 0; value->pending && value->kind == RV_RECORD && i < value->size; i++)
@@ -78,6 +80,7 @@ static int gather_nodes(rv_array *value, rv_array **nodes, int count) {
 }
 
 static void mark_computed(rv_array *value) {
+    for (; value->pending && rv_is_packed(value); value = rv_values_of(value)) value->pending = false;
     if (!value->pending || value->kind != RV_RECORD) return;
     value->pending = false;
     for (int64_t i = 0; i < value->size; i++) mark_computed(value->cells[i]);
@@ -96,7 +99,7 @@ static rv_array *compute(rv_ctx *cx, rv_array *value) {
 
 /* A list is left pending only by an item that faults. */
 static rv_array *faulty_item(rv_array *value) {
-    for (int64_t i = 0; value->kind == RV_LIST; i++)
+    for (int64_t i = 0; value->kind == RV_LIST && !value->packed; i++)
         if (value->cells[i]->pending) return faulty_item(value->cells[i]);
     return value;
 }
@@ -116,6 +119,6 @@ bool rv_compute(rv_ctx *cx, rv_array *value) {
 }
 
 bool rv_compute_unless_faulty(rv_ctx *cx, rv_array *value) {
-    if (!value || rv_failed(cx) || !rv_is_computable(value)) return false;
-    return !value->pending || (rv_is_node(value) && !compute(cx, value) && !rv_failed(cx));
+    if (!value || rv_failed(cx) || !rv_is_computable(rv_leaves_of(value))) return false;
+    return !value->pending || ((rv_is_node(value) || rv_is_packed(value)) && !compute(cx, value) && !rv_failed(cx));
 }

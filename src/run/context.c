@@ -1,5 +1,6 @@
 /* Making and freeing contexts. That is done here, since a context has the planner's cache in it, and must know how to
  * compute a node for the layers that come before. */
+#include "array/packed.h"
 #include "array/scope.h"
 #include "base/threads.h"
 #include "graph/faults.h"
@@ -36,9 +37,9 @@ static void review(rv_ctx *cx, rv_array *x) {
 }
 
 static void conclude(rv_ctx *cx, rv_array *result, bool is_recorded, bool is_outermost) {
-    if (result && is_recorded) review(cx, result);
+    if (result && is_recorded) review(cx, rv_leaves_of(result));
     if (is_recorded) return;
-    if (result) rv_compute(cx, result);
+    if (result) (is_outermost ? rv_compute : rv_unpack)(cx, result);
     if (!is_outermost) return;
     rv_settle_faults(cx);
     rv_prune_faults(cx, true);

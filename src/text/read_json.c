@@ -3,6 +3,7 @@
  * that turns out to be ragged or mixed reads its earlier items once more, as values of their own. */
 #include "array/scope.h"
 #include "coerce/list.h"
+#include "coerce/packing.h"
 #include "text/scan.h"
 
 #include <math.h>
@@ -22,6 +23,8 @@ typedef struct reader {
     int64_t top;        /* in bytes */
     rv_array **items;   /* the stack of the open lists' items, and the open records' names and values */
     int64_t item_count, item_capacity;
+    int64_t *offsets; /* of the innermost open list, if that is ragged */
+    int64_t offset_capacity;
 } reader;
 
 /* What was read: a value, or else rectangular elements from `start` to the top of the stack. */
@@ -218,6 +221,46 @@ static inline void start_piece(const reader *json, piece *out) {
     out->rank = 0;
 }
 
+static inline int64_t length_of(const piece *row) { return row->sizes[row->rank - 1]; }
+
+/* Whether both are rows of numbers that differ at most in length. */
+static bool are_rows(const piece *a, const piece *b) {
+    if (a->value || b->value || !a->rank || !b->rank) return false;
+    if (!length_of(a) || !length_of(b)) return true;
+    return a->dtype == b->dtype && a->rank == b->rank && !memcmp(a->sizes, b->sizes, (size_t)(a->rank - 1) * 8);
+}
+
+static bool reserve_offsets(reader *json, int64_t count) {
+    if (count <= json->offset_capacity) return true;
+    int64_t *larger = rv_scratch(json->cx, 2 * count, sizeof *larger);
+    if (!larger) return false;
+    if (json->offsets) memcpy(larger, json->offsets, (size_t)json->offset_capacity * sizeof *larger);
+    json->offsets = larger;
+    json->offset_capacity = 2 * count;
+    return true;
+}
+
+/* Finishes a list of `count` rows like `rows`, and then `item` of another length, by leaving their numbers on the stack
+ * as the values of a packed list. */
+static rv_array *read_rows(reader *json, const char *first, int64_t count, piece *rows, piece *item) {
+    if (!reserve_offsets(json, count + 1)) return NULL;
+    for (int64_t i = 0; i <= count; i++) json->offsets[i] = i * length_of(rows);
+    for (int64_t start = rows->start;; count++) {
+        if (!are_rows(rows, item)) return read_mixed_list(json, first, count, item);
+        if (!reserve_offsets(json, count + 2)) return NULL;
+        if (!length_of(rows)) *rows = *item, rows->start = start;
+        json->offsets[count + 1] = json->offsets[count] + length_of(item);
+        if (!accept(json, ',')) break;
+        if (!read_piece(json, item)) return NULL;
+    }
+    if (count + 1 < RV_FEWEST_PACKED_ROWS || !accept(json, ']')) return read_mixed_list(json, first, count, item);
+    rv_array *offsets = rv_new_vector(json->cx, RV_I64, count + 2);
+    if (!offsets) return NULL;
+    memcpy(offsets->data, json->offsets, (size_t)offsets->size * sizeof *json->offsets);
+    rows->sizes[rows->rank - 1] = json->offsets[count + 1];
+    return rv_cut(json->cx, offsets, value_of(json, rows), false);
+}
+
 /* list: '[' [value (',' value)*] ']' */
 static bool read_list(reader *json, piece *out) {
     const char *first = json->at;
@@ -225,9 +268,13 @@ static bool read_list(reader *json, piece *out) {
     if (!accept(json, ']')) {
         if (!read_piece(json, out)) return false;
         if (out->value || out->rank == RV_MAX_RANK) return (out->value = read_mixed_list(json, first, 0, out)) != NULL;
+        bool is_uniform = true;
         for (count = 1; accept(json, ','); count++) {
             piece item;
             if (!read_piece(json, &item)) return false;
+            if (item.rank && is_uniform && are_rows(out, &item) && length_of(out) != length_of(&item))
+                return (out->value = read_rows(json, first, count, out, &item)) != NULL;
+            is_uniform &= item.dtype == out->dtype;
             if (!merge(json, out, &item)) return (out->value = read_mixed_list(json, first, count, &item)) != NULL;
         }
         if (!accept(json, ']')) return expected(json, "',' or ']'");
@@ -250,7 +297,10 @@ static rv_array *read_record(reader *json) {
     rv_array **fields = rv_scratch(json->cx, 2 * count, sizeof *fields);
     for (int64_t i = 0; fields && i < 2 * count; i++) fields[i % 2 * count + i / 2] = json->items[base + i];
     json->item_count = base;
-    return rv_leave(json->cx, frame, fields ? rv_new_record(json->cx, fields, fields + count, count) : NULL);
+    for (int64_t i = 0; fields && i < count; i++) fields[count + i] = rv_compacted_if_long(json->cx, fields[count + i]);
+    return rv_adopt(json->cx, rv_leave_holding(
+                                  json->cx, frame,
+                                  rv_failed(json->cx) ? NULL : rv_new_record(json->cx, fields, fields + count, count)));
 }
 
 static __attribute__((noinline)) bool read_nested(reader *json, piece *out) {
@@ -289,7 +339,7 @@ static rv_array *read_all(reader *json) {
     rv_array *value = read_value(json);
     if (value && (peek(json), json->at < json->end)) expected(json, "the end of the text");
     if (rv_failed(json->cx)) add_place(json);
-    return value;
+    return rv_compacted_if_long(json->cx, value);
 }
 
 rv_array *rv_from_json_with(rv_ctx *cx, const char *text, size_t bytes, void (*reached)(void *user, size_t offset),

@@ -117,10 +117,19 @@ static bool put_field(writer *json, rv_array *record, int64_t index) {
     return ok;
 }
 
+static bool put_item(writer *json, rv_array *list, int64_t index) {
+    if (!list->packed) return put_value(json, list->cells[index]);
+    rv_frame frame = rv_enter(json->cx, NULL);
+    rv_array *row = rv_item(json->cx, list, index);
+    bool ok = row && put_value(json, row);
+    rv_leave(json->cx, frame, NULL);
+    return ok;
+}
+
 static bool put_cells(writer *json, rv_array *holder) {
     bool is_list = holder->kind == RV_LIST, ok = put(json, is_list ? "[" : "{");
     for (int64_t i = 0; ok && i < holder->size; i++)
-        ok = (i == 0 || put(json, ", ")) && (is_list ? put_value(json, holder->cells[i]) : put_field(json, holder, i));
+        ok = (i == 0 || put(json, ", ")) && (is_list ? put_item(json, holder, i) : put_field(json, holder, i));
     return ok && put(json, is_list ? "]" : "}");
 }
 
@@ -137,7 +146,7 @@ static bool put_value(writer *json, rv_array *value) {
 
 rv_status rv_write_json(rv_ctx *cx, rv_array *value, rv_sink *write, void *user) {
     rv_frame frame = rv_enter_with_complex(cx, "toJson");
-    if (rv_given(cx, value) && rv_given(cx, write ? value : NULL)) {
+    if (rv_known(cx, value) && rv_present(cx, write ? value : NULL)) {
         writer json = {cx, write, user, rv_scratch(cx, BUFFER_BYTES, 1), 0};
         if (json.buffer && put_value(&json, value)) flush(&json);
     }
@@ -167,7 +176,7 @@ static bool collect(void *user, const char *text, size_t bytes) {
 
 rv_array *rv_to_json(rv_ctx *cx, rv_array *value) {
     rv_frame frame = rv_enter_with_complex(cx, "toJson");
-    collector all = {cx, rv_given(cx, value) ? rv_new_list(cx, 1) : NULL, 0};
+    collector all = {cx, rv_known(cx, value) ? rv_new_list(cx, 1) : NULL, 0};
     bool ok = all.holder && rv_write_json(cx, value, collect, &all) == RV_OK;
     return rv_leave(cx, frame, ok ? rv_string_sized(cx, all.holder->cells[0]->data, (size_t)all.used) : NULL);
 }

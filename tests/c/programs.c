@@ -116,12 +116,16 @@ static bool same_numbers(const rv_array *a, const rv_array *b, double tolerance)
     return true;
 }
 
+static rv_array *item_of(const rv_array *holder, int64_t index) {
+    return holder->kind == RV_LIST ? rv_item(cx, (rv_array *)holder, index) : holder->cells[index];
+}
+
 static bool same_value(rv_array *a, rv_array *b, double tolerance) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->size != b->size || !rv_same_shape(a, b)) return false;
     if (a->kind == RV_NUMERIC) return same_numbers(rv_contiguous(cx, a), rv_contiguous(cx, b), tolerance);
     if (a->kind == RV_STRING) return rv_compare_strings(a, b) == 0;
-    for (int64_t i = 0; a->kind != RV_FUNCTION && i < a->size && a->cell_count; i++)
-        if (!same_value(a->cells[i], b->cells[i], tolerance) ||
+    for (int64_t i = 0; a->kind != RV_FUNCTION && i < a->size && (a->cell_count || a->packed); i++)
+        if (!same_value(item_of(a, i), item_of(b, i), tolerance) ||
             (a->kind == RV_RECORD && rv_compare_strings(rv_field_name(a, i), rv_field_name(b, i)) != 0))
             return false;
     return true;

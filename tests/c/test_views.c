@@ -1,6 +1,7 @@
 /* Whether a result shows borrowed memory depends on the function, and never on sizes, dtypes or values. */
 #include "programs.h"
 
+#include "array/packed.h"
 #include "array/value.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@ static rv_array *lent(rv_array *x, UNUSED const void *how) {
 }
 
 static bool is_view(const rv_array *value) {
+    value = rv_leaves_of(value);
     for (int64_t i = 0; (value->kind == RV_LIST || value->kind == RV_RECORD) && i < value->size; i++)
         if (is_view(value->cells[i])) return true;
     return rv_is_dense(value) && value->borrowed;
@@ -20,7 +22,7 @@ static bool gives_views(const char *name) {
     char word[64];
     snprintf(word, sizeof word, " %s ", name);
     return strstr(" T transpose reverseAxis reverseDeep sliceDeep drop squeeze windows view vectorize bitcast "
-                  " moveAxis matrixTranspose unstack diagonal broadcastTo ",
+                  " moveAxis matrixTranspose unstack diagonal broadcastTo partition ",
                   word);
 }
 

@@ -144,6 +144,8 @@ static rv_array *append_rows(rv_ctx *cx, rv_array *table, const rv_array *more) 
 static rv_array *append(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
     if (count < 2 || !rv_all_present(cx, arrays, count) || arrays[0]->pending || rv_holders(arrays[0]) != 1)
         return NULL;
+    for (int i = 0; i < count; i++)
+        if (arrays[i]->marked || arrays[i]->packed) return NULL;
     if (rv_is_dense(arrays[0])) return append_numbers(cx, arrays, count, axis);
     if (arrays[0]->kind == RV_LIST && axis == 0) return append_items(cx, arrays, count);
     return arrays[0]->kind == RV_RECORD && axis == 0 && count == 2 ? append_rows(cx, arrays[0], arrays[1]) : NULL;

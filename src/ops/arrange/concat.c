@@ -10,6 +10,7 @@
 #include "coerce/types.h"
 #include "graph/arrange.h"
 #include "graph/view.h"
+#include "ops/ragged/ragged.h"
 #include "run/compute.h"
 #include "run/store.h"
 
@@ -198,12 +199,16 @@ static rv_array *join_columns(rv_ctx *cx, joining job) {
 static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arrays, int count, int axis) {
     rv_array **parts = rv_all_present(cx, arrays, count) ? rv_scratch(cx, count, sizeof *parts) : NULL;
     if (!parts) return NULL;
+    rv_array *rows = kind != STACK && axis == 0 ? rv_concat_rows(cx, arrays, count, rv_concat) : NULL;
+    if (rows || rv_failed(cx)) return rows;
     for (int i = 0; i < count; i++)
-        if (!rv_given_or_node(cx, parts[i] = arrays[i])) return NULL;
+        if (!(parts[i] = arrays[i])->packed && !rv_given_or_node(cx, parts[i])) return NULL;
     if (kind != STACK && are_tables(cx, parts, count)) {
         if (!rv_check_axis(cx, &axis, 2)) return NULL;
         return (axis == 0 ? join_rows : join_columns)(cx, (joining){kind, parts, count, axis});
     }
+    for (int i = 0; i < count; i++)
+        if (parts[i]->packed && !rv_given(cx, parts[i])) return NULL;
     if (kind == STACK || axis == 0 || axis == -2) rv_match_tables(cx, parts, count);
     int rank = 0;
     for (int i = 0; i < count && !rv_failed(cx); i++) {
@@ -212,7 +217,9 @@ static rv_array *check_and_join(rv_ctx *cx, join_kind kind, rv_array *const *arr
         if (parts[i]) rank = (int)rv_greater(rank, rv_deepest(parts[i]));
     }
     if (rv_failed(cx) || !rv_check_axis(cx, &axis, rank + (kind == STACK))) return NULL;
-    return join(cx, (joining){kind, parts, count, axis});
+    rv_array *result = join(cx, (joining){kind, parts, count, axis});
+    for (int i = 0; kind != STACK && i < count; i++) result = rv_marked_like(cx, result, arrays[i]);
+    return result;
 }
 
 static rv_array *concat_axis(rv_ctx *cx, double axis, rv_array *const *arrays, int count) {

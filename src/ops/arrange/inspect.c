@@ -4,6 +4,7 @@
 #include <ravel/fold.h>
 
 #include "array/describe.h"
+#include "array/packed.h"
 #include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/list.h"
@@ -20,6 +21,7 @@ static rv_array *sizes_of(rv_ctx *cx, const rv_dims *shape) {
 
 /* A table's shape needs no matrix to be made. */
 static rv_dims dims_of_argument(rv_ctx *cx, rv_array *x) {
+    if (x && rv_is_packed(x)) return rv_dims_of(x);
     bool is_table = rv_is_numeric_table(x);
     for (int64_t i = 0; is_table && i < x->size; i++) is_table = !x->cells[i]->lazy;
     return is_table ? RV_DIMS(x->cells[0]->size, x->size) : rv_dims_of(rv_array_or_node(cx, x));
@@ -49,7 +51,7 @@ static rv_array *shape_unless_ragged(rv_ctx *cx, const rv_array *a) {
 
 rv_array *rv_rank(rv_ctx *cx, rv_array *a) {
     rv_frame frame = rv_enter_with_complex(cx, "rank");
-    a = rv_array_or_node(cx, a);
+    if (!a || !rv_is_packed(a)) a = rv_array_or_node(cx, a);
     return rv_leave(cx, frame, a ? shape_unless_ragged(cx, a) : NULL);
 }
 

@@ -3,6 +3,7 @@
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
+#include "array/packed.h"
 #include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
@@ -82,6 +83,8 @@ static rv_array *vectorize(rv_ctx *cx, rv_array *a, int depth) {
 
 rv_array *rv_vectorize(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter_with_complex(cx, "vectorize");
+    for (; a && rv_is_packed(a) && depth > 1; depth--) a = rv_values_of(a);
+    if (a && rv_is_packed(a) && depth == 1) return rv_leave(cx, frame, a);
     a = rv_array_or_node(cx, a);
     return rv_leave_view(cx, frame, a ? vectorize(cx, a, depth) : NULL);
 }

@@ -8,6 +8,7 @@
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "ops/arrange/pad.h"
+#include "ops/ragged/ragged.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -116,12 +117,12 @@ static rv_array *slice(rv_ctx *cx, slicing job) {
 
 rv_array *rv_slice_deep(rv_ctx *cx, rv_array *a, rv_array *starts) {
     rv_frame frame = rv_enter_with_complex(cx, "sliceDeep");
-    return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, starts, read_slice)));
+    return rv_leave_view(cx, frame, rv_marked_like(cx, slice(cx, read_slicing(cx, a, starts, read_slice)), a));
 }
 
 rv_array *rv_drop(rv_ctx *cx, rv_array *a, rv_array *counts) {
     rv_frame frame = rv_enter_with_complex(cx, "drop");
-    return rv_leave_view(cx, frame, slice(cx, read_slicing(cx, a, counts, read_drop)));
+    return rv_leave_view(cx, frame, rv_marked_like(cx, slice(cx, read_slicing(cx, a, counts, read_drop)), a));
 }
 
 static rv_array *pad_cells(rv_ctx *cx, slicing job) {
@@ -162,5 +163,8 @@ static rv_array *take(rv_ctx *cx, slicing job, rv_array *pad) {
 
 rv_array *rv_take(rv_ctx *cx, rv_array *a, rv_array *counts, rv_array *pad) {
     rv_frame frame = rv_enter_with_complex(cx, "take");
-    return rv_leave_strong(cx, frame, take(cx, read_slicing(cx, a, counts, read_take), pad));
+    rv_array *result = rv_pad_rows(cx, a, counts, pad);
+    result = take(cx, read_slicing(cx, result ? result : a, counts, read_take), pad);
+    /* A count for axis 1 asks for a matrix. */
+    return rv_leave_strong(cx, frame, result && counts->size == 1 ? rv_marked_like(cx, result, a) : result);
 }

@@ -5,6 +5,7 @@
 #include "coerce/cells.h"
 #include "coerce/list.h"
 #include "graph/view.h"
+#include "ops/ragged/ragged.h"
 
 static rv_cells transposable(rv_ctx *cx, rv_array *a) { return rv_rectangular_cells(cx, rv_array_or_node(cx, a)); }
 
@@ -135,8 +136,19 @@ static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     return rv_tabulate(cx, a->size, reverse_item, &(reversal){a, depth});
 }
 
+static rv_array *reverse_along(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    (void)state;
+    return rv_reverse_deep(cx, x, axis);
+}
+
 rv_array *rv_reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     rv_frame frame = rv_enter_with_complex(cx, "reverseDeep");
+    if (rv_present(cx, a) && rv_is_packed(a) && depth > 0 && (a->marked || !a->borrowed) &&
+        rv_is_numeric(rv_leaves_of(a))) {
+        rv_axis_work work = {reverse_along, .keeps_length = true};
+        rv_array *rows = rv_row_by_row(cx, a, (int)rv_lesser(depth, rv_deepest(a) - 1), work);
+        if (rows) return rv_leave(cx, frame, rows);
+    }
     a = rv_array_or_node(cx, a);
-    return rv_leave_view(cx, frame, a ? reverse_deep(cx, a, depth) : NULL);
+    return rv_leave_view(cx, frame, a ? rv_marked_like(cx, reverse_deep(cx, a, depth), a) : NULL);
 }

@@ -15,6 +15,7 @@
 #include "graph/faults.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"
+#include "ops/ragged/ragged.h"
 #include "run/faults.h"
 
 typedef struct fold_request {
@@ -260,9 +261,37 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     return rv_array_or_node(cx, a);
 }
 
+static rv_array *fold_rows_along(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    const fold_request *request = state;
+    if (!request->running) return rv_reduce_deep(cx, x, request->f, axis + 1, request->init);
+    return (request->backward ? rv_scan_axis_last : rv_scan_axis)(cx, x, request->f, axis, request->init, RV_ATOMS);
+}
+
+/* An empty list above the deepest ones is itself folded, unless it is marked and so known to be a list of lists. */
+static bool has_shallow_row(const rv_array *a) {
+    if (a->marked || !rv_is_packed(a) || rv_deepest(a) == 2) return false;
+    for (int64_t i = 0; i < a->size; i++)
+        if (rv_offsets_of(a)[i] == rv_offsets_of(a)[i + 1]) return true;
+    return has_shallow_row(rv_values_of(a));
+}
+
+/* Along marked rows, or by an element-wise function along packed numbers. NULL with no error for anything else. */
+static rv_array *fold_rows(rv_ctx *cx, const fold_request *request, rv_array *a, int axis) {
+    const rv_array *init = request->init;
+    if (!rv_has_rows(a) || !rv_check_function(cx, request->f) || has_shallow_row(a)) return NULL;
+    if (!rv_is_absent(init) && !(rv_is_numeric(init) && rv_is_atom(init))) return NULL;
+    bool is_opaque = rv_traits(cx, request->f, 2).style == RV_OPAQUE;
+    if (!a->marked && (is_opaque || !rv_is_numeric(rv_leaves_of(a)))) return NULL;
+    return rv_row_by_row(cx, a, axis, (rv_axis_work){fold_rows_along, request, request->running, is_opaque});
+}
+
 rv_array *rv_reduce_axis_at(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad, int depth) {
     rv_frame frame = rv_enter(cx, "reduceAxis");
     fold_request request = {.f = f, .init = init};
+    rv_array *rows = a && a->marked && depth == RV_ATOMS && rv_is_absent(pad) && rv_deepest(a) == 2
+                         ? fold_rows(cx, &request, a, axis)
+                         : NULL;
+    if (rows) return rv_leave_strong(cx, frame, rows);
     a = prepare(cx, &request, a, depth);
     if (a && a->kind == RV_LIST && !rv_is_absent(pad)) a = padded(cx, a, pad, depth);
     return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? fold_axis(cx, &request, a, axis, depth) : a);
@@ -275,6 +304,9 @@ rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *
 rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init) {
     rv_frame frame = rv_enter(cx, "reduceDeep");
     fold_request request = {.f = f, .init = init};
+    rv_array *rows =
+        rv_has_rows(a) && depth > 1 ? fold_rows(cx, &request, a, (int)rv_lesser(depth, rv_deepest(a)) - 1) : NULL;
+    if (rows) return rv_leave_strong(cx, frame, rows);
     a = rv_with_typed_empties(cx, prepare(cx, &request, a, depth));
     return rv_leave_strong(cx, frame, a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : a);
 }
@@ -295,6 +327,8 @@ rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init) {
 
 static rv_array *scan(rv_ctx *cx, const char *name, fold_request *request, rv_array *a, int axis, int depth) {
     rv_frame frame = rv_enter(cx, name);
+    rv_array *rows = a && a->marked && depth == RV_ATOMS ? fold_rows(cx, request, a, axis) : NULL;
+    if (rows) return rv_leave_strong(cx, frame, rows);
     a = prepare(cx, request, a, depth);
     return rv_leave_strong(cx, frame, a ? fold_axis(cx, request, a, axis, depth) : NULL);
 }

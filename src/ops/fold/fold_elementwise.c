@@ -5,6 +5,7 @@
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/view.h"
+#include "ops/ragged/rolling.h"
 #include "run/small_fold.h"
 
 void *rv_fail_empty_fold(rv_ctx *cx, const rv_array *x) {
@@ -30,6 +31,14 @@ static rv_array *fold_regrouped(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv_
         if (dtype != RV_BOOL && !rv_holds(fold.dtype, x->dtype)) x = rv_fitted(cx, x, fold.dtype);
     } else if (!running && (op == RV_MIN || op == RV_MAX) && is_empty_along(x, axis)) {
         return rv_fail_empty_fold(cx, x);
+    }
+    if (!start && !running && axis != RV_ALL_AXES && (op == RV_ADD || op == RV_MIN || op == RV_MAX)) {
+        rv_array *rolled = rv_rolling_summary(cx, x, axis,
+                                              op == RV_ADD   ? RV_SUM
+                                              : op == RV_MIN ? RV_MIN_OF
+                                                             : RV_MAX_OF,
+                                              false);
+        if (rolled || rv_failed(cx)) return rv_without_axes(cx, rolled, axes);
     }
     return running ? rv_scan_node(cx, x, axis, &fold) : rv_without_axes(cx, rv_reduced(cx, x, axes, &fold), axes);
 }

@@ -15,6 +15,8 @@
 #include "graph/view.h"
 #include "ops/complex/products.h"
 #include "ops/fold/fold.h"
+#include "ops/ragged/ragged.h"
+#include "ops/ragged/rolling.h"
 #include "ops/search/ordering.h"
 #include "run/small_fold.h"
 
@@ -119,6 +121,9 @@ static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array
 
 static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes, bool skipnan,
                                  double ddof) {
+    bool is_one_axis = axes && !(axes & (axes - 1));
+    rv_array *rolled = is_one_axis ? rv_rolling_summary(cx, x, __builtin_ctzll(axes), summary, skipnan) : NULL;
+    if (rolled || rv_failed(cx)) return rolled;
     rv_fold fold = {summaries[summary].op, summary_type(summary, x->dtype), .position = is_position(summary)};
     if (summary == RV_MEAN || is_spread(summary)) {
         rv_array *skipped = skipnan ? rv_is_nan(cx, x) : NULL;
@@ -159,6 +164,7 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
 /* Where the shape does not matter, ragged data counts as the list of its atoms. A position needs only their order,
  * which strings and numbers of no one dtype also have. */
 static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, bool for_position) {
+    if (shapeless && rv_is_packed(x) && !(x = rv_vectorize(cx, x, RV_ATOMS))) return NULL;
     if (rv_is_numeric(x)) return x;
     rv_frame frame = rv_enter_with_complex(cx, "summarise");
     if (!rv_given(cx, x)) return rv_leave(cx, frame, NULL);
@@ -170,11 +176,27 @@ static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, b
 }
 
 static bool starts_with_string(const rv_array *x) {
-    while (x->kind == RV_LIST && x->size > 0) x = x->cells[0];
+    while ((x = rv_leaves_of(x))->kind == RV_LIST && x->size > 0) x = x->cells[0];
     return x->kind == RV_STRING;
 }
 
+typedef struct summary_request {
+    rv_summary summary;
+    rv_summary_options options;
+} summary_request;
+
+static rv_array *summarise_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    summary_request request = *(const summary_request *)state;
+    request.options.axes = &axis;
+    return rv_summarise(cx, request.summary, x, &request.options);
+}
+
 static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
+    if (x->kind == RV_LIST && options->axes && options->axis_count == 1) {
+        rv_axis_work work = {summarise_rows, .state = &(summary_request){summary, *options}};
+        rv_array *rows = rv_row_by_row(cx, x, options->axes[0], work);
+        if (rows || rv_failed(cx)) return rows;
+    }
     bool plain = !options->keepdims && (!options->axes || options->axis_count == 1);
     if ((summary == RV_MIN_OF || summary == RV_MAX_OF) && plain && starts_with_string(x)) {
         rv_fn *f = rv_builtin(cx, summaries[summary].op);
@@ -221,8 +243,15 @@ rv_array *rv_max_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MAX
 rv_array *rv_argmin(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMIN, x, axis); }
 rv_array *rv_argmax(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMAX, x, axis); }
 
+static rv_array *cumsum_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    (void)state;
+    return rv_cumsum(cx, x, axis);
+}
+
 static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
     if (!x) return NULL;
+    rv_array *rows = rv_row_by_row(cx, x, axis, (rv_axis_work){cumsum_rows, .keeps_length = true});
+    if (rows || rv_failed(cx)) return rows;
     x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES, false);
     if (x && axis == RV_ALL_AXES) {
         if (x->rank != 1) x = rv_reshape_node(cx, x, 1, &x->size);

@@ -5,6 +5,7 @@
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/view.h"
+#include "ops/ragged/ragged.h"
 #include "run/small_fold.h"
 
 static rv_array *softmax(rv_ctx *cx, rv_array *x, int axis) {
@@ -18,7 +19,12 @@ static rv_array *softmax(rv_ctx *cx, rv_array *x, int axis) {
     return rv_mul(cx, powers, rv_div(cx, rv_int(cx, 1), total));
 }
 
+static rv_array *softmax_along(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    rv_array *rows = rv_row_by_row(cx, x, axis, (rv_axis_work){softmax_along, state, .keeps_length = true});
+    return rows ? rows : softmax(cx, rv_numbers_or_node(cx, x), axis);
+}
+
 rv_array *rv_softmax(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter_recording(cx, "softmax");
-    return rv_leave(cx, frame, softmax(cx, rv_numbers_or_node(cx, x), axis));
+    return rv_leave(cx, frame, softmax_along(cx, x, axis, NULL));
 }

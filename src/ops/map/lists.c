@@ -10,6 +10,7 @@
 #include "graph/view.h"
 #include "kernels/rule.h"
 #include "ops/map/call.h"
+#include "ops/ragged/ragged.h"
 #include "run/compute.h"
 #include "run/evaluate.h"
 
@@ -118,9 +119,11 @@ static rv_array *ragged_leader(rv_ctx *cx, const descent *level, bool numeric) {
         if (!leader) leader = x;
         bool matches = numeric ? rv_same_shape(x, leader)
                                : !x->rank == !leader->rank && (!x->rank || x->shape[0] == leader->shape[0]);
-        if (!matches)
-            return rv_fail(cx, RV_ERROR_SHAPE, "ragged data needs an atom or its own structure, but %s meets %s",
-                           rv_describe(leader).text, rv_describe(x).text);
+        if (matches) continue;
+        rv_fail(cx, RV_ERROR_SHAPE, "ragged data needs an atom or its own structure, but %s meets %s",
+                rv_describe(leader).text, rv_describe(x).text);
+        if (x->size == 1 || leader->size == 1) rv_elaborate(cx, "; a [rows, 1] array broadcasts along ragged(x)");
+        return NULL;
     }
     return leader;
 }
@@ -186,6 +189,12 @@ static rv_array *as_matrix(rv_ctx *cx, rv_array *record) {
 }
 
 rv_array *rv_call_on_lists(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    rv_array *values[3], *rows = rv_values_in_step(cx, args, call->count, values);
+    bool numeric = true;
+    for (int i = 0; rows && i < call->count; i++) numeric &= rv_is_numeric(values[i]);
+    if (rows) return rv_cut_like(cx, rows, (numeric ? rv_call_on_numbers : rv_call_on_lists)(cx, call, values));
+    for (int i = 0; i < call->count; i++)
+        if (args[i]->packed && !rv_given(cx, args[i])) return NULL;
     descent top = {.call = call};
     rv_dims own[3], shape = {0};
     bool rectangular = true;
@@ -215,5 +224,7 @@ rv_array *rv_call_on_lists(rv_ctx *cx, const rv_call_site *call, rv_array *const
     if (!rv_check_room(cx, rv_checked_size(cx, shape.rank, shape.sizes), 1)) return NULL;
     top.shape = rectangular ? shape.sizes : NULL;
     top.rank = rectangular ? shape.rank : 1;
-    return rv_unborrowed(cx, descend(cx, &top));
+    rv_array *result = rv_unborrowed(cx, descend(cx, &top));
+    for (int i = 0; result && !result->pending && i < call->count; i++) result = rv_marked_like(cx, result, args[i]);
+    return result;
 }

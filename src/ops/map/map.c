@@ -11,6 +11,7 @@
 #include "graph/view.h"
 #include "ops/callback.h"
 #include "ops/map/items.h"
+#include "ops/ragged/ragged.h"
 
 #include <ravel/map.h>
 #include <string.h>
@@ -136,18 +137,35 @@ OUT_OF_LINE static bool has_room_to_map(rv_ctx *cx, const map_walk *walk) {
     return rv_check_room(cx, rv_checked_size(cx, all.rank, all.sizes), 1);
 }
 
+/* Below the rows of packed lists, a map is one of their values. NULL with no error for any other. */
+static rv_array *map_values(rv_ctx *cx, const map_walk *walk) {
+    if (walk->depth < 2 || !rv_has_rows(walk->arrays[0])) return NULL;
+    if (!walk->arrays[0]->marked && rv_traits(cx, walk->f, walk->count).style == RV_OPAQUE) return NULL;
+    for (int i = 1; i < walk->count; i++)
+        if (rv_is_atom(walk->arrays[i])) return NULL;
+    rv_array **values = rv_scratch(cx, walk->count, sizeof *values);
+    rv_array *rows = values ? rv_values_in_step(cx, walk->arrays, walk->count, values) : NULL;
+    if (!rows) return NULL;
+    cx->recording = true;
+    return rv_cut_like(cx, rows,
+                       rv_map_deep(cx, walk->f, walk->depth - (walk->depth != RV_ATOMS), values, walk->count));
+}
+
 static rv_array *map_as(rv_ctx *cx, const char *name, map_walk walk) {
     rv_frame frame = rv_enter_with_complex(cx, name);
     if (!rv_failed(cx) && walk.count < 1) rv_fail(cx, RV_ERROR_VALUE, "needs at least one array");
     bool ready = rv_check_function(cx, walk.f) && check_depth(cx, walk.depth) && rv_given(cx, walk.arrays) &&
                  rv_all_present(cx, walk.arrays, walk.count);
+    rv_array *rows = ready ? map_values(cx, &walk) : NULL;
+    if (rows || rv_failed(cx)) return rv_leave_strong(cx, frame, rows);
     for (int i = 0; ready && i < walk.count; i++) ready = rv_given_or_node(cx, walk.arrays[i]);
     rv_array **arrays = ready ? rv_scratch(cx, walk.count, sizeof *arrays) : NULL;
     if (arrays) rv_match_tables(cx, memcpy(arrays, walk.arrays, walk.count * sizeof *arrays), walk.count);
     for (int i = 0; arrays && i < walk.count; i++) arrays[i] = rv_array_or_node(cx, arrays[i]);
     walk.arrays = arrays;
-    return rv_leave_strong(cx, frame,
-                           arrays && !rv_failed(cx) && has_room_to_map(cx, &walk) ? map_level(cx, &walk) : NULL);
+    rv_array *result = arrays && !rv_failed(cx) && has_room_to_map(cx, &walk) ? map_level(cx, &walk) : NULL;
+    if (result && walk.depth > 0) result = rv_compacted_if_long(cx, rv_marked_like(cx, result, arrays[0]));
+    return rv_leave_strong(cx, frame, result);
 }
 
 rv_array *rv_map_deep(rv_ctx *cx, rv_fn *f, int depth, rv_array *const *arrays, int count) {
@@ -226,7 +244,8 @@ static rv_array *outer_as(rv_ctx *cx, const char *name, outer_walk walk) {
                  check_depth(cx, walk.a_depth) &&
                  (stores_nothing(cx, walk.f, (rv_array *[]){walk.a, walk.b}, 2) ||
                   rv_check_room(cx, least_items(cx, walk.a, walk.a_depth), least_items(cx, walk.b, walk.b_depth)));
-    return rv_leave_strong(cx, frame, ready ? outer_level(cx, &walk) : NULL);
+    rv_array *result = ready ? outer_level(cx, &walk) : NULL;
+    return rv_leave_strong(cx, frame, walk.a_depth > 0 ? rv_marked_like(cx, result, walk.a) : result);
 }
 
 rv_array *rv_map_scalar(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *scalar, int depth) {

@@ -1,5 +1,5 @@
 /* sort, argsort and unique. Numbers become keys, which the kernels sort row by row. An `any` array is replaced by the
- * ranks of its atoms and sorted the same way, and a ragged one goes list by list. */
+ * ranks of its atoms and sorted the same way, and a ragged one goes row by row. */
 #include <ravel/elementwise.h>
 #include <ravel/fold.h>
 #include <ravel/search.h>
@@ -11,6 +11,7 @@
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "ops/map/elementwise.h"
+#include "ops/ragged/ragged.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"
 #include "run/job.h"
@@ -70,13 +71,6 @@ typedef struct sort_request {
     bool indices;
 } sort_request;
 
-static rv_array *sort_value(rv_ctx *cx, sort_request request);
-
-static rv_array *sort_item(rv_ctx *cx, void *state, int64_t index) {
-    const sort_request *whole = state;
-    return sort_value(cx, (sort_request){whole->x->cells[index], whole->axis - 1, whole->indices});
-}
-
 /* -1 if it is ragged. Kept apart so that the recursion does not carry a shape. */
 __attribute__((noinline)) static int rank_of(const rv_array *x) {
     rv_dims shape;
@@ -89,20 +83,26 @@ static rv_array *sort_value(rv_ctx *cx, sort_request request) {
     if (rv_is_atom(x)) return rv_fail(cx, RV_ERROR_TYPE, "expected an array, got %s", rv_describe(x).text);
     int rank = rank_of(x);
     if (!rv_check_axis(cx, &request.axis, rank < 0 ? rv_deepest(x) : rank)) return NULL;
-    if (rank < 0 && request.axis > 0) return rv_tabulate(cx, x->size, sort_item, &request);
     if (rank == 1) return request.indices ? rv_sort_index(cx, x, NULL) : rv_at_array(cx, x, rv_sort_index(cx, x, NULL));
     rv_array *order = sort_numbers(cx, rv_ranks_of(cx, x), request.axis, true);
     return request.indices ? order : rv_gather_along(cx, x, order, request.axis);
 }
 
+static rv_array *sort_along(rv_ctx *cx, rv_array *x, int axis, const void *indices) {
+    rv_array *rows = rv_row_by_row(cx, x, axis, (rv_axis_work){sort_along, indices, .keeps_length = true});
+    if (rows) return rows;
+    rv_array *sorted = sort_value(cx, (sort_request){rv_array_argument(cx, x), axis, *(const bool *)indices});
+    return *(const bool *)indices ? sorted : rv_made_strong(cx, rv_marked_like(cx, sorted, x));
+}
+
 rv_array *rv_sort(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter(cx, "sort");
-    return rv_leave_strong(cx, frame, sort_value(cx, (sort_request){rv_array_argument(cx, x), axis, false}));
+    return rv_leave_strong(cx, frame, sort_along(cx, x, axis, &(bool){false}));
 }
 
 rv_array *rv_argsort(rv_ctx *cx, rv_array *x, int axis) {
     rv_frame frame = rv_enter(cx, "argsort");
-    return rv_leave(cx, frame, sort_value(cx, (sort_request){rv_array_argument(cx, x), axis, true}));
+    return rv_leave(cx, frame, sort_along(cx, x, axis, &(bool){true}));
 }
 
 /* Marks the first of each run of equal numbers in a sorted vector. The NaNs at its end are one run, as in NumPy. */

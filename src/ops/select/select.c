@@ -8,6 +8,7 @@
 #include "coerce/list.h"
 #include "coerce/types.h"
 #include "graph/view.h"
+#include "ops/ragged/ragged.h"
 #include "ops/select/gather.h"
 #include "ops/select/subscripts.h"
 #include "ops/select/update.h"
@@ -56,7 +57,9 @@ static bool on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis, rv_subscrip
 
 static rv_array *select_on_axis(rv_ctx *cx, rv_array *x, rv_array *at, int axis) {
     rv_subscripts subscripts;
-    return on_axis(cx, x, at, axis, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
+    if (!on_axis(cx, x, at, axis, &subscripts)) return NULL;
+    rv_array *result = rv_select(cx, x, subscripts);
+    return rv_selects_rows(subscripts) ? rv_marked_like(cx, result, x) : result;
 }
 
 static bool from_selectors(rv_ctx *cx, rv_array *const *selectors, int count, rv_subscripts *subscripts) {
@@ -147,7 +150,10 @@ static rv_array *index_record(rv_ctx *cx, rv_array *record, rv_subscripts subscr
 static rv_array *index_value(rv_ctx *cx, rv_array *x, rv_subscripts given) {
     if (x->kind == RV_RECORD) return index_record(cx, x, given);
     rv_subscripts subscripts = given;
-    rv_array *result = from_brackets(cx, x, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
+    rv_array *result = rv_index_rows(cx, x, given);
+    if (result || rv_failed(cx)) return result;
+    result = from_brackets(cx, x, &subscripts) ? rv_select(cx, x, subscripts) : NULL;
+    if (x->marked && rv_selects_rows(given)) result = rv_marked_like(cx, result, x);
     return result && result->weak && !are_weak(given) ? rv_made_strong(cx, result) : result;
 }
 
@@ -187,7 +193,7 @@ static rv_array *update_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     int depth = (int)rv_greater(axes.used, shape.rank);
     for (int rank = value_shape.rank; rank > 0 && rank < axes.made + depth - axes.used; rank++)
         value = rv_list(cx, &value, 1);
-    return rv_assign_at(cx, x, subscripts, value, depth, in_place);
+    return rv_marked_like(cx, rv_assign_at(cx, x, subscripts, value, depth, in_place && !x->marked), x);
 }
 
 /* Whether x may be overwritten. What could fail after that is ruled out now: storing the value past the limit on
@@ -226,7 +232,8 @@ static rv_array *index_update(rv_ctx *cx, rv_array *x, rv_subscripts subscripts,
     if (!rv_present(cx, x) || !rv_present(cx, value) || !check_count(cx, subscripts.items, subscripts.count))
         return NULL;
     if (x->kind == RV_RECORD) return with_field(cx, x, field_name_in(subscripts), value);
-    if (!rv_given_or_node(cx, x) || !rv_given_or_node(cx, value)) return NULL;
+    rv_array *rows = rv_update_rows(cx, x, subscripts, value, in_place);
+    if (rows || !rv_given_or_node(cx, x) || !rv_given_or_node(cx, value)) return rows;
     bool selects_items = subscripts.count > 0 && !rv_is_atom(value);
     for (int i = 0; i < subscripts.count; i++) selects_items &= subscripts.items[i].kind != RV_ELLIPSIS;
     if (!from_brackets(cx, x, &subscripts)) return NULL;
@@ -259,8 +266,8 @@ static rv_array *set(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int co
     if (!rv_compute_selection(cx, a, subscripts) || !rv_given(cx, value)) return NULL;
     /* A function could keep a reference to what it is shown. */
     for (int i = 0; i < count; i++) in_place &= !rv_is_predicate(&subscripts.items[i]);
-    in_place = in_place && a->kind != RV_RECORD && claim(cx, a, value, count);
-    return rv_assign_at(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place);
+    in_place = in_place && a->kind != RV_RECORD && !a->marked && claim(cx, a, value, count);
+    return rv_marked_like(cx, rv_assign_at(cx, rv_array_argument(cx, a), subscripts, value, depth, in_place), a);
 }
 
 /* Without broadcasting, updates have the shape of the selection, with or without the axes before the mask. */
@@ -309,6 +316,11 @@ static rv_array *at_item_of_indices(rv_ctx *cx, void *state, int64_t index) {
 }
 
 static rv_array *at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
+    if (rv_has_rows(indices) && (indices->marked || (rv_is_numeric(v) && v->rank == 1))) {
+        rv_array *rows = rv_compacted(cx, indices);
+        return rows ? rv_cut_like(cx, rows, at_array(cx, v, rv_values_of(rows))) : NULL;
+    }
+    if (indices->packed && !rv_given(cx, indices)) return NULL;
     if (indices->kind == RV_LIST && indices->size)
         return rv_tabulate(cx, indices->size, at_item_of_indices, (rv_array *[]){v, indices});
     if (indices->dtype == RV_BOOL) indices = rv_as(cx, indices, RV_U8);
@@ -317,7 +329,9 @@ static rv_array *at_array(rv_ctx *cx, rv_array *v, rv_array *indices) {
 
 static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, int count) {
     rv_subscripts subscripts;
-    return from_selectors(cx, selectors, count, &subscripts) ? rv_select(cx, a, subscripts) : NULL;
+    if (!from_selectors(cx, selectors, count, &subscripts)) return NULL;
+    rv_array *result = rv_select(cx, a, subscripts);
+    return rv_selects_rows(subscripts) ? rv_marked_like(cx, result, a) : result;
 }
 
 rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {

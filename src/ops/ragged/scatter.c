@@ -1,0 +1,209 @@
+/* scatter. Sums and extremes are kept in wide totals, one for each element of the base. Any other function is called
+ * once for each index. */
+#include <ravel/ragged.h>
+
+#include "array/describe.h"
+#include "array/function.h"
+#include "array/scope.h"
+#include "coerce/convert.h"
+#include "coerce/list.h"
+#include "graph/reduce.h"
+#include "graph/view.h"
+#include "run/reader.h"
+#include "run/store.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A sum, and what rounding has left out of it so far. */
+typedef struct real_total {
+    double sum, error;
+} real_total;
+
+__extension__ typedef __int128 whole_total;
+
+/* Takes `count` values into the totals at those places. */
+typedef void update(void *totals, const int64_t *places, const void *values, int64_t count);
+
+static void add_reals(void *totals, const int64_t *places, const void *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        real_total *total = (real_total *)totals + places[i];
+        double term = ((const double *)values)[i], old = total->sum, sum = old + term, taken = sum - old;
+        *total = (real_total){sum, total->error + ((old - (sum - taken)) + (term - taken))};
+    }
+}
+
+#define UPDATE(name, total_type, value_type, expression)                                                               \
+    static void name(void *totals, const int64_t *places, const void *values, int64_t count) {                         \
+        for (int64_t i = 0; i < count; i++) {                                                                          \
+            total_type old = ((total_type *)totals)[places[i]];                                                        \
+            value_type value = ((const value_type *)values)[i];                                                        \
+            ((total_type *)totals)[places[i]] = (expression);                                                          \
+        }                                                                                                              \
+    }
+
+/* A NaN stays, and -0 is less than 0. */
+static inline double lesser(double a, double b) { return a < b || isnan(a) || (a == b && signbit(a)) ? a : b; }
+
+UPDATE(add_short_reals, double, double, old + value)
+UPDATE(add_signed, whole_total, int64_t, old + value)
+UPDATE(add_unsigned, whole_total, uint64_t, old + value)
+UPDATE(min_reals, double, double, lesser(old, value))
+UPDATE(max_reals, double, double, -lesser(-old, -value))
+UPDATE(min_signed, int64_t, int64_t, rv_lesser(old, value))
+UPDATE(max_signed, int64_t, int64_t, rv_greater(old, value))
+UPDATE(put_1, uint8_t, uint8_t, ((void)old, value))
+UPDATE(put_2, uint16_t, uint16_t, ((void)old, value))
+UPDATE(put_4, uint32_t, uint32_t, ((void)old, value))
+UPDATE(put_8, uint64_t, uint64_t, ((void)old, value))
+
+typedef struct scattering {
+    rv_array *base, *indices, *values; /* the values have an item for each index */
+    int64_t item_size;
+} scattering;
+
+/* A block of indices, with negative ones counted from the end. NULL if one is out of range. */
+static const int64_t *checked(rv_ctx *cx, const int64_t *indices, int64_t count, int64_t length, int64_t *room) {
+    int64_t signs = 0, i = 0;
+    for (; i + 8 <= count; i += 8)
+        for (int k = 0; k < 8; k++)
+            signs |= indices[i + k] | (int64_t)((uint64_t)length - 1 - (uint64_t)indices[i + k]);
+    if (signs >= 0 && i == count) return indices;
+    for (i = 0; i < count; i++) {
+        if (indices[i] < -length || indices[i] >= length)
+            return rv_fail(cx, RV_ERROR_INDEX, "index %lld is out of range for length %lld", (long long)indices[i],
+                           (long long)length);
+        room[i] = indices[i] < 0 ? indices[i] + length : indices[i];
+    }
+    return room;
+}
+
+static bool run(rv_ctx *cx, const scattering *job, update *apply, void *totals, rv_array *values, rv_dtype dtype) {
+    if (!rv_given(cx, values)) return false;
+    rv_reader *indices = rv_reader_open(cx, job->indices, RV_I64, 1), *reader = rv_reader_open(cx, values, dtype, 1);
+    int64_t *room = rv_scratch(cx, (int64_t)2 * RV_BLOCK, sizeof *room), size = job->item_size;
+    for (int64_t start = 0; start < job->indices->size && rv_proceed(cx); start += RV_BLOCK) {
+        int64_t count = rv_lesser(RV_BLOCK, job->indices->size - start), *places = room + RV_BLOCK;
+        const int64_t *rows = checked(cx, rv_read(indices, 0, start, count), count, job->base->shape[0], room);
+        for (int64_t done = 0, row = 0, column = 0; rows && done < count * size; done += RV_BLOCK) {
+            int64_t part = rv_lesser(RV_BLOCK, count * size - done);
+            for (int64_t i = 0; size > 1 && i < part; i++) {
+                places[i] = rows[row] * size + column;
+                if (++column == size) column = 0, row++;
+            }
+            apply(totals, size > 1 ? places : rows, rv_read(reader, 0, start * size + done, part), part);
+        }
+    }
+    return !rv_failed(cx);
+}
+
+/* A copy of the base in `dtype`, updated by values in that dtype. */
+static rv_array *updated(rv_ctx *cx, const scattering *job, update *apply, rv_array *values, rv_dtype dtype) {
+    rv_array *out = rv_copy(cx, job->base, dtype);
+    return out && run(cx, job, apply, out->data, values, dtype) ? out : NULL;
+}
+
+static rv_array *sum_of_doubles(rv_ctx *cx, const scattering *job) {
+    rv_array *out = rv_copy(cx, job->base, RV_F64);
+    real_total *totals = rv_scratch(cx, job->base->size, sizeof *totals);
+    if (!out || !totals) return NULL;
+    double *sums = (double *)out->data;
+    for (int64_t i = 0; i < out->size; i++) totals[i] = (real_total){sums[i], 0};
+    if (!run(cx, job, add_reals, totals, job->values, RV_F64)) return NULL;
+    for (int64_t i = 0; i < out->size; i++)
+        sums[i] = isfinite(totals[i].error) && totals[i].error != 0 ? totals[i].sum + totals[i].error : totals[i].sum;
+    return out;
+}
+
+static rv_array *sum_of_integers(rv_ctx *cx, const scattering *job) {
+    rv_dtype dtype = job->base->dtype, wide = rv_total_type(dtype), terms = rv_total_type(job->values->dtype);
+    if (rv_is_float(terms)) terms = wide;
+    rv_array *out = rv_copy(cx, job->base, wide);
+    whole_total *totals = rv_scratch(cx, job->base->size, sizeof *totals);
+    if (!out || !totals) return NULL;
+    uint64_t *sums = (uint64_t *)out->data;
+    for (int64_t i = 0; i < out->size; i++) totals[i] = wide == RV_U64 ? (whole_total)sums[i] : (int64_t)sums[i];
+    rv_array *values = rv_is_float(job->values->dtype) ? rv_fitted(cx, job->values, terms) : job->values;
+    if (!run(cx, job, terms == RV_U64 ? add_unsigned : add_signed, totals, values, terms)) return NULL;
+    for (int64_t i = 0; i < out->size; i++) {
+        if (totals[i] < rv_least(dtype) || totals[i] > rv_greatest(dtype))
+            return rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: the sum at index %lld does not fit %s",
+                           (long long)(i / job->item_size), rv_dtype_name(dtype));
+        sums[i] = (uint64_t)totals[i];
+    }
+    return out;
+}
+
+static rv_array *one_by_one(rv_ctx *cx, const scattering *job, rv_fn *f) {
+    rv_array *base = job->base, *indices = rv_as(cx, job->indices, RV_I64);
+    bool is_dense = rv_is_dense(base);
+    rv_array *out = is_dense ? rv_copy(cx, base, base->dtype) : rv_new_list(cx, base->shape[0]);
+    for (int64_t i = 0; !is_dense && i < base->size; i++) rv_put(cx, out, i, base->cells[i]);
+    for (int64_t i = 0, at = 0; i < job->indices->size && rv_proceed(cx); i++) {
+        if (!checked(cx, (const int64_t *)indices->data + i, 1, base->shape[0], &at)) break;
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *value = rv_is_atom(job->values) ? job->values : rv_item(cx, job->values, i);
+        rv_array *old = rv_item(cx, out, at);
+        /* f may keep what it is given, and the row is about to change. */
+        if (f) value = rv_apply2(cx, f, is_dense && base->rank > 1 ? rv_copy(cx, old, base->dtype) : old, value);
+        if (!is_dense) {
+            rv_put(cx, out, at, value);
+        } else if ((value = rv_fit(cx, value, base->dtype)) && rv_check_stretch(cx, value, old->rank, old->shape)) {
+            rv_store(cx, rv_picked(cx, out, 0, at), value);
+        }
+        rv_leave(cx, frame, NULL);
+    }
+    if (out) out->marked = base->marked && out->size;
+    return rv_failed(cx) || is_dense ? out : base->marked ? rv_ragged(cx, out) : rv_unborrowed(cx, rv_pack(cx, out));
+}
+
+static rv_array *into_numbers(rv_ctx *cx, const scattering *job, rv_fn *f) {
+    static update *const puts[] = {put_1, put_2, put_4, put_8};
+    rv_dtype dtype = job->base->dtype;
+    if (!f) return updated(cx, job, puts[rv_width_index(dtype)], rv_fitted(cx, job->values, dtype), dtype);
+    rv_fn_traits traits = rv_traits(cx, f, 2);
+    rv_op op = traits.style == RV_BUILTIN ? traits.op : RV_OP_COUNT;
+    if (op == RV_ADD && dtype == RV_F64) return sum_of_doubles(cx, job);
+    if (op == RV_ADD && !rv_is_float(dtype)) return rv_as(cx, sum_of_integers(cx, job), dtype);
+    if (op == RV_ADD)
+        return rv_fit(cx, rv_as(cx, updated(cx, job, add_short_reals, job->values, RV_F64), RV_F32), dtype);
+    if (op != RV_MIN && op != RV_MAX) return one_by_one(cx, job, f);
+    if (rv_is_float(dtype))
+        return rv_fit(cx, updated(cx, job, op == RV_MIN ? min_reals : max_reals, job->values, RV_F64), dtype);
+    if (!rv_holds(RV_I64, dtype) || !rv_holds(RV_I64, job->values->dtype)) return one_by_one(cx, job, f);
+    return rv_fit(cx, updated(cx, job, op == RV_MIN ? min_signed : max_signed, job->values, RV_I64), dtype);
+}
+
+static rv_array *scatter(rv_ctx *cx, rv_array *base, rv_array *indices, rv_array *values, rv_fn *f) {
+    if (rv_is_atom(base)) return rv_fail(cx, RV_ERROR_SHAPE, "%s has no items to update", rv_describe(base).text);
+    if (indices->dtype == RV_BOOL)
+        return rv_fail(cx, RV_ERROR_TYPE, "indices must be integers, not %s", rv_describe(indices).text);
+    if (!rv_is_integer(indices->dtype) || indices->dtype == RV_U64) indices = rv_integers(cx, indices, "indices");
+    if (!indices) return NULL;
+    if (!rv_is_dense(base)) {
+        if (indices->rank != 1 || (!rv_is_atom(values) && values->shape[0] != indices->size))
+            return rv_fail(cx, RV_ERROR_SHAPE, "a list needs a vector of indices and a value for each, not %s and %s",
+                           rv_describe(indices).text, rv_describe(values).text);
+        return one_by_one(cx, &(scattering){base, indices, values, 1}, f);
+    }
+    int rank = indices->rank + base->rank - 1;
+    int64_t shape[2 * RV_MAX_RANK];
+    for (int i = 0; i < rank; i++)
+        shape[i] = i < indices->rank ? indices->shape[i] : base->shape[i - indices->rank + 1];
+    if (rv_checked_size(cx, rank, shape) < 0) return NULL;
+    values = rv_stretched(cx, rv_numbers(cx, values), rank, shape);
+    if (values && indices->rank != 1) {
+        rv_dims items = rv_dims_from(base->shape, base->rank);
+        items.sizes[0] = indices->size;
+        values = rv_reshaped(cx, values, items.rank, items.sizes);
+    }
+    if (!values) return NULL;
+    return into_numbers(cx, &(scattering){base, indices, values, rv_product(base->shape + 1, base->rank - 1)}, f);
+}
+
+rv_array *rv_scatter(rv_ctx *cx, rv_array *base, rv_array *indices, rv_array *values, rv_fn *f) {
+    rv_frame frame = rv_enter(cx, "scatter");
+    if (rv_is_absent(f)) f = NULL;
+    bool given = rv_all_given(cx, (rv_array *[]){base, indices, values}, 3) && (!f || rv_check_function(cx, f));
+    return rv_leave(cx, frame, given ? scatter(cx, base, indices, values, f) : NULL);
+}
