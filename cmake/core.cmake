@@ -49,10 +49,6 @@ endforeach()
 
 # Its many short loops would be more padding than code.
 set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
-if(RAVEL_X86_64 OR RAVEL_AARCH64) # there, few CPUs ever run the baseline's copy
-  set_property(SOURCE src/kernels/matrices/matrices.c src/kernels/factor/factor.c APPEND PROPERTY COMPILE_OPTIONS
-               $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,ravel_baseline>:-Os>)
-endif()
 
 add_library(ravel SHARED ${objects})
 add_library(ravel_static STATIC ${objects})
@@ -66,5 +62,6 @@ endforeach()
 if(NOT APPLE)
   target_link_options(ravel PRIVATE -Wl,-Bsymbolic-functions) # its calls to its own exports skip the PLT
 endif()
+include(cmake/size.cmake)
 add_library(ravel::ravel ALIAS ravel)
 add_library(ravel::static ALIAS ravel_static)

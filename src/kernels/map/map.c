@@ -17,7 +17,9 @@ INLINE layout layout_of(rv_typing typing, int arity, int width) {
 INLINE vu8 results_at(vu8 (*rule)(lanes), layout form, const u8 *const *in, int64_t at, vu8 *faults) {
     const int vectors = form.width / form.result_width;
     vu8 results[WIDEST];
+#ifndef RV_SELDOM_RUN
 #pragma GCC unroll 8
+#endif
     for (int k = 0; k < WIDEST; k++) {
         if (k >= vectors) break;
         int64_t offset = at * form.width + k * VECTOR_BYTES;
@@ -70,16 +72,30 @@ INLINE bool map(rv_map_kernel *self, vu8 (*rule)(lanes), bool cheap, layout form
     return any_top_bit(faults, form.width);
 }
 
-#define DEFINE_KERNEL(dtype, type, name, typing, arity, cost)                                                          \
+#ifdef RV_SELDOM_RUN
+#define IS_CHEAP(cost) false
+#else
+#define IS_CHEAP(cost) ((cost) == 1)
+#endif
+
+/* `a > b` is `b < a`, which saves its code. */
+extern rv_map_kernel *const RV_KERNELS(lt_kernels)[], *const RV_KERNELS(le_kernels)[];
+INLINE bool swapped(rv_map_kernel *kernel, void *out, const void *const *in, int64_t count) {
+    return kernel(out, (const void *[]){in[1], in[0]}, count);
+}
+
+#define DEFINE_KERNEL(dtype, type, name, op, typing, arity, cost)                                                      \
     INLINE vu8 lifted_##name##_##type(lanes in) { return LIFT(rule_##name##_##type, type, in); }                       \
     static bool map_##name##_##type(void *out, const void *const *in, int64_t count) {                                 \
-        return map(map_##name##_##type, lifted_##name##_##type, cost == 1, layout_of(typing, arity, sizeof(type)),     \
-                   out, in, count);                                                                                    \
+        if ((int)op == RV_GT) return swapped(RV_KERNELS(lt_kernels)[dtype], out, in, count);                           \
+        if ((int)op == RV_GE) return swapped(RV_KERNELS(le_kernels)[dtype], out, in, count);                           \
+        return map(map_##name##_##type, lifted_##name##_##type, IS_CHEAP(cost),                                        \
+                   layout_of(typing, arity, sizeof(type)), out, in, count);                                            \
     }
 #define NO_KERNEL(...)
 #define NAME_KERNEL(dtype, type, name) [dtype] = map_##name##_##type,
 
 #define RULE(name, op, text, typing, arity, commutes, cost, dtypes)                                                    \
-    dtypes(DEFINE_KERNEL, NO_KERNEL, name, RV_##typing##_TYPING, arity, cost)                                          \
+    dtypes(DEFINE_KERNEL, NO_KERNEL, name, op, RV_##typing##_TYPING, arity, cost)                                      \
         rv_map_kernel *const RV_KERNELS(name##_kernels)[] = {dtypes(NAME_KERNEL, NAME_KERNEL, name)[RV_ANY] = NULL};
 #include "kernels/rules/list.h"

@@ -231,4 +231,7 @@ INLINE void TYPED(dots)(pair how, const rv_product_block *given) {
     (how, &block, TYPED(start_row)(given, row, TYPED(identity)(how)[0]), (const T *)block.a + row * block.a_pitch);
 }
 
+DEFINE_SHARED(tiles)
+DEFINE_SHARED(sweep)
+DEFINE_SHARED(dots)
 PAIRS(DEFINE_FORMS)

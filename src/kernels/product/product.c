@@ -44,9 +44,22 @@ typedef struct pair {
 /* The ordinary matrix product, which alone is worth the code for every unrolling. */
 INLINE bool multiplies(pair how) { return how.fold == RV_TERMS_ADD && how.term == RV_TERM_MUL; }
 
+/* Where size matters more, the other pairs share one copy of each form, which tests `how` as it goes. */
+#ifdef RV_SELDOM_RUN
+#define SHARES_CODE(how) (!multiplies(how))
+#else
+#define SHARES_CODE(how) false
+#endif
+#define DEFINE_SHARED(form)                                                                                            \
+    __attribute__((noinline)) UNUSED static void TYPED(shared_##form)(pair how, const rv_product_block *block) {       \
+        if (multiplies(how)) __builtin_unreachable();                                                                  \
+        TYPED(form)(how, block);                                                                                       \
+    }
+
 #define DEFINE_FORM(form, fold, term, keeps_nan)                                                                       \
     static void TYPED(form##_##fold##_##term)(const rv_product_block *block) {                                         \
-        TYPED(form)((pair){RV_TERMS_##fold, RV_TERM_##term, keeps_nan}, block);                                        \
+        const pair how = {RV_TERMS_##fold, RV_TERM_##term, keeps_nan};                                                 \
+        SHARES_CODE(how) ? TYPED(shared_##form)(how, block) : TYPED(form)(how, block);                                 \
     }
 #define DEFINE_FORMS(fold, term)                                                                                       \
     DEFINE_FORM(tiles, fold, term, false) DEFINE_FORM(sweep, fold, term, true) DEFINE_FORM(dots, fold, term, true)
