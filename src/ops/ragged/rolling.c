@@ -230,7 +230,8 @@ static bool may_be_windows(const rv_array *x, int axis) {
 /* Windows of a node become those of its stored elements, so that planning cannot change a sum's bits. */
 static bool find_windows(rv_ctx *cx, rolling *job, rv_array *x, int axis, int64_t shortest) {
     job->width = x->shape[axis];
-    if (job->width < shortest || x->holds_complex || !x->size || (rv_is_node(x) && !(may_be_windows(x, axis) && rv_given(cx, x))))
+    if (job->width < shortest || x->holds_complex || !x->size ||
+        (rv_is_node(x) && !(may_be_windows(x, axis) && rv_given(cx, x))))
         return false;
     for (job->slide = 0; x->strides[axis] && job->slide < x->rank; job->slide++) {
         job->step = x->strides[job->slide] / x->strides[axis];
