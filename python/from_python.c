@@ -111,6 +111,8 @@ static rv_array *foreign(session *s, PyObject *object, int depth) {
         return import_arrow(s, object);
     } else if (PyCapsule_CheckExact(object) || PyObject_HasAttrString(object, "__dlpack__")) {
         return import_dlpack(s, object);
+    } else if (PyObject_TypeCheck(object, package.function_class)) { /* min and max are of a subclass */
+        return own_value(s, object);
     } else if (PyCallable_Check(object)) {
         return callback_from_python(s, object);
     }

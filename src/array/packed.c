@@ -19,7 +19,7 @@ static void give_cells(rv_ctx *cx, rv_array *list) {
     if (!rows || rv_failed(cx)) return;
     int stage = NO_CELLS;
     if (atomic_compare_exchange_strong(&packing->stage, &stage, TAKING_CELLS)) {
-        list->data = (char *)rv_share(rows);
+        list->data = (char *)rv_reference(rows);
         list->cells = rows->cells;
         list->cell_count = rows->size;
         atomic_store(&packing->stage, HAS_CELLS);
@@ -34,8 +34,8 @@ rv_array *rv_new_packed(rv_ctx *cx, const rv_packing *packing, bool marked) {
     rv_array *list = rv_new_value(cx, RV_LIST, 1, 0, sizeof(rv_packing));
     if (!list) return NULL;
     rv_packing *own = rv_packing_of(list);
-    own->offsets = rv_share(packing->offsets);
-    own->values = rv_share(values);
+    own->offsets = rv_reference(packing->offsets);
+    own->values = rv_reference(values);
     own->width = packing->width;
     own->row = packing->row;
     own->give_cells = give_cells;
@@ -51,6 +51,7 @@ rv_array *rv_new_packed(rv_ctx *cx, const rv_packing *packing, bool marked) {
     list->below = (uint32_t)rv_lesser(rv_nested_items(values), UINT32_MAX);
     list->holds_complex = values->holds_complex;
     list->pending = values->pending;
+    if (list->pending) list->user = cx;
     list->borrowed = values->borrowed;
     return list;
 }

@@ -1,5 +1,6 @@
 /* What a run does to the values in its variables and on its stack. */
 #include "array/describe.h"
+#include "array/packed.h"
 #include "coerce/copy.h"
 #include "graph/view.h"
 #include "lang/machine.h"
@@ -51,7 +52,7 @@ void rv_unshare(const rv_run *run, const rv_array *x) {
 static bool is_unknown(const rv_array *value) {
     for (int64_t i = 0; value && value->pending && value->kind == RV_RECORD && i < value->size; i++)
         if (is_unknown(value->cells[i])) return true;
-    return value && !rv_is_computable(value);
+    return value && !rv_is_computable(rv_leaves_of(value));
 }
 
 bool rv_has_unknown(const rv_array *x, rv_array *const *values, int count) {

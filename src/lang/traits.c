@@ -1,5 +1,6 @@
 /* What kind of function a lambda is. Its steps are read with outer names as they stand now, since any of them may
  * shadow a built-in or hold an array. */
+#include "array/packed.h"
 #include "lang/machine.h"
 #include "lang/prelude.h"
 #include "ops/map/elementwise.h"
@@ -145,6 +146,7 @@ static void judge_row(rv_ctx *cx, const rv_row *row, int forwards, rv_conduct *c
 static void judge_value(rv_ctx *cx, rv_array *value, const rv_body *caller, int forwards, rv_conduct *conduct) {
     enum { MOST_JUDGED_ITEMS = 1024 };
     if (rv_nested_items(value) > MOST_JUDGED_ITEMS) conduct->is_pure = false;
+    if (value) value = rv_leaves_of(value);
     for (int64_t i = 0; conduct->is_pure && value && value->nesting && i < value->size; i++)
         judge_value(cx, value->cells[i], caller, forwards, conduct);
     if (rv_kind_of(value) != RV_FUNCTION) return;

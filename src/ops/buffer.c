@@ -4,6 +4,7 @@
 #include "ops/buffer.h"
 
 #include "array/describe.h"
+#include "array/packed.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "coerce/operand.h"
@@ -110,6 +111,7 @@ static bool check_count(rv_ctx *cx, const rv_array *x, size_t count, int64_t per
 }
 
 static void compute_readers(rv_ctx *cx, const rv_array *target, rv_array *value) {
+    value = rv_leaves_of(value);
     if (rv_is_node(value) && rv_may_overlap(cx, target, value)) rv_compute_unless_faulty(cx, value);
     for (int64_t i = 0; value->pending && value->kind == RV_RECORD && i < value->size; i++)
         compute_readers(cx, target, value->cells[i]);

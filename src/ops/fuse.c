@@ -1,6 +1,7 @@
 /* Callbacks that record. Users' code holds nodes only here, and cannot tell: whatever would show the difference asks
  * the fusion first. That is reading memory or an error, taking a lasting reference, and writing borrowed memory. */
 #include "array/function.h"
+#include "array/packed.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/faults.h"
@@ -38,6 +39,7 @@ static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->c
 
 static bool holds_view_of(const rv_array *value, const rv_array *owner) {
     if (!value || !value->borrowed) return false;
+    value = rv_leaves_of(value);
     if (rv_is_dense(value)) return owner_of(value) == owner;
     for (int64_t i = 0; value->nesting && i < value->size; i++)
         if (holds_view_of(value->cells[i], owner)) return true;
@@ -58,6 +60,7 @@ typedef struct exposure {
 } exposure;
 
 static void find_exposed(const rv_ctx *cx, rv_array *value, exposure *found) {
+    value = rv_leaves_of(value);
     bool is_node = rv_is_node(value);
     if (!value->pending) return;
     if (is_node && (rv_node_of(value)->number <= ((fusion *)cx->fusion)->secured || !rv_first_visit(cx, value))) return;
@@ -109,6 +112,7 @@ static void secure(rv_ctx *cx, rv_array *result) {
 static uint64_t sample(const rv_array *value) {
     enum { SAMPLES = 16, MOST_ITEMS = 64 };
     uint64_t digest = 0;
+    value = rv_leaves_of(value);
     if (!value->borrowed) return 0;
     for (int64_t i = 0; value->nesting && i < rv_lesser(value->size, MOST_ITEMS); i++)
         digest = digest * 31 + sample(value->cells[i]);

@@ -2,6 +2,7 @@
 #include "run/explain.h"
 
 #include "array/describe.h"
+#include "array/packed.h"
 #include "run/compute.h"
 #include "run/observer.h"
 
@@ -241,6 +242,7 @@ static void see_plan(rv_ctx *cx, const rv_outline *outline, const rv_plan *plan,
 
 /* The bytes of the numbers that only this value holds, which its function must then have made. */
 static int64_t new_bytes(const rv_array *value) {
+    value = rv_leaves_of(value);
     if (!value || atomic_load_explicit(&value->references, memory_order_relaxed) != 1) return 0;
     if (rv_is_dense(value) && value->cell_count) return new_bytes(value->cells[0]);
     if (rv_is_dense(value)) return value->borrowed ? 0 : value->size * rv_width(value->dtype);

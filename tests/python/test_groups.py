@@ -99,3 +99,7 @@ def test_a_rolling_sum_has_the_same_bits_planned_or_not():
     assert planned.tobytes() == ravel.sum(ravel.windows(x * 3, 100), axis=1).tobytes()
     with pytest.raises(OverflowError):
         ravel.sum(ravel.windows(np.full(99, 2**58), 40), axis=1)
+
+
+def test_min_and_max_arrive_as_built_ins():
+    assert ravel.eval("dtype(reduceAxis(x, f))", x=np.zeros((2, 0), "f4"), f=ravel.max) == "f32"

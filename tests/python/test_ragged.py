@@ -141,3 +141,12 @@ def test_partition_shows_its_values():
     rows = ravel.partition(values, [2, 3])
     values[4] = 9
     assert rows.tolist() == [[0, 1], [2, 3, 9]]
+
+
+def test_rows_may_be_fused_explained_and_enclosed():
+    values, lengths = np.ones(100_000), [1, 99_999]
+    rows = ravel.partition(values, lengths)
+    assert ravel.fuse(lambda v: ravel.sum(ravel.partition(v, lengths) * 2, axis=1))(values).tolist() == [2, 199_998]
+    assert ravel.fuse(lambda r, v: r * 2 + ravel.sum(v))(rows, values)[0].tolist() == [100_002]
+    assert ravel.eval("r = r * 2; mapDeep(x => x + r[0], 1, zeros([99, 1]))", r=rows).tolist() == [[2]] * 99
+    assert ravel.compile("r => r * 2 + 1").explain(rows)

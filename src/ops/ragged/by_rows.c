@@ -80,7 +80,7 @@ static void work_on(rv_ctx *cx, row_job *job, rv_array *memory, const char *data
     if (part) part = rv_with_weakness(cx, rv_as(cx, part, part->dtype), part->weak);
     rv_array *out = part ? results_like(cx, job, part) : NULL;
     if (out) put_results(job, out, part, first, rows);
-    if (!part && length == 0) rv_elaborate(cx, "; row %lld is empty", (long long)(first + rows[0]));
+    if (!part && length == 0) rv_elaborate(cx, "; row %lld is empty", (long long)first + rows[0]);
     rv_leave(cx, frame, NULL);
 }
 

@@ -15,10 +15,10 @@
 #include <math.h>
 #include <string.h>
 
-/* A sum, and what rounding has left out of it so far. */
-typedef struct real_total {
-    double sum, error;
-} real_total;
+/* Sums, and what rounding has left out of them so far. Apart, so that a run of one key waits only on its sum. */
+typedef struct real_totals {
+    double *sums, *errors;
+} real_totals;
 
 __extension__ typedef __int128 whole_total;
 
@@ -26,10 +26,12 @@ __extension__ typedef __int128 whole_total;
 typedef void update(void *totals, const int64_t *places, const void *values, int64_t count);
 
 static void add_reals(void *totals, const int64_t *places, const void *values, int64_t count) {
+    double *sums = ((real_totals *)totals)->sums, *errors = ((real_totals *)totals)->errors;
     for (int64_t i = 0; i < count; i++) {
-        real_total *total = (real_total *)totals + places[i];
-        double term = ((const double *)values)[i], old = total->sum, sum = old + term, taken = sum - old;
-        *total = (real_total){sum, total->error + ((old - (sum - taken)) + (term - taken))};
+        int64_t place = places[i];
+        double term = ((const double *)values)[i], old = sums[place], sum = old + term, taken = sum - old;
+        sums[place] = sum;
+        errors[place] += (old - (sum - taken)) + (term - taken);
     }
 }
 
@@ -105,13 +107,12 @@ static rv_array *updated(rv_ctx *cx, const scattering *job, update *apply, rv_ar
 
 static rv_array *sum_of_doubles(rv_ctx *cx, const scattering *job) {
     rv_array *out = rv_copy(cx, job->base, RV_F64);
-    real_total *totals = rv_scratch(cx, job->base->size, sizeof *totals);
-    if (!out || !totals) return NULL;
-    double *sums = (double *)out->data;
-    for (int64_t i = 0; i < out->size; i++) totals[i] = (real_total){sums[i], 0};
-    if (!run(cx, job, add_reals, totals, job->values, RV_F64)) return NULL;
+    double *errors = rv_scratch(cx, job->base->size, sizeof *errors);
+    if (!out || !errors) return NULL;
+    real_totals totals = {(double *)out->data, memset(errors, 0, (size_t)out->size * sizeof *errors)};
+    if (!run(cx, job, add_reals, &totals, job->values, RV_F64)) return NULL;
     for (int64_t i = 0; i < out->size; i++)
-        sums[i] = isfinite(totals[i].error) && totals[i].error != 0 ? totals[i].sum + totals[i].error : totals[i].sum;
+        if (isfinite(errors[i]) && errors[i] != 0) totals.sums[i] += errors[i];
     return out;
 }
 
