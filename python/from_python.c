@@ -111,8 +111,6 @@ static rv_array *foreign(session *s, PyObject *object, int depth) {
         return import_arrow(s, object);
     } else if (PyCapsule_CheckExact(object) || PyObject_HasAttrString(object, "__dlpack__")) {
         return import_dlpack(s, object);
-    } else if (PyObject_TypeCheck(object, package.function_class)) { /* min and max are of a subclass */
-        return own_value(s, object);
     } else if (PyCallable_Check(object)) {
         return callback_from_python(s, object);
     }
@@ -140,7 +138,8 @@ static rv_array *by_type(session *s, PyObject *object, int depth) {
     if (flags & Py_TPFLAGS_UNICODE_SUBCLASS) return string(s, object);
     if (flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS)) return list(s, object, depth);
     if (flags & Py_TPFLAGS_DICT_SUBCLASS) return record(s, object, depth);
-    return foreign(s, object, depth);
+    /* min and max are of a subclass. */
+    return PyType_IsSubtype(type, package.function_class) ? own_value(s, object) : foreign(s, object, depth);
 }
 
 static rv_array *convert(session *s, PyObject *object, int depth) {
