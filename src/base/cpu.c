@@ -1,28 +1,27 @@
 #include "base/cpu.h"
-#include "base/cgroup.h"
+#include "base/os.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 const char *rv_isa_name(rv_isa isa) { return (const char *const[]){"baseline", "avx2", "avx512", "neon"}[isa]; }
 
 bool rv_isa_runs(rv_isa isa) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(RV_ONLY_BASELINE)
     /* Each -m flag that cmake/core.cmake gives the kernels is checked here. */
     __builtin_cpu_init(); /* a program's constructors may run before the compiler's own */
     if (isa == RV_ISA_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
                __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+#ifndef RV_WITHOUT_AVX512
     /* The first CPUs with AVX-512 lack VBMI2, and slow their clocks for wide vectors. */
     if (isa == RV_ISA_AVX512)
         return rv_isa_runs(RV_ISA_AVX2) && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
-#elif defined(__aarch64__)
+#endif
+#elif defined(__aarch64__) && !defined(RV_ONLY_BASELINE)
     if (isa == RV_ISA_NEON) return true;
 #endif
     return isa == RV_ISA_BASELINE;
@@ -37,15 +36,6 @@ rv_isa rv_isa_choose(void) {
     return isa;
 }
 
-static int allowed_cores(void) {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 1 ? (int)online : 1;
-}
-
 int rv_machine_threads(void) {
     const char *asked = getenv("RAVEL_THREADS");
     if (asked && *asked) {
@@ -53,14 +43,11 @@ int rv_machine_threads(void) {
         long count = strtol(asked, &end, 10);
         return *end || count < 1 || count > INT32_MAX ? 0 : (int)count;
     }
-    int cores = allowed_cores();
-    uint64_t quota = rv_cgroup_cores("");
-    return quota < (uint64_t)cores ? (int)quota : cores;
+    return rv_os_cores();
 }
 
 size_t rv_machine_memory(void) {
-    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), quota = rv_cgroup_memory("");
-    if (quota < limit) limit = quota;
+    uint64_t limit = rv_os_memory();
     return limit < SIZE_MAX ? (size_t)limit : SIZE_MAX;
 }
 
@@ -70,18 +57,9 @@ typedef struct stack_end {
 
 __attribute__((cold, noinline)) static stack_end find_stack_end(void) {
     enum { RESERVE = 128 << 10 }; /* enough for any work between two checks */
-    void *bottom = NULL;
-    size_t bytes = 0;
-#if defined(__APPLE__)
-    bytes = pthread_get_stacksize_np(pthread_self());
-    bottom = (char *)pthread_get_stackaddr_np(pthread_self()) - bytes;
-#else
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return (stack_end){1, 0};
-    pthread_attr_getstack(&attributes, &bottom, &bytes);
-    pthread_attr_destroy(&attributes);
-#endif
-    return (stack_end){(uintptr_t)bottom, bytes / 2 < RESERVE ? bytes / 2 : RESERVE};
+    rv_stack_bounds stack = rv_os_stack();
+    if (!stack.bottom) return (stack_end){1, 0};
+    return (stack_end){stack.bottom, stack.bytes / 2 < RESERVE ? stack.bytes / 2 : RESERVE};
 }
 
 bool rv_stack_is_low(void) {

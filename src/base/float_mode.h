@@ -40,6 +40,22 @@ static inline void rv_set_float_mode(rv_float_mode mode) {
     __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode) : "memory");
 }
 
+#elif defined(__arm__) && defined(__ARM_FP)
+
+enum { RV_FPSCR_CONTROL = 0x07c09f00 }; /* the rest are flags */
+
+static inline rv_float_mode rv_get_float_mode(void) {
+    uint32_t status;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(status));
+    return status & RV_FPSCR_CONTROL;
+}
+
+static inline void rv_set_float_mode(rv_float_mode mode) {
+    uint32_t status;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(status));
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((status & ~(uint32_t)RV_FPSCR_CONTROL) | mode) : "memory");
+}
+
 #else /* Standard C knows only of rounding. */
 
 #include <fenv.h>

@@ -7,11 +7,11 @@
  * - Blocks that lie unused for long are freed. If that proves hasty, the pool waits twice as long from then on.
  * When the lists would pass their limit even so, they are emptied. */
 #include "base/pool.h"
+#include "base/os.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -25,7 +25,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
 #endif
 
-enum { HUGE_PAGE = 2 << 20, STAGGER = 2048, DEFAULT_POOL_LIMIT = 256 << 20 };
+enum { STAGGER = 2048, DEFAULT_POOL_LIMIT = 256 << 20 };
 
 enum {
     TINY = 1 << 10,   /* these have few classes, which any loop soon meets */
@@ -59,21 +59,17 @@ static label *label_of(void *block) { return (label *)block - 1; }
  * people's start near the top of one, and a CPU stalls a load whose low bits match those of a recent store. */
 static void *system_allocate(void *user, size_t bytes) {
     (void)user;
-    if (bytes >= HUGE_PAGE) {
-        void *memory = NULL;
-        bytes = (STAGGER + bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-        if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) return NULL;
-#ifdef MADV_HUGEPAGE
-        madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-        return (char *)memory + STAGGER;
-    }
-    return malloc(bytes);
+    if (bytes < RV_HUGE_PAGE) return malloc(bytes);
+    char *memory = rv_os_allocate_huge((STAGGER + bytes + RV_HUGE_PAGE - 1) / RV_HUGE_PAGE * RV_HUGE_PAGE);
+    return memory ? memory + STAGGER : NULL;
 }
 
 static void system_free(void *user, void *memory, size_t bytes) {
     (void)user;
-    free((char *)memory - (bytes >= HUGE_PAGE ? STAGGER : 0));
+    if (bytes < RV_HUGE_PAGE)
+        free(memory);
+    else
+        rv_os_free_huge((char *)memory - STAGGER);
 }
 
 /* Rounds `bytes` up to its class's size. */

@@ -13,10 +13,10 @@ atomic_bool rv_powers_ready;
 static rv_u128 leading_bits(const uint32_t *limbs) {
     int top = LIMBS - 1;
     while (!limbs[top]) top--;
-    rv_u128 bits = 0;
-    for (int i = 0; i < 4; i++) bits = bits << 32 | limbs[top - i];
     int shift = __builtin_clz(limbs[top]);
-    return bits << shift | (uint64_t)limbs[top - 4] << shift >> 32;
+    uint64_t words[4];
+    for (int i = 0; i < 4; i++) words[i] = ((uint64_t)limbs[top - i] << 32 | limbs[top - i - 1]) << shift >> 32;
+    return (rv_u128){.low = words[2] << 32 | words[3], .high = words[0] << 32 | words[1]};
 }
 
 static void fill_table(void) {

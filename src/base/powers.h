@@ -1,10 +1,9 @@
 /* Powers of ten to 128 bits, for converting floats to and from decimal. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdint.h>
+#include "base/wide.h"
 
-__extension__ typedef unsigned __int128 rv_u128;
+#include <stdatomic.h>
 
 enum { RV_LEAST_POWER = -343, RV_GREATEST_POWER = 324 };
 

@@ -1,11 +1,10 @@
 /* The caller posts a job and works on it too. Everyone claims ranges from one counter, so a slow or sleeping worker
  * delays nobody, and a thread that cannot be started only makes the crew smaller. */
 #include "base/threads.h"
+#include "base/os.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum {
     COST_PER_WORKER = 1 << 17, /* less than this does not repay waking a thread */
@@ -23,7 +22,7 @@ typedef struct posting {
 } posting;
 
 struct rv_crew {
-    pid_t process; /* a forked child has none of the threads */
+    int64_t process; /* a forked child has none of the threads */
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
     posting *open;
@@ -64,27 +63,17 @@ static void *serve(void *argument) {
 }
 
 static struct rv_crew *gather_crew(rv_ctx *cx, int workers) {
-    if (cx->crew && cx->crew->process != getpid()) rv_crew_dismiss(cx);
+    if (cx->crew && cx->crew->process != rv_os_process()) rv_crew_dismiss(cx);
     if (!cx->crew) {
         cx->crew = rv_allocate(cx, sizeof(struct rv_crew));
         if (!cx->crew) return NULL;
-        *cx->crew = (struct rv_crew){.process = getpid(),
+        *cx->crew = (struct rv_crew){.process = rv_os_process(),
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .posted = PTHREAD_COND_INITIALIZER,
                                      .finished = PTHREAD_COND_INITIALIZER};
     }
     struct rv_crew *crew = cx->crew;
-    if (crew->size < workers - 1) {
-        /* Workers inherit a mask that leaves signals to the program's own threads, but for their own bad reads. */
-        sigset_t blocked, before;
-        sigfillset(&blocked);
-        sigdelset(&blocked, SIGBUS);
-        sigdelset(&blocked, SIGSEGV);
-        pthread_sigmask(SIG_SETMASK, &blocked, &before);
-        while (crew->size < workers - 1 && pthread_create(&crew->threads[crew->size], NULL, serve, crew) == 0)
-            crew->size++;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-    }
+    while (crew->size < workers - 1 && rv_os_start_worker(&crew->threads[crew->size], serve, crew)) crew->size++;
     return crew;
 }
 
@@ -108,7 +97,7 @@ static void await_crew(struct rv_crew *crew) {
 void rv_crew_dismiss(rv_ctx *cx) {
     struct rv_crew *crew = cx->crew;
     if (!crew) return;
-    if (crew->process == getpid()) {
+    if (crew->process == rv_os_process()) {
         announce(crew, NULL);
         for (int i = 0; i < crew->size; i++) pthread_join(crew->threads[i], NULL);
         pthread_cond_destroy(&crew->posted);

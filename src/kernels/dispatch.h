@@ -25,9 +25,11 @@
         return isa == RV_ISA_BASELINE ? &rv_##family##_baseline : &rv_##family##_##vector;                             \
     }
 
-#if defined(__x86_64__)
+#if defined(RV_WITHOUT_AVX512)
+#define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, avx2, avx2)
+#elif defined(__x86_64__) && !defined(RV_ONLY_BASELINE)
 #define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, avx2, avx512)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(RV_ONLY_BASELINE)
 #define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, neon, neon)
 #else
 #define RV_DECLARE_KERNELS(family) RV_DECLARE_TABLES(family, baseline, baseline)

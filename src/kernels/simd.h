@@ -139,5 +139,5 @@ INLINE bool any_top_bit(vu8 x, int width) {
 INLINE void look_ahead(const void *at, int64_t bytes) {
     enum { DISTANCE = VECTOR_BYTES == 64 ? 8192 : 2048, LINE = 64 };
 #pragma GCC unroll 8
-    for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE + i));
+    for (int64_t i = 0; i < bytes; i += LINE) __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE + (size_t)i));
 }

@@ -67,9 +67,8 @@ static inline double estimate(uint64_t digits, int64_t exponent) {
     if (digits == 0 || exponent < RV_LEAST_POWER) return 0;
     if (exponent > RV_GREATEST_POWER) return INFINITY;
     int shift = __builtin_clzll(digits);
-    rv_u128 power = rv_power_of_ten((int)exponent);
-    rv_u128 product = (power >> 64) * (digits << shift) + ((rv_u128)(uint64_t)power * (digits << shift) >> 64);
-    uint64_t high = (uint64_t)(product >> 64), low = (uint64_t)product;
+    rv_u128 product = rv_u128_scaled(rv_power_of_ten((int)exponent), digits << shift);
+    uint64_t high = product.high, low = product.low;
     int top = (int)(high >> 63), spare = 10 + top;
     uint64_t half = (uint64_t)1 << (spare - 1), rest = high & (2 * half - 1);
     /* The true product is less than 2 above this one. */

@@ -1,9 +1,11 @@
 /* An rv_rule for each row of the list. */
 #include "kernels/rule.h"
 
-#if defined(__x86_64__)
+#if defined(RV_WITHOUT_AVX512)
+#define EACH_ISA(X, name) X(name, baseline, BASELINE) X(name, avx2, AVX2)
+#elif defined(__x86_64__) && !defined(RV_ONLY_BASELINE)
 #define EACH_ISA(X, name) X(name, baseline, BASELINE) X(name, avx2, AVX2) X(name, avx512, AVX512)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(RV_ONLY_BASELINE)
 #define EACH_ISA(X, name) X(name, baseline, BASELINE) X(name, neon, NEON)
 #else
 #define EACH_ISA(X, name) X(name, baseline, BASELINE)

@@ -2,7 +2,8 @@
  * drifts, and both are the same on any number of threads. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "base/powers.h"
+#include "base/os.h"
+#include "base/wide.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/map.h"
@@ -14,7 +15,6 @@
 #include <math.h>
 #include <ravel/map.h>
 #include <string.h>
-#include <sys/random.h>
 
 static rv_array *zeros(rv_ctx *cx, const rv_dims *shape, rv_dtype dtype) {
     if (rv_is_complex(dtype)) return rv_converted(cx, zeros(cx, shape, rv_part_type(dtype)), dtype, false);
@@ -128,8 +128,7 @@ static void fill_random(void *job, int64_t begin, int64_t end, int worker) {
 }
 
 static bool read_seed(rv_ctx *cx, rv_array *seed, uint64_t *bits) {
-    if (rv_is_absent(seed))
-        return getentropy(bits, sizeof *bits) == 0 || rv_fail(cx, RV_ERROR_VALUE, "the system has no seed to give");
+    if (rv_is_absent(seed)) return rv_os_random(bits) || rv_fail(cx, RV_ERROR_VALUE, "the system has no seed to give");
     if (!rv_given(cx, seed)) return false;
     bool is_u64 = seed->dtype == RV_U64 && rv_is_atom(seed);
     *bits = is_u64 ? rv_load_number(seed->data, RV_U64).u : (uint64_t)rv_to_int(cx, seed);
@@ -159,7 +158,7 @@ static rv_array *permutation(rv_ctx *cx, int64_t n, rv_array *seed) {
     int64_t *order = (int64_t *)result->data;
     uint64_t state = split_mix(bits, 0);
     for (int64_t i = 0; i < n && (i % BETWEEN_CHECKS || rv_proceed(cx)); i++) {
-        int64_t place = (int64_t)((rv_u128)split_mix(state, i) * (uint64_t)(i + 1) >> 64);
+        int64_t place = (int64_t)rv_u128_product(split_mix(state, i), (uint64_t)(i + 1)).high;
         order[i] = i;
         order[i] = order[place];
         order[place] = i;

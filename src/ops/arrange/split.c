@@ -3,6 +3,7 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
+#include "base/os.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ static bool check_string(rv_ctx *cx, const rv_array *value, const char *what) {
 /* Where the piece that starts at `start` ends: at the next separator, or with an empty one at the next code point. */
 static int64_t piece_end(const rv_array *text, int64_t start, const rv_array *separator) {
     if (separator->size > 0) {
-        const char *found = memmem(text->data + start, text->size - start, separator->data, separator->size);
+        const char *found = rv_os_find(text->data + start, text->size - start, separator->data, separator->size);
         return found ? found - text->data : text->size;
     }
     int64_t end = start + 1;

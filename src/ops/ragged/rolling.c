@@ -5,6 +5,7 @@
 #include "ops/ragged/rolling.h"
 
 #include "array/scope.h"
+#include "base/wide.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
 #include "graph/reduce.h"
@@ -101,28 +102,24 @@ static bool roll_real_sums(const rolling *job, word *words, int64_t count, void 
     return true;
 }
 
-__extension__ typedef __int128 whole_total;
-
-static inline whole_total whole(word term, bool is_unsigned) {
-    return is_unsigned ? (whole_total)(uint64_t)term.i : term.i;
-}
+static inline rv_u128 whole(word term, bool is_unsigned) { return rv_u128_widened((uint64_t)term.i, is_unsigned); }
 
 /* Integers are exact, so what leaves can be subtracted. */
 static bool roll_whole_sums(const rolling *job, word *words, int64_t count, void *spare) {
     (void)spare;
     bool is_unsigned = job->wide == RV_U64, fits = true;
-    whole_total sum = 0;
-    for (int64_t i = 0; i < job->width - 1; i++) sum += whole(words[i], is_unsigned);
+    rv_u128 sum = {0, 0};
+    for (int64_t i = 0; i < job->width - 1; i++) sum = rv_u128_sum(sum, whole(words[i], is_unsigned));
     for (int64_t i = 0; i < count; i++) {
-        whole_total leaving = whole(words[i], is_unsigned);
-        sum += whole(words[i + job->width - 1], is_unsigned);
-        words[i].i = (int64_t)sum;
+        rv_u128 leaving = whole(words[i], is_unsigned);
+        sum = rv_u128_sum(sum, whole(words[i + job->width - 1], is_unsigned));
+        words[i].i = (int64_t)sum.low;
         if (job->summary == RV_MEAN) {
-            words[i].f = (sum == words[i].i ? (double)words[i].i : (double)sum) / (double)job->width;
-        } else if (sum != whole(words[i], is_unsigned) && i % job->step == 0) {
+            words[i].f = rv_u128_to_double(sum) / (double)job->width;
+        } else if (!rv_u128_fits(sum, is_unsigned) && i % job->step == 0) {
             fits = false;
         }
-        sum -= leaving;
+        sum = rv_u128_difference(sum, leaving);
     }
     return fits;
 }

@@ -5,6 +5,7 @@
 #include "array/describe.h"
 #include "array/function.h"
 #include "array/scope.h"
+#include "base/wide.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/reduce.h"
@@ -19,8 +20,6 @@
 typedef struct real_totals {
     double *sums, *errors;
 } real_totals;
-
-__extension__ typedef __int128 whole_total;
 
 /* Takes `count` values into the totals at those places. */
 typedef void update(void *totals, const int64_t *places, const void *values, int64_t count);
@@ -48,8 +47,8 @@ static void add_reals(void *totals, const int64_t *places, const void *values, i
 static inline double lesser(double a, double b) { return a < b || isnan(a) || (a == b && signbit(a)) ? a : b; }
 
 UPDATE(add_short_reals, double, double, old + value)
-UPDATE(add_signed, whole_total, int64_t, old + value)
-UPDATE(add_unsigned, whole_total, uint64_t, old + value)
+UPDATE(add_signed, rv_u128, uint64_t, rv_u128_sum(old, rv_u128_widened(value, false)))
+UPDATE(add_unsigned, rv_u128, uint64_t, rv_u128_plus(old, value))
 UPDATE(min_reals, double, double, lesser(old, value))
 UPDATE(max_reals, double, double, -lesser(-old, -value))
 UPDATE(min_signed, int64_t, int64_t, rv_lesser(old, value))
@@ -120,17 +119,19 @@ static rv_array *sum_of_integers(rv_ctx *cx, const scattering *job) {
     rv_dtype dtype = job->base->dtype, wide = rv_total_type(dtype), terms = rv_total_type(job->values->dtype);
     if (rv_is_float(terms)) terms = wide;
     rv_array *out = rv_copy(cx, job->base, wide);
-    whole_total *totals = rv_scratch(cx, job->base->size, sizeof *totals);
+    rv_u128 *totals = rv_scratch(cx, job->base->size, sizeof *totals);
     if (!out || !totals) return NULL;
     uint64_t *sums = (uint64_t *)out->data;
-    for (int64_t i = 0; i < out->size; i++) totals[i] = wide == RV_U64 ? (whole_total)sums[i] : (int64_t)sums[i];
+    for (int64_t i = 0; i < out->size; i++) totals[i] = rv_u128_widened(sums[i], wide == RV_U64);
     rv_array *values = rv_is_float(job->values->dtype) ? rv_fitted(cx, job->values, terms) : job->values;
     if (!run(cx, job, terms == RV_U64 ? add_unsigned : add_signed, totals, values, terms)) return NULL;
     for (int64_t i = 0; i < out->size; i++) {
-        if (totals[i] < rv_least(dtype) || totals[i] > rv_greatest(dtype))
+        bool fits = totals[i].high ? rv_u128_fits(totals[i], false) && (int64_t)totals[i].low >= rv_least(dtype)
+                                   : totals[i].low <= rv_greatest(dtype);
+        if (!fits)
             return rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: the sum at index %lld does not fit %s",
                            (long long)(i / job->item_size), rv_dtype_name(dtype));
-        sums[i] = (uint64_t)totals[i];
+        sums[i] = totals[i].low;
     }
     return out;
 }

@@ -1,0 +1,7 @@
+add_executable(run_cases run_cases.c)
+target_link_libraries(run_cases PRIVATE ravel::static)
+add_executable(run_cases_shared run_cases.c)
+target_link_libraries(run_cases_shared PRIVATE ravel::ravel)
+if(MINGW)
+  target_link_options(run_cases PRIVATE -static)
+endif()
