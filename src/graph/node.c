@@ -12,6 +12,7 @@ static void take_from_operand(rv_array *x, const rv_array *operand) {
     node->depth = (int)rv_greater(node->depth, below->depth + 1);
     node->needs_input |= below->needs_input;
     node->is_serial |= below->is_serial && node->kind != RV_RECURRENCE_NODE;
+    node->has_calls |= below->has_calls || below->kind == RV_CALL_NODE;
     node->was_computed |= below->was_computed;
 }
 
@@ -76,6 +77,20 @@ rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_ar
     for (int i = 0; i < count; i++) cells[1 + i] = arguments[i];
     rv_node like = {RV_CAST_NODE, .shortcut = shortcut};
     return x ? rv_new_node(cx, &like, x->dtype, x->rank, x->shape, cells, 1 + count, 0) : NULL;
+}
+
+bool rv_make_calls(rv_ctx *cx, rv_array *x) {
+    if (rv_is_node_of(x, RV_CALL_NODE)) {
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *array = rv_node_of(x)->shortcut(cx, x->cells + 1);
+        if (array) rv_become(cx, x, array);
+        rv_leave(cx, frame, NULL);
+    } else if (rv_is_node(x) && rv_node_of(x)->has_calls) {
+        for (int64_t i = 0; rv_is_node(x) && i < x->cell_count; i++)
+            if (!rv_make_calls(cx, x->cells[i])) return false;
+        if (rv_is_node(x)) rv_node_of(x)->has_calls = false;
+    }
+    return !rv_failed(cx);
 }
 
 void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored) {

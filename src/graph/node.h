@@ -22,6 +22,7 @@ typedef enum rv_node_kind {
     RV_SCAN_NODE,       /* the running fold of operand 0 along `axis`, from operand 1 */
     RV_CARRY_NODE,      /* a recurrence's value one position earlier along `axis`, starting with the operand */
     RV_RECURRENCE_NODE, /* operand 0, which is made from the carry that is operand 1; or only its last position */
+    RV_CALL_NODE,       /* what only its shortcut can give. That is called before any plan would meet it. */
     RV_COMPLEX_NODE,    /* the operand's last axis as complex numbers. No plan meets it: see pairs.h. */
 } rv_node_kind;
 
@@ -56,7 +57,7 @@ typedef struct rv_node {
     rv_folding folding;
     int axis;
     int64_t block;         /* of a reduction: how many elements each result takes, or 0 for the whole axis */
-    rv_shortcut *shortcut; /* of a cast, whose cells after its operand are then the arguments */
+    rv_shortcut *shortcut; /* of a cast or a call, whose cells after the first are then the arguments */
 
     bool can_fault; /* it may, and has not yet been seen not to */
     bool is_total;  /* its fault is a sum's or a product's, and its details are an rv_total_fault */
@@ -64,6 +65,7 @@ typedef struct rv_node {
     bool covers;    /* a view that reads every element of its operand */
     bool is_flat;   /* running past the end of its last axis leads through all its elements in order */
     bool needs_input, is_serial; /* it depends on an input node, or on a carry whose recurrence is still to come */
+    bool has_calls;              /* a call node may be among its operands, or theirs */
     bool was_computed;           /* by an evaluation that did not store it */
 
     int depth;                /* of the longest chain of nodes that ends here */
@@ -108,6 +110,9 @@ rv_array *rv_index_node(rv_ctx *cx, int64_t length);
 /* The node x, with a quicker way to the same bits, which is taken if x is computed whole and for its own sake. The
  * arguments, at most four, are stored arrays or nodes with shortcuts. Nothing in x may fault. */
 rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_array *const *arguments, int count);
+
+/* Turns the call nodes that x depends on into arrays. False after an error. */
+bool rv_make_calls(rv_ctx *cx, rv_array *x);
 
 /* Turns a node into a view of `stored`, which has its shape and dtype. */
 void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored);

@@ -164,6 +164,8 @@ static bool make_room(outliner *walk, int root_count) {
 
 bool rv_outline_graph(rv_ctx *cx, rv_outline *outline, rv_purpose purpose, rv_array *const *roots, int count,
                       rv_array *target) {
+    for (int i = 0; i < count; i++)
+        if (rv_is_node(roots[i]) && !rv_make_calls(cx, roots[i])) return false;
     for (int capacity = FIRST_CAPACITY;; capacity *= 4) {
         outliner walk = {cx, outline, .capacity = capacity};
         *outline = (rv_outline){purpose, .root_count = count, .target = -1};

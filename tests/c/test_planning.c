@@ -53,6 +53,7 @@ static int64_t peak_of(const char *program, rv_array *given) {
 static void a_program_holds_little_but_its_result(UNUSED void **state) {
     enum { MB = 1 << 20 };
     assert_in_range(peak_of("sum(outer(v, v, sub) > 0)", inputs()), 0, 2 * MB);
+    assert_in_range(peak_of("d = outer(v[:4000], v[:4000], sub); std(d[d > mean(d)])", inputs()), 0, 8 * MB);
     assert_in_range(peak_of("min(abs(v[:, newaxis] - v[:3000]), axis=1)", inputs()), 0, 2 * MB);
     rv_array *large = run(cx, "{x: random([1000, 1000], 1)}", NULL).value;
     assert_in_range(peak_of(LAYER_NORM, large), 0, 8000000 + 2 * MB);
@@ -155,6 +156,9 @@ static void each_allocation_of_the_planner_may_fail(UNUSED void **state) {
         fail_each_allocation(*program, plan_and_run, &task, 1);
         if (program == planned) fail_each_allocation(*program, explain_afresh, &task, 1);
     }
+    /* Its two rows are a chunk each. */
+    const char *selection = "d = [[1], [2]] * arange(2100000.0); s = d[d > 4190000]; [std(s), sum(s * 2)]";
+    fail_each_allocation(selection, plan_and_run, &(job){selection, given, run(cx, selection, given)}, 1);
 }
 
 static bool count_down(void *left) { return --*(int64_t *)left == 0; }

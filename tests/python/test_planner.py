@@ -61,9 +61,30 @@ def test_long_rows(program, shape, dtype):
 
 @pytest.mark.parametrize("width", [9, 40])
 def test_stencils_of_stencils_are_stored_though_no_input_is_as_large(width):
-    smooth = ravel.compile(f"n => {{ f = x => mean(windows(x, {width}), axis=-1); return f(f(f(sin(arange(n))))) }}")
+    step = f"x => sum(windows(x, {width}) / {width}, axis=-1)"
+    smooth = ravel.compile(f"n => {{ f = {step}; return f(f(f(sin(arange(n))))) }}")
     assert "2. pass" in smooth.explain(2000)
     expected = np.sin(np.arange(2000))
     for _ in range(3):
         expected = np.convolve(expected, np.ones(width) / width, "valid")
     np.testing.assert_allclose(smooth(2000), expected, atol=1e-12)
+
+
+SUMMARIES = ["sum", "mean", "var", "std", "min", "max", "any", "all", "argmax", "size"]
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f64", "i32", "i64", "f16"])
+@pytest.mark.parametrize("mask", ["d > 0", "d > 900", "d > mean(d)", "d != 0.5"])
+def test_summaries_of_a_large_selection_have_the_bits_of_the_packed_one(dtype, mask):
+    rng = np.random.default_rng(0)
+    columns = (32 << 20) // 1001 // (int(dtype[1:]) // 8) + 2
+    inputs = {"x": rng.random(1001) * 500, "y": rng.random(columns) * -1000 + 500}
+    start = f"d = cast(outer(x, y, sub), '{dtype}');"
+    d, chosen = (np.asarray(each) for each in ravel.eval(f"{start} {{d: d, m: {mask}}}", **inputs).values())
+    packed = d[chosen]
+    assert_same(ravel.eval(f"{start} d[{mask}] * 1", **inputs), ravel.eval("v * 1", v=packed))
+    fields = "{" + ", ".join(f"{name}: {name}(v)" for name in SUMMARIES) + "}"
+    want = ravel.eval(fields, v=packed)
+    assert ravel.eval(f"{start} v = d[{mask}]; {fields}", **inputs) == want
+    assert ravel.eval(f"v = booleanMask(d, m); {fields}", d=d, m=chosen) == want
+    assert want["sum"] == pytest.approx(packed.sum(dtype=np.float64), rel=1e-6)

@@ -18,6 +18,8 @@
 #include "ops/ragged/ragged.h"
 #include "ops/ragged/rolling.h"
 #include "ops/search/ordering.h"
+#include "ops/select/packing.h"
+#include "run/compute.h"
 #include "run/small_fold.h"
 
 #include <math.h>
@@ -64,7 +66,7 @@ static rv_array *replace(rv_ctx *cx, rv_array *x, rv_array *mask, double number)
 }
 
 static rv_array *fold_by(rv_ctx *cx, rv_op op, rv_array *x, uint64_t axes, rv_dtype dtype) {
-    return rv_reduced(cx, x, axes, &(rv_fold){op, .dtype = dtype});
+    return rv_reduced_in_chunks(cx, x, axes, &(rv_fold){op, .dtype = dtype});
 }
 
 static int64_t count_along(const rv_array *x, uint64_t axes) {
@@ -102,8 +104,11 @@ static rv_array *recentred(rv_ctx *cx, rv_array *x, rv_array *mean) {
 
 static rv_array *variance(rv_ctx *cx, rv_array *x, uint64_t axes, rv_array *skipped, double ddof) {
     if (outgrows_floats(x)) x = recentred(cx, x, average(cx, x, axes, NULL, 0));
-    rv_array *mean = average(cx, x, axes, skipped, 0), *difference = rv_sub(cx, rv_cast(cx, x, RV_F64), mean);
-    return average(cx, rv_mul(cx, difference, difference), axes, skipped, ddof);
+    rv_array *mean = average(cx, x, axes, skipped, 0);
+    bool is_selection = mean && axes && rv_is_selection(x) && rv_compute(cx, mean) && rv_is_selection(x);
+    rv_array *difference = rv_sub(cx, rv_cast(cx, is_selection ? rv_selected_from(x) : x, RV_F64), mean);
+    rv_array *square = rv_mul(cx, difference, difference);
+    return average(cx, is_selection ? rv_selection_like(cx, x, square) : square, axes, skipped, ddof);
 }
 
 static rv_array *extreme_of_numbers(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes) {
@@ -130,7 +135,7 @@ static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, ui
         x = summary == RV_MEAN ? average(cx, x, axes, skipped, 0) : variance(cx, x, axes, skipped, ddof);
         return rv_cast(cx, summary == RV_STD ? rv_sqrt(cx, x) : x, fold.dtype);
     }
-    if (!skipnan) return rv_reduced(cx, x, axes, &fold);
+    if (!skipnan) return rv_reduced_in_chunks(cx, x, axes, &fold);
     if (summary == RV_MIN_OF || summary == RV_MAX_OF) return extreme_of_numbers(cx, summary, x, axes);
     if (fold.position) return position_among_numbers(cx, summary, x, axes);
     return rv_reduced(cx, replace(cx, x, rv_is_nan(cx, x), summaries[summary].neutral), axes, &fold);

@@ -337,7 +337,8 @@ static rv_array *subarray(rv_ctx *cx, rv_array *a, rv_array *const *selectors, i
 rv_array *rv_boolean_mask(rv_ctx *cx, rv_array *tensor, rv_array *mask, int axis) {
     rv_frame frame = rv_enter_with_complex(cx, "booleanMask");
     tensor = rv_array_or_node(cx, tensor);
-    return rv_leave_strong(cx, frame, rv_given(cx, mask) ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
+    bool has_mask = rv_given_or_node(cx, mask) && (rv_is_computable(mask) || rv_given(cx, mask));
+    return rv_leave_strong(cx, frame, has_mask ? select_on_axis(cx, tensor, as_mask(cx, mask), axis) : NULL);
 }
 
 rv_array *rv_boolean_mask_update(rv_ctx *cx, rv_array *tensor, rv_array *mask, rv_array *updates, int axis,

@@ -8,6 +8,7 @@
 #include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/select/gather.h"
+#include "ops/select/packing.h"
 #include "ops/select/predicate.h"
 #include "ops/select/subscripts.h"
 
@@ -136,7 +137,9 @@ rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (rv_failed(cx)) return NULL;
     if (subscripts.count == 0) return x;
     if (rv_selects_as_node(x, subscripts)) return rv_select_node(cx, x, subscripts);
-    if (!rv_compute_selection(cx, x, subscripts)) return NULL;
+    bool is_by_mask = subscripts.count == 1 && rv_is_mask(subscripts.items);
+    rv_array *put_off = is_by_mask ? rv_selection_node(cx, x, subscripts.items->at) : NULL;
+    if (put_off || !rv_compute_selection(cx, x, subscripts)) return put_off;
     if (rv_is_dense(x) && settle_predicates(cx, x, &subscripts)) return rv_select_dense(cx, x, subscripts);
     if (rv_failed(cx)) return NULL;
 
