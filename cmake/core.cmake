@@ -65,6 +65,12 @@ foreach(isa IN LISTS instruction_sets)
                          $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed -Wno-ignored-optimization-argument>)
 endforeach()
 
+# Inlined and instrumented, these would take minutes to compile.
+if(RAVEL_SANITIZE)
+  set_property(SOURCE src/kernels/chain/chain.c src/kernels/product/product.c src/kernels/map/map.c
+               APPEND PROPERTY COMPILE_OPTIONS -Dalways_inline=unused)
+endif()
+
 # Its many short loops would be more padding than code.
 set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
 

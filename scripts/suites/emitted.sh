@@ -2,7 +2,7 @@
 need_packages "${build_packages[@]}" libcmocka-dev clang g++ gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 need_python tests/python/requirements.txt
 
-c_tests build -DRAVEL_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+build build -DRAVEL_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 export PYTHONPATH=build/python
 pytest -q tests/python/test_compile.py
 python tests/python/emitted.py 1000 300
