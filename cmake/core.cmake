@@ -1,6 +1,10 @@
 # libravel, shared (ravel::ravel) and static (ravel::static), from one set of objects.
 
-find_package(Threads REQUIRED)
+if(RAVEL_HAS_OS)
+  find_package(Threads REQUIRED)
+else()
+  add_compile_definitions(RV_NO_OS)
+endif()
 
 function(ravel_objects name)
   add_library(${name} OBJECT ${ARGN})
@@ -15,10 +19,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/kerne
                                             src/run/*.c src/coerce/*.c src/ops/*.c src/registry/*.c
                                             src/text/*.c src/lang/*.c)
 if(WIN32)
-  list(FILTER sources EXCLUDE REGEX "/src/base/(os_posix|cgroup).c$")
+  set(other_systems "os_posix|cgroup|.*_none")
+elseif(RAVEL_HAS_OS)
+  set(other_systems "os_windows|.*_none")
 else()
-  list(FILTER sources EXCLUDE REGEX "/src/base/os_windows.c$")
+  set(other_systems "os_windows|os_posix|cgroup|threads")
 endif()
+list(FILTER sources EXCLUDE REGEX "/src/base/(${other_systems}).c$")
 file(GLOB prelude CONFIGURE_DEPENDS prelude/*.rv)
 add_custom_command(OUTPUT prelude_rows.c DEPENDS ${prelude} cmake/prelude.cmake VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/prelude -DOUTPUT=prelude_rows.c
@@ -74,15 +81,25 @@ endif()
 # Its many short loops would be more padding than code.
 set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
 
-add_library(ravel SHARED ${objects})
-add_library(ravel_static STATIC ${objects})
-set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+function(ravel_library name kind)
+  add_library(${name} ${kind} ${objects})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${name} PRIVATE m)
+  if(RAVEL_HAS_OS)
+    target_link_libraries(${name} PRIVATE Threads::Threads)
+  endif()
+endfunction()
+
+ravel_library(ravel_static STATIC)
 set_target_properties(ravel_static PROPERTIES OUTPUT_NAME ravel EXPORT_NAME static)
-foreach(library ravel ravel_static)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m)
-endforeach()
+add_library(ravel::static ALIAS ravel_static)
+if(NOT RAVEL_HAS_OS)
+  return()
+endif()
+
+ravel_library(ravel SHARED)
+set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(WIN32)
   # The static library has the same objects, so the exports are listed here, not marked in the headers.
   file(GLOB headers CONFIGURE_DEPENDS include/ravel/*.h)
@@ -103,4 +120,3 @@ elseif(NOT APPLE)
 endif()
 include(cmake/size.cmake)
 add_library(ravel::ravel ALIAS ravel)
-add_library(ravel::static ALIAS ravel_static)

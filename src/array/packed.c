@@ -1,8 +1,7 @@
 #include "array/packed.h"
 
 #include "array/scope.h"
-
-#include <sched.h>
+#include "base/os.h"
 
 enum { NO_CELLS, TAKING_CELLS, HAS_CELLS };
 
@@ -24,7 +23,7 @@ static void give_cells(rv_ctx *cx, rv_array *list) {
         list->cell_count = rows->size;
         atomic_store(&packing->stage, HAS_CELLS);
     }
-    while (atomic_load(&packing->stage) != HAS_CELLS) sched_yield();
+    while (atomic_load(&packing->stage) != HAS_CELLS) rv_os_yield();
 }
 
 rv_array *rv_new_packed(rv_ctx *cx, const rv_packing *packing, bool marked) {

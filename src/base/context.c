@@ -101,8 +101,9 @@ void *rv_allocate(rv_ctx *cx, size_t bytes) {
     if (rv_failed(cx)) return NULL;
     void *block = rv_pool_take(&cx->pool, bytes);
     if (block) return block;
-    rv_fail(cx, RV_ERROR_MEMORY, "out of memory: %zu more bytes are needed", bytes);
-    if (cx->pool.memory_limit < SIZE_MAX / 4) rv_elaborate(cx, ", and the limit is %zu in all", cx->pool.memory_limit);
+    rv_fail(cx, RV_ERROR_MEMORY, "out of memory: %llu more bytes are needed", (unsigned long long)bytes);
+    if (cx->pool.memory_limit < SIZE_MAX / 4)
+        rv_elaborate(cx, ", and the limit is %llu in all", (unsigned long long)cx->pool.memory_limit);
     return NULL;
 }
 

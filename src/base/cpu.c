@@ -63,7 +63,7 @@ __attribute__((cold, noinline)) static stack_end find_stack_end(void) {
 }
 
 bool rv_stack_is_low(void) {
-    static _Thread_local stack_end end;
+    static RV_THREAD_LOCAL stack_end end;
     if (!end.bottom) end = find_stack_end();
     return (uintptr_t)__builtin_frame_address(0) - end.bottom < end.reserve;
 }

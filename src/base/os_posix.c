@@ -59,6 +59,8 @@ rv_stack_bounds rv_os_stack(void) {
 #endif
 }
 
+void rv_os_yield(void) { sched_yield(); }
+
 bool rv_os_random(uint64_t *bits) {
 #if defined(__APPLE__) || defined(__ANDROID__) /* iOS and Android before API 28 do not offer getentropy */
     arc4random_buf(bits, sizeof *bits);

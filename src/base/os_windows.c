@@ -24,6 +24,8 @@ rv_stack_bounds rv_os_stack(void) {
     return (rv_stack_bounds){bottom, top - bottom};
 }
 
+void rv_os_yield(void) { SwitchToThread(); }
+
 bool rv_os_random(uint64_t *bits) {
     unsigned high, low;
     if (rand_s(&high) != 0 || rand_s(&low) != 0) return false;

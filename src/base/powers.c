@@ -1,7 +1,7 @@
 /* The table of powers of ten is worked out on first use, by multiplying or dividing one long integer by ten. */
 #include "base/powers.h"
+#include "base/os.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
 /* Little-endian, and long enough that 2^1279 / 10^343 still has 128 bits. */
@@ -38,6 +38,10 @@ static void fill_table(void) {
 }
 
 void rv_prepare_powers(void) {
+#ifdef RV_NO_OS
+    fill_table();
+#else
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_table);
+#endif
 }

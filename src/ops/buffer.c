@@ -106,8 +106,8 @@ static rv_array *wrapped(rv_ctx *cx, const rv_buffer *buffer, const void *memory
 static bool check_count(rv_ctx *cx, const rv_array *x, size_t count, int64_t per_element, const char *things) {
     if (!x) return false;
     return count == (size_t)(x->size * per_element) ||
-           rv_fail(cx, RV_ERROR_SHAPE, "shape %s takes %" PRId64 " %s, got %zu", rv_describe_shape(x).text,
-                   x->size * per_element, things, count);
+           rv_fail(cx, RV_ERROR_SHAPE, "shape %s takes %" PRId64 " %s, got %llu", rv_describe_shape(x).text,
+                   x->size * per_element, things, (unsigned long long)count);
 }
 
 static void compute_readers(rv_ctx *cx, const rv_array *target, rv_array *value) {

@@ -1,5 +1,6 @@
-"""usage: check_cases.py COMMAND...
-Feeds the worked examples to a build of run_cases.c, and compares its answers as tests/python/test_cases.py does."""
+"""usage: check_cases.py [--board] COMMAND...
+Feeds the worked examples to a build of run_cases.c, and compares its answers as tests/python/test_cases.py does.
+A board may refuse a case for want of a random seed or of memory."""
 
 import json
 import math
@@ -32,22 +33,26 @@ def agrees(answer, expected):
 
 
 def main(command):
+    is_board = command[0] == "--board"
+    command = command[is_board:]
     paths = [*sorted((HERE.parent / "cases").glob("*.txt")), HERE / "system.txt"]
     lines = [line for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
     cases = [line.split(" ==> ") for line in lines if line and not line.startswith("#")]
     programs = "".join(f"{program}\n" for program, _ in cases)
     done = subprocess.run(command, input=programs, stdout=subprocess.PIPE, encoding="utf-8", timeout=900)
     answers = done.stdout.split("\n")[:-1]
-    passed = 0
+    passed = refused = 0
     for (program, expected), answer in zip(cases, answers, strict=False):
         if agrees(answer, expected):
             passed += 1
+        elif is_board and re.match(r"error .*(no seed to give|out of memory: \d+ more)", answer):
+            refused += 1
         else:
             print(f"{program} ==> {expected}\n    but got {answer[:200]}")
     if len(answers) < len(cases):
         print(f"It stopped, with status {done.returncode}, at: {cases[len(answers)][0]}")
-    print(f"{passed} of {len(cases)} cases pass")
-    return passed != len(cases) or done.returncode != 0
+    print(f"{passed} of {len(cases)} cases pass, and {refused} are refused")
+    return passed + refused != len(cases) or done.returncode != 0
 
 
 if __name__ == "__main__":
