@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LAYER_NORM "d = x - mean(x, axis=1, keepdims=true); d / sqrt(mean(d * d, axis=1, keepdims=true) + 1e-5)"
@@ -156,9 +157,11 @@ static void each_allocation_of_the_planner_may_fail(UNUSED void **state) {
         fail_each_allocation(*program, plan_and_run, &task, 1);
         if (program == planned) fail_each_allocation(*program, explain_afresh, &task, 1);
     }
-    /* Its two rows are a chunk each. */
-    const char *selection = "d = [[1], [2]] * arange(2100000.0); s = d[d > 4190000]; [std(s), sum(s * 2)]";
-    fail_each_allocation(selection, plan_and_run, &(job){selection, given, run(cx, selection, given)}, 1);
+    const char *selection = "d = v[:900] * 2; s = d[d > min(d)]; [std(s), sum(s * 2)]";
+    job task = {selection, given, run(cx, selection, given)};
+    setenv("RAVEL_FUSE", "always", 1); /* or it would take 32 MB to be put off */
+    fail_each_allocation(selection, plan_and_run, &task, 1);
+    unsetenv("RAVEL_FUSE");
 }
 
 static bool count_down(void *left) { return --*(int64_t *)left == 0; }
