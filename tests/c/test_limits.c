@@ -166,7 +166,7 @@ static void every_function_refuses_a_terabyte_before_it_starts(UNUSED void **sta
         bool reads_first =
             strstr(*program, "searchSorted(") || strstr(*program, "sum(") || strstr(*program, "softmax(");
         if (!sample || !rv_is_dense(sample) || sample->size < HEIGHT * WIDTH || reads_first) continue;
-        polls_left = 20;
+        polls_left = 500; /* each call of a function asks too */
         rv_begin(capped);
         if (run(capped, *program, large).status == RV_ERROR_INTERRUPTED) fail_msg("%s starts work", *program);
         rv_end(capped);

@@ -114,6 +114,7 @@ __attribute__((noinline)) static rv_array *as_nodes(rv_ctx *cx, item_walk *walk)
 }
 
 rv_array *rv_map_items(rv_ctx *cx, const rv_each_item *each) {
+    if (!rv_proceed(cx)) return NULL;
     item_walk walk = {each, NULL};
     rv_array *all = is_worth_batching(cx, each) ? as_batch(cx, &walk) : NULL;
     if (all || rv_failed(cx)) return all;

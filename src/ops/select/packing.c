@@ -97,7 +97,8 @@ rv_array *rv_selection_node(rv_ctx *cx, rv_array *x, rv_array *mask) {
         return NULL;
     if (!rv_commit_faults(cx, x) || !rv_commit_faults(cx, mask) || !rv_settle_faults(cx)) return NULL;
     /* Beside stored numbers a mask is small, and making it again would read them all. */
-    if (!divisible(cx, x) || !(rv_is_node(x) ? divisible(cx, mask) != NULL : rv_compute(cx, mask))) return NULL;
+    if (!divisible(cx, x)) return NULL;
+    if (!(mask = rv_is_node(x) && rv_is_node(mask) ? divisible(cx, mask) : rv_contiguous(cx, mask))) return NULL;
     rv_array *count = rv_reduced(cx, mask, ((uint64_t)1 << mask->rank) - 1, &(rv_fold){RV_ADD, .dtype = RV_I64});
     if (!rv_compute(cx, count)) return NULL;
     return *(const int64_t *)count->data ? selection(cx, x, mask, count) : rv_new_vector(cx, x->dtype, 0);
