@@ -253,4 +253,4 @@ def test_the_build_makes_rows_from_a_prelude_file(tmp_path):
     _, *info, source = (text.encode().decode("unicode_escape") for text in rows.split('"')[1::2])
     assert info == ["f", "G", "x, k=[1, 2], axis=null", 'Two lines of "help".', "f([1]); 2", "2"]
     assert ravel.compile(source)(1).tolist() == [5, 6] and "unused" not in source
-    assert ".positional = 2}" in rows
+    assert ".positional = 2," in rows

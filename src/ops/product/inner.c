@@ -12,10 +12,10 @@
 #include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/callback.h"
+#include "ops/complex/products.h"
 #include "ops/map/map.h"
 #include "ops/product/multiply.h"
 #include "ops/product/recorded.h"
-#include "ops/complex/products.h"
 
 #include <ravel/fold.h>
 #include <ravel/map.h>
@@ -193,7 +193,8 @@ rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter_with_complex(cx, "matmul");
     if (!rv_present(cx, a) || !rv_present(cx, b)) return rv_leave(cx, frame, NULL);
     if (a->holds_complex || b->holds_complex)
-        return rv_leave(cx, frame, rv_complex_bilinear(cx, rv_matmul, rv_numbers_or_node(cx, a), rv_numbers_or_node(cx, b)));
+        return rv_leave(cx, frame,
+                        rv_complex_bilinear(cx, rv_matmul, rv_numbers_or_node(cx, a), rv_numbers_or_node(cx, b)));
     rv_array *small = rv_small_matmul(cx, a, b);
     if (small) return rv_leave(cx, frame, small);
     a = rv_numbers_or_node(cx, a);
