@@ -270,7 +270,7 @@ rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
     rv_dtype total = rv_is_float(fold->dtype) ? RV_F64 : rv_total_type(fold->dtype);
     rv_around around = rv_around_axis(x, axis);
     bool regroups = op == RV_ADD && fold->dtype == RV_F32 && around.inner == 1 && around.length > SHORT_AXIS;
-    rv_node like = {RV_SCAN_NODE, .working = regroups ? RV_F32 : total, .folding = {(uint8_t)op}, .axis = axis};
+    rv_node like = {RV_SCAN_NODE, .working = regroups ? RV_F32 : total, .folding = {.op = (uint8_t)op}, .axis = axis};
     rv_bounds bounds;
     like.can_fault = !rv_is_float(total) &&
                      (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, around.length, &bounds))));

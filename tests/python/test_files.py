@@ -107,7 +107,13 @@ def test_npy_strings():
 
 @pytest.mark.parametrize(
     "dtype, name",
-    [("O", "object"), ("G", "long double complex"), ("M8[s]", "datetime"), ("i4,f4", "structured"), ("g", "long double")],
+    [
+        ("O", "object"),
+        ("G", "long double complex"),
+        ("M8[s]", "datetime"),
+        ("i4,f4", "structured"),
+        ("g", "long double"),
+    ],
 )
 def test_npy_dtypes_refused_by_name(dtype, name):
     np.save("x.npy", np.zeros(2, dtype))
