@@ -12,5 +12,6 @@ if [ ! -d "$arm/usr" ]; then
     for package in "$arm"/*.deb; do dpkg-deb --extract "$package" "$arm"; done
 fi
 
-c_tests build-arm --toolchain cmake/aarch64.cmake -DRAVEL_TOOLS=OFF -DCMAKE_C_FLAGS=-Werror \
+# Those left out are long, and test nothing that differs by CPU.
+except='_failures|_threads|_views' c_tests build-arm --toolchain cmake/aarch64.cmake -DRAVEL_TOOLS=OFF -DCMAKE_C_FLAGS=-Werror \
     -DCMOCKA_LIBRARY="$arm/usr/lib/aarch64-linux-gnu/libcmocka.so"
