@@ -75,7 +75,7 @@ endforeach()
 # Inlined and instrumented, these would take minutes to compile.
 if(RAVEL_SANITIZE)
   set_property(SOURCE src/kernels/chain/chain.c src/kernels/product/product.c src/kernels/map/map.c
-               APPEND PROPERTY COMPILE_OPTIONS -Dalways_inline=unused)
+               APPEND PROPERTY COMPILE_OPTIONS -Dalways_inline=unused $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
 
 # Its many short loops would be more padding than code.

@@ -52,7 +52,7 @@ INLINE T TYPED(follow)(rv_link_op op, T x, T a, u64 *faults) {
     case RV_LINK_ABS: return TYPED(rule_abs)(x);
     case RV_LINK_DIV: return x / a;
     case RV_LINK_DIV_INTO: return a / x;
-    case RV_LINK_SQRT: return sizeof(T) == sizeof(f32) ? sqrtf((f32)x) : (T)sqrt(x);
+    case RV_LINK_SQRT: return _Generic(x, f32 : sqrtf, default : sqrt)(x);
     default: return (void)faults, a;
     }
 #endif
