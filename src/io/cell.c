@@ -115,6 +115,15 @@ rv_cell_kind rv_read_any_cell(rv_cell cell, rv_number *number) {
     return kind == RV_CELL_TEXT && memchr(cell.text, ',', cell.length) ? rv_read_cell(cell, ',', number) : kind;
 }
 
+bool rv_is_like_reading(rv_cell cell) {
+    static const char *const words[] = {"unknown", "missing", "pending", "none", "nil", "n.a.", "n.d.", "n/d", "tbd"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (rv_cell_is(cell, words[i])) return true;
+    while (cell.length > 0 && strchr("<>=~ ", *cell.text)) cell = (rv_cell){cell.text + 1, cell.length - 1};
+    /* 2020Q1 and 2024-01-31 name periods. */
+    return count_digits(cell) > 0 && count_digits(cell) != 4;
+}
+
 bool rv_is_total(rv_cell cell) {
     take_suffix(&cell, ":");
     return rv_cell_is(cell, "total") || rv_cell_is(cell, "totals") || rv_cell_is(cell, "grand total") ||

@@ -31,6 +31,8 @@ static inline rv_cell_kind rv_kind_of_cell(rv_cell cell) { return rv_read_any_ce
 /* Whether it is the word, in any letter case. */
 bool rv_cell_is(rv_cell cell, const char *word);
 static inline bool rv_is_truth(rv_cell cell) { return rv_cell_is(cell, "true") || rv_cell_is(cell, "false"); }
+/* Whether it is text that people type in place of a number, such as <5, 12% or unknown. */
+bool rv_is_like_reading(rv_cell cell);
 /* Whether it is what a row of totals starts with. */
 bool rv_is_total(rv_cell cell);
 /* Whether a spreadsheet would run it, but for any apostrophes in front. Writing adds one, and reading takes it off. */

@@ -5,7 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONG_SERIES = 4 }; /* more numbers than this are not evenly spaced by chance */
+enum {
+    LONG_SERIES = 4, /* more numbers than this are not evenly spaced by chance */
+    LONG_COLUMN = 9  /* nor is the one plain word in a longer column the first by chance */
+};
 
 /* What data often has and names often lack. */
 enum { CAPITAL = 1, DIGIT = 2, PUNCTUATION = 4, PHRASE = 8, OTHER_SCRIPT = 16 };
@@ -17,14 +20,14 @@ typedef struct features {
     uint8_t kind, traits;
     char after_digits; /* what follows its leading digits, such as a date's dash */
     uint8_t digits;
-    bool whole, truth, quoted, empty, code, grouped;
+    bool whole, truth, quoted, empty, code, grouped, like_reading;
 } features;
 
 /* A cell of the row, and counts of the cells below it. */
 typedef struct column_sample {
     features top;
     double largest;
-    int16_t numbers, wholes, years, truths, texts, nans, richer, bare, quoted;
+    int16_t numbers, wholes, years, truths, texts, nans, richer, coded, bare, quoted;
     uint8_t traits_lacked; /* by one or more */
     bool recurs, alike, starts_with_text;
 } column_sample;
@@ -50,6 +53,7 @@ static void note_spelling(features *found, rv_cell cell) {
     const char *end = cell.text + cell.length;
     found->code = rv_scan_number(cell.text, end, &(rv_numeral){0}) == end;
     found->truth = rv_is_truth(cell);
+    found->like_reading = rv_is_like_reading(cell);
 }
 
 static features features_of(const rv_rows *rows, int64_t index, const char **cursor) {
@@ -85,6 +89,7 @@ static void add_cell(column_sample *column, const features *cell) {
     column->truths += cell->truth;
     column->texts += cell->kind == RV_CELL_TEXT && !cell->truth;
     column->richer += (cell->traits & ~column->top.traits) != 0;
+    column->coded += (cell->traits & ~column->top.traits & (DIGIT | PUNCTUATION)) != 0;
     column->traits_lacked |= (uint8_t)~cell->traits;
     column->recurs |= cell->kind == RV_CELL_TEXT && column->top.kind == RV_CELL_TEXT && cell->hash == column->top.hash;
     column->alike |= start_alike(cell, &column->top);
@@ -121,7 +126,9 @@ static series series_of(const rv_rows *rows) {
 typedef struct contrast {
     series own, next;
     int64_t labels, fellows;    /* text above numbers, and cells of their column's kind */
+    int64_t readings;           /* those labels that may be data, such as <5 or unknown */
     int64_t plainer;            /* the cells below names that are spelt more plainly than all of them */
+    int64_t plain_columns;      /* where that shows more than capitals and spaces do, a column counts twice */
     int64_t words, values;      /* in the row, and below it */
     int64_t years, far, wholes; /* numbers that are unlike all those below them, in each way */
     bool above_others;          /* a number is above fractions or text */
@@ -150,7 +157,9 @@ static void compare_text(contrast *row, const column_sample *column) {
     row->starts_with_digit |= top->digits > 0;
     row->ornate |= values > 0 && (top->traits & ~column->traits_lacked & (DIGIT | PUNCTUATION));
     bool mostly_numbers = column->numbers >= column->texts && !column->starts_with_text && !(top->traits & DIGIT);
-    if (column->richer == values || mostly_numbers) row->plainer += values;
+    if (values == 0 || (column->richer < values && !mostly_numbers)) return;
+    row->plainer += values;
+    row->plain_columns += 1 + (column->coded == values || mostly_numbers);
 }
 
 static void compare(contrast *row, const column_sample *column, rv_evidence *found) {
@@ -163,6 +172,7 @@ static void compare(contrast *row, const column_sample *column, rv_evidence *fou
     found->quotes_differ |= !top->quoted && !top->empty && column->bare == 0 && column->quoted > 0;
     if ((word || marked) && typed > 0 && column->texts == 0) {
         row->labels++;
+        row->readings += top->like_reading && !marked;
         found->labelled += typed;
     } else if (top->kind == RV_CELL_NUMBER) {
         compare_number(row, column);
@@ -192,7 +202,14 @@ static rv_verdict unsure(rv_evidence *found, const char *doubt) {
     return RV_ROW_UNSURE;
 }
 
+/* A list of words may well mix capitals with small letters, so those alone need a second column. */
+static bool shows_plain_names(const contrast *row) {
+    return row->plain_columns > 1 || (row->words > 1 && row->plainer > LONG_COLUMN);
+}
+
 static rv_verdict judge(const contrast *row, rv_evidence *found) {
+    if (row->labels > row->fellows && row->labels == row->readings && !row->indexed)
+        return unsure(found, "its text above numbers may be data, or the names of columns");
     if (row->labels > row->fellows) return RV_ROW_NAMES;
     bool years = row->years > 1 && row->years == row->own.count && !row->own.unordered;
     bool counting = counts_from_zero(&row->own) && (row->own.count > 1 || row->empty_corner);
@@ -207,7 +224,7 @@ static rv_verdict judge(const contrast *row, rv_evidence *found) {
     if (found->quotes_differ || (row->indexed && row->words > 0)) return RV_ROW_LIKELY_NAMES;
     if (row->words == 0 && row->own.count == 0) return RV_ROW_DATA;
     if (row->values == 0 && row->starts_with_digit) return unsure(found, "it may be data, or the names of columns");
-    if (row->values == 0 || plainer) return RV_ROW_LIKELY_NAMES;
+    if (row->values == 0 || (plainer && shows_plain_names(row))) return RV_ROW_LIKELY_NAMES;
     return unsure(found, "nothing shows whether it is data or the names of columns");
 }
 

@@ -73,7 +73,8 @@ static bool check_column(rv_ctx *cx, rv_table_plan *plan, int64_t index) {
         rv_cell name = {column->name, strlen(column->name)};
         if (name.length == 0) return rv_unwritable(cx, "%s has an empty name; give it one, or use .json", called);
         /* Quotes above bare numbers show that a number is a name. */
-        bool like_data = rv_kind_of_cell(name) != RV_CELL_TEXT || rv_is_digit(*name.text) || rv_is_truth(name);
+        bool like_data = rv_kind_of_cell(name) != RV_CELL_TEXT || rv_is_digit(*name.text) || rv_is_truth(name) ||
+                         rv_is_like_reading(name);
         column->quote_name = rv_needs_quotes(name) || (numeric && like_data);
         if (name.length < sizeof called - sizeof "column ") snprintf(called, sizeof called, "column %s", name.text);
     }

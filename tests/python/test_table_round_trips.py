@@ -14,7 +14,7 @@ from command import assert_fails, loaded, run, value
 WORDS = ["cat", "dog", "Oslo", "New York", "a1.jpg", "Zoë", "x", "Lee, Cy", "2024-01-02", "Room 101"]
 AWKWARD = ["", " ", " x ", "NA", "nan", "-", "None", "#N/A", "true", "False", "inf", "1", "2020", "007", "1.5", "1,5"]
 AWKWARD += ["12E34", "=1+1", "-x", "'=y", "''+", "'", '"', '"a" b', "a\r\nb", "\r", "\n", "\t", "a;b", "a|b", "# c"]
-AWKWARD += ["#", "#f00", "sep=;", "\ufeffx", "\u00a0", "Total", "1 2", "Unnamed: 0", "v.1"]
+AWKWARD += ["#", "#f00", "sep=;", "\ufeffx", "\u00a0", "Total", "1 2", "Unnamed: 0", "v.1", "unknown", "<5"]
 NUMBERS = [
     [0, 1, 2],
     [2019, 2020, 400, -7, 2**63 - 1],
