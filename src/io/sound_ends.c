@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { CHUNK_HEAD = 8 };
+
 static uint64_t number_at(const rv_input *input, size_t offset, int bytes, bool is_big_endian) {
     uint64_t number = 0;
     for (int i = 0; i < bytes; i++)
@@ -20,14 +22,33 @@ static bool check_bytes(const rv_input *input, unsigned long long present, unsig
                        present, declared);
 }
 
+/* Whether what follows the samples is a chunk, a tag or padding. A recorder that dies leaves more samples there, which
+ * libsndfile would leave out in silence. */
+static bool ends_samples(const rv_input *input, size_t at) {
+    while (at < input->size && input->data[at] == 0) at++;
+    const char *next = input->data + at;
+    if (input->size - at < CHUNK_HEAD || !memcmp(next, "TAG", 3) || !memcmp(next, "ID3", 3) || !memcmp(next, "APE", 3))
+        return true;
+    for (int i = 0; i < 4; i++)
+        if (next[i] < ' ' || next[i] > '~') return false;
+    return number_at(input, at + 4, 4, rv_input_starts_with(input, "RIFX")) <= input->size - at;
+}
+
 static bool check_wav(const rv_input *input) {
-    enum { FIRST_CHUNK = 12, CHUNK_HEAD = 8, RF64_DATA_BYTES = 28 };
+    enum { FIRST_CHUNK = 12, RF64_DATA_BYTES = 28 };
     bool is_long = rv_input_starts_with(input, "RF64") && input->size >= RF64_DATA_BYTES + 8;
     for (uint64_t at = FIRST_CHUNK, bytes = 0; at + CHUNK_HEAD <= input->size; at += CHUNK_HEAD + bytes + bytes % 2) {
         bytes = number_at(input, at + 4, 4, rv_input_starts_with(input, "RIFX"));
         if (memcmp(input->data + at, "data", 4) != 0) continue;
         if (is_long) bytes = number_at(input, RF64_DATA_BYTES, 8, false);
-        return (!is_long && is_placeholder(bytes)) || check_bytes(input, input->size - at - CHUNK_HEAD, bytes);
+        bool is_unclosed = bytes == 0 && number_at(input, 4, 4, false) == 8; /* by libsndfile, which mends that */
+        if (!is_long && (is_placeholder(bytes) || is_unclosed)) return true;
+        unsigned long long present = input->size - at - CHUNK_HEAD;
+        if (!check_bytes(input, present, bytes)) return false;
+        size_t end = (size_t)(at + CHUNK_HEAD + bytes);
+        return bytes == present || ends_samples(input, end) || ends_samples(input, end + bytes % 2) ||
+               rv_bad_file(input->cx, "byte %zu: the header counts %llu bytes of sound, but the file goes on for %llu",
+                           end, (unsigned long long)bytes, present);
     }
     return true;
 }

@@ -59,6 +59,21 @@ def test_a_wav_from_a_pipe_has_no_length(placeholder):
     np.testing.assert_array_equal(samples, soundfile.read(path)[0])
 
 
+@pytest.mark.parametrize("counted", [0, 4096])
+def test_a_wav_whose_recorder_died_is_an_error(counted):
+    path = write("wav", "PCM_16")
+    data = path.read_bytes()
+    path.write_bytes(data[:4] + struct.pack("<I", 36 + counted) + data[8:40] + struct.pack("<I", counted) + data[44:])
+    assert_fails(["x", f"x={path}"], f"counts {counted} bytes", "48000")
+
+
+@pytest.mark.parametrize("tail", [b"LIST\4\0\0\0INFO", b"TAG" + bytes(125), bytes(512)])
+def test_a_wav_may_go_on_after_its_samples(tail):
+    path = write("wav", "PCM_16")
+    samples, _ = load("-", stdin=path.read_bytes() + tail)
+    np.testing.assert_array_equal(samples, soundfile.read(path)[0])
+
+
 def with_flac_length(path, frames):
     data = path.read_bytes()
     word = int.from_bytes(data[18:26]) >> 36 << 36 | frames
