@@ -51,6 +51,9 @@ typedef struct rv_matrix_fault {
 /* A vector's sign makes the first of its greatest elements positive. Those within this factor count as equal. */
 #define RV_SIGN_TIE (1 + 0x1p-30)
 
+/* A pivot whose square is under this many tolerances may be rounding that the columns before it have magnified. */
+#define RV_DOUBTFUL_PIVOT 64.0
+
 /* A determinant scales its rows to this power of two, so that their small elements survive until the columns are
  * scaled. */
 enum { RV_DETERMINANT_ROWS = 500 };

@@ -126,6 +126,15 @@ def test_pinv_and_rank(shape):
         np.testing.assert_array_equal(got, np.linalg.matrix_rank(m, rtol=1e-12), strict=True)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("rows", "columns"), [(3, 3), (8, 8), (12, 5), (20, 20), (40, 18)])
+def test_rounding_does_not_hide_a_dependent_column(rows, columns, dtype):
+    rng = np.random.default_rng(rows)
+    for m in rng.normal(size=(200, rows, columns - 1)) @ rng.normal(size=(200, columns - 1, columns)):
+        with pytest.raises(ValueError, match="singular"):
+            ravel.solve_matrix(m.astype(dtype), np.ones(rows, dtype))
+
+
 def test_the_tolerance_for_singular_values():
     m = np.diag([1, 1e-3, 1e-6])
     assert [ravel.matrix_rank(m, rtol) for rtol in (None, 0, 1e-5, 1e-2, 1)] == [3, 3, 2, 1, 0]

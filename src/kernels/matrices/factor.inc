@@ -78,6 +78,22 @@ static void form_q(const reflections *h, view q, int64_t columns) {
     for (int64_t k = columns - 1 - (columns == h->length); k >= 0; k--) reflect(h, k, q, k, columns);
 }
 
+/* As rv_check_pivots, for the upper triangle of m. */
+static void check_pivots(group *g, view m, const vf64 *pivots, int64_t size) {
+    const double tolerance = g->batch->tolerance;
+    vf64 least = splat_f64(INFINITY), x[RV_LANE_SIDE];
+    for (int64_t k = 0; k < size; k++) least = quick_min_f64(magnitude_f64(pivots[k]), least);
+    const vi64 doubtful = least * least < RV_DOUBTFUL_PIVOT * tolerance;
+    if (!any_bit((vu8)doubtful)) return;
+    for (int64_t k = 0; k < size; k++) note_flaw(g, magnitude_f64(pivots[k]) <= tolerance, RV_SINGULAR, k);
+    for (int64_t k = size - 1; k >= 0; k--) {
+        const vf64 unit = SELECT(magnitude_f64(pivots[k]) == least, splat_f64(1), splat_f64(0));
+        x[k] = (unit - dot(at(m, k, k + 1), 1, x + k + 1, 1, size - k - 1)) / pivots[k];
+    }
+    const vi64 singular = doubtful & (greatest_of(x, 1, size) * tolerance >= 1);
+    for (int64_t k = 0; k < size; k++) note_flaw(g, singular & (magnitude_f64(pivots[k]) == least), RV_SINGULAR, k);
+}
+
 static void solve(group *g) {
     const int64_t rows = g->rows, size = g->columns, sides = g->batch->sides;
     const view m = row_major(g->m, size), b = row_major(g->spare[0], sides);
@@ -97,7 +113,7 @@ static void solve(group *g) {
         triangulate(&h, m, rows, size);
         for (int64_t k = 0; k < size; k++) reflect(&h, k, b, 0, sides);
     }
-    for (int64_t k = 0; k < size; k++) note_flaw(g, magnitude_f64(h.pivots[k]) <= g->batch->tolerance, RV_SINGULAR, k);
+    check_pivots(g, m, h.pivots, size);
     for (int64_t k = size - 1; k >= 0; k--) {
         for (int64_t j = 0; j < sides; j++) {
             vf64 x = *at(b, k, j);

@@ -151,6 +151,26 @@ bool rv_run_batch(rv_ctx *cx, const rv_request *request, rv_array *results[3]) {
     return !rv_failed(cx);
 }
 
+bool rv_check_pivots(rv_ctx *cx, rv_problem *problem, rv_grid upper, int64_t size) {
+    double least = INFINITY;
+    int64_t column = 0;
+    for (int64_t k = 0; k < size; k++) {
+        const double pivot = fabs(rv_grid_row(upper, k)[k]);
+        if (!(pivot > problem->tolerance)) return rv_flawed(problem, RV_SINGULAR, k);
+        if (pivot < least) least = pivot, column = k;
+    }
+    if (least * least >= RV_DOUBTFUL_PIVOT * problem->tolerance) return true;
+    double *x = rv_new_grid(cx, 1, size).data;
+    for (int64_t k = column; x && k >= 0; k--) {
+        const double *row = rv_grid_row(upper, k);
+        double rest = k == column;
+        for (int64_t j = k + 1; j <= column; j++) rest -= row[j] * x[j];
+        x[k] = rest / row[k];
+        if (fabs(x[k]) * problem->tolerance >= 1) return rv_flawed(problem, RV_SINGULAR, column);
+    }
+    return x;
+}
+
 rv_grid rv_load_symmetric(rv_ctx *cx, rv_problem *problem, int64_t rows) {
     const int64_t size = problem->rows;
     rv_grid work = rv_new_grid(cx, rows, size);

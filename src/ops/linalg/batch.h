@@ -27,6 +27,10 @@ static inline bool rv_flawed(rv_problem *problem, rv_flaw flaw, int64_t column) 
     return false;
 }
 
+/* False, with a fault, if a triangular factor shows that the matrix is singular. Rounding reaches a pivot multiplied by
+ * the weights that make its column from those before it, so the least pivot is measured against those too. */
+bool rv_check_pivots(rv_ctx *cx, rv_problem *problem, rv_grid upper, int64_t size);
+
 /* The transpose of m in a new grid of `rows`, if it is symmetric enough. Otherwise the data is NULL. */
 rv_grid rv_load_symmetric(rv_ctx *cx, rv_problem *problem, int64_t rows);
 

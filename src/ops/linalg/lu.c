@@ -65,12 +65,7 @@ static bool factor(rv_ctx *cx, const rv_problem *problem, int exponent, lu *job)
 void rv_solve_by_lu(rv_ctx *cx, rv_problem *problem) {
     const int64_t size = problem->rows, sides = problem->sides;
     lu job;
-    if (!factor(cx, problem, 0, &job)) return;
-    for (int64_t k = 0; k < size; k++) {
-        if (fabs(rv_grid_row(job.work, k)[k]) > problem->tolerance) continue;
-        rv_flawed(problem, RV_SINGULAR, k);
-        return;
-    }
+    if (!factor(cx, problem, 0, &job) || !rv_check_pivots(cx, problem, job.work, size)) return;
     const rv_grid x = rv_grid_at(job.work, 0, rv_whole_lines(size));
     rv_negate_upper(cx, job.work, size);
     if (!rv_solve_lower(cx, job.work, x, size, sides) || !rv_solve_upper(cx, job.work, x, size, sides)) return;

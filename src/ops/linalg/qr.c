@@ -2,8 +2,6 @@
 #include "ops/linalg/batch.h"
 #include "ops/linalg/reflections.h"
 
-#include <math.h>
-
 typedef struct qr {
     rv_reflections q; /* its grid is the transpose of m, with that of b below it */
     rv_grid lower;    /* the transpose of R */
@@ -48,16 +46,12 @@ void rv_solve_by_qr(rv_ctx *cx, rv_problem *problem) {
     const int64_t size = problem->columns, sides = problem->sides;
     qr job;
     if (!factor(cx, problem, &job)) return;
-    for (int64_t k = 0; k < size; k++) {
-        if (fabs(rv_grid_row(job.lower, k)[k]) > problem->tolerance) continue;
-        rv_flawed(problem, RV_SINGULAR, k);
-        return;
-    }
     const rv_grid x = problem->b.data ? rv_new_grid(cx, size, sides) : rv_form_q(cx, job.q),
                   r = rv_new_grid(cx, size, size);
     if (rv_failed(cx)) return;
     if (problem->b.data) rv_copy_grid(cx, x, rv_grid_transposed(rv_grid_at(job.q.vectors, size, 0)), size, sides);
     rv_copy_grid(cx, r, rv_grid_transposed(job.lower), size, size);
+    if (!rv_check_pivots(cx, problem, r, size)) return;
     rv_negate_upper(cx, r, size);
     if (!rv_solve_upper(cx, r, x, size, sides)) return;
     for (int64_t i = 0; i < size; i++)
