@@ -130,8 +130,10 @@ def test_moving_complex_numbers_is_moving_their_parts(dtype, side, start):
 # What the functions that do more than move elements should give.
 NUMPY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "pow": np.power, "neg": np.negative}
 NUMPY |= {"eq": np.equal, "ne": np.not_equal, "isNaN": np.isnan, "isInf": np.isinf, "isFinite": np.isfinite}
-SAME_NAMES = "abs sqrt exp log real imag conj angle sum mean prod cumsum matmul trace diff"
+SAME_NAMES = "abs sqrt exp log real imag conj angle sum mean prod cumsum cumprod var std matmul trace diff"
 NUMPY |= {name: getattr(np, name) for name in SAME_NAMES.split()}
+NUMPY |= {"norm": np.linalg.norm, "matrixPower": np.linalg.matrix_power, "countNonzero": np.count_nonzero}
+NUMPY |= {"tensordot": np.tensordot, "vecdot": lambda a, b, axis=-1: np.vecdot(a, b, axis=axis)}
 TESTED_ELSEWHERE = {"dtype", "text", "show", "bitcast", "equalsDeep", "isClose", "fft", "ifft", "irfft"}
 
 
@@ -178,6 +180,33 @@ def test_each_function_is_right_or_refuses(name):
 def test_refusals_name_the_dtype(program):
     with pytest.raises(TypeError, match="c128"):
         ravel.eval(program, z=numbers(2))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("side", [3, 20])
+def test_folds_spreads_and_contractions(dtype, side):
+    z = numbers((side, side), dtype)
+    x, wide = z.real.copy(), z.astype(np.complex128)
+    for program, expected in {
+        "reduceAxis(z, add, 1)": wide.sum(1),
+        "reduceAxis(z[:0], mul)": np.ones(side, complex),
+        "reduceDeep(z[:, :0], mul)": np.ones(side, complex),
+        "reduceAll(z, sub)": np.subtract.reduce(wide.ravel()),
+        "reduceDeep(z, (a, b) => a + 2 * b, init=0)": 2 * wide.sum(1),
+        "scanAxis(x, add, 1, complex(0, 1))": x.cumsum(1) + 1j,
+        "scanAxisLast(z, add, 1)": wide[:, ::-1].cumsum(1)[:, ::-1],
+        "cumprod(z, axis=1)": wide.cumprod(1),
+        "var(z, axis=0, ddof=1)": wide.var(0, ddof=1),
+        "norm(z, 1, axis=1)": np.linalg.norm(wide, 1, axis=1),
+        "einsum('ij,jk,kk->i', z, x, z)": np.einsum("ij,jk,kk->i", wide, x, wide),
+        "einsum('ij,kl->k', x, z)": np.einsum("ij,kl->k", x, wide),
+        "vecdot(z, z[::-1])": np.vecdot(wide, wide[::-1]),
+    }.items():
+        actual = result(program, z=z, x=x)
+        assert (actual.dtype, actual.shape) == (dtype if np.iscomplexobj(expected) else x.dtype, expected.shape), (
+            program
+        )
+        assert abs(actual - expected).max() <= 1000 * np.finfo(dtype).eps * abs(expected).max(), program
 
 
 def test_a_lambda_over_real_rows_may_give_complex_ones():

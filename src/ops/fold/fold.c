@@ -23,6 +23,7 @@ typedef struct fold_request {
     rv_fn_traits traits;
     rv_array *init; /* or NULL */
     bool running, backward;
+    bool is_complex; /* the data or `init` is, so f is called on each item */
 } fold_request;
 
 /* A list on its way through a fold, or one whose items are each to be folded. */
@@ -35,7 +36,8 @@ typedef struct list_walk {
 } list_walk;
 
 static bool takes_dense_path(const fold_request *request, const rv_array *a) {
-    return rv_is_numeric(a) && request->traits.style != RV_OPAQUE && (!request->init || rv_is_numeric(request->init));
+    return rv_is_numeric(a) && request->traits.style != RV_OPAQUE && !request->is_complex &&
+           (!request->init || rv_is_numeric(request->init));
 }
 
 static rv_array *reversed(rv_ctx *cx, rv_array *x, int axis) {
@@ -111,17 +113,21 @@ static rv_array *scan_of_nothing(rv_ctx *cx, const rv_array *settled) {
     return one ? rv_sliced(cx, one, 0, 0, 0, 1) : NULL;
 }
 
+static bool is_total(const fold_request *request) {
+    return request->traits.style == RV_BUILTIN && (request->traits.op == RV_ADD || request->traits.op == RV_MUL);
+}
+
 static rv_array *fold_of_nothing(rv_ctx *cx, const fold_request *request, rv_array *list) {
     if (request->init) return request->init;
-    if (request->traits.style != RV_BUILTIN) return rv_fail_empty_fold(cx, list);
+    if (request->is_complex ? !is_total(request) : request->traits.style != RV_BUILTIN)
+        return rv_fail_empty_fold(cx, list);
     rv_array *nothing = rv_new_vector(cx, RV_I64, 0);
-    return nothing ? fold_dense(cx, request, nothing, 0) : NULL;
+    return nothing ? rv_computed(cx, fold_dense(cx, request, nothing, 0)) : NULL;
 }
 
 /* Whether this is a sum or product of numbers that no one dtype holds, such as bools among integers. */
 static bool totals_mixed_numbers(const fold_request *request, const rv_array *list) {
-    rv_op op = request->traits.op;
-    if (list->kind != RV_LIST || request->traits.style != RV_BUILTIN || (op != RV_ADD && op != RV_MUL)) return false;
+    if (list->kind != RV_LIST || !is_total(request)) return false;
     for (int64_t i = 0; i < list->size; i++)
         if (!rv_is_dense(list->cells[i]) || !rv_is_atom(list->cells[i])) return false;
     return list->size > 0;
@@ -131,6 +137,11 @@ static bool totals_mixed_numbers(const fold_request *request, const rv_array *li
 static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *list) {
     if (totals_mixed_numbers(request, list) && !(list = rv_numbers(cx, list))) return NULL;
     if (takes_dense_path(request, list)) return fold_dense(cx, request, list, 0);
+    if (list->dtype == RV_C64 && is_total(request)) { /* kept in 64 bits, so that it does not drift */
+        rv_dtype dtype = request->init ? rv_common_type((rv_array *[]){list, request->init}, 2) : RV_C64;
+        rv_array *wide = rv_cast(cx, list, RV_C128), *total = wide ? fold_list(cx, request, wide) : NULL;
+        return dtype == RV_C64 ? rv_cast(cx, total, RV_C64) : total;
+    }
     if (!rv_given(cx, list) || (request->init && !rv_given(cx, request->init))) return NULL;
     list_walk walk = {request, list, .holder = rv_new_list(cx, 1)};
     if (walk.holder && request->traits.broadcasts && rv_is_dense(list))
@@ -251,6 +262,15 @@ __attribute__((noinline)) static rv_array *padded(rv_ctx *cx, rv_array *a, rv_ar
     return rv_take(cx, a, rv_from(cx, longest.sizes, RV_I64, RV_DIMS(longest.rank)), pad);
 }
 
+static bool meets_complex(const fold_request *request, const rv_array *a) {
+    return (a && a->holds_complex) || (request->init && request->init->holds_complex);
+}
+
+/* Real data is folded by nodes, which a function with complex steps must not reach. */
+static rv_frame enter(rv_ctx *cx, const char *name, const fold_request *request, const rv_array *a) {
+    return meets_complex(request, a) ? rv_enter_with_complex(cx, name) : rv_enter(cx, name);
+}
+
 /* Checks the arguments that all folds share. Returns `a`, which may be a node. */
 static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int depth) {
     if (!rv_present(cx, a) || !rv_check_function(cx, request->f)) return NULL;
@@ -258,6 +278,8 @@ static rv_array *prepare(rv_ctx *cx, fold_request *request, rv_array *a, int dep
     request->traits = rv_traits(cx, request->f, 2);
     if (rv_is_absent(request->init)) request->init = NULL;
     if (request->init) rv_given_or_node(cx, request->init);
+    request->is_complex = meets_complex(request, a);
+    request->traits.broadcasts |= request->is_complex && request->traits.style != RV_OPAQUE;
     return rv_array_or_node(cx, a);
 }
 
@@ -286,8 +308,8 @@ static rv_array *fold_rows(rv_ctx *cx, const fold_request *request, rv_array *a,
 }
 
 rv_array *rv_reduce_axis_at(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *init, rv_array *pad, int depth) {
-    rv_frame frame = rv_enter(cx, "reduceAxis");
     fold_request request = {.f = f, .init = init};
+    rv_frame frame = enter(cx, "reduceAxis", &request, a);
     rv_array *rows = a && a->marked && depth == RV_ATOMS && rv_is_absent(pad) && rv_deepest(a) == 2
                          ? fold_rows(cx, &request, a, axis)
                          : NULL;
@@ -302,13 +324,19 @@ rv_array *rv_reduce_axis(rv_ctx *cx, rv_array *a, rv_fn *f, int axis, rv_array *
 }
 
 rv_array *rv_reduce_deep(rv_ctx *cx, rv_array *a, rv_fn *f, int depth, rv_array *init) {
-    rv_frame frame = rv_enter(cx, "reduceDeep");
     fold_request request = {.f = f, .init = init};
+    rv_frame frame = enter(cx, "reduceDeep", &request, a);
     rv_array *rows =
         rv_has_rows(a) && depth > 1 ? fold_rows(cx, &request, a, (int)rv_lesser(depth, rv_deepest(a)) - 1) : NULL;
     if (rows) return rv_leave_strong(cx, frame, rows);
     a = rv_with_typed_empties(cx, prepare(cx, &request, a, depth));
-    return rv_leave_strong(cx, frame, a && !rv_is_atom(a) && depth > 0 ? fold_deep(cx, &request, a, depth) : a);
+    if (!a || rv_is_atom(a) || depth == 0) return rv_leave_strong(cx, frame, a);
+    bool takes_lanes_together = rv_is_complex(a->dtype) && request.traits.style != RV_OPAQUE &&
+                                (!request.init || (rv_is_numeric(request.init) && rv_is_atom(request.init)));
+    return rv_leave_strong(cx, frame,
+                           takes_lanes_together
+                               ? fold_axis(cx, &request, a, (int)rv_lesser(depth, a->rank) - 1, RV_ATOMS)
+                               : fold_deep(cx, &request, a, depth));
 }
 
 static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a) {
@@ -319,14 +347,14 @@ static rv_array *reduce_all(rv_ctx *cx, const fold_request *request, rv_array *a
 }
 
 rv_array *rv_reduce_all(rv_ctx *cx, rv_array *a, rv_fn *f, rv_array *init) {
-    rv_frame frame = rv_enter(cx, "reduceAll");
     fold_request request = {.f = f, .init = init};
+    rv_frame frame = enter(cx, "reduceAll", &request, a);
     a = prepare(cx, &request, a, RV_ATOMS);
     return rv_leave_strong(cx, frame, a && !rv_is_atom(a) ? reduce_all(cx, &request, a) : a);
 }
 
 static rv_array *scan(rv_ctx *cx, const char *name, fold_request *request, rv_array *a, int axis, int depth) {
-    rv_frame frame = rv_enter(cx, name);
+    rv_frame frame = enter(cx, name, request, a);
     rv_array *rows = a && a->marked && depth == RV_ATOMS ? fold_rows(cx, request, a, axis) : NULL;
     if (rows) return rv_leave_strong(cx, frame, rows);
     a = prepare(cx, request, a, depth);

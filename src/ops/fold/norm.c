@@ -11,6 +11,7 @@
 #include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"
+#include "ops/ragged/ragged.h"
 #include "run/small_fold.h"
 
 #include <float.h>
@@ -112,6 +113,8 @@ static rv_array *norm(rv_ctx *cx, rv_array *x, const rv_norm_options *options) {
     if (!is_euclidean && !of_vectors && count != 2)
         return rv_fail(cx, RV_ERROR_SHAPE, "that order is for %s, got %d axes of %s",
                        options->kind == RV_NORM_ORDER ? "vectors or matrices" : "matrices", count, rv_describe(x).text);
+    bool is_spectral = options->kind == RV_NORM_NUCLEAR || (!is_euclidean && !of_vectors && fabs(options->ord) == 2);
+    if (rv_is_complex(x->dtype) && !is_spectral && !(x = rv_abs(cx, x))) return NULL;
     rv_array *result = is_euclidean ? p_norm(cx, x, axes, 2)
                        : of_vectors ? vector_norm(cx, x, axes, options->ord)
                                     : matrix_norm(cx, x, named[0], named[1], options);
@@ -119,8 +122,18 @@ static rv_array *norm(rv_ctx *cx, rv_array *x, const rv_norm_options *options) {
     return rv_with_weakness(cx, options->keepdims ? result : rv_without_axes(cx, result, axes), x->weak);
 }
 
+static rv_array *norm_of_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
+    rv_norm_options options = *(const rv_norm_options *)state;
+    options.axes = &axis;
+    return rv_norm(cx, x, &options);
+}
+
 rv_array *rv_norm(rv_ctx *cx, rv_array *x, const rv_norm_options *options) {
     static const rv_norm_options defaults;
-    rv_frame frame = rv_enter_recording(cx, "norm");
-    return rv_leave(cx, frame, norm(cx, rv_numbers_or_node(cx, x), options ? options : &defaults));
+    rv_frame frame = rv_enter_recording_with_complex(cx, "norm");
+    if (!options) options = &defaults;
+    rv_array *rows = options->axes && options->axis_count == 1
+                         ? rv_row_by_row(cx, x, options->axes[0], (rv_axis_work){norm_of_rows, .state = options})
+                         : NULL;
+    return rv_leave(cx, frame, rows ? rows : norm(cx, rv_numbers_or_node(cx, x), options));
 }

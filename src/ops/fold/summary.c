@@ -141,12 +141,19 @@ static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, ui
     return rv_reduced(cx, replace(cx, x, rv_is_nan(cx, x), summaries[summary].neutral), axes, &fold);
 }
 
-static rv_array *summarise_complex(rv_ctx *cx, rv_summary summary, rv_array *z, uint64_t axes, bool skipnan) {
+static rv_array *summarise_complex(rv_ctx *cx, rv_summary summary, rv_array *z, uint64_t axes,
+                                   const rv_summary_options *options) {
+    bool skipnan = options->skipnan;
     rv_array *skipped = skipnan ? rv_is_nan(cx, z) : NULL;
     if (summary == RV_PROD) return rv_complex_product(cx, skipped ? replace(cx, z, skipped, 1) : z, axes);
     rv_parts parts =
         rv_parts_of(cx, skipped ? rv_where(cx, skipped, rv_complex(cx, rv_float(cx, NAN), rv_float(cx, NAN)), z) : z);
     if (rv_failed(cx)) return NULL;
+    if (is_spread(summary)) {
+        rv_array *of_real = variance(cx, parts.real, axes, skipped, options->ddof);
+        rv_array *total = rv_add(cx, of_real, variance(cx, parts.imag, axes, skipped, options->ddof));
+        return rv_cast(cx, summary == RV_STD ? rv_sqrt(cx, total) : total, parts.real->dtype);
+    }
     rv_array *real = summarise_along(cx, summary, parts.real, axes, skipnan, 0);
     return rv_from_parts(cx, (rv_parts){real, summarise_along(cx, summary, parts.imag, axes, skipnan, 0)});
 }
@@ -216,7 +223,7 @@ static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv
                        (long long)count_along(x, chosen), rv_describe(x).text);
     rv_array *result =
         rv_is_complex(x->dtype)
-            ? summarise_complex(cx, summary, x, chosen, options->skipnan)
+            ? summarise_complex(cx, summary, x, chosen, options)
             : summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype), options->ddof);
     return options->keepdims ? result : rv_without_axes(cx, result, chosen);
 }
@@ -226,7 +233,8 @@ rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_sum
     bool known = (unsigned)summary < (unsigned)RV_COUNT(summaries);
     rv_frame frame = rv_enter_recording_with_complex(cx, known ? summaries[summary].name : "summarise");
     if (!known && !rv_failed(cx)) rv_fail(cx, RV_ERROR_VALUE, "there is no summary %d", (int)summary);
-    if (cx && summary != RV_SUM && summary != RV_MEAN && summary != RV_PROD) cx->real_only = true;
+    if (cx && summary != RV_SUM && summary != RV_MEAN && summary != RV_PROD && !is_spread(summary))
+        cx->real_only = true;
     rv_array *result = rv_present(cx, x) ? summarise(cx, summary, x, options ? options : &defaults) : NULL;
     return rv_leave(cx, frame, rv_with_weakness(cx, result, rv_is_all_weak(x)));
 }

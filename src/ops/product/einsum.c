@@ -1,6 +1,7 @@
 /* einsum, tensordot and vecdot. Each axis has a label. Operands are contracted two at a time, the pair that shrinks
  * most first, and each contraction is one batched matrix product of views. A product that sums nothing, and a sum
  * within one operand, are plain nodes, and so fuse. */
+#include <ravel/complex_numbers.h>
 #include <ravel/elementwise.h>
 #include <ravel/product.h>
 
@@ -9,6 +10,7 @@
 #include "coerce/columns.h"
 #include "coerce/convert.h"
 #include "coerce/types.h"
+#include "graph/pairs.h"
 #include "graph/view.h"
 #include "ops/arrange/diagonal.h"
 #include "run/small_fold.h"
@@ -82,15 +84,19 @@ static rv_array *arranged(rv_ctx *cx, const term *t, const term *like) {
     return rv_viewed(cx, t->x, NULL, like->rank, axes);
 }
 
+static rv_array *sums_along(rv_ctx *cx, rv_array *x, uint64_t axes) {
+    if (x && rv_is_complex(x->dtype)) return rv_from_pairs(cx, sums_along(cx, rv_pairs_of(cx, x), axes));
+    return x ? rv_reduced(cx, x, axes, &(rv_fold){RV_ADD, .dtype = rv_total_type(x->dtype)}) : NULL;
+}
+
 /* Sums over the labels that are not to be kept. */
 static void sum_out(rv_ctx *cx, const contraction *job, term *t, label_set kept) {
     uint64_t axes = 0;
     for (int i = 0; i < t->rank; i++) axes |= (uint64_t) !(kept & only(t->labels[i])) << i;
     if (!axes || !t->x) return;
-    rv_array *x =
-        rv_is_float(job->dtype) && t->x->dtype != job->dtype ? rv_converted(cx, t->x, job->dtype, true) : t->x;
-    rv_array *sums = x ? rv_reduced(cx, x, axes, &(rv_fold){RV_ADD, .dtype = rv_total_type(x->dtype)}) : NULL;
-    term left = {.x = rv_without_axes(cx, sums, axes)};
+    bool converts = !rv_is_integer(job->dtype) && t->x->dtype != job->dtype;
+    rv_array *x = converts ? rv_converted(cx, t->x, job->dtype, true) : t->x;
+    term left = {.x = rv_without_axes(cx, sums_along(cx, x, axes), axes)};
     take_labels(cx, &left, t, kept);
     *t = left;
 }
@@ -357,7 +363,7 @@ static rv_array *einsum(rv_ctx *cx, const char *subscripts, rv_array *const *ope
 }
 
 rv_array *rv_einsum(rv_ctx *cx, const char *subscripts, rv_array *const *operands, int count) {
-    rv_frame frame = rv_enter_recording(cx, "einsum");
+    rv_frame frame = rv_enter_recording_with_complex(cx, "einsum");
     return rv_leave_strong(cx, frame, rv_present(cx, subscripts) ? einsum(cx, subscripts, operands, count) : NULL);
 }
 
@@ -390,7 +396,7 @@ static rv_array *tensordot(rv_ctx *cx, rv_array *const *operands, const int *a_a
 }
 
 rv_array *rv_tensordot(rv_ctx *cx, rv_array *a, rv_array *b, const int *a_axes, const int *b_axes, int count) {
-    rv_frame frame = rv_enter_recording(cx, "tensordot");
+    rv_frame frame = rv_enter_recording_with_complex(cx, "tensordot");
     return rv_leave_strong(cx, frame,
                            rv_failed(cx) ? NULL : tensordot(cx, (rv_array *[]){a, b}, a_axes, b_axes, count));
 }
@@ -407,10 +413,11 @@ static rv_array *vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
     if (vectors[0]->shape[vectors[0]->rank - 1] != vectors[1]->shape[vectors[1]->rank - 1])
         return rv_fail(cx, RV_ERROR_SHAPE, "the vectors of %s and %s differ in length", rv_describe(a).text,
                        rv_describe(b).text);
+    if (rv_is_complex(vectors[0]->dtype)) vectors[0] = rv_conj(cx, vectors[0]);
     return einsum(cx, "...i,...i->...", vectors, 2);
 }
 
 rv_array *rv_vecdot(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {
-    rv_frame frame = rv_enter_recording(cx, "vecdot");
+    rv_frame frame = rv_enter_recording_with_complex(cx, "vecdot");
     return rv_leave_strong(cx, frame, vecdot(cx, a, b, axis));
 }
