@@ -99,20 +99,25 @@ static bool is_within_53_bits(const rv_array *column) {
     return bits >> 53 == 0;
 }
 
+bool rv_common_type_would_round(rv_ctx *cx, rv_array *const *values, int64_t count) {
+    rv_dtype dtype = rv_common_type(values, count);
+    bool rounds = false;
+    for (int64_t i = 0; !rounds && rv_is_float(dtype) && i < count; i++) {
+        rv_array *x = values[i];
+        if (!rv_is_integer(x->dtype) || rv_holds(dtype, x->dtype) || !rv_given(cx, x)) continue;
+        if (dtype == RV_F64 && is_within_53_bits(x)) continue;
+        rv_frame frame = rv_enter(cx, NULL);
+        rv_array *differs = rv_computed(cx, rv_exact_comparison_node(cx, &rv_ne_rule, x, rv_cast_node(cx, x, dtype)));
+        rounds = differs && memchr(differs->data, true, (size_t)differs->size);
+        rv_leave(cx, frame, NULL);
+    }
+    return rounds;
+}
+
 bool rv_matrix_would_round(rv_ctx *cx, rv_array *table) {
     rv_frame frame = rv_enter(cx, NULL);
     rv_array *columns = numeric_columns(cx, table);
-    rv_dtype dtype = columns ? rv_common_type(columns->cells, columns->size) : RV_ANY;
-    bool rounds = false;
-    for (int64_t i = 0; !rounds && rv_is_float(dtype) && i < columns->size; i++) {
-        rv_array *column = columns->cells[i];
-        if (!rv_is_integer(column->dtype) || rv_holds(dtype, column->dtype) || is_within_53_bits(column)) continue;
-        rv_frame trial = rv_enter(cx, NULL);
-        rv_array *rounded = rv_cast_node(cx, column, dtype);
-        rv_array *differs = rv_computed(cx, rv_exact_comparison_node(cx, &rv_ne_rule, column, rounded));
-        rounds = differs && memchr(differs->data, true, (size_t)differs->size);
-        rv_leave(cx, trial, NULL);
-    }
+    bool rounds = columns && rv_common_type_would_round(cx, columns->cells, columns->size);
     rv_leave(cx, frame, NULL);
     return rounds;
 }

@@ -10,7 +10,8 @@ rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
 /* The same, but a node stays one. */
 rv_array *rv_numbers_or_node(rv_ctx *cx, rv_array *value);
 
-/* Whether the common dtype of a record's numeric columns would round one of its integers. */
+/* Whether the common dtype of some values, or of a record's numeric columns, would round one of their integers. */
+bool rv_common_type_would_round(rv_ctx *cx, rv_array *const *values, int64_t count);
 bool rv_matrix_would_round(rv_ctx *cx, rv_array *table);
 /* A record of numeric columns as a matrix, which is `any` if a common dtype would round an integer. Any other value is
  * returned as it is. */

@@ -1,5 +1,7 @@
 #include "lang/prelude.h"
 
+#include "coerce/list.h"
+#include "graph/view.h"
 #include "lang/machine.h"
 #include "lang/token.h"
 
@@ -44,8 +46,9 @@ rv_array *rv_call_prelude(rv_match *call) {
         if (!call->args[i] || (!call->row->takes_complex && !rv_check_real(cx, call->args[i]))) return NULL;
     }
     rv_fn *lambda = rv_prelude_lambda(cx, call->row);
+    bool is_weak = call->row->keeps_weakness && rv_is_all_weak(call->args[0]);
     rv_arguments in_order = {.values = call->args, .count = count};
     rv_array *result = lambda ? rv_call_lambda(cx, lambda, &in_order) : NULL;
     if (!result) claim_error(cx);
-    return result;
+    return is_weak ? rv_with_weakness(cx, result, true) : result;
 }

@@ -28,7 +28,7 @@ static bool refuse(const rv_match *call, int index, rv_status status, const char
                    rv_describe(call->args[index]).text);
 }
 
-rv_array *rv_arg_value(rv_match *call, int index) {
+static rv_array *value_or_default(rv_match *call, int index) {
     const char *fallback = fallback_of(call, index);
     if (!fallback) return call->args[index];
     return rv_from_json(call->cx, fallback, call->parameters[index].default_bytes);
@@ -81,7 +81,7 @@ int rv_arg_depth(rv_match *call, int index) {
 }
 
 rv_dtype rv_arg_dtype(rv_match *call, int index) {
-    const rv_array *name = rv_arg_value(call, index);
+    const rv_array *name = value_or_default(call, index);
     if (rv_kind_of(name) == RV_STRING && strlen(name->data) == (size_t)name->size)
         return rv_dtype_named(call->cx, name->data);
     refuse(call, index, RV_ERROR_TYPE, "a name such as \"f32\"");
@@ -89,7 +89,7 @@ rv_dtype rv_arg_dtype(rv_match *call, int index) {
 }
 
 int rv_arg_choice(rv_match *call, int index, const char *const *choices) {
-    const rv_array *name = rv_arg_value(call, index);
+    const rv_array *name = value_or_default(call, index);
     if (rv_failed(call->cx)) return 0;
     for (int i = 0; name->kind == RV_STRING && choices[i]; i++)
         if (strlen(choices[i]) == (size_t)name->size && strcmp(choices[i], name->data) == 0) return i;

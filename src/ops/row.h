@@ -55,6 +55,7 @@ struct rv_row {
     rv_summary summary;
     bool is_elementwise; /* though no built-in, so a condition may leave out the faults of its argument */
     bool takes_complex;  /* of the prelude, whose formulas may hold only for real numbers */
+    bool keeps_weakness; /* of the prelude: its result is weak if its first argument is */
     bool has_effect;     /* calling it twice is not the same as calling it once */
     bool updates;        /* as a statement on a variable, it assigns that variable */
     int positional;      /* if not 0, arguments past this many must be named */
@@ -72,7 +73,6 @@ rv_array *rv_call_builtin(rv_ctx *cx, rv_op op, rv_array *const *args);
 /* For adapters: argument `index`, or its default, in the form that C takes. A bad one is an error that names the
  * parameter, after which the C function returns at once. */
 
-rv_array *rv_arg_value(rv_match *call, int index);
 /* The `...` arguments as one list. A single one may be that list already. */
 rv_array *rv_rest_list(rv_match *call);
 int64_t rv_arg_int(rv_match *call, int index);

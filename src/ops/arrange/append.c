@@ -133,6 +133,7 @@ static rv_array *append_rows(rv_ctx *cx, rv_array *table, const rv_array *more) 
         columns[i] = more->cells[found];
         if (columns[i]->lazy || columns[i]->kind == RV_RECORD || rows_in(columns[i]) != rows_in(more->cells[0]))
             return NULL;
+        if (rv_common_type_would_round(cx, (rv_array *[]){table->cells[i], columns[i]}, 2)) return NULL;
     }
     for (int64_t i = 0; i < table->size && !rv_failed(cx); i++) {
         columns[i] = rv_concat_in_place(cx, (rv_array *[]){table->cells[i], columns[i]}, 2, 0);

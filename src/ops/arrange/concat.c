@@ -173,6 +173,8 @@ static rv_array *join_rows(rv_ctx *cx, joining job) {
             pieces[i] = rv_field_at(cx, job.parts[i], field);
             if (pieces[i] && rv_is_atom(pieces[i])) pieces[i] = as_one_item(cx, pieces[i]);
         }
+        if (!rv_failed(cx) && rv_common_type_would_round(cx, pieces, job.count))
+            rv_fail(cx, RV_ERROR_TYPE, "joining floats would round an integer; cast one side to the other's dtype");
         columns[field] = rv_leave_strong(cx, frame, check_and_join(cx, job.kind, pieces, job.count, 0));
         if (!columns[field]) rv_elaborate(cx, ", in column \"%.60s\"", rv_field_name(first, field)->data);
     }

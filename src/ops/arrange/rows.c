@@ -21,14 +21,12 @@ static rv_array *view(rv_match *call) {
 }
 
 /* Whether reshape's arguments read better in NumPy's order: the second is a shape that fits the first, and the first is
- * more like data than the second, by being longer, or by being neither written out nor made from shapes. A single
- * number is nearly always a filler. */
+ * more like data than the second, by being longer, or by being neither written out nor made from shapes. After a pair,
+ * a single number is a filler. */
 static bool is_in_numpy_order(rv_ctx *cx, const rv_array *first, const rv_array *second) {
-    enum { USUAL_RANK = 4 };
     if (!rv_is_numeric(first) || first->size < 2 || !rv_is_integer(second->dtype)) return false;
     if (second->rank > 1 || second->size == 0 || second->size > RV_MAX_RANK || !rv_given(cx, second)) return false;
-    bool is_data =
-        second->size > 1 ? first->size > second->size || !first->weak : first->size > USUAL_RANK && !first->weak;
+    bool is_data = first->size > rv_greater(second->size, 2) || (!first->weak && second->size > 1);
     double known = 1;
     int unknown = 0;
     for (int64_t i = 0; i < second->size; i++) {
@@ -47,7 +45,7 @@ static rv_array *reshape(rv_match *call) {
     if (!call->has_names && is_in_numpy_order(cx, call->args[0], call->args[1]))
         return rv_fail(cx, RV_ERROR_VALUE,
                        "the shape comes first, but the second argument fits the first as its shape: write view(data, "
-                       "shape), or reshape(shape, a=data) to repeat the data");
+                       "shape), or full(shape, value), or reshape(shape, a=data) to repeat the data");
     rv_dims shape = rv_shape_from(cx, call->args[0]);
     if (rv_failed(cx)) rv_elaborate(cx, "; the shape comes first here, and second in view(data, shape)");
     return rv_reshape(cx, shape, call->args[1]);

@@ -66,7 +66,8 @@ static slicing read_slicing(rv_ctx *cx, rv_array *a, rv_array *entries, range_re
     if (!entries) return (slicing){0};
     int64_t count = rv_is_atom(entries) ? 1 : entries->shape[0];
     if (count > rv_deepest(a) || count > RV_MAX_RANK) {
-        rv_fail(cx, RV_ERROR_SHAPE, "%s has fewer axes than the %lld given", rv_describe(a).text, (long long)count);
+        rv_fail(cx, RV_ERROR_SHAPE, "%s has fewer axes than the %lld given%s", rv_describe(a).text, (long long)count,
+                read == read_take ? "; these are counts, and gather takes indices" : "");
         return (slicing){0};
     }
     range *ranges = rv_scratch(cx, count, sizeof *ranges);

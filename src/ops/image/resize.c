@@ -183,7 +183,8 @@ static bool is_channels_last(const rv_array *x) {
     enum { USUAL_CHANNELS = 4 };
     if (x->rank != 3) return x->rank == 2;
     int64_t first = x->shape[0], middle = x->shape[1], last = x->shape[2];
-    if (last <= USUAL_CHANNELS) return true;
+    bool may_be_small_planes = first <= USUAL_CHANNELS && first != last && middle == last && last % 2 == 0;
+    if (last <= USUAL_CHANNELS) return !may_be_small_planes;
     return first > USUAL_CHANNELS && last != middle && (first == middle || last < rv_lesser(first, middle));
 }
 

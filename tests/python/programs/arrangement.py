@@ -104,7 +104,7 @@ def reshaped(program, shape, scope):
         return moved(program, f"view({{0}}, {list(shape)})", source, scope, lambda x: x.reshape(shape))
     if form == "reshape":
         source = (inputs.length(program.rng, 2 * size), program.rng.randint(1, 3))
-        return moved(program, f"reshape({list(shape)}, {{0}})", source, scope, lambda x: np.resize(x, shape))
+        return moved(program, f"reshape({list(shape)}, a={{0}})", source, scope, lambda x: np.resize(x, shape))
     if form == "reverse":
         return moved(program, f"reverseAxis({{0}}, {axis})", shape, scope, lambda x: np.flip(x, axis))
     need(axis < len(shape) - 1)
