@@ -78,7 +78,7 @@ static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool writable, boo
 
     const rv_dl_tensor *described =
         versioned ? &((rv_dl_versioned *)tensor)->dl_tensor : &((rv_dl_legacy *)tensor)->dl_tensor;
-    bool copied = described->data != original->data;
+    bool copied = copy == Py_True || (described->data && described->data != original->data);
     if (versioned && (copied || writable)) ((rv_dl_versioned *)tensor)->flags = copied ? RV_DL_IS_COPIED : 0;
     PyObject *capsule = NULL;
     if (copy == Py_False && copied)

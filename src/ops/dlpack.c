@@ -111,7 +111,7 @@ static bool came_read_only(const rv_array *x) {
 
 static rv_dl_tensor describe(const rv_array *x, int64_t *strides) {
     for (int axis = 0; axis < x->rank; axis++) strides[axis] = x->strides[axis] / rv_width(x->dtype);
-    return (rv_dl_tensor){.data = x->data,
+    return (rv_dl_tensor){.data = x->size ? x->data : NULL,
                           .device = {RV_DL_CPU, 0},
                           .ndim = x->rank,
                           .dtype = {(uint8_t)type_code(x->dtype), (uint8_t)(8 * rv_width(x->dtype)), 1},
@@ -121,13 +121,14 @@ static rv_dl_tensor describe(const rv_array *x, int64_t *strides) {
 
 static exported *export(rv_ctx *cx, rv_array *value, bool legacy) {
     rv_array *x = rv_given(cx, value) ? rv_numbers(cx, value) : NULL;
-    if (x && (!is_aligned(x) || rv_is_constant(x) || (legacy && came_read_only(x)))) x = rv_copy(cx, x, x->dtype);
+    bool copies = x && (!is_aligned(x) || rv_is_constant(x) || (legacy && came_read_only(x)));
+    if (copies) x = rv_copy(cx, x, x->dtype);
     rv_array *holder = x ? rv_new_value(cx, RV_NULL, 0, 1, sizeof(exported) + x->rank * sizeof(int64_t)) : NULL;
     if (!holder || !rv_put(cx, holder, 0, x)) return NULL;
 
     exported *out = (exported *)holder->data;
     rv_dl_tensor tensor = describe(x, out->strides);
-    uint64_t flags = RV_DL_READ_ONLY | (x == value ? 0 : RV_DL_IS_COPIED);
+    uint64_t flags = RV_DL_READ_ONLY | (copies ? RV_DL_IS_COPIED : 0);
     if (legacy)
         out->legacy = (rv_dl_legacy){tensor, rv_share(holder), release_legacy};
     else

@@ -3,6 +3,7 @@
 #include "programs.h"
 
 #include "base/context.h"
+#include "ops/arrow/arrow.h"
 #include "ops/dlpack.h"
 
 #include <string.h>
@@ -122,10 +123,47 @@ static void use_foreign_things(rv_ctx *poor, UNUSED const void *user) {
     if (status != RV_OK) rv_raise(poor, status, rv_message(poor));
 }
 
+static void pass_through_arrow(rv_ctx *poor, UNUSED const void *user) {
+    const char *text = "{\"a\": [[1, 2], null], \"b\": [\"x\", null], \"c\": [[true], [false]], \"d\": [[0.5], []]}";
+    rv_arrow_stream stream;
+    if (rv_to_arrow_stream(poor, parse(poor, text), &stream)) check(poor, rv_from_arrow_stream(poor, &stream), text);
+}
+
+static rv_array *sum_of_squares(rv_ctx *poor, rv_array *const *args, UNUSED int count, UNUSED void *user) {
+    static const float borrowed[400] = {1, 2};
+    rv_array *x = rv_add(poor, args[0], rv_wrap(poor, borrowed, RV_F32, RV_DIMS(400)));
+    return rv_sum(poor, rv_mul(poor, x, x), 0);
+}
+
+static void fuse_calls(rv_ctx *poor, UNUSED const void *user) {
+    static const float memory[400] = {1};
+    rv_array *x = rv_wrap(poor, memory, RV_F32, RV_DIMS(400));
+    check(poor, rv_fuse(poor, sum_of_squares, &x, 1, NULL), "8.0");
+    check(poor, rv_call(poor, rv_fused_callback(poor, sum_of_squares, NULL, NULL), &x, 1), "8.0");
+    rv_trim(poor);
+}
+
+static void update_state(rv_ctx *poor, UNUSED const void *user) {
+    rv_fn *store = rv_compile(poor, "(cache, i) => { cache[i] = 7; return cache }");
+    rv_array *one = rv_int(poor, 1), *cache = rv_keep(poor, parse(poor, "[1, 2]"));
+    check(poor, rv_call_consuming(poor, store, cache, &one, 1), "[1, 7]");
+
+    rv_buffer *a = rv_buffer_create_fixed(poor, RV_DIMS(2), RV_F32), *b = rv_buffer_create_dynamic(poor, RV_F32);
+    rv_array *old = rv_buffer_array(poor, a);
+    rv_call_into_record(poor, rv_compile(poor, "x => ({a: x + 1, b: x - 1})"), &old, 1,
+                        (rv_field_buffer[]){{"a", a}, {"b", b}}, 2);
+    check(poor, rv_mul(poor, rv_buffer_array(poor, a), rv_buffer_array(poor, b)), "[-1.0, -1.0]");
+    rv_buffer_free(a);
+    rv_buffer_free(b);
+}
+
 static void in_the_c_interface(UNUSED void **state) {
     fail_each_allocation("values", make_values, NULL, 1);
     fail_each_allocation("functions", call_functions, NULL, 1);
     fail_each_allocation("foreign things", use_foreign_things, NULL, 1);
+    fail_each_allocation("Arrow", pass_through_arrow, NULL, 1);
+    fail_each_allocation("fused calls", fuse_calls, NULL, 1);
+    fail_each_allocation("state", update_state, NULL, 1);
 }
 
 enum { LONG = 300000, CHANGES = 8 };

@@ -108,10 +108,25 @@ static void an_arrow_array_is_released_once(UNUSED void **state) {
     }
 }
 
+static void a_null_arrow_string_may_hold_any_bytes(UNUSED void **state) {
+    int releases = 0;
+    const void *buffers[] = {(uint8_t[]){1}, (int32_t[]){0, 1, 3}, "a\xff\xff"};
+    rv_arrow_array array = {
+        2, 1, .n_buffers = 3, .buffers = buffers, .release = count_release, .private_data = &releases};
+    rv_begin(cx);
+    assert_json(rv_from_arrow(cx, &(rv_arrow_schema){"u", .release = keep_schema}, &array), "[\"a\", null]");
+    rv_end(cx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(rows_and_groups_have_c_functions),  TEST(json_loads_as_offsets), TEST(rows_cost_their_values_and_offsets),
-        TEST(threads_may_unpack_one_kept_value), TEST(arrow_round_trips),     TEST(an_arrow_array_is_released_once),
+        TEST(rows_and_groups_have_c_functions),
+        TEST(json_loads_as_offsets),
+        TEST(rows_cost_their_values_and_offsets),
+        TEST(threads_may_unpack_one_kept_value),
+        TEST(arrow_round_trips),
+        TEST(an_arrow_array_is_released_once),
+        TEST(a_null_arrow_string_may_hold_any_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

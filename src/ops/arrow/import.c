@@ -125,10 +125,10 @@ static rv_array *import_strings(rv_ctx *cx, part slots) {
     rv_array *list = rv_new_list(cx, slots.length);
     for (int64_t i = 0; i < slots.length && !rv_failed(cx); i++) {
         rv_frame frame = rv_enter(cx, NULL);
-        int64_t bytes = at ? at[i + 1] - at[i] : 0;
+        bool is_null = valid && !bit_at(valid, slots.start + i); /* and so may hold any bytes */
+        int64_t bytes = at && !is_null ? at[i + 1] - at[i] : 0;
         const char *text = at && bytes ? data + first + at[i] : "";
-        if (are_views && (!valid || bit_at(valid, slots.start + i)))
-            text = viewed_text(cx, slots, data + 16 * (slots.start + i), &bytes);
+        if (are_views && !is_null) text = viewed_text(cx, slots, data + 16 * (slots.start + i), &bytes);
         if (text) rv_put(cx, list, i, rv_string_sized(cx, text, (size_t)bytes));
         rv_leave(cx, frame, NULL);
     }
