@@ -39,6 +39,7 @@ class Methods:
     sum = _summary("sum")
     prod = _summary("prod")
     mean = _summary("mean")
+    var = _summary("var")
     std = _summary("std")
     min = _summary("min")
     max = _summary("max")
@@ -49,7 +50,11 @@ class Methods:
 
     def cumsum(self, axis: int | None = None) -> "Array":
         """Running totals along an axis, or else through all the elements in row-major order."""
-        return _builtin("cumsum")(self.flatten() if axis is None else self, axis=axis or 0)
+        return _builtin("cumsum")(self, axis=axis)
+
+    def cumprod(self, axis: int | None = None) -> "Array":
+        """Running products, likewise."""
+        return _builtin("cumprod")(self, axis=axis)
 
     def flatten(self) -> "Array":
         """The elements in row-major order."""

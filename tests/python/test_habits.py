@@ -32,6 +32,8 @@ def test_summaries_are_methods(name):
         lambda x: x.sum((0, 2)),
         lambda x: x.cumsum(),
         lambda x: x.cumsum(1),
+        lambda x: x.var(1, ddof=1),
+        lambda x: x[:2, :2, :2].cumprod(0),
         lambda x: x.reshape(6, -1),
         lambda x: x.reshape((2, 30)),
         lambda x: x.reshape(np.array([2, 30])),
