@@ -60,7 +60,8 @@ static index_source open_indices(rv_ctx *cx, rv_array *indices, int64_t extent, 
     return (index_source){rv_job_reader(cx, job, indices, dtype), dtype, extent};
 }
 
-bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent) {
+/* Fails on the first index that is out of range. */
+static bool check_extent(rv_ctx *cx, rv_array *indices, int64_t extent) {
     index_source source = open_indices(cx, indices, extent, rv_job_of(cx, 1, 1));
     for (int64_t start = 0; start < indices->size && rv_proceed(cx); start += RV_BLOCK) {
         int64_t count = rv_lesser(RV_BLOCK, indices->size - start);
@@ -77,7 +78,7 @@ bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent) {
 
 bool rv_check_selection(rv_ctx *cx, const rv_selection *selection) {
     for (const rv_track *track = selection->tracks; track < selection->tracks + selection->track_count; track++)
-        if (track->indices && !rv_check_indices(cx, track->indices, track->extent)) return false;
+        if (track->indices && !check_extent(cx, track->indices, track->extent)) return false;
     return true;
 }
 
@@ -309,7 +310,7 @@ static bool gather_lanes(rv_ctx *cx, rv_array *out, rv_array *x, rv_array *indic
     walk.along = open_indices(cx, indices, x->shape[axis], walk.tiles);
     walk.along_stride = x->strides[axis];
     if (!walk.along.reader || !rv_run_job(cx, walk.tiles, gather_tiles_along, &walk)) return false;
-    return !walk.out_of_range || rv_check_indices(cx, indices, x->shape[axis]);
+    return !walk.out_of_range || check_extent(cx, indices, x->shape[axis]);
 }
 
 static rv_array *gather_along_dense(rv_ctx *cx, rv_array *x, rv_array *indices, int axis) {
@@ -327,7 +328,7 @@ static rv_array *gather_along_dense(rv_ctx *cx, rv_array *x, rv_array *indices, 
     if (is_filled && (rv_is_node(x) || rv_is_node(indices))) return rv_gather_node(cx, x, indices, axis);
     rv_array *out = rv_new(cx, x->dtype, x->rank, shape);
     if (!out) return NULL;
-    if (out->size == 0 || x->size == 0) return rv_check_indices(cx, indices, x->shape[axis]) ? out : NULL;
+    if (out->size == 0 || x->size == 0) return check_extent(cx, indices, x->shape[axis]) ? out : NULL;
     indices = rv_stretched(cx, indices, x->rank, shape);
     return indices && gather_lanes(cx, out, x, indices, axis) ? out : NULL;
 }

@@ -29,8 +29,6 @@ void rv_merge_tracks(rv_selection *selection);
 rv_array *rv_as_indices(rv_ctx *cx, rv_array *value, const char *what);
 /* Counts a negative index from the end, or fails if it is out of range. */
 bool rv_resolve_index(rv_ctx *cx, int64_t *index, int64_t extent);
-/* Fails on the first index that is out of range. */
-bool rv_check_indices(rv_ctx *cx, rv_array *indices, int64_t extent);
 bool rv_check_selection(rv_ctx *cx, const rv_selection *selection);
 
 /* For these two, neither the selection nor its array is empty. They check the indices as they go. */
