@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(ravel VERSION 0.1.0 DESCRIPTION "Typed tensors and an array algebra for C" LANGUAGES C)
+project(ravel VERSION 0.2.0 DESCRIPTION "Typed tensors and an array algebra for C" LANGUAGES C)
 
 # Inside another project, only the core is built, and it needs no other library.
 option(RAVEL_TOOLS "Build libravel-io and the ravel command" ${PROJECT_IS_TOP_LEVEL})
@@ -38,6 +38,8 @@ if(RAVEL_SANITIZE)
   add_compile_options(-fsanitize=${RAVEL_SANITIZE} -fno-sanitize-recover=all -O1) # -O2 takes far longer to build
   add_link_options(-fsanitize=${RAVEL_SANITIZE})
 endif()
+
+set(ravel_abi ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}) # until 1.0, a minor version may change the structs
 
 include(GNUInstallDirs)
 include(cmake/core.cmake)

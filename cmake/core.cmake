@@ -99,7 +99,7 @@ if(NOT RAVEL_HAS_OS)
 endif()
 
 ravel_library(ravel SHARED)
-set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(ravel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${ravel_abi})
 if(WIN32)
   # The static library has the same objects, so the exports are listed here, not marked in the headers.
   file(GLOB headers CONFIGURE_DEPENDS include/ravel/*.h)

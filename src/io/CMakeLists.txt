@@ -21,7 +21,7 @@ add_library(ravel_io SHARED $<TARGET_OBJECTS:ravel_io_objects> ../text/scan_numb
                             ../base/powers.c)
 target_include_directories(ravel_io PRIVATE ..)
 target_link_libraries(ravel_io PUBLIC ravel)
-set_target_properties(ravel_io PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME io)
+set_target_properties(ravel_io PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${ravel_abi} EXPORT_NAME io)
 
 add_library(ravel_io_static STATIC $<TARGET_OBJECTS:ravel_io_objects>)
 target_link_libraries(ravel_io_static PUBLIC ravel_static)

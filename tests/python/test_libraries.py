@@ -27,7 +27,9 @@ def test_a_library_exports_what_its_headers_declare_under_a_versioned_soname(lib
     exported = exported_names(BUILD / f"{library}.so")
     assert declared and declared <= exported
     assert [name for name in exported if not name.startswith("rv_")] == []
-    assert dynamic_entries(BUILD / f"{library}.so", "SONAME") == {f"{library}.so.{ravel.__version__.split('.')[0]}"}
+    assert dynamic_entries(BUILD / f"{library}.so", "SONAME") == {
+        f"{library}.so.{ravel.__version__.rpartition('.')[0]}"
+    }
 
 
 def test_the_core_needs_only_the_c_library():
