@@ -105,6 +105,24 @@ static rv_array *reduced(rv_ctx *cx, const reduction *how, rv_array *x, int axis
     return result;
 }
 
+/* Where two other axes overlap, neighbouring windows share their totals, so each is taken once. That makes a fold of
+ * square windows a pass along the rows and one down the columns. */
+static rv_array *reduced_once(rv_ctx *cx, const reduction *how, rv_array *x, int axis, rv_dtype dtype) {
+    for (int a = 0; a < x->rank && !how->is_single; a++) {
+        for (int b = a + 1; b < x->rank; b++) {
+            if (a == axis || b == axis || !rv_axes_overlap(x, a, b)) continue;
+            rv_view_axis axes[RV_MAX_RANK];
+            for (int i = 0; i < x->rank; i++) axes[i] = (rv_view_axis){x->shape[i], 1, i};
+            axes[a].length += x->shape[b] - 1, axes[b].length = 1;
+            rv_array *merged = rv_viewed(cx, x, NULL, x->rank, axes);
+            rv_array *totals = merged ? reduced_once(cx, how, merged, axis, dtype) : NULL;
+            axes[a].length = x->shape[a], axes[b] = (rv_view_axis){x->shape[b], 1, a}, axes[axis].length = 1;
+            return rv_cast_node(cx, rv_viewed(cx, totals, NULL, x->rank, axes), dtype); /* a result is no view */
+        }
+    }
+    return reduced(cx, how, x, axis, 0, dtype);
+}
+
 int rv_ways_of_sum(rv_around around) { return around.inner >= WIDE_ROW ? 1 : around.length <= SHORT_AXIS ? 4 : 16; }
 
 int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around) {
@@ -119,7 +137,7 @@ static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv
     bool is_logical = x->dtype == RV_BOOL && partial == RV_BOOL; /* the first answer may end it */
     int64_t block = rv_block_of(how.folding.op, x->dtype, around);
     if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) how.folding.ways = (uint8_t)rv_ways_of_sum(around);
-    if (how.is_single || is_logical || around.length <= block) return reduced(cx, &how, x, axis, 0, dtype);
+    if (how.is_single || is_logical || around.length <= block) return reduced_once(cx, &how, x, axis, dtype);
     return along_axis(cx, how, reduced(cx, &how, x, axis, block, partial), axis, partial, dtype);
 }
 

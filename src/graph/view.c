@@ -41,6 +41,14 @@ bool rv_is_identity(const rv_array *view) {
     return true;
 }
 
+bool rv_axes_overlap(const rv_array *x, int a, int b) {
+    if (x->shape[a] < 2 || x->shape[b] < 2) return false;
+    if (!rv_is_node(x)) return x->strides[a] && x->strides[a] == x->strides[b];
+    if (!rv_is_node_of(x, RV_VIEW_NODE) || !rv_is_node(x->cells[0])) return false;
+    const rv_view_axis *axes = rv_view_axes(x);
+    return axes[a].source != RV_NO_AXIS && axes[a].source == axes[b].source && axes[a].step == axes[b].step;
+}
+
 static void take_values_of(rv_array *node, const rv_array *x) {
     rv_node_of(node)->bounds = rv_bounds_of(x);
     if (rv_is_node(x)) rv_node_of(node)->lanes = rv_node_of(x)->lanes;

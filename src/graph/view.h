@@ -47,5 +47,8 @@ static inline rv_array *rv_made_strong(rv_ctx *cx, rv_array *x) {
     return x && rv_is_untyped(x) ? x : rv_with_weakness(cx, x, false);
 }
 
+/* Whether a step along either axis reaches the same element, as in windows. A view may then run on along one of them.
+ */
+bool rv_axes_overlap(const rv_array *x, int a, int b);
 /* Whether a view node shows its operand as it is. */
 bool rv_is_identity(const rv_array *view);

@@ -70,6 +70,28 @@ def test_stencils_of_stencils_are_stored_though_no_input_is_as_large(width):
     np.testing.assert_allclose(smooth(2000), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("summary", ["max", "min", "sum", "argmax", "any"])
+@pytest.mark.parametrize("shape", [(2, 9, 40), (1, 70, 700), (40, 33, 5)], ids=str)
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_square_windows_share_their_totals(summary, shape, dtype):
+    x = np.random.default_rng(0).integers(0, 99, shape).astype(dtype)
+    for source, array in ("x", x), ("abs(x)", x), ("abs(x)[:, ::-1]", x[:, ::-1]):
+        windows = np.lib.stride_tricks.sliding_window_view(array, (4, 3), (1, 2))
+        for axis in -1, -2:
+            got = np.asarray(
+                ravel.eval(f"{summary}(windows(windows({source}, 4, axis=1), 3, axis=2), axis={axis})", x=x)
+            )
+            np.testing.assert_array_equal(got, getattr(windows, summary)(axis))
+            assert got.flags.c_contiguous
+
+
+def test_a_square_window_is_folded_along_the_rows_once():
+    pool = ravel.compile("x => max(windows(windows(x, 5, axis=0), 5, axis=1), axis=[2, 3])")
+    x = np.random.default_rng(0).random((300, 1000), np.float32)
+    assert " from max" in pool.explain(x).splitlines()[1] and "keeps" in pool.explain(x)
+    np.testing.assert_array_equal(pool(x), np.lib.stride_tricks.sliding_window_view(x, (5, 5)).max((2, 3)))
+
+
 SUMMARIES = ["sum", "mean", "var", "std", "min", "max", "any", "all", "argmax", "size"]
 
 
