@@ -36,6 +36,16 @@ INLINE vi32 load_16_as_i32(const void *from, bool is_signed) {
 
 #elif defined(RV_ISA_avx2)
 
+/* Of two zeros, these instructions give the second, so taking both orders settles the sign. */
+#define HAS_EXTREMES
+#define EXTREME(a, b, pick, join, kind, type)                                                                          \
+    _mm256_blendv_##kind(_mm256_##join##_##kind(_mm256_##pick##_##kind(a, b), _mm256_##pick##_##kind(b, a)),           \
+                         splat_##type(NAN), _mm256_cmp_##kind(a, b, _CMP_UNORD_Q))
+INLINE vf32 least_f32(vf32 a, vf32 b) { return EXTREME(a, b, min, or, ps, f32); }
+INLINE vf32 greatest_f32(vf32 a, vf32 b) { return EXTREME(a, b, max, and, ps, f32); }
+INLINE vf64 least_f64(vf64 a, vf64 b) { return EXTREME(a, b, min, or, pd, f64); }
+INLINE vf64 greatest_f64(vf64 a, vf64 b) { return EXTREME(a, b, max, and, pd, f64); }
+
 INLINE vi64 load_i32_as_i64(const void *from) { return (vi64)_mm256_cvtepi32_epi64(_mm_loadu_si128(from)); }
 
 INLINE vi32 load_16_as_i32(const void *from, bool is_signed) {
