@@ -76,12 +76,16 @@ static fold fold_of(const rv_nest_writer *n, int value) {
 static bool has_extra(const fold *f) { return f->form == BY_HALVES || f->form == WITH_GUESS || f->form == WITH_PLACE; }
 /* Whether a tile's items are put in an array, and folded at its end. */
 static bool gathers_items(const fold *f) { return f->is_along && (f->form == IN_WAYS || f->form == WITH_PLACE); }
+/* A float sum widens its items as it adds them, so they wait in half the room. */
+static rv_dtype item_type(const fold *f) {
+    return gathers_items(f) && f->form == IN_WAYS && f->items == RV_F32 ? RV_F32 : f->state;
+}
 
 int64_t rv_fold_bytes(const rv_nest_writer *n, int value, int loop) {
     const rv_instruction *own = &n->instructions[value];
     if (own->loop == RV_NONE || own->kind == RV_FETCH_IS || own->kind == RV_NEXT_IS) return 0;
     fold f = fold_of(n, value);
-    if (own->loop == loop) return gathers_items(&f) ? rv_width(f.state) : 0;
+    if (own->loop == loop) return gathers_items(&f) ? rv_width(item_type(&f)) : 0;
     return f.lanes ? f.ways * rv_width(f.state) + (has_extra(&f) ? rv_width(f.extra) : 0) : 0;
 }
 
@@ -112,7 +116,7 @@ void rv_declare_fold(rv_nest_writer *n, int value) {
     if (!gathers_items(&f)) return;
     int tile = n->loop_notes[f.own->loop].tile;
     bool is_padded = f.form == IN_WAYS && (n->loops[f.own->loop].limit || n->loop_notes[f.own->loop].extent % 16);
-    rv_line(n->page, "%s items%d[%d];", rv_c_type(f.state), value, tile + 16 * is_padded);
+    rv_line(n->page, "%s items%d[%d];", rv_c_type(item_type(&f)), value, tile + 16 * is_padded);
     if (is_padded) rv_line(n->page, "for (int k = %d; k < %d; k++) items%d[k] = -0.0;", tile, tile + 16, value);
 }
 
@@ -136,7 +140,7 @@ static const char *seen_text(rv_nest_writer *n, int loop) {
 
 static const char *item_text(rv_nest_writer *n, const fold *f) {
     rv_ctx *cx = n->cx;
-    rv_dtype type = !f->by_order ? f->state : f->state == RV_I32 ? RV_F32 : RV_F64;
+    rv_dtype type = !f->by_order ? item_type(f) : f->state == RV_I32 ? RV_F32 : RV_F64;
     const char *x = rv_value_text(n, f->own->in[0]), *name = rv_c_type(type);
     /* The type of an integer total holds every item. */
     x = rv_is_integer(f->items) && f->items != type ? rv_printed(cx, "(%s)%s", name, x)
@@ -222,13 +226,13 @@ static bool may_end_early(const rv_nest_writer *n, const fold *f) {
 void rv_end_tile_of_fold(rv_nest_writer *n, int value) {
     if (n->instructions[value].kind != RV_TOTAL_IS) return;
     fold f = fold_of(n, value);
-    int loop = f.own->loop, tile = n->loop_notes[loop].tile;
+    int loop = f.own->loop, tile = n->loop_notes[loop].tile, width = (int)rv_width(item_type(&f));
     const char *seen = gathers_items(&f) && f.form == IN_WAYS ? seen_text(n, loop) : NULL;
     n->at_first_lane = true;
     if (seen)
-        rv_line(n->page, "add_in_16_ways(t%d, items%d + %s, %d - %s);", value, value, seen, tile, seen);
+        rv_line(n->page, "add_in_16_ways(t%d, items%d + %s, %d, %d - %s);", value, value, seen, width, tile, seen);
     else if (gathers_items(&f) && f.form == IN_WAYS)
-        rv_line(n->page, "add_in_16_ways(t%d, items%d, %d);", value, value, tile);
+        rv_line(n->page, "add_in_16_ways(t%d, items%d, %d, %d);", value, value, width, tile);
     else if (gathers_items(&f))
         rv_line(n->page, "find_greatest_%s(&t%d, &extra%d, items%d, %d, %s);", rv_c_type(f.state), value, value, value,
                 tile, rv_loop_text(n, loop));

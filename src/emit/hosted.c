@@ -129,6 +129,7 @@ void rv_write_hosted(rv_hosted_file *file, const char *prefix, const rv_bound_pl
                    prefix,
                    file->source,
                    .is_hosted = true,
+                   .x86_bytes = file->x86_bytes,
                    .stages = rv_scratch(cx, plan->stage_count, sizeof(rv_stage_note))};
     const char **entries = rv_scratch(cx, plan->nest_count, sizeof *entries);
     if (rv_failed(cx)) return;

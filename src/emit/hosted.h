@@ -13,6 +13,7 @@ typedef struct rv_hosted_file {
     rv_excerpts *excerpts;
     rv_page helpers, code;
     const char *source; /* for comments, or NULL */
+    int x86_bytes;      /* as in rv_writer */
 } rv_hosted_file;
 
 /* Defines the rv_compiled_plan `<prefix>plan`, built around these numbers. */

@@ -156,7 +156,7 @@ void rv_write_linked(rv_files *files, rv_fn *f) {
     if (!t) return;
     rv_ctx *apart = rv_ctx_new(NULL);
     if (apart) apart->eager_limit = cx->eager_limit;
-    *t = (trials){.file = {rv_read_excerpts(apart), {.cx = apart}, {.cx = apart}, files->source}};
+    *t = (trials){.file = {rv_read_excerpts(apart), {.cx = apart}, {.cx = apart}, .source = files->source}};
     try_twice(files, f, t);
     if (rv_failed(apart)) rv_raise(cx, rv_error(apart), rv_message(apart));
     rv_print(&files->helpers, "%s", rv_page_text(&t->file.helpers));

@@ -24,6 +24,11 @@ int64_t rv_step_along(const rv_nest_writer *n, rv_position position, int loop) {
     return n->sizes[rv_factor_of(n->plan->addends, position, loop)];
 }
 
+bool rv_is_direct(const rv_nest_writer *n, rv_position at) {
+    while (at && n->plan->addends[at].source < RV_FIRST_VALUE_SOURCE) at = n->plan->addends[at].rest;
+    return !at;
+}
+
 static uint64_t indirect_loops(const rv_nest_writer *n, rv_position at) {
     uint64_t loops = 0;
     for (; at; at = n->plan->addends[at].rest)
@@ -156,6 +161,7 @@ void rv_choose_manners(rv_nest_writer *n) {
 static int tile_for(const rv_nest_writer *n, int loop) {
     int64_t extent = n->loop_notes[loop].extent, grain = TYPICAL_LANES, bytes = 0, most = 2048;
     if (extent < TYPICAL_LANES) return (int)extent;
+    if (rv_widens_bytes(n, loop)) return n->w->x86_bytes;
     for (int i = 0; i < n->nest->instruction_count; i++) {
         const rv_instruction *own = &n->instructions[i];
         if (!(loops_of(own) & rv_bit(loop))) continue;
@@ -165,7 +171,8 @@ static int tile_for(const rv_nest_writer *n, int loop) {
         if (rv_streams_along(n, own, loop))
             most = rv_lesser(most, LOOK_AHEAD_BYTES / (rv_width(own->dtype) * rv_step_along(n, own->position, loop)));
         /* Short segments overlap in the CPU, so that one waits for memory while the next computes. */
-        if (rv_takes_vectors(n, own) || (own->loop == loop && own->folding.ways)) most = rv_lesser(most, SHORT_TILE);
+        if (rv_takes_vectors(n, own) || (own->loop == loop && own->folding.ways))
+            most = rv_lesser(most, n->w->x86_bytes == 32 ? SHORT_TILE / 2 : SHORT_TILE);
     }
     while (grain > extent) grain /= 2;
     most = rv_lesser(rv_lesser(most, extent), TILE_BYTES / rv_greater(bytes, 1));

@@ -48,7 +48,12 @@ static const rv_compiled_plan *build(rv_ctx *cx, const rv_bound_plan *bound, con
         else if (rv_bits_given(bound, (int)sibling->numbers[i].stage) == sibling->numbers[i].bits)
             numbers[kept++] = sibling->numbers[i];
     }
-    rv_hosted_file file = {rv_read_excerpts(cx), {.cx = cx}, {.cx = cx}, NULL};
+    rv_hosted_file file = {rv_read_excerpts(cx),
+                           {.cx = cx},
+                           {.cx = cx},
+                           .x86_bytes = cx->isa == RV_ISA_AVX512 ? 64
+                                        : cx->isa == RV_ISA_AVX2 ? 32
+                                                                 : 0};
     rv_write_hosted(&file, "", bound, numbers, count);
     const char *code = rv_printed(cx, "%s%s%sconst rv_compiled_plan *const ravel_plan = &plan;\n", types,
                                   rv_page_text(&file.helpers), rv_page_text(&file.code));

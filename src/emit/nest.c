@@ -285,7 +285,8 @@ static void write_body(rv_nest_writer *n, block *b, const rv_entry *entry, const
             add_folds(n, b, number, BEGINNING);
             write_block(n, b);
             bool has_brace = open_loop(n, number);
-            if (n->loop_notes[number].manner == RV_LANE_LOOP) rv_write_look_ahead(n, number);
+            if (n->loop_notes[number].manner == RV_LANE_LOOP)
+                rv_write_look_ahead(n, number), rv_write_tile_loads(n, number);
             write_body(n, b, entry + 1, closing);
             if (n->loop_notes[number].manner == RV_LANE_LOOP) for_folds(n, number, rv_end_tile_of_fold);
             if (has_brace) rv_line(n->page, "}");

@@ -34,11 +34,6 @@ static rv_position halved(const rv_nest_writer *n, int value) {
     return halves ? load->position : 0;
 }
 
-static bool is_direct(const rv_nest_writer *n, rv_position at) {
-    while (at && n->plan->addends[at].source < RV_FIRST_VALUE_SOURCE) at = n->plan->addends[at].rest;
-    return !at;
-}
-
 /* The position that is halved and the value that halves it, if that is all that a load varies by along its lanes. */
 static rv_position position_in_pairs(const rv_nest_writer *n, const rv_instruction *load, int *half) {
     int lanes = rv_lanes_among(n, load->loops), varying = 0;
@@ -50,7 +45,7 @@ static rv_position position_in_pairs(const rv_nest_writer *n, const rv_instructi
         if (value >= 0 && n->instructions[value].loops & rv_bit(lanes)) *half = value, varying++;
     }
     rv_position whole = varying == 1 ? halved(n, *half) : 0;
-    return whole && is_direct(n, whole) && rv_step_along(n, whole, lanes) == 1 ? whole : 0;
+    return whole && rv_is_direct(n, whole) && rv_step_along(n, whole, lanes) == 1 ? whole : 0;
 }
 
 bool rv_reads_pairs(const rv_nest_writer *n, const rv_instruction *load) {

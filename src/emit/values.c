@@ -53,7 +53,7 @@ void rv_study_values(rv_nest_writer *n) {
 bool rv_is_written_in_place(const rv_nest_writer *n, int value) {
     const rv_instruction *own = &n->instructions[value];
     int lanes = rv_lanes_among(n, own->loops);
-    return n->values[value].is_number ||
+    return n->values[value].is_number || n->values[value].stand_in ||
            (own->kind == RV_LOAD_IS && lanes != RV_NONE && rv_step_along(n, own->position, lanes) == 1 &&
             !rv_gathers_along(n, own, lanes));
 }
@@ -117,7 +117,7 @@ static bool is_channel(const rv_nest_writer *n, const rv_instruction *access) {
 
 /* `shift` is more text for the position. */
 static const char *element_text(rv_nest_writer *n, const char *array, const rv_instruction *access, const char *shift) {
-    if (!is_channel(n, access))
+    if (n->at_first_lane || !is_channel(n, access))
         return rv_printed(n->cx, "%s[%s%s]", array, rv_position_text(n, access->position), shift);
     rv_page pixel = {.cx = n->cx}, channel = {.cx = n->cx};
     write_addends(n, &pixel, access->position, OUTER_ADDENDS);
@@ -157,6 +157,13 @@ const char *rv_load_text(rv_nest_writer *n, const rv_instruction *load) {
     n->reads[read] = !stage->is_table;
     return element_text(n, n->w->stages[read].name, load,
                         stage->first ? rv_printed(n->cx, " + %lld", LONG(stage->first)) : "");
+}
+
+const char *rv_first_load_text(rv_nest_writer *n, const rv_instruction *load) {
+    n->at_first_lane = true;
+    const char *text = rv_load_text(n, load);
+    n->at_first_lane = false;
+    return text;
 }
 
 const char *rv_value_text(rv_nest_writer *n, int value) {
@@ -363,12 +370,8 @@ static const char *array_text(rv_nest_writer *n, int user, int index, int tile) 
     const char *element = rv_value_text(n, value);
     if (tile >= WHOLE_VECTORS && n->values[value].is_kept) return rv_printed(n->cx, "v%d", value);
     if (tile >= WHOLE_VECTORS && own->kind == RV_LOAD_IS && !n->values[value].is_number &&
-        rv_is_written_in_place(n, value)) {
-        n->at_first_lane = true;
-        element = rv_value_text(n, value);
-        n->at_first_lane = false;
-        return rv_printed(n->cx, "&%s", element);
-    }
+        rv_is_written_in_place(n, value))
+        return rv_printed(n->cx, "&%s", rv_first_load_text(n, own));
     const char *name = rv_printed(n->cx, "%s%d", index ? "right" : "left", user);
     rv_line(n->page, "%s %s[%lld];", rv_c_type(own->dtype), name, LONG(rv_greater(tile, WHOLE_VECTORS)));
     rv_line(n->page, "for (ptrdiff_t k = 0; k < %d; k++) %s[k] = %s;", tile, name, element);

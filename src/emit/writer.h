@@ -8,7 +8,7 @@
  *   loops.c    how each loop is run        values.c   instructions as expressions
  *   nest.c     loops and segments          folds.c    totals, scans and carries
  *   order.c    which loops go inside       pairs.c    one kind of gather
- *   passes.c   memory, and kept rows */
+ *   passes.c   memory, and kept rows       tiles.c    loads that x86 is helped with */
 #pragma once
 
 #include "emit/excerpts.h"
@@ -32,6 +32,7 @@ typedef struct rv_writer {
     const char *prefix; /* of the names in a file with several plans */
     const char *source; /* for comments, or NULL */
     bool is_hosted;     /* the library runs it, and shares each pass among threads */
+    int x86_bytes;      /* in a vector, if it is built here and now for AVX2 or AVX-512; or else 0 */
     rv_stage_note *stages;
     int64_t work_bytes, zeroed_bytes;
 } rv_writer;
@@ -88,6 +89,8 @@ void rv_choose_tiles(rv_nest_writer *n);
 /* The loop of lanes among these, or RV_NONE. */
 int rv_lanes_among(const rv_nest_writer *n, uint64_t loops);
 int64_t rv_step_along(const rv_nest_writer *n, rv_position position, int loop);
+/* Whether no computed value is part of it. */
+bool rv_is_direct(const rv_nest_writer *n, rv_position at);
 bool rv_gathers_along(const rv_nest_writer *n, const rv_instruction *load, int loop);
 /* Whether it runs through an array that is too large for the nearer caches, directly in this loop. */
 bool rv_streams_along(const rv_nest_writer *n, const rv_instruction *access, int loop);
@@ -106,6 +109,8 @@ void rv_write_factors(rv_nest_writer *n);
 bool rv_is_written_in_place(const rv_nest_writer *n, int value);
 const char *rv_value_text(rv_nest_writer *n, int value);
 const char *rv_load_text(rv_nest_writer *n, const rv_instruction *load);
+/* The element of the first lane of the tile. */
+const char *rv_first_load_text(rv_nest_writer *n, const rv_instruction *load);
 const char *rv_loop_text(rv_nest_writer *n, int loop);
 const char *rv_position_text(rv_nest_writer *n, rv_position position);
 const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to);
@@ -122,6 +127,10 @@ void rv_write_on_tile(rv_nest_writer *n, int value);
 /* pairs.c: a load that takes each element twice, for a whole tile. It declares its own array. */
 bool rv_reads_pairs(const rv_nest_writer *n, const rv_instruction *load);
 void rv_write_pairs(rv_nest_writer *n, int value);
+
+/* tiles.c: arrays that stand in for some loads, at the start of each tile of a loop. */
+bool rv_widens_bytes(const rv_nest_writer *n, int loop);
+void rv_write_tile_loads(rv_nest_writer *n, int loop);
 
 /* folds.c, in the order in which they come. */
 void rv_declare_fold(rv_nest_writer *n, int value);

@@ -402,6 +402,26 @@ def test_a_fused_function_may_be_native(cache):
     assert len(list(cache.iterdir())) == 1
 
 
+PIXELS = {
+    "cast((p[..., 0] * 7 + p[..., 1] * 200 + p[..., -1] * 49) >> 8, 'u8')": (
+        lambda p, m: (p[..., 0] * 7 + p[..., 1] * 200 + p[..., -1] * 49) >> 8
+    ),
+    "cast(p[..., -1], 'f32') * 0.5 - cast(m[..., 0], 'f32') * 2": lambda p, m: p[..., -1] * 0.5 - m[..., 0] * 2,
+    "abs(m[:, 2:, 0] - m[:, :-2, 0]) * 3 + m[:, 1:-1, 0]": (
+        lambda p, m: abs(m[:, 2:, 0] - m[:, :-2, 0]) * 3 + m[:, 1:-1, 0]
+    ),
+    "cast((p * m + 255 - m) >> 8, 'u8')": lambda p, m: (p * m + 255 - m) >> 8,
+}
+
+
+@pytest.mark.parametrize("source", PIXELS)
+@pytest.mark.parametrize("channels", [3, 4])
+def test_native_code_reads_pixels(source, channels):
+    p, m = (numbers.integers(0, 256, (131, 203, count), np.uint8) for count in (channels, 1))
+    expected = PIXELS[source](p.astype(int), m.astype(int))
+    np.testing.assert_array_equal(ravel.compile(source, native=True)(p=p, m=m), expected)
+
+
 def test_a_native_function_may_write_over_its_input():
     x = np.arange(100003, dtype=np.float32)
     expected = x * 2 + 1

@@ -73,6 +73,7 @@ C_LINKAGE double sqrt(double) __attribute__((const));
 #define M_SQRT1_2 0.70710678118654752440
 #endif
 
+#include "kernels/isa/chain.h"
 #include "kernels/rules/vectors.h"
 #define FIRST_LANE(vector) (vector)[0]
 #else

@@ -15,18 +15,33 @@ INLINE f32 rounded_to_odd(f64 x) {
 #define SUM_OF_16(t, lane)                                                                                             \
     ((QUARTER_OF_16(t, 0, lane) + QUARTER_OF_16(t, 1, lane)) + (QUARTER_OF_16(t, 2, lane) + QUARTER_OF_16(t, 3, lane)))
 
-/* Deals items to sixteen totals. If they run out in a round, -0 must follow them. */
-INLINE void add_in_16_ways(f64 *restrict totals, const f64 *restrict items, int count) {
+/* Deals f32 or f64 items to sixteen totals. If they run out in a round, -0 must follow them. */
+INLINE void add_in_16_ways(f64 *restrict totals, const void *restrict items, int width, int count) {
     vf64 sums[16 / LANES(f64)];
     UNROLLED
     for (int v = 0; v < 16 / LANES(f64); v++) sums[v] = ((const vf64 *)totals)[v];
     for (int k = 0; k < count; k += 16) {
         UNROLLED
-        for (int v = 0; v < 16 / LANES(f64); v++) sums[v] += ((const vf64 *)(items + k))[v];
+        for (int v = 0; v < 16 / LANES(f64); v++)
+            sums[v] += width == 4 ? load_f32_as_f64((const f32 *)items + k + v * LANES(f64))
+                                  : ((const vf64 *)((const f64 *)items + k))[v];
     }
     UNROLLED
     for (int v = 0; v < 16 / LANES(f64); v++) ((vf64 *)totals)[v] = sums[v];
 }
+
+#ifdef __GNUC__
+/* Bytes that are 1, 3 or 4 apart, as integers of 2 or 4 bytes. They fill whole vectors. */
+INLINE void widen_bytes(void *restrict out, int width, const u8 *in, int step, int count) {
+    UNROLLED
+    for (int k = 0; k < count; k += VECTOR_BYTES / width) {
+        const u8 *from = in + k * step;
+        *(vu8 *)((u8 *)out + k * width) = step == 1    ? load_u8_as(from, width)
+                                          : width == 2 ? (vu8)load_spaced_u8_as_i16(from, step)
+                                                       : (vu8)load_spaced_u8_as_i32(from, step);
+    }
+}
+#endif
 
 /* One of the rows that a stage keeps, or zeros. The first has the stage's clock, and together they have a table of
  * where keys were last seen. */

@@ -3,6 +3,7 @@
 
 #define LANES(type) 1
 #define look_ahead(at, bytes) (void)(at)
+#define load_f32_as_f64(from) (f64) * (from)
 #define FIRST_LANE(vector) (vector)
 
 #define T f32
