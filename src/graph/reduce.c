@@ -127,7 +127,7 @@ int rv_ways_of_sum(rv_around around) { return around.inner >= WIDE_ROW ? 1 : aro
 
 int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around) {
     if (op == RV_ADD && dtype == RV_F64) return TERMS_IN_ORDER * rv_ways_of_sum(around);
-    return rv_greater(LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)around.inner)), LEAST_BLOCK_ROWS);
+    return rv_greater((int64_t)LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)around.inner)), LEAST_BLOCK_ROWS);
 }
 
 /* One axis, by blocks if it is long. Partial totals are in `partial`. */
