@@ -22,8 +22,11 @@ need_packages() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Installing with apt-get: ${missing[*]}"
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    (
+        flock 9 # another suite may be installing
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    ) 9<scripts/setup.sh
 }
 
 # need_python REQUIREMENTS...: PyPI packages, in .venv, whose programs then come first on the PATH.

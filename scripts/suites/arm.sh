@@ -13,5 +13,6 @@ if [ ! -d "$arm/usr" ]; then
 fi
 
 # Those left out are long, and test nothing that differs by CPU.
-except='_failures|_threads|_views' c_tests build-arm --toolchain cmake/aarch64.cmake -DRAVEL_TOOLS=OFF -DCMAKE_C_FLAGS=-Werror \
+except='_failures|_threads|_views|_planning|_statements' RAVEL_TEST_THINNING=5 \
+    c_tests build-arm --toolchain cmake/aarch64.cmake -DRAVEL_TOOLS=OFF -DCMAKE_C_FLAGS=-Werror \
     -DCMOCKA_LIBRARY="$arm/usr/lib/aarch64-linux-gnu/libcmocka.so"

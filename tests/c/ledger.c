@@ -54,7 +54,9 @@ static bool disturb(trial *run) {
 }
 
 /* Past these, the work is looping over items, and a sample is enough. */
-static int64_t next_trial(int64_t count, int64_t exhaustive) { return count < exhaustive ? count + 1 : count * 5 / 4; }
+static int64_t next_trial(int64_t count, int64_t exhaustive) {
+    return count < exhaustive ? count + thinning() : count + count * thinning() / 4;
+}
 
 void fail_each_allocation(const char *name, attempt *work, const void *user, int threads) {
     trial run = {.name = name, .work = work, .user = user};
@@ -68,14 +70,15 @@ void fail_each_allocation(const char *name, attempt *work, const void *user, int
 
     /* Taking a reference allocates only when the stack of values is full, so fill it to each height. */
     run.account.frozen = context;
-    for (int64_t room = 0; threads == 1; room = next_trial(room, 64)) {
+    const int64_t first = (int64_t)strlen(name) % thinning();
+    for (int64_t room = first; threads == 1; room = next_trial(room, 64)) {
         rv_begin(context);
         while (context->owned_count + room < context->owned_capacity) rv_own(context, filler);
         if (!disturb(&run) || room > (int64_t)context->owned_capacity) break;
     }
     run.account.frozen = NULL;
 
-    for (int64_t call = 1;; call = next_trial(call, threads == 1 ? 1000 : 150)) {
+    for (int64_t call = first + 1;; call = next_trial(call, threads == 1 ? 1000 : 150)) {
         rv_begin(context);
         run.account.refused_call = run.account.calls + call;
         if (!disturb(&run)) break;

@@ -139,3 +139,8 @@ double real_ulps_off(rv_op op, rv_dtype dtype, long double got, long double a, l
     if (op != RV_LOG_ADD_EXP || dtype == RV_F32 || !(term > fabsl(want))) return ulps_off(dtype, got, want);
     return ulps_off(dtype, term + (got - want), term);
 }
+
+int thinning(void) {
+    const char *text = getenv("RAVEL_TEST_THINNING");
+    return text && atoi(text) > 1 ? atoi(text) : 1;
+}

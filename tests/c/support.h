@@ -38,6 +38,9 @@ void fill_random(void *memory, size_t bytes);
 void *guarded(size_t bytes);
 void unmap_guarded(void);
 
+/* The longest tests take one trial in this many: RAVEL_TEST_THINNING, or 1. It is for builds that run slowly. */
+int thinning(void);
+
 /* Run lengths below, at and above every vector length, ending with -1. */
 extern const int64_t run_lengths[];
 

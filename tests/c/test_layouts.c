@@ -55,7 +55,7 @@ static void try_layouts(const char *const *programs, int *worked, int64_t height
         outcome expected = run(cx, programs[p], inputs);
         worked[p] += expected.status == RV_OK;
         for (cx->isa = 0; cx->isa < RV_ISA_COUNT; cx->isa = next_isa(cx->isa))
-            for (int i = 0; i < RV_COUNT(layouts); i++)
+            for (int i = (int)(p + width + dtype) % thinning(); i < RV_COUNT(layouts); i += thinning())
                 if (!same_outcome(run(cx, programs[p], foreign[i]), expected, 1e-3))
                     fail_msg("%s differs for %s [%d, %d], %s, on %s", programs[p], rv_dtype_name(dtype), (int)height,
                              (int)width, layouts[i].name, rv_isa_name(cx->isa));

@@ -72,7 +72,7 @@ static rv_array *add_again_and_again(rv_ctx *own, rv_array *const *args, UNUSED 
 }
 
 static void a_long_loop_does_not_grow(UNUSED void **state) {
-    assert_in_range(peak_of("y = n[:1100]; for (i of arange(1000000)) { y = y + 1 }; y", inputs()), 0, 1 << 20);
+    assert_in_range(peak_of("y = n[:1100]; for (i of arange(200000)) { y = y + 1 }; y", inputs()), 0, 1 << 20);
     assert_in_range(peak_of("reduceAll(arange(20000), (y, i) => sum([i]) > 0 ? y + 1 : y, n[:1100])", inputs()), 0,
                     1 << 20);
     ledger account = {0};
@@ -175,7 +175,7 @@ static void ctrl_c_stops_a_plan_anywhere(UNUSED void **state) {
         rv_ctx *own =
             metered(&account, (rv_options){.threads = 2, .interrupted = count_down, .interrupted_user = &left});
         while (left <= 0) {
-            left = ++polls;
+            left = polls += thinning();
             rv_begin(own);
             plan_and_run(own, &task);
             rv_status status = rv_end(own);

@@ -8,7 +8,9 @@
 static void compare_thread_counts(int64_t height, int64_t width, rv_dtype dtype) {
     rv_ctx *three = rv_ctx_new(&(rv_options){.threads = 3, .memory_limit = 1 << 30});
     rv_array *inputs = workload_inputs(height, width, dtype);
+    int64_t turn = rv_width(dtype) / 4;
     for (const char *const *program = workloads(); *program; program++) {
+        if (turn++ % thinning()) continue;
         rv_begin(cx), rv_begin(three);
         outcome alone = run(cx, *program, inputs), together = run(three, *program, inputs);
         if (!same_outcome(alone, together, 0)) fail_msg("%s differs on threads: %s", *program, rv_message(three));

@@ -15,6 +15,7 @@ VERSION = re.search(r"project\(ravel VERSION ([\d.]+)", (ROOT / "CMakeLists.txt"
 DIGITS, LABELS = ROOT / "examples/data/digits.npy", ROOT / "examples/data/labels.npy"
 PROGRAM = ROOT / "examples/digits.rv"
 SCORE = "1770 of 1797 right"
+QUICK = "-DRAVEL_WIDEST_ISA=baseline"  # for builds that only differ in how the source arrives
 
 # The main job with no NumPy: the files' last bytes are their u8 elements.
 PYTHON_JOB = """
@@ -126,7 +127,7 @@ def test_fetch_content_builds_the_core_alone(repository, tmp_path):
     """)
     # An empty root hides every library and header that CMake could search for.
     hidden = [f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("LIBRARY", "INCLUDE", "PACKAGE")]
-    programs = build(tmp_path, f"-DCMAKE_FIND_ROOT_PATH={tmp_path}/nothing", *hidden)
+    programs = build(tmp_path, f"-DCMAKE_FIND_ROOT_PATH={tmp_path}/nothing", *hidden, QUICK)
     assert run(programs / "core_only", PROGRAM.read_text(), DIGITS, LABELS) == SCORE
     assert not list(programs.rglob("libravel-io*"))
 
@@ -147,13 +148,6 @@ def test_the_tarball(built, tmp_path):
     check_command(tmp_path / package.name.removesuffix(".tar.gz"))
 
 
-@pytest.fixture(scope="module")
-def sdist(repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sdist")
-    run(sys.executable, "-m", "build", "--sdist", "--outdir", folder, repository)
-    return folder / f"ravel_array-{VERSION}.tar.gz"
-
-
 def check_pip_install(requirement, folder, **variables):
     run(sys.executable, "-m", "venv", folder / "venv")
     python = folder / "venv/bin/python"
@@ -163,19 +157,15 @@ def check_pip_install(requirement, folder, **variables):
     assert "__init__.pyi" in output and "py.typed" in output
 
 
-def test_pip_installs_a_wheel(repository, tmp_path):
+def test_pip_installs_a_wheel_built_from_the_sdist(repository, tmp_path):
     run("git", "clone", repository, tmp_path / "checkout")
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "checkout")
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, tmp_path / "checkout")
     (wheel,) = tmp_path.glob(f"ravel_array-{VERSION}-cp311-abi3-*.whl")
     check_pip_install(wheel, tmp_path)
-
-
-def test_pip_installs_an_sdist(sdist, tmp_path):
-    check_pip_install(sdist, tmp_path)
 
 
 def test_pip_installs_a_git_url_with_only_a_compiler(repository, tmp_path):
     (tmp_path / "bin").mkdir()
     for program in filter(None, map(shutil.which, "cc as ld ar ranlib strip git sh uname ccache".split())):
         (tmp_path / "bin" / Path(program).name).symlink_to(program)
-    check_pip_install(f"git+{repository.as_uri()}", tmp_path, PATH=tmp_path / "bin", CC="cc")
+    check_pip_install(f"git+{repository.as_uri()}", tmp_path, PATH=tmp_path / "bin", CC="cc", CMAKE_ARGS=QUICK)
