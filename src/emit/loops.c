@@ -2,6 +2,8 @@
  * not change a nest's instructions, so compiled code can put its lanes wherever they save most. */
 #include "emit/writer.h"
 
+#include <math.h>
+
 enum {
     TYPICAL_LANES = 16,
     LONGEST_UNROLLED = 32,
@@ -106,17 +108,25 @@ static uint64_t single_loops(const rv_nest_writer *n) {
     return loops;
 }
 
-/* No value depends on two loops of lanes. */
+static double saving_in(const rv_nest_writer *n, int loop) {
+    double saving = 0;
+    for (const rv_instruction *own = n->instructions; own < n->instructions + n->nest->instruction_count; own++)
+        if (loops_of(own) & rv_bit(loop)) saving += runs_of(n, own) * saving_of(n, own, loop);
+    return saving;
+}
+
+/* No value depends on two loops of lanes. So a loop must save more than those inside it do together. */
 static void choose_lanes(rv_nest_writer *n) {
     for (uint64_t refused = single_loops(n);;) {
         int best = RV_NONE;
         double most = 0;
         for (int loop = n->nest->loop_count - 1; loop >= 0; loop--) {
-            double saving = 0;
-            for (int i = 0; i < n->nest->instruction_count && !(refused & rv_bit(loop)); i++)
-                if (loops_of(&n->instructions[i]) & rv_bit(loop))
-                    saving += runs_of(n, &n->instructions[i]) * saving_of(n, &n->instructions[i], loop);
-            if (saving > most * 1.001) most = saving, best = loop;
+            if (refused & rv_bit(loop)) continue;
+            double saving = saving_in(n, loop), inside = 0;
+            for (int inner = loop + 1; inner < n->nest->loop_count; inner++)
+                if (n->loops[inner].parent == loop && !(refused & rv_bit(inner)))
+                    inside += fmax(saving_in(n, inner), 0);
+            if (saving > fmax(most * 1.001, inside)) most = saving, best = loop;
         }
         if (best == RV_NONE) return;
         n->loop_notes[best].manner = RV_LANE_LOOP;
