@@ -76,8 +76,14 @@ static fold fold_of(const rv_nest_writer *n, int value) {
 static bool has_extra(const fold *f) { return f->form == BY_HALVES || f->form == WITH_GUESS || f->form == WITH_PLACE; }
 /* Whether a tile's items are put in an array, and folded at its end. */
 static bool gathers_items(const fold *f) { return f->is_along && (f->form == IN_WAYS || f->form == WITH_PLACE); }
+/* Whether a tile's items are so narrow that they are first added up in 32 bits. */
+static bool adds_by_tiles(const fold *f) {
+    return f->is_along && f->form == BY_RULE && f->op == RV_ADD && rv_width(f->items) <= 2 && rv_width(f->state) == 8;
+}
+
 /* A float sum widens its items as it adds them, so they wait in half the room. */
 static rv_dtype item_type(const fold *f) {
+    if (adds_by_tiles(f)) return RV_I32;
     return gathers_items(f) && f->form == IN_WAYS && f->items == RV_F32 ? RV_F32 : f->state;
 }
 
@@ -113,6 +119,7 @@ void rv_declare_fold(rv_nest_writer *n, int value) {
     const char *lanes = f.lanes ? rv_printed(n->cx, "[%d]", f.lanes) : "";
     rv_line(n->page, "%s t%d%s%s;", rv_c_type(f.state), value, ways, lanes);
     if (has_extra(&f)) rv_line(n->page, "%s extra%d%s;", rv_c_type(f.extra), value, lanes);
+    if (adds_by_tiles(&f)) rv_line(n->page, "i32 part%d = 0;", value);
     if (!gathers_items(&f)) return;
     int tile = n->loop_notes[f.own->loop].tile;
     bool is_padded = f.form == IN_WAYS && (n->loops[f.own->loop].limit || n->loop_notes[f.own->loop].extent % 16);
@@ -156,7 +163,7 @@ static const char *item_text(rv_nest_writer *n, const fold *f) {
     bool may_repeat = f->op != RV_ADD && f->op != RV_BIT_XOR && !n->loops[f->own->loop].limit;
     const char *seen = f->is_along && !gathers_items(f) && !may_repeat ? seen_text(n, f->own->loop) : NULL;
     if (!seen) return x;
-    name = rv_c_type(f->state);
+    name = rv_c_type(item_type(f));
     return rv_printed(cx, "rule_where_%s((int)k < %s, %s, %s)", name, seen, identity_text(n, f), x);
 }
 
@@ -204,6 +211,8 @@ void rv_write_fold_step(rv_nest_writer *n, int value) {
     const char *state = state_text(n, &f, rv_printed(n->cx, "%s & %d", at, f.ways - 1)), *extra = extra_text(n, &f);
     if (gathers_items(&f)) {
         rv_line(page, "items%d[k] = %s;", value, x);
+    } else if (adds_by_tiles(&f)) {
+        rv_line(page, "part%d += %s;", value, x);
     } else if (f.form == WITH_PLACE) {
         rv_line(page, "const bool wins%d = is_new_%s_%s(%s, %s);", value, step_name(&f), type, x, state);
         rv_line(page, "%s = rule_where_%s(wins%d, %s, %s);", state, type, value, x, state);
@@ -236,6 +245,8 @@ void rv_end_tile_of_fold(rv_nest_writer *n, int value) {
     else if (gathers_items(&f))
         rv_line(n->page, "find_greatest_%s(&t%d, &extra%d, items%d, %d, %s);", rv_c_type(f.state), value, value, value,
                 tile, rv_loop_text(n, loop));
+    else if (adds_by_tiles(&f))
+        rv_line(n->page, "t%d += (%s)part%d, part%d = 0;", value, rv_c_type(f.state), value, value);
     else if (may_end_early(n, &f) && tile < n->loop_notes[loop].extent)
         rv_line(n->page, "if (%st%d) break;", f.op == RV_BIT_AND ? "!" : "", value);
     n->at_first_lane = false;

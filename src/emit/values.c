@@ -347,8 +347,31 @@ void rv_write_factors(rv_nest_writer *n) {
     }
 }
 
+/* A byte over a constant, as two products, if that gives the same bits for every byte; or else NULL. The first has so
+ * few bits that it is exact, and the second is what is left of the reciprocal. */
+static const char *quotient_text(rv_nest_writer *n, const rv_instruction *map) {
+    if (map->rule != &rv_div_rule || map->dtype != RV_F32 || !n->values[map->in[1]].is_number) return NULL;
+    const rv_instruction *cast = &n->instructions[map->in[0]];
+    if (cast->kind != RV_CAST_IS || n->instructions[cast->in[0]].dtype != RV_U8) return NULL;
+    int exponent;
+    const float divisor = n->values[map->in[1]].number.f32;
+    if (!isnormal(divisor) || frexpf(divisor, &exponent) <= 0.5F) return NULL;
+    const float high = (float)ldexp(floor(ldexp(1.0 / divisor, exponent + 15)), -exponent - 15);
+    const float low = (float)(1.0 / divisor - high);
+    for (int byte = 0; byte < 256; byte++)
+        if ((float)byte * high + (float)byte * low != (float)byte / divisor) return NULL;
+    const char *x = rv_value_text(n, map->in[0]);
+    return rv_printed(n->cx, "%s * %s + %s * %s /* over %s */", x, float_text(n->cx, high, RV_F32), x,
+                      float_text(n->cx, low, RV_F32), rv_value_text(n, map->in[1]));
+}
+
 static void write_map(rv_nest_writer *n, int value) {
     const rv_instruction *own = &n->instructions[value];
+    const char *quotient = quotient_text(n, own);
+    if (quotient) {
+        rv_define(n, value, quotient);
+        return;
+    }
     bool unfuses = own->rule->op == RV_MUL && rv_is_float(own->dtype) && may_alternate(n, value);
     rv_page call = {.cx = n->cx};
     if (rv_takes_vectors(n, own))

@@ -138,6 +138,24 @@ def test_every_cast_is_the_librarys(tmp_path):
         assert random_programs.have_same_bits(got, np.asarray(expected)), name
 
 
+def test_bytes_over_a_constant_are_rounded_as_a_division_is(tmp_path):
+    x = np.arange(256, dtype=np.uint8)
+    divisors = [255, 127.5, 3, 256, -255, 0.1, 1e-38, 3e38, 65521]
+    source = ", ".join(f"q{i}: cast(x, 'f32') / {divisor}" for i, divisor in enumerate(divisors))
+    for got, divisor in zip(run_alone(tmp_path, f"{{{source}}}", {"x": x}, PLAIN), divisors, strict=True):
+        with np.errstate(over="ignore"):
+            assert got.tobytes() == (x / np.float32(divisor)).tobytes(), divisor
+    assert "/* over 255" in (tmp_path / "f.c").read_text()
+
+
+def test_narrow_integers_are_summed_exactly(tmp_path):
+    x = np.full((3, 70001), 65535, np.uint16)
+    y = numbers.integers(-32768, -30000, x.shape, np.int16)
+    got = run_alone(tmp_path, "{a: sum(x), b: sum(y, axis=1), c: sum(y < -31000)}", {"x": x, "y": y})
+    for each, expected in zip(got, [x.sum(), y.sum(1), (y < -31000).sum()], strict=True):
+        np.testing.assert_array_equal(each, expected)
+
+
 def test_a_fault_is_a_message_with_its_place(tmp_path):
     source = 'unused = x * x\nt[x] # */ "??/ \\'
     inputs = {"x": np.array([1, 2, 3], np.int32), "t": np.arange(4, dtype=np.float32)}
