@@ -58,6 +58,35 @@ need_conda() {
     echo "$*" >"$folder/packages.txt"
 }
 
+# need_source NAME: the source of a Debian or Ubuntu package, in .sources/NAME. It leaves apt's own lists alone.
+need_source() {
+    local folder=$PWD/.sources/$1 work=$PWD/.sources/apt
+    [ ! -d "$folder" ] || return 0
+    need_packages dpkg-dev
+    echo "Fetching into ${folder#"$PWD"/} with apt-get source: $1"
+    mkdir -p "$work/lists/partial"
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Identifier: Packages' |
+        grep -E '/(debian|ubuntu[^/]*)/ ' | sort -u >"$work/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
+               -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work")
+    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source "$1" >/dev/null && mv "$1"-*/ "$folder")
+    rm -r "$work"
+}
+
+# with_node COMMAND...: runs it with node, tsc, eslint and esbuild.
+with_node() {
+    local folder=$PWD/.conda/node
+    need_conda node nodejs typescript=5.9 eslint=10 esbuild
+    CONDA_PREFIX=$folder NODE_PATH=$folder/lib/node_modules PATH=$folder/bin:$PATH "$@"
+}
+
+# build_wasm [CMAKE_OPTION...]. Emscripten comes last on the PATH, since it brings a clang and a Python.
+build_wasm() {
+    need_packages cmake ninja-build
+    need_conda emscripten emscripten=4.0.9
+    PATH=$PATH:$PWD/.conda/emscripten/bin build build-wasm --preset wasm "$@"
+}
+
 # For the distilgpt2 example, and for PyTorch's own run of that model.
 need_transformers() {
     need_conda transformers python=3.12 pytorch-cpu=2.10 transformers scipy pytest

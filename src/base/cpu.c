@@ -1,5 +1,6 @@
 #include "base/cpu.h"
 #include "base/os.h"
+#include "base/stack_wasm.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -65,5 +66,8 @@ __attribute__((cold, noinline)) static stack_end find_stack_end(void) {
 bool rv_stack_is_low(void) {
     static RV_THREAD_LOCAL stack_end end;
     if (!end.bottom) end = find_stack_end();
+#ifdef __wasm__
+    if (rv_engine_stack_is_low()) return true;
+#endif
     return (uintptr_t)__builtin_frame_address(0) - end.bottom < end.reserve;
 }

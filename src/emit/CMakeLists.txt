@@ -1,4 +1,4 @@
-# The emitter, and the building and loading of native passes. Only the command and the Python module link it, so that
+# The emitter, and the building and loading of native passes. Only the command and the two modules link it, so that
 # libravel stays small, and never starts a program.
 set(folder ${PROJECT_SOURCE_DIR}/src)
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${folder} support/* ${folder}/kernels/rules/* ${folder}/kernels/isa/*)
@@ -10,9 +10,12 @@ add_custom_command(OUTPUT embedded.c DEPENDS ${embedded} embed.cmake VERBATIM
                            -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(EMSCRIPTEN)
+  list(FILTER sources EXCLUDE REGEX "/(build|native).c$")
+endif()
 add_library(ravel_emit STATIC ${sources} embedded.c)
 target_include_directories(ravel_emit PUBLIC ${folder})
-target_link_libraries(ravel_emit PUBLIC ravel_static PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
+target_link_libraries(ravel_emit PUBLIC ravel_static PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:Threads::Threads> m)
 
 # Native passes are built for the same instruction sets as the kernels.
 list(JOIN avx2_flags " " avx2)

@@ -258,7 +258,8 @@ static void read_text(rv_excerpts *all, const char *at) {
         } else if (starts_with(text, "#include \"")) {
             read_file(all, text + strlen("#include \""));
         } else if (starts_with(text, "#include <")) {
-            if (strstr(text, "intrin.h") || strstr(text, "neon.h")) header = add(all, "", text, "");
+            if (strstr(text, "intrin.h") || strstr(text, "neon.h") || strstr(text, "simd128.h"))
+                header = add(all, "", text, "");
         } else if (starts_with(text, "#if") || starts_with(text, "#el") || starts_with(text, "#endif")) {
             read_condition(all, text);
         } else if (starts_with(text, "DEFINE_")) {

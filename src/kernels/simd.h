@@ -55,6 +55,8 @@ DEFINE_TYPE(f64)
 #include "kernels/isa/avx2.h"
 #elif defined(RV_ISA_neon)
 #include "kernels/isa/neon.h"
+#elif defined(__wasm_simd128__)
+#include "kernels/isa/wasm.h"
 #else
 #include "kernels/isa/portable.h"
 #endif

@@ -3,6 +3,8 @@ target_link_libraries(run_cases PRIVATE ravel::static)
 if(RAVEL_HAS_OS)
   add_executable(run_cases_shared run_cases.c)
   target_link_libraries(run_cases_shared PRIVATE ravel::ravel)
+elseif(EMSCRIPTEN)
+  target_link_options(run_cases PRIVATE -O0 -sNODERAWFS) # -O0 links the C library that Emscripten comes with
 else()
   target_sources(run_cases PRIVATE board.c)
   target_link_options(run_cases PRIVATE --specs=rdimon.specs -T${CMAKE_CURRENT_SOURCE_DIR}/board.ld -Wl,--gc-sections)

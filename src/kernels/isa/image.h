@@ -30,6 +30,14 @@ INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const 
     vst1q_s32(out_b, tap_window(b, picks, weights));
 }
 
+#elif defined(__wasm_simd128__)
+
+INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
+    v128_t picks = wasm_v128_load(group->picks), weights = wasm_v128_load(group->weights);
+    wasm_v128_store(out_a, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(a), picks), weights));
+    wasm_v128_store(out_b, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(b), picks), weights));
+}
+
 #else
 
 INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {

@@ -95,6 +95,15 @@ INLINE vi32 permute_lanes(vi32 x, vi32 order) {
 INLINE vi32 lesser_i32(vi32 a, vi32 b) { return vminq_s32(a, b); }
 INLINE vi32 greater_i32(vi32 a, vi32 b) { return vmaxq_s32(a, b); }
 
+#elif defined(__wasm_simd128__)
+
+INLINE vi32 permute_lanes(vi32 x, vi32 order) {
+    return (vi32)wasm_i8x16_swizzle((v128_t)x, (v128_t)((order & 3) * 0x04040404 + 0x03020100));
+}
+
+INLINE vi32 lesser_i32(vi32 a, vi32 b) { return (vi32)wasm_i32x4_min((v128_t)a, (v128_t)b); }
+INLINE vi32 greater_i32(vi32 a, vi32 b) { return (vi32)wasm_i32x4_max((v128_t)a, (v128_t)b); }
+
 #else
 
 /* Lane i is lane order[i] of x, modulo the number of lanes. */

@@ -101,6 +101,24 @@ INLINE void shuffle_group(void *out, const void *in, const void *kept, const u8 
     vst1q_u8(out, vqtbx1q_u8(vld1q_u8(kept ? kept : in), vld1q_u8(in), bytes));
 }
 
+#elif defined(__wasm_simd128__)
+
+INLINE v128_t load_group(const void *from, int width) {
+    return width == 1 ? wasm_v128_load64_zero(from) : wasm_v128_load(from);
+}
+
+INLINE void shuffle_group(void *out, const void *in, const void *kept, const u8 *order, int width, bool stream) {
+    (void)stream;
+    const vu8 byte = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const vu8 lanes = (vu8)wasm_i8x16_swizzle(wasm_v128_load64_zero(order), (v128_t)(byte / (u8)width));
+    vu8 group = (vu8)wasm_i8x16_swizzle(load_group(in, width), (v128_t)(lanes * (u8)width | byte % (u8)width));
+    if (kept) group = select_bytes((vu8)((vi8)lanes < 0), (vu8)load_group(kept, width), group);
+    if (width == 1)
+        wasm_v128_store64_lane(out, (v128_t)group, 0);
+    else
+        *(vu8 *)out = group;
+}
+
 #else
 
 INLINE void shuffle_group(void *out, const void *in, const void *kept, const u8 *order, int width, bool stream) {

@@ -61,6 +61,18 @@ INLINE vu8 shuffle_bytes(const vu8 *sources, int count, vu8 order) {
     return vqtbl4q_u8((uint8x16x4_t){{sources[0], sources[1], sources[2], sources[3]}}, order);
 }
 
+#elif defined(__wasm_simd128__)
+
+#define PIECE 16
+
+INLINE vu8 shuffle_bytes(const vu8 *sources, int count, vu8 order) {
+    vu8 result = {0};
+    FULLY_UNROLLED
+    for (int k = 0; k < count; k++)
+        result |= (vu8)wasm_i8x16_swizzle((v128_t)sources[k], (v128_t)(order - (u8)(PIECE * k)));
+    return result;
+}
+
 #endif
 
 #ifdef PIECE
