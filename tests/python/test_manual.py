@@ -8,6 +8,7 @@ A page's blocks run in order, in a new folder that has only examples/. A block's
     c               a program, or static functions (which later blocks have too) and then statements that have `cx`;
                     each `/* => LINE */` is a line of output
     LANGUAGE PATH   an excerpt, which must be in that file of the repository
+    javascript      a module, which tests/web/manual.test.mjs runs; each `// => LINE` is a line of output
     sh, cmake, text not run here: commands that set up, build or install, and plain text
 
 In expected output, `...` stands for any text, and runs of white space are all alike.
@@ -118,7 +119,7 @@ def test_examples(page, user_folder):
     for language, path, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if path:
             assert_shows(f"looking in {path} for\n{text}", (ROOT / path).read_text(), f"...{text.strip()}...")
-        elif language not in ("sh", "cmake", "text", ""):
+        elif language not in ("sh", "cmake", "text", "javascript", ""):
             RUNNERS[language](text, variables)
 
 
