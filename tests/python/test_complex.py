@@ -253,3 +253,15 @@ def test_files(dtype, tmp_path, monkeypatch):
     for extension in ["csv", "png", "safetensors"]:
         assert_fails(["z", "z=z.npy", "-o", f"out.{extension}"], "real and imag")
     assert_fails(["{a: z[0]}", "z=z.npy", "-o", "out.csv"], "real and imag")
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    "shapes", [((1,), (1,)), ((1301,), (1301,)), ((37, 41), (41,)), ((), (7, 99)), ((50, 1), (50, 9))]
+)
+def test_stored_products_have_the_bits_of_the_formula(dtype, shapes):
+    a, b = (np.asarray(numbers(shape, dtype, seed)) for seed, shape in enumerate(shapes))
+    for left in a, np.flip(a):
+        got = result("a * b", a=np.asarray(left), b=b)
+        np.testing.assert_array_equal(got.real, left.real * b.real - left.imag * b.imag, strict=True)
+        np.testing.assert_array_equal(got.imag, left.real * b.imag + left.imag * b.real, strict=True)

@@ -8,6 +8,7 @@
 #include "coerce/types.h"
 #include "graph/map.h"
 #include "graph/view.h"
+#include "ops/map/complex_product.h"
 #include "ops/map/small.h"
 
 #include <math.h>
@@ -103,6 +104,8 @@ static rv_array *with_real(rv_ctx *cx, const rv_call_site *call, rv_array *z, rv
 rv_array *rv_complex_mul(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
     for (int i = 0; i < 2; i++)
         if (!rv_is_complex(args[i]->dtype)) return with_real(cx, call, args[!i], args[i]);
+    rv_array *product = rv_multiply_stored_pairs(cx, args[0], args[1]);
+    if (product || rv_failed(cx)) return product;
     rv_dtype dtype = part_type_of(args, 2);
     return rv_from_parts(cx, times(cx, parts_in(cx, args[0], dtype), parts_in(cx, args[1], dtype)));
 }
