@@ -74,6 +74,11 @@ foreach(isa IN LISTS instruction_sets)
                          $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed -Wno-ignored-optimization-argument>)
 endforeach()
 
+# Linux says at run time whether an Arm CPU has dot products. Elsewhere they are used if the target has them.
+if(TARGET ravel_neon AND CMAKE_SYSTEM_NAME MATCHES "Linux|Android" AND NOT CMAKE_C_FLAGS MATCHES "-m(arch|cpu)=")
+  set_property(SOURCE src/kernels/product/byte_product.c APPEND PROPERTY COMPILE_OPTIONS -march=armv8.2-a+dotprod)
+endif()
+
 # Inlined and instrumented, these would take minutes to compile.
 if(RAVEL_SANITIZE)
   set_property(SOURCE src/kernels/chain/chain.c src/kernels/product/product.c src/kernels/map/map.c

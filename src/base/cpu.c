@@ -10,7 +10,7 @@ const char *rv_isa_name(rv_isa isa) { return (const char *const[]){"baseline", "
 
 bool rv_isa_runs(rv_isa isa) {
 #if defined(__x86_64__) && !defined(RV_ONLY_BASELINE)
-    /* Each -m flag that cmake/core.cmake gives the kernels is checked here. */
+    /* Each -m flag that cmake/core.cmake gives the kernels is checked here, and VNNI, which they use in assembly. */
     __builtin_cpu_init(); /* a program's constructors may run before the compiler's own */
     if (isa == RV_ISA_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
@@ -20,7 +20,8 @@ bool rv_isa_runs(rv_isa isa) {
     if (isa == RV_ISA_AVX512)
         return rv_isa_runs(RV_ISA_AVX2) && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-               __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+               __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+               __builtin_cpu_supports("avx512vnni");
 #endif
 #elif defined(__aarch64__) && !defined(RV_ONLY_BASELINE)
     if (isa == RV_ISA_NEON) return true;

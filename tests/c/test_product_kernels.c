@@ -1,6 +1,9 @@
 /* Every form of the product kernel, for every pair, type and instruction set, against a plain loop. */
 #include "base/context.h"
+#include "base/extensions.h"
+#include "kernels/byte_product.h"
 #include "kernels/convert.h"
+#include "kernels/pairs.h"
 #include "kernels/product.h"
 
 #include "support.h"
@@ -144,8 +147,74 @@ static void narrow_forms_agree_with_a_plain_loop(UNUSED void **state) {
     }
 }
 
+static int byte_at(const char *run, int64_t i, bool is_signed) { return is_signed ? (int8_t)run[i] : (uint8_t)run[i]; }
+
+static void check_bytes(const rv_byte_product_kernels *kernels, rv_byte_mode mode, form which, int64_t rows,
+                        int64_t depth, int64_t columns) {
+    char *a = a_end - rows * depth, *b = b_end - depth * columns;
+    uint32_t *out = (uint32_t *)out_end - rows * columns;
+    fill_random(a, (size_t)(rows * depth));
+    fill_random(b, (size_t)(depth * columns));
+    fill_random(out, (size_t)(rows * columns) * sizeof *out);
+    bool resume = random_bits() & 1;
+    static uint32_t expected[MOST_BYTES / 4];
+    for (int64_t cell = 0; cell < rows * columns; cell++) {
+        expected[cell] = resume ? out[cell] : 0;
+        for (int64_t p = 0, i = cell / columns, j = cell % columns; p < depth; p++)
+            expected[cell] += (uint32_t)(byte_at(a, i * depth + p, mode.a_is_signed) *
+                                         byte_at(b, which == DOTS ? j * depth + p : p * columns + j, mode.b_is_signed));
+    }
+    rv_product_block block = {out, a, b, columns, depth, which == DOTS ? depth : columns, rows, depth, columns, resume};
+    if (which == TILES) {
+        rv_product_block packing = block;
+        block.b = packing.out = packed_end - rv_round_up(depth, RV_BYTE_DEPTH_STEP) * kernels->panel_bytes *
+                                                 rv_divide_up(columns, kernels->panel_columns);
+        packing.rows = depth;
+        kernels->pack(&packing, mode);
+    }
+    (which == TILES ? kernels->tiles : kernels->dots)(&block, mode);
+    assert_memory_equal(out, expected, (size_t)(rows * columns) * sizeof *out);
+}
+
+static void byte_forms_agree_with_a_plain_loop(UNUSED void **state) {
+    guard_regions();
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT && rv_has_byte_dots(); isa = next_isa(isa)) {
+        const rv_byte_product_kernels *kernels = rv_byte_product_for(isa);
+        for (int i = 0; kernels->tiles && i < 4; i++) {
+            const rv_byte_mode mode = {i & 1, i & 2};
+            for (const int64_t *length = run_lengths + 1; *length >= 0; length++) {
+                int64_t few = 1 + (int64_t)(random_bits() % 40);
+                check_bytes(kernels, mode, TILES, few, 5, *length);
+                check_bytes(kernels, mode, TILES, few, rv_lesser(*length, RV_BYTE_TILE_DEPTH), 35);
+                check_bytes(kernels, mode, DOTS, 2, *length, few);
+            }
+            check_bytes(kernels, mode, DOTS, 1, RV_BYTE_DOT_DEPTH, 5);
+        }
+    }
+}
+
+static void pairs_multiply_as_complex_numbers(UNUSED void **state) {
+    guard_regions();
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        for (const int64_t *length = run_lengths; *length >= 0; length++) {
+            const int64_t count = 2 * *length;
+            double *a = (double *)a_end - count, *b = (double *)b_end - count, *out = (double *)out_end - count;
+            float *a32 = (float *)a - count, *b32 = (float *)b - count, *out32 = (float *)packed_end - count;
+            for (int64_t i = 0; i < count; i++)
+                a[i] = a32[i] = (int8_t)random_bits(), b[i] = b32[i] = (int8_t)random_bits();
+            rv_pairs_for(isa)->multiply[0](out32, a32, b32, count);
+            rv_pairs_for(isa)->multiply[1](out, a, b, count);
+            for (int64_t i = 0; i < count; i++) {
+                double want = i % 2 ? a[i - 1] * b[i] + a[i] * b[i - 1] : a[i] * b[i] - a[i + 1] * b[i + 1];
+                assert_true(out[i] == want && out32[i] == want);
+            }
+        }
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(every_form_agrees_with_a_plain_loop),
-                                       TEST(narrow_forms_agree_with_a_plain_loop)};
+    const struct CMUnitTest tests[] = {
+        TEST(every_form_agrees_with_a_plain_loop), TEST(narrow_forms_agree_with_a_plain_loop),
+        TEST(byte_forms_agree_with_a_plain_loop), TEST(pairs_multiply_as_complex_numbers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

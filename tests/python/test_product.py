@@ -235,3 +235,16 @@ def test_weights_at_any_address(dtype, shape):
             want = x.astype(float) @ w.astype(float)
             np.testing.assert_array_equal(ravel.matmul(x, w), want)
             np.testing.assert_array_equal(ravel.matmul(w.T, x.T), want.T)
+
+
+@pytest.mark.parametrize("dtypes", [("i1", "i1"), ("u1", "i1"), ("i1", "u1"), ("u1", "u1"), ("i2", "?")])
+@pytest.mark.parametrize(
+    "sizes", [(101, 700, 531), (1, 9000, 37), (5, 130, 300), (40, 600, 3), (9, 16, 9), (12, 200, 90)]
+)
+def test_products_of_bytes_are_exact(dtypes, sizes):
+    rng = np.random.default_rng(0)
+    a = rng.integers(-128, 128, sizes[:2]).astype(dtypes[0])
+    b = rng.integers(-128, 128, sizes[1:]).astype(dtypes[1])
+    want = a.astype(float) @ b.astype(float)
+    for left, right in (a, b), (a, np.asfortranarray(b)), (np.asfortranarray(a), b.repeat(2, 1)[:, ::2]):
+        np.testing.assert_array_equal(np.asarray(ravel.matmul(left, right)), want)

@@ -8,6 +8,15 @@ INLINE vf32 load_halves_as_f32(const void *from, bool is_bf16) {
 #if defined(RV_ISA_avx512)
     __m256i halves = _mm256_loadu_si256(from);
     return is_bf16 ? (vf32)((vu32)_mm512_cvtepu16_epi32(halves) << 16) : (vf32)_mm512_cvtph_ps(halves);
+#elif defined(RV_ISA_avx2)
+    const __m128i halves = _mm_loadu_si128(from);
+    if (is_bf16) return (vf32)((vu32)_mm256_cvtepu16_epi32(halves) << 16);
+    vf32 wide;
+    __asm__("vcvtph2ps %1, %0" : "=x"(wide) : "xm"(halves)); /* F16C, which came before AVX2 and FMA */
+    return wide;
+#elif defined(RV_ISA_neon)
+    const uint16x4_t halves = vreinterpret_u16_u8(vld1_u8(from));
+    return is_bf16 ? (vf32)vshll_n_u16(halves, 16) : (vf32)vcvt_f32_f16(vreinterpret_f16_u16(halves));
 #else
     typedef u16 vector_of_halves __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1), may_alias));
     vu32 halves = __builtin_convertvector(*(const vector_of_halves *)from, vu32);

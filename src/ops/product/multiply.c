@@ -3,12 +3,15 @@
  *
  * Most products run as register tiles against a block of b that is packed into L2. With only a few rows or columns,
  * packing would cost more than it saves, so the large matrix is read where it lies, along whichever axis is contiguous.
- * Blocks of another layout, or of most other dtypes, are staged through a small buffer. */
+ * Blocks of another layout, or of most other dtypes, are staged through a small buffer. Bytes have kernels of their
+ * own, in two of those forms. */
 #include "ops/product/multiply.h"
 
 #include "array/describe.h"
 #include "array/scope.h"
+#include "base/extensions.h"
 #include "graph/view.h"
+#include "kernels/byte_product.h"
 #include "kernels/convert.h"
 #include "run/job.h"
 
@@ -32,6 +35,13 @@ enum {
     LONG_RUN = 32             /* shorter rows are not worth a kernel call each */
 };
 
+enum {
+    BYTE_DEPTH = 16,          /* from which dot products beat floats */
+    BYTE_COLUMNS = 512,       /* of a block of b */
+    BYTE_DOT_BLOCK = 1 << 18, /* stays in L2 from one row of a to the next */
+    FEW_BYTE_ROWS = 8         /* the most for which dots beat transposing b */
+};
+
 typedef struct workspace {
     char *packed, *sums, *staged_a, *staged_b;
     char *before_cast, *after_cast;
@@ -43,11 +53,14 @@ typedef struct plan {
     const rv_move_kernels *move;
     const rv_convert_kernels *convert;
     rv_product_kernel *kernel;
+    const rv_byte_product_kernels *bytes; /* in place of those, for i32 */
+    rv_byte_mode mode;
     enum { TILES, SWEEP, DOTS } form;
     int64_t width; /* of the working type */
 
     int64_t rows, depth, columns; /* of a block */
     int64_t strip;                /* rows to a call of the kernel */
+    int64_t packed_rows;          /* and rows of b to a call of `pack` */
     int64_t row_blocks, column_blocks;
     int64_t sums_pitch;
     bool stages_a, stages_b, widens;
@@ -111,18 +124,24 @@ static void transfer(const plan *job, const workspace *space, rv_matrix to, rv_m
 static rv_matrix staged(const plan *job, const workspace *space, char *buffer, rv_matrix block, int64_t rows,
                         int64_t columns) {
     if (!buffer) return block;
-    rv_matrix copy = rv_row_major(buffer, job->product.working, columns);
+    rv_dtype bytes = buffer == space->staged_a ? job->product.a_bytes : job->product.b_bytes;
+    rv_matrix copy = rv_row_major(buffer, job->bytes ? bytes : job->product.working, columns);
     transfer(job, space, copy, block, rows, columns);
     return copy;
 }
 
 static void pack_block(const plan *job, const patch *part, int64_t start, int64_t depth) {
-    for (int64_t p = 0; p < depth; p += STRIP) {
-        int64_t rows = rv_lesser(STRIP, depth - p);
+    for (int64_t p = 0; p < depth; p += job->packed_rows) {
+        int64_t rows = rv_lesser(job->packed_rows, depth - p);
         rv_matrix strip =
             staged(job, part->space, part->space->staged_b, rv_matrix_at(part->b, start + p, 0), rows, part->columns);
-        job->kernels->pack(part->space->packed + p * job->kernels->panel_bytes, depth, strip.plane.data,
-                           strip.plane.row_step, rows, part->columns * job->width);
+        char *to = part->space->packed + p * (job->bytes ? job->bytes->panel_bytes : job->kernels->panel_bytes);
+        if (job->bytes)
+            job->bytes->pack(&(rv_product_block){to, NULL, strip.plane.data, 0, 0, pitch_of(strip), rows, depth,
+                                                 part->columns, false},
+                             job->mode);
+        else
+            job->kernels->pack(to, depth, strip.plane.data, strip.plane.row_step, rows, part->columns * job->width);
     }
 }
 
@@ -138,7 +157,7 @@ static bool multiplies(const rv_multiplication *product) {
 /* Those at the right of a patch that only partly fill a tile, which would write past them. */
 static int64_t ragged_columns(const plan *job, const patch *part) {
     int64_t tile = job->kernels->panel_bytes / job->width / (multiplies(&job->product) ? 2 : 1);
-    return job->form == TILES ? part->columns & (tile - 1) : 0;
+    return job->form == TILES && !job->bytes ? part->columns & (tile - 1) : 0;
 }
 
 /* Runs the kernel on a strip of the patch's rows, for the depths from `start`. The sums build up in the result itself
@@ -159,10 +178,20 @@ static void run_strip(const plan *job, const patch *part, int64_t top, int64_t s
     for (int64_t row = 0; row < rows; row += height) {
         int64_t left = job->symmetric ? columns_left_out(job, part->diagonal + top + row) : 0;
         if (left >= part->columns) break;
-        job->kernel(&(rv_product_block){rv_matrix_at(sums, row, left).plane.data, rv_matrix_at(a, row, 0).plane.data,
-                                        b.plane.data + left * depth * job->width, pitch_of(sums), pitch_of(a),
-                                        pitch_of(b), rv_lesser(height, rows - row), depth, part->columns - left,
-                                        start > 0 || product->accumulate});
+        const rv_product_block block = {rv_matrix_at(sums, row, left).plane.data,
+                                        rv_matrix_at(a, row, 0).plane.data,
+                                        b.plane.data + left * depth * job->width,
+                                        pitch_of(sums),
+                                        pitch_of(a),
+                                        pitch_of(b),
+                                        rv_lesser(height, rows - row),
+                                        depth,
+                                        part->columns - left,
+                                        start > 0 || product->accumulate};
+        if (job->bytes)
+            (job->form == TILES ? job->bytes->tiles : job->bytes->dots)(&block, job->mode);
+        else
+            job->kernel(&block);
     }
     if (buffered && start + depth == product->depth) transfer(job, space, out, sums, rows, part->columns);
 }
@@ -244,6 +273,8 @@ void rv_transpose_product(rv_multiplication *product) {
     product->out = rv_matrix_transposed(given.out);
     product->a = rv_matrix_transposed(given.b);
     product->b = rv_matrix_transposed(given.a);
+    product->a_bytes = given.b_bytes;
+    product->b_bytes = given.a_bytes;
     product->rows = given.columns;
     product->columns = given.rows;
     product->a_batch_strides = given.b_batch_strides;
@@ -322,6 +353,16 @@ static void plan_thin(const rv_ctx *cx, plan *job) {
     if (!dots && run == product->columns && product->batch_rank == 0) share_columns(cx, job);
 }
 
+/* Tall patches pack b less often, but each thread needs a few. */
+static void share_rows(const rv_ctx *cx, plan *job, int64_t batches) {
+    const rv_multiplication *product = &job->product;
+    int64_t across = batches * rv_divide_up(product->columns, job->columns);
+    int64_t workers = rv_job_of(cx, batches * product->rows, product->depth * product->columns / 4).workers;
+    int64_t down = rv_divide_up(product->rows, PATCH_ROWS);
+    if (workers > 1) down = rv_greater(down, rv_divide_up(4 * workers, across));
+    job->rows = rv_round_up(rv_divide_up(product->rows, down), job->strip);
+}
+
 static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
     rv_multiplication *product = &job->product;
     /* Where the large matrix lies transposed, transposing the result moves less than transposing that would. */
@@ -337,12 +378,43 @@ static void plan_tiles(const rv_ctx *cx, plan *job, int64_t batches) {
     job->stages_b = !is_readable(job, product->b, product->columns);
     job->depth = TILE_DEPTH;
     job->columns = PATCH_BYTES / job->width;
-    /* Tall patches pack b less often, but each thread needs a few. */
-    int64_t across = batches * rv_divide_up(product->columns, job->columns);
-    int64_t workers = rv_job_of(cx, batches * product->rows, product->depth * product->columns / 4).workers;
-    int64_t down = rv_divide_up(product->rows, PATCH_ROWS);
-    if (workers > 1) down = rv_greater(down, rv_divide_up(4 * workers, across));
-    job->rows = rv_round_up(rv_divide_up(product->rows, down), STRIP);
+    share_rows(cx, job, batches);
+}
+
+bool rv_multiplies_bytes(const rv_ctx *cx, const rv_multiplication *product) {
+    return multiplies(product) && product->depth >= BYTE_DEPTH && rv_byte_product_for(cx->isa)->tiles &&
+           rv_has_byte_dots();
+}
+
+static bool has_bytes(rv_matrix matrix, rv_dtype dtype) { return matrix.dtype == dtype && has_runs(matrix); }
+
+static void plan_bytes(const rv_ctx *cx, plan *job, int64_t batches) {
+    rv_multiplication *product = &job->product;
+    job->bytes = rv_byte_product_for(cx->isa);
+    if (product->columns < rv_lesser(product->rows, FEW_BYTE_ROWS + 1)) rv_transpose_product(product);
+    bool along_depth = llabs(product->b.plane.row_step) <= llabs(product->b.plane.column_step);
+    bool dots = product->rows <= FEW_BYTE_ROWS && product->depth >= 2 * LONG_RUN &&
+                (along_depth || product->columns <= FEW_BYTE_ROWS);
+    /* A large matrix that lies along the depth is read where it lies if it is a. */
+    if (!dots && along_depth && product->rows > FEW_BYTE_ROWS &&
+        product->rows < rv_lesser(product->columns, product->depth / 8))
+        rv_transpose_product(product);
+    job->form = dots ? DOTS : TILES;
+    job->mode = (rv_byte_mode){product->a_bytes == RV_I8, product->b_bytes == RV_I8};
+    job->stages_b = !has_bytes(dots ? rv_matrix_transposed(product->b) : product->b, product->b_bytes);
+    job->strip = RV_BYTE_TILE_ROWS;
+    if (dots) {
+        job->rows = FEW_BYTE_ROWS;
+        job->depth = job->stages_b ? THIN_RUN / 4 : RV_BYTE_DOT_DEPTH - RV_BYTE_DEPTH_STEP;
+        job->columns = (job->stages_b ? STAGED : BYTE_DOT_BLOCK) / rv_lesser(job->depth, product->depth);
+        return;
+    }
+    job->packed_rows = RV_BYTE_DEPTH_STEP;
+    /* A few rows use a block once, so it is flat, to read b in long runs. */
+    bool is_flat = product->rows <= FEW_BYTE_ROWS;
+    job->depth = is_flat ? RV_BYTE_DEPTH_STEP : RV_BYTE_TILE_DEPTH - RV_BYTE_DEPTH_STEP;
+    job->columns = is_flat ? THIN_RUN : BYTE_COLUMNS;
+    share_rows(cx, job, batches);
 }
 
 /* The next `count` elements of a worker's memory, or NULL for none. With no memory yet, only counts the bytes. */
@@ -355,12 +427,17 @@ static char *carve(char *memory, int64_t *used, int64_t count, int64_t width) {
 static workspace lay_out(const plan *job, char *memory, int64_t *used) {
     const rv_multiplication *product = &job->product;
     int64_t strip = rv_lesser(job->rows, job->strip), depth = rv_lesser(job->depth + REMAINDER, product->depth);
-    int64_t a_size = strip * depth, b_size = (job->form == TILES ? rv_lesser(depth, STRIP) : depth) * job->columns;
-    bool casts = product->a.dtype != product->working || product->b.dtype != product->working ||
+    int64_t a_size = strip * depth,
+            b_size = (job->form == TILES ? rv_lesser(depth, job->packed_rows) : depth) * job->columns;
+    bool casts = product->a.dtype != (job->bytes ? product->a_bytes : product->working) ||
+                 product->b.dtype != (job->bytes ? product->b_bytes : product->working) ||
                  product->out.dtype != product->working;
     int64_t cast_size = casts ? rv_greater(rv_greater(a_size, strip * job->columns), job->stages_b ? b_size : 0) : 0;
     workspace space;
-    space.packed = carve(memory, used, job->form == TILES ? depth * job->sums_pitch : 0, job->width);
+    int64_t packed_bytes = job->bytes ? rv_round_up(depth, RV_BYTE_DEPTH_STEP) * job->bytes->panel_bytes *
+                                            rv_divide_up(job->columns, job->bytes->panel_columns)
+                                      : depth * job->sums_pitch * job->width;
+    space.packed = carve(memory, used, job->form == TILES ? packed_bytes : 0, 1);
     space.sums = carve(memory, used, (depth < product->depth ? job->rows : strip) * job->sums_pitch, job->width);
     space.staged_a = carve(memory, used, job->stages_a ? a_size : 0, job->width);
     space.staged_b = carve(memory, used, job->stages_b ? b_size : 0, job->width);
@@ -374,7 +451,8 @@ static bool run_plan(rv_ctx *cx, plan *job, int64_t batches) {
     const rv_product_forms *forms = &job->kernels->forms[product->working == RV_F64][product->fold][product->term];
     if (job->widens) forms = &job->kernels->narrow[product->b.dtype];
     job->kernel = job->form == TILES ? forms->tiles : job->form == SWEEP ? forms->sweep : forms->dots;
-    job->stages_a = !is_ready(job, product->a, product->a_batch_strides);
+    job->stages_a =
+        job->bytes ? !has_bytes(product->a, product->a_bytes) : !is_ready(job, product->a, product->a_batch_strides);
     job->rows = rv_lesser(job->rows, product->rows);
     job->columns = rv_lesser(job->columns, product->columns);
     job->row_blocks = rv_divide_up(product->rows, job->rows);
@@ -405,12 +483,15 @@ bool rv_multiply(rv_ctx *cx, const rv_multiplication *product) {
                 .move = rv_move_for(cx->isa),
                 .convert = rv_convert_for(cx->isa),
                 .width = rv_width(product->working),
-                .strip = STRIP};
+                .strip = STRIP,
+                .packed_rows = STRIP};
     int64_t batches = rv_product(product->batch_shape, product->batch_rank);
     bool long_runs =
         product->depth >= 2 * LONG_RUN || (product->rows >= 2 * LONG_RUN && has_runs(rv_matrix_transposed(product->a)));
     bool few = rv_lesser(product->rows, product->columns) <= FEW_ROWS && long_runs;
-    if (mixes_channels(product))
+    if (product->working == RV_I32)
+        plan_bytes(cx, &job, batches);
+    else if (mixes_channels(product))
         plan_mixing(&job);
     else if (few || rv_is_thin_product(product->rows, product->columns) || product->may_lose_nan)
         plan_thin(cx, &job);

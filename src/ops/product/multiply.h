@@ -29,7 +29,8 @@ static inline rv_matrix rv_matrix_transposed(rv_matrix matrix) {
 typedef struct rv_multiplication {
     rv_term_fold fold;
     rv_term term;
-    rv_dtype working; /* f32 or f64. The matrices may have any dtype, and convert as by rv_cast. */
+    rv_dtype working;          /* f32, f64 or i32. The matrices may have any dtype, and convert as by rv_cast. */
+    rv_dtype a_bytes, b_bytes; /* for i32, which needs rv_multiplies_bytes: i8 or u8, whichever holds the elements */
     rv_matrix out, a, b;
     int64_t rows, depth, columns;
     bool accumulate;   /* fold the result into what `out` holds */
@@ -41,6 +42,8 @@ typedef struct rv_multiplication {
     const int64_t *batch_shape, *a_batch_strides, *b_batch_strides;
 } rv_multiplication;
 
+/* Whether an ordinary product of such sizes, of elements that fit bytes, is quickest in i32. */
+bool rv_multiplies_bytes(const rv_ctx *cx, const rv_multiplication *product);
 bool rv_multiply(rv_ctx *cx, const rv_multiplication *product);
 /* The ordinary product of aligned matrices of one arithmetic type. False with no error if a term or a partial sum
  * overflows. */

@@ -1,8 +1,9 @@
 /* Recognises the pairs that the product kernel has, and picks a working type in which the result is right.
  *
  * Floats run in their own type. Integers and bools run in f32 or f64 when the operands' ranges prove that every term
- * fits its dtype and that no partial sum can round. An ordinary product that cannot be proved, or is too thin to be
- * worth proving, runs on checked scalars. Anything else, and any overflow, is left to the planner. */
+ * fits its dtype and that no partial sum can round, or as bytes if they fit those and every sum fits i32. An ordinary
+ * product that cannot be proved, or is too thin to be worth proving, runs on checked scalars. Anything else, and any
+ * overflow, is left to the planner. */
 #include "ops/product/pair.h"
 
 #include "coerce/convert.h"
@@ -142,13 +143,33 @@ static double greatest_term(rv_term term, range a, range b) {
 /* The float type that holds every integer up to `reach`, or RV_ANY. */
 static rv_dtype exact_float(double reach) { return reach <= 0x1p24 ? RV_F32 : reach < 0x1p53 ? RV_F64 : RV_ANY; }
 
+/* The dtype of one byte that holds a range, and x's own if that does; or RV_ANY. */
+static rv_dtype byte_type(const rv_array *x, range values) {
+    if (x->dtype == RV_U8 || (x->dtype != RV_I8 && values.low >= 0 && values.high <= UINT8_MAX)) return RV_U8;
+    return values.low >= INT8_MIN && values.high <= INT8_MAX ? RV_I8 : RV_ANY;
+}
+
+/* Whether the product can run as bytes, whose dtypes it sets. */
+static bool fits_bytes(const rv_pairing *pairing, range a, range b, rv_multiplication *product) {
+    product->a_bytes = byte_type(pairing->a, a);
+    product->b_bytes = byte_type(pairing->b, b);
+    return product->a_bytes != RV_ANY && product->b_bytes != RV_ANY &&
+           magnitude(a) * magnitude(b) * (double)product->depth <= INT32_MAX;
+}
+
 /* The greatest magnitude of any partial result, or infinity if a step might overflow. Sets the working type. */
 static double plan_integers(rv_ctx *cx, const rv_pairing *pairing, const recipe *how, rv_multiplication *product) {
-    range a = integer_range(cx, pairing->a, product->columns), b = integer_range(cx, pairing->b, product->rows);
+    bool has_bytes = rv_multiplies_bytes(cx, product);
+    range a = integer_range(cx, pairing->a, 1), b = integer_range(cx, pairing->b, 1);
+    if (!has_bytes || !fits_bytes(pairing, a, b, product)) {
+        a = integer_range(cx, pairing->a, product->columns);
+        b = integer_range(cx, pairing->b, product->rows);
+    }
     range both = spanning(a, b);
     double term = greatest_term(how->term, a, b);
     double total = how->fold == RV_TERMS_ADD ? term * (double)product->depth : term;
     product->working = exact_float(fmax(total, magnitude(both)));
+    if (has_bytes && fits_bytes(pairing, a, b, product)) product->working = RV_I32;
     if (compares(how)) return total;
     bool fits = both.low >= (double)rv_least(how->term_type) &&
                 fmax(both.high, term) <= (double)rv_greatest(how->term_type) &&
