@@ -103,3 +103,10 @@ def test_a_rolling_sum_has_the_same_bits_planned_or_not():
 
 def test_min_and_max_arrive_as_built_ins():
     assert ravel.eval("dtype(reduceAxis(x, f))", x=np.zeros((2, 0), "f4"), f=ravel.max) == "f32"
+
+
+@pytest.mark.parametrize("length", [3, 100_000])
+def test_scattered_sums_lose_nothing_to_rounding(length):
+    keys, values = np.tile([0, 0, 2, 0, 2, 2, 1], 301), np.tile([1e17, 1.0, 3.0, -1e17, 1e18, -1e18, 0.5], 301)
+    got = np.asarray(ravel.eval("scatter(zeros([n]), k, v, add)", n=length, k=keys, v=values))
+    assert got[:3].tolist() == [math.fsum(values[keys == key]) for key in range(3)]

@@ -24,22 +24,60 @@ typedef struct real_totals {
 /* Takes `count` values into the totals at those places. */
 typedef void update(void *totals, const int64_t *places, const void *values, int64_t count);
 
+enum { BATCH = 8 }; /* a cache line of places */
+enum { CACHED_TOTALS = 1 << 16 };
+
+typedef double real_pair __attribute__((vector_size(16)));
+typedef uint64_t index_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* Asks for the next block, which is then near when it is checked. */
+static inline void look_ahead(const int64_t *places, const void *values, int64_t value_bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)places + RV_BLOCK * sizeof *places));
+    __builtin_prefetch((const void *)((uintptr_t)values + RV_BLOCK * (uintptr_t)value_bytes));
+}
+
+/* The sums are taken in turn, since the places may be the same, and their errors are found together. */
+static inline void add_two(real_totals to, int64_t first, int64_t second, real_pair terms) {
+    double before_first = to.sums[first];
+    to.sums[first] = before_first + terms[0];
+    real_pair old = {before_first, to.sums[second]}, sums = old + terms, taken = sums - old;
+    to.sums[second] = sums[1];
+    real_pair errors = (old - (sums - taken)) + (terms - taken);
+    to.errors[first] += errors[0];
+    to.errors[second] += errors[1];
+}
+
 static void add_reals(void *totals, const int64_t *places, const void *values, int64_t count) {
-    double *sums = ((real_totals *)totals)->sums, *errors = ((real_totals *)totals)->errors;
+    const real_totals to = *(real_totals *)totals;
+    const double *terms = values;
+    for (; count >= BATCH; count -= BATCH, places += BATCH, terms += BATCH) {
+        look_ahead(places, terms, sizeof *terms);
+#pragma GCC unroll 4
+        for (int k = 0; k < BATCH; k += 2) add_two(to, places[k], places[k + 1], (real_pair){terms[k], terms[k + 1]});
+    }
+    for (int64_t i = 0; i < count; i++) add_two(to, places[i], places[i], (real_pair){terms[i], -0.0});
+}
+
+/* For totals that outgrow the cache. Most then take a term or two, and have no error to fetch. */
+static void add_far_reals(void *totals, const int64_t *places, const void *values, int64_t count) {
+    enum { AHEAD = 32 };
+    const real_totals to = *(real_totals *)totals;
     for (int64_t i = 0; i < count; i++) {
-        int64_t place = places[i];
-        double term = ((const double *)values)[i], old = sums[place], sum = old + term, taken = sum - old;
-        sums[place] = sum;
-        errors[place] += (old - (sum - taken)) + (term - taken);
+        __builtin_prefetch(to.sums + places[rv_lesser(i + AHEAD, count - 1)], 1);
+        double term = ((const double *)values)[i], old = to.sums[places[i]], sum = old + term, taken = sum - old;
+        double error = (old - (sum - taken)) + (term - taken);
+        to.sums[places[i]] = sum;
+        if (error != 0) to.errors[places[i]] += error;
     }
 }
 
 #define UPDATE(name, total_type, value_type, expression)                                                               \
     static void name(void *totals, const int64_t *places, const void *values, int64_t count) {                         \
         for (int64_t i = 0; i < count; i++) {                                                                          \
-            total_type old = ((total_type *)totals)[places[i]];                                                        \
+            look_ahead(places + i, (const value_type *)values + i, sizeof(value_type));                                \
+            total_type *total = (total_type *)totals + places[i], old = *total;                                        \
             value_type value = ((const value_type *)values)[i];                                                        \
-            ((total_type *)totals)[places[i]] = (expression);                                                          \
+            *total = (expression);                                                                                     \
         }                                                                                                              \
     }
 
@@ -65,11 +103,16 @@ typedef struct scattering {
 
 /* A block of indices, with negative ones counted from the end. NULL if one is out of range. */
 static const int64_t *checked(rv_ctx *cx, const int64_t *indices, int64_t count, int64_t length, int64_t *room) {
-    int64_t signs = 0, i = 0;
-    for (; i + 8 <= count; i += 8)
-        for (int k = 0; k < 8; k++)
-            signs |= indices[i + k] | (int64_t)((uint64_t)length - 1 - (uint64_t)indices[i + k]);
-    if (signs >= 0 && i == count) return indices;
+    index_pair signs = {0};
+    int64_t i = 0;
+    for (; i + BATCH <= count; i += BATCH) {
+#pragma GCC unroll 4
+        for (int k = 0; k < BATCH; k += 2) {
+            index_pair two = *(const index_pair *)(indices + i + k);
+            signs |= two | ((uint64_t)length - 1 - two);
+        }
+    }
+    if (!((signs[0] | signs[1]) >> 63) && i == count) return indices;
     for (i = 0; i < count; i++) {
         if (indices[i] < -length || indices[i] >= length)
             return rv_fail(cx, RV_ERROR_INDEX, "index %lld is out of range for length %lld", (long long)indices[i],
@@ -109,7 +152,8 @@ static rv_array *sum_of_doubles(rv_ctx *cx, const scattering *job) {
     double *errors = rv_scratch(cx, job->base->size, sizeof *errors);
     if (!out || !errors) return NULL;
     real_totals totals = {(double *)out->data, memset(errors, 0, (size_t)out->size * sizeof *errors)};
-    if (!run(cx, job, add_reals, &totals, job->values, RV_F64)) return NULL;
+    bool are_far = out->size > CACHED_TOTALS && out->size >= job->values->size / 2;
+    if (!run(cx, job, are_far ? add_far_reals : add_reals, &totals, job->values, RV_F64)) return NULL;
     for (int64_t i = 0; i < out->size; i++)
         if (isfinite(errors[i]) && errors[i] != 0) totals.sums[i] += errors[i];
     return out;
