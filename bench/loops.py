@@ -30,6 +30,11 @@ LOOPS = [
         "f = lambda a, b: a * b + 1; s = 0\nfor i in range(n): s = f(i, 2) - s",
     ),
     (
+        "recursion",
+        "f = k => k < 2 ? 1 : f(k >> 1) + f(k - (k >> 1)); f(n >> 1)",
+        "f = lambda k: 1 if k < 2 else f(k >> 1) + f(k - (k >> 1)); s = f(n >> 1)",
+    ),
+    (
         "sieve",
         "p = zeros([n], 'bool'); s = 0\n"
         "for (i of arange(2, n)) if (!p[i]) { s += 1; for (j of arange(2 * i, n, i)) p[j] = true }; s",

@@ -7,7 +7,7 @@
 rv_array *rv_call_with(rv_ctx *cx, rv_fn *f, const rv_arguments *arguments) {
     const rv_row *row = rv_row_of(f);
     if (row) return rv_call_row(cx, row, arguments);
-    if (rv_is_lambda(f)) return rv_call_lambda(cx, f, arguments);
+    if (rv_is_lambda(f)) return rv_call_lambda(cx, f, arguments, 0);
     if (!arguments->named) return rv_apply_recorded(cx, f, arguments->values, arguments->count);
     if (rv_class_of(f) == &rv_program_class) return rv_call_program(cx, f, arguments);
     return rv_fail(cx, RV_ERROR_TYPE, "this function takes no named arguments, but got %.60s",
@@ -67,6 +67,16 @@ static void detach_arguments(const rv_run *run, callee f, rv_array **args, int c
     for (int i = 0; i < count; i++) rv_hold(run->cx, &args[i], rv_detach_all(run, args[i]));
 }
 
+/* A lambda's call of another may start a recursion. Where the short cut stops, the calls on the way there would too. */
+static rv_array *call_lambda(rv_run *run, rv_fn *lambda, const rv_arguments *arguments) {
+    int depth = run->boxed_levels;
+    if (!depth && run->outer && !run->cx->guarded && !arguments->named && !rv_program_of(run->program)->is_prelude) {
+        rv_array *result = rv_recurse_on_scalars(run, lambda, arguments->values, arguments->count, &depth);
+        if (result) return result;
+    }
+    return rv_call_lambda(run->cx, lambda, arguments, depth ? depth - 1 : 0);
+}
+
 static rv_array *dispatch(rv_run *run, const rv_stack_step *step, callee f, const rv_arguments *arguments) {
     rv_ctx *cx = run->cx;
     rv_array **args = arguments->given;
@@ -81,7 +91,8 @@ static rv_array *dispatch(rv_run *run, const rv_stack_step *step, callee f, cons
         if (assigns && slot != RV_NO_SLOT) return update_variable(run, &run->slots[slot], f.row, arguments);
         if (step->must_assign) return rv_fail(cx, RV_ERROR_SYNTAX, RV_NO_EFFECT);
     }
-    return f.row ? rv_call_row(cx, f.row, arguments) : rv_call_with(cx, f.value, arguments);
+    if (f.row) return rv_call_row(cx, f.row, arguments);
+    return rv_is_lambda(f.value) ? call_lambda(run, f.value, arguments) : rv_call_with(cx, f.value, arguments);
 }
 
 rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs) {

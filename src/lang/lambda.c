@@ -2,23 +2,24 @@
 #include "lang/machine.h"
 #include "lang/names.h"
 
-static rv_array *run_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
+static rv_array *run_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments, int boxed_levels) {
     rv_run run = rv_lambda_run(cx, lambda);
+    run.boxed_levels = boxed_levels;
     return rv_run_body(&run, arguments, NULL);
 }
 
 static rv_array *call(rv_ctx *cx, rv_fn *self, rv_array *const *args, int count) {
-    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count});
+    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count}, 0);
 }
 
 static rv_array *call_taking(rv_ctx *cx, rv_fn *self, rv_array **args, int count) {
-    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count, .given = args});
+    return run_lambda(cx, self, &(rv_arguments){.values = args, .count = count, .given = args}, 0);
 }
 
-rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments) {
+rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments, int boxed_levels) {
     if (!rv_may_call(cx)) return NULL;
     cx->call_depth++;
-    rv_array *result = run_lambda(cx, lambda, arguments);
+    rv_array *result = run_lambda(cx, lambda, arguments, boxed_levels);
     cx->call_depth--;
     return result;
 }

@@ -17,6 +17,7 @@ typedef struct rv_run {
     const rv_stack_step *guard_end; /* of the latest branch that an array selects from */
     rv_array *faults; /* under a guard, a chain of the values with open faults that its variables have had */
     rv_array *scope;  /* through which its lambdas read it; NULL until there is one */
+    int boxed_levels; /* of the calls below it, that are not to try the short cut again */
 } rv_run;
 
 /* Whether a step is in a branch of its own body that an array selects from. */
@@ -98,6 +99,9 @@ bool rv_end_round(rv_run *run);
 
 /* Runs what it can from a step that `starts_round`, and returns the step for the machine to go on with. */
 const rv_stack_step *rv_take_shortcut(rv_run *run, const rv_stack_step *step, rv_array ***top);
+/* A call of a lambda, with all the calls that it makes. NULL if that is left to the machine, and then `depth` says how
+ * far down it stopped. */
+rv_array *rv_recurse_on_scalars(rv_run *run, const rv_fn *lambda, rv_array *const *args, int count, int *depth);
 
 /* release.c */
 
@@ -143,7 +147,7 @@ rv_array *rv_rejoin_session(rv_run *run, rv_array *variables);
 
 /* `scope` may be NULL. */
 rv_fn *rv_new_lambda(rv_ctx *cx, rv_fn *program, int body, rv_array *scope);
-rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments);
+rv_array *rv_call_lambda(rv_ctx *cx, rv_fn *lambda, const rv_arguments *arguments, int boxed_levels);
 /* Fills the slots of a run's parameters. */
 void rv_bind_arguments(rv_run *run, const rv_arguments *arguments);
 

@@ -48,7 +48,7 @@ rv_array *rv_call_prelude(rv_match *call) {
     rv_fn *lambda = rv_prelude_lambda(cx, call->row);
     bool is_weak = call->row->keeps_weakness && rv_is_all_weak(call->args[0]);
     rv_arguments in_order = {.values = call->args, .count = count};
-    rv_array *result = lambda ? rv_call_lambda(cx, lambda, &in_order) : NULL;
+    rv_array *result = lambda ? rv_call_lambda(cx, lambda, &in_order, 0) : NULL;
     if (!result) claim_error(cx);
     return is_weak ? rv_with_weakness(cx, result, true) : result;
 }

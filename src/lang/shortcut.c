@@ -1,28 +1,32 @@
-/* A short cut for the statements of a loop that work on single numbers. It reads the same steps as the machine, but
- * keeps its numbers and variables unboxed, and counts no references. A statement changes nothing until its last step,
- * so at anything else, such as an array or a fault, the short cut stops and the machine runs that statement from its
- * start.
+/* A short cut for the statements of a loop, and the recursive calls, that work on single numbers. It reads the same
+ * steps as the machine, but keeps its numbers and variables unboxed, and counts no references. A statement changes
+ * nothing until its last step, so at anything else, such as an array or a fault, the short cut stops and the machine
+ * runs that statement from its start.
  */
+#include "array/function.h"
 #include "lang/machine.h"
 #include "lang/scalar.h"
 
 enum {
     MOST_HELD = 64, /* variables, a bit for each */
     STACK_PLACES = 96,
-    STEPS_PER_CALL = 4096, /* the most that a call may take, so that a long recursion is left early */
+    STEPS_PER_CALL = 4096, /* the most that a loop's call may take. A longer one is left for rv_recurse_on_scalars. */
+    MOST_MADE = 4096,      /* values, by the reading of outer variables in one recursion */
     ROUNDS_PER_POLL = 256
 };
 
 /* The loop's own run, or a call from it. */
 typedef struct activation {
     rv_run *run;
-    struct activation *loop; /* the outermost, which alone has the rest of a run */
+    struct activation *loop;  /* the outermost, which alone has the rest of a run */
+    struct activation *first; /* of the nested calls of one lambda, which holds their outer variables */
     rv_scalar_value *variables, *limit;
     uint64_t held, changed; /* which of `variables` are filled, and which are newer than the run's slots */
     /* Of the outermost: */
     rv_array **top; /* of the machine's stack */
     rv_frame frame;
     int steps_left;
+    int depth; /* of the call that is running, or that stopped */
 } activation;
 
 static const rv_scalar_value NOTHING = {.dtype = RV_ANY};
@@ -59,6 +63,9 @@ static void write_back(activation *loop) {
 
 /* A variable's value, or NOTHING if it has none. NULL if that is of no use here. `spare` is a place for it. */
 static const rv_scalar_value *fetch(activation *in, int slot, rv_scalar_value *spare) {
+    activation *first = in->first;
+    if (first && !rv_variables(in->run->program, in->run->body)[slot].is_assigned)
+        return first->held & bit_of(slot) ? &first->variables[slot] : fetch(first, slot, spare);
     if (in != in->loop) write_back(in->loop); /* the lambda may read the loop's variables */
     rv_array *value = rv_variable_value(in->run, slot);
     rv_scalar_value *x = bit_of(slot) ? &in->variables[slot] : spare;
@@ -149,18 +156,44 @@ static bool poll(activation *in) {
 
 static const rv_stack_step *run_steps(activation *in, const rv_stack_step *step, rv_scalar_value *stack);
 
+/* Whether a recursion that has used up its steps may have more. */
+static bool goes_on(activation *loop) {
+    const rv_ctx *cx = loop->run->cx;
+    loop->steps_left = STEPS_PER_CALL;
+    return !loop->top && cx->owned_count - (int64_t)loop->frame.mark < MOST_MADE && rv_proceed(loop->run->cx);
+}
+
+static bool run_call(activation *in, rv_scalar_value *result) {
+    rv_scalar_value *stack = in->variables + in->run->body->variable_count;
+    if (run_steps(in, rv_steps(in->run->program, in->run->body), stack)) return false;
+    copy(result, stack);
+    return true;
+}
+
+__attribute__((noinline)) static bool run_on_new_stack(activation *in, rv_scalar_value *args) {
+    rv_scalar_value stack[STACK_PLACES];
+    for (int i = 0; i < in->run->body->parameter_count; i++) copy(&stack[i], &args[i]);
+    in->variables = stack, in->limit = stack + STACK_PLACES;
+    return run_call(in, args);
+}
+
 /* A lambda with no loop. Its arguments become its first variables, and the result takes the place of the first. */
 static bool call_lambda(activation *caller, const rv_fn *lambda, rv_scalar_value *args, int count) {
     rv_run run = rv_lambda_run(caller->run->cx, lambda);
     const rv_body *body = run.body;
     activation *loop = caller->loop;
+    int places = body->variable_count + body->stack_size;
     loop->steps_left = (caller == loop ? STEPS_PER_CALL : loop->steps_left) - body->step_count;
-    if (count != body->parameter_count || loop->steps_left < 0 || body->variable_count >= MOST_HELD ||
-        body->variable_count + body->stack_size > loop->limit - args || rv_stack_is_low())
+    if (count != body->parameter_count || (loop->steps_left < 0 && !goes_on(loop)) ||
+        body->variable_count >= MOST_HELD || places > STACK_PLACES ||
+        run.cx->call_depth + loop->depth > RV_MAX_CALL_DEPTH || rv_stack_is_low())
         return false;
-    activation in = {&run, loop, args, .held = bit_of(count) - 1};
-    if (run_steps(&in, rv_steps(run.program, body), args + body->variable_count)) return false;
-    copy(args, args + body->variable_count);
+    bool is_again = caller != loop && body == caller->run->body && run.outer == caller->run->outer;
+    activation in = {&run, loop,          !is_again ? NULL : caller->first ? caller->first : caller,
+                     args, caller->limit, .held = bit_of(count) - 1};
+    loop->depth++;
+    if (!(places > in.limit - args ? run_on_new_stack(&in, args) : run_call(&in, args))) return false;
+    loop->depth--;
     return true;
 }
 
@@ -298,10 +331,24 @@ static const rv_stack_step *run_steps(activation *in, const rv_stack_step *step,
 const rv_stack_step *rv_take_shortcut(rv_run *run, const rv_stack_step *step, rv_array ***top) {
     if (run->is_guarded || run->body->stack_size > STACK_PLACES) return step;
     rv_scalar_value variables[MOST_HELD], stack[STACK_PLACES];
-    activation loop = {run, &loop, variables, stack + STACK_PLACES, .top = *top, .frame = rv_enter(run->cx, NULL)};
+    activation loop = {
+        run, &loop, NULL, variables, stack + STACK_PLACES, .top = *top, .frame = rv_enter(run->cx, NULL)};
     step = run_steps(&loop, step, stack);
     write_back(&loop);
     rv_leave(run->cx, loop.frame, NULL);
     *top = loop.top;
     return step;
+}
+
+rv_array *rv_recurse_on_scalars(rv_run *run, const rv_fn *lambda, rv_array *const *args, int count, int *depth) {
+    rv_scalar_value stack[STACK_PLACES];
+    if (count >= MOST_HELD) return NULL;
+    for (int i = 0; i < count; i++)
+        if (!rv_take_scalar(&stack[i], args[i])) return NULL;
+    activation outermost = {run, &outermost, .limit = stack + STACK_PLACES, .frame = rv_enter(run->cx, NULL)};
+    bool is_done = call_lambda(&outermost, lambda, stack, count) && rv_is_one_number(stack);
+    rv_leave(run->cx, outermost.frame, NULL);
+    *depth = outermost.depth;
+    rv_array *result = is_done ? rv_new(run->cx, stack->dtype, 0, NULL) : NULL;
+    return rv_overwrite_atom(result, stack) ? result : NULL;
 }
