@@ -41,8 +41,8 @@ static rv_array *call(rv_ctx *cx, rv_fn *f, rv_array *const *args, rv_array **gi
     cx->real_only = frame.real_only;
     if (result && cx->real_only) rv_check_real(cx, result);
     if (!result) rv_fail(cx, RV_ERROR_CALLBACK, "the callback failed");
-    if (!records) result = rv_computed(cx, result);
-    return records ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : rv_leave(cx, frame, result);
+    if (!records) result = !given ? rv_computed(cx, result) : rv_known(cx, result) ? result : NULL;
+    return records || given ? rv_adopt(cx, rv_leave_holding(cx, frame, result)) : rv_leave(cx, frame, result);
 }
 
 rv_array *rv_apply(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count) {

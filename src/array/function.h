@@ -61,7 +61,7 @@ rv_array *rv_apply(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
 /* The same, but the result may be a node. */
 rv_array *rv_apply_recorded(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count);
 /* rv_apply, where each args[i] is a counted reference that the caller is about to drop. The callee may take it, leaving
- * NULL, and so update the value in place. */
+ * NULL, and so update the value in place. A packed result gets no cells, so that the next call can too. */
 rv_array *rv_call_giving(rv_ctx *cx, rv_fn *f, rv_array **args, int count);
 
 static inline rv_array *rv_apply2(rv_ctx *cx, rv_fn *f, rv_array *a, rv_array *b) {

@@ -29,7 +29,7 @@ static rv_array *as_matrix(rv_ctx *cx, rv_array *values, int64_t rows, int64_t w
     return rv_with_weakness(cx, rv_reshape_node(cx, values, values->rank + 1, shape), values->weak);
 }
 
-static rv_array *cut(rv_ctx *cx, rv_array *offsets, rv_array *values, int64_t width, bool marked) {
+rv_array *rv_cut_to_width(rv_ctx *cx, rv_array *offsets, rv_array *values, int64_t width, bool marked) {
     if (!values || rv_failed(cx)) return NULL;
     if (!marked && (width == 0 || (width > 0 && rv_is_numeric(values))))
         return as_matrix(cx, values, offsets->size - 1, width);
@@ -42,11 +42,11 @@ rv_array *rv_cut(rv_ctx *cx, rv_array *offsets, rv_array *values, bool marked) {
     int64_t width = offsets->size > 1 ? at[1] : 0;
     for (int64_t i = 2; i < offsets->size && width != RV_UNEVEN; i++)
         if (at[i] - at[i - 1] != width) width = RV_UNEVEN;
-    return cut(cx, offsets, values, width, marked);
+    return rv_cut_to_width(cx, offsets, values, width, marked);
 }
 
 rv_array *rv_cut_like(rv_ctx *cx, const rv_array *like, rv_array *values) {
-    return cut(cx, rv_packing_of(like)->offsets, values, rv_packing_of(like)->width, like->marked);
+    return rv_cut_to_width(cx, rv_packing_of(like)->offsets, values, rv_packing_of(like)->width, like->marked);
 }
 
 rv_array *rv_with_leaves(rv_ctx *cx, const rv_array *like, rv_array *leaves) {
@@ -167,7 +167,7 @@ static rv_array *matrix_as_rows(rv_ctx *cx, rv_array *x) {
     rv_array *values = rv_is_untyped(x) || !rv_is_numeric(x)
                            ? rv_new_untyped(cx, rank, shape)
                            : rv_with_weakness(cx, rv_reshape_node(cx, x, rank, shape), x->weak);
-    return cut(cx, offsets, values, width, true);
+    return rv_cut_to_width(cx, offsets, values, width, true);
 }
 
 rv_array *rv_as_marked(rv_ctx *cx, rv_array *value) {
@@ -176,8 +176,8 @@ rv_array *rv_as_marked(rv_ctx *cx, rv_array *value) {
         if (value->marked) return value;
         rv_array *values = rv_values_of(value);
         const rv_packing *packing = rv_packing_of(value);
-        return cut(cx, packing->offsets, rv_is_packed(values) ? rv_as_marked(cx, values) : values, packing->width,
-                   true);
+        return rv_cut_to_width(cx, packing->offsets, rv_is_packed(values) ? rv_as_marked(cx, values) : values,
+                               packing->width, true);
     }
     if (value->rank > 1 || value->size == 0) return matrix_as_rows(cx, value);
     return value->kind == RV_LIST && rv_known(cx, value) ? compact(cx, value, true) : NULL;

@@ -10,6 +10,8 @@ static inline bool rv_has_rows(const rv_array *value) { return value && (rv_is_p
 
 /* `values` cut at valid offsets. Numbers in unmarked rows of one length are a dense array, as always. */
 rv_array *rv_cut(rv_ctx *cx, rv_array *offsets, rv_array *values, bool marked);
+/* The same without reading the offsets, given the length that all the rows have, or RV_UNEVEN. */
+rv_array *rv_cut_to_width(rv_ctx *cx, rv_array *offsets, rv_array *values, int64_t width, bool marked);
 /* Other values, of the same length, in the rows of a packed list. */
 rv_array *rv_cut_like(rv_ctx *cx, const rv_array *like, rv_array *values);
 /* Other leaves under all its levels. */

@@ -73,12 +73,46 @@ static void numbers_are_the_same_in_a_loop(UNUSED void **state) {
     }
 }
 
+/* So has a lambda's call of another. */
+static void numbers_are_the_same_in_a_recursion(UNUSED void **state) {
+    for (int round = 0; round < 2000; round++) {
+        char start[600], expression[400], program[1200], *end = start;
+        for (const char *name = "abc"; *name; name++)
+            end = stpcpy(write_number(end + sprintf(end, "%c = ", *name)), "; ");
+        stpcpy(end,
+               "k = 0; v = [a, a]; m = cast([[0, 0], [b, b]], dtype(b)); r = {n: c}; l = ['', b]; f = (p, q) => p - q");
+        write_expression(expression, 1);
+        rv_begin(cx);
+        sprintf(program, "%s; {y: %s}", start, expression);
+        rv_array *want = rv_eval(cx, program, NULL, NULL);
+        rv_status status = rv_error(cx);
+        rv_clear(cx);
+        sprintf(program, "%s; g = (n, a) => { if (n > 0) return g(n - 1, a); return %s }; {y: g(30, a)}", start,
+                expression);
+        rv_array *got = rv_eval(cx, program, NULL, NULL);
+        if (rv_error(cx) != status) fail_msg("%s has status %d, and not %d", program, rv_error(cx), status);
+        if (got) assert_same_number(rv_field_at(cx, got, 0), rv_field_at(cx, want, 0), program);
+        rv_end(cx);
+    }
+    assert_json(rv_eval(cx, "fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2); fib(20)", NULL, NULL), "6765");
+    assert_json(
+        rv_eval(
+            cx,
+            "f = (() => { odd = n => n > 0 && even(n - 1); even = n => n == 0 || odd(n - 1); return odd })(); f(51)",
+            NULL, NULL),
+        "true");
+    assert_json(rv_eval(cx, "f = n => n == 0 ? [1, 2] : f(n - 1) + 1; f(50)", NULL, NULL), "[51, 52]");
+}
+
 static bool after_some_polls(void *polls) { return ++*(int *)polls > 50; }
 
 static void an_endless_loop_can_be_interrupted(UNUSED void **state) {
-    const char *programs[] = {"while (true) {}", "i = 0; while (i >= 0) { i += 1; continue }",
-                              "while (true) { x = 'a' }", "for (i of arange(1e18.cast('i64'))) {}",
-                              "map(x => { while (true) {} }, [1])"};
+    const char *programs[] = {"while (true) {}",
+                              "i = 0; while (i >= 0) { i += 1; continue }",
+                              "while (true) { x = 'a' }",
+                              "for (i of arange(1e18.cast('i64'))) {}",
+                              "map(x => { while (true) {} }, [1])",
+                              "f = n => n < 1 ? 0 : f(n - 1) + f(n - 1); f(60)"};
     for (int i = 0; i < RV_COUNT(programs); i++) {
         int polls = 0;
         rv_ctx *own = rv_ctx_new(&(rv_options){.interrupted = after_some_polls, .interrupted_user = &polls});
@@ -138,6 +172,11 @@ static void growing_a_value_is_amortised(UNUSED void **state) {
         "x = [1]; for (i of arange(1, n)) { x = concat(x, x[-1:] + 1); x[0] += 0 }; x[-1]",
         "x = zeros([2, 0]); for (i of arange(n)) x = concat(x, [[i], [i]], axis=1); shape(x)[1]",
         "x = [[1], [1, 2]]; for (i of arange(2, n)) x = concat(x, [arange(i % 3)]); size(x)",
+        "x = ragged([]); for (i of arange(n)) x = concat(x, [arange(i % 3)]); size(x)",
+        "x = ragged([[1, 2]]); for (i of arange(1, n)) x = concat(x, [x[-1] + 1]); x[-1][0]",
+        "x = ragged([]); for (i of arange(n)) x = concat(x, ragged([[['a'], ['b', text(i)]]])); size(x)",
+        "t = {r: ragged([[1]])}; for (i of arange(1, n)) t = concat(t, {r: [arange(i % 3)]}); size(t.r)",
+        "size(reduceAll(arange(n), (x, v) => concat(x, [[v, v]]), ragged([])))",
         "r = {a: {b: zeros([0, 2])}}; k = 'b'; for (i of arange(n)) r.a[k] = concat(r.a[k], [[i, i]]); shape(r.a.b)[0]",
         "t = {a: [], b: []}; for (i of arange(n)) t = concat(t, {b: 'x', a: i}); size(t.b)",
         "size(reduceAll(arange(n), (x, v) => concat(x, v), []))",
@@ -248,6 +287,7 @@ static void the_prelude_is_compiled_when_first_used(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(numbers_are_the_same_in_a_loop),
+        TEST(numbers_are_the_same_in_a_recursion),
         TEST(an_endless_loop_can_be_interrupted),
         TEST(a_long_loop_holds_no_more_than_a_short_one),
         TEST(growing_a_value_is_amortised),

@@ -150,3 +150,20 @@ def test_rows_may_be_fused_explained_and_enclosed():
     assert ravel.fuse(lambda r, v: r * 2 + ravel.sum(v))(rows, values)[0].tolist() == [100_002]
     assert ravel.eval("r = r * 2; mapDeep(x => x + r[0], 1, zeros([99, 1]))", r=rows).tolist() == [[2]] * 99
     assert ravel.compile("r => r * 2 + 1").explain(rows)
+
+
+def test_appending_rows_leaves_what_was_kept():
+    got = ravel.eval("""
+        r = ragged([[0]]); kept = r; doubled = r; row = r[0]
+        for (i of arange(1, 300)) {
+            r = concat(r, [arange(i % 4) + i])
+            if (i == 100) { kept = r; kept = concat(kept, [[-1]]) }
+            if (i == 150) doubled = r * 2
+            if (i == 202) row = r[-1]
+        }
+        {r, kept, doubled: concat(doubled, [[0.5]]), row}""")
+    rows = [[0]] + [list(range(i, i + i % 4)) for i in range(1, 300)]
+    assert got["r"].tolist() == rows
+    assert got["kept"].tolist() == [*rows[:101], [-1]]
+    assert got["doubled"].tolist() == [[2 * x for x in row] for row in rows[:151]] + [[0.5]]
+    assert got["row"].tolist() == rows[202]

@@ -8,6 +8,7 @@
 #include "coerce/list.h"
 #include "coerce/types.h"
 #include "graph/view.h"
+#include "ops/ragged/ragged.h"
 
 #include <ravel/arrange.h>
 #include <string.h>
@@ -136,6 +137,7 @@ static rv_array *append_rows(rv_ctx *cx, rv_array *table, const rv_array *more) 
         if (rv_common_type_would_round(cx, (rv_array *[]){table->cells[i], columns[i]}, 2)) return NULL;
     }
     for (int64_t i = 0; i < table->size && !rv_failed(cx); i++) {
+        cx->recording = table->cells[i]->packed; /* or such a column would be given cells */
         columns[i] = rv_concat_in_place(cx, (rv_array *[]){table->cells[i], columns[i]}, 2, 0);
         if (!columns[i]) rv_elaborate(cx, ", in column \"%.60s\"", rv_field_name(table, i)->data);
     }
@@ -145,11 +147,13 @@ static rv_array *append_rows(rv_ctx *cx, rv_array *table, const rv_array *more) 
 static rv_array *append(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
     if (count < 2 || !rv_all_present(cx, arrays, count) || arrays[0]->pending || rv_holders(arrays[0]) != 1)
         return NULL;
+    if (arrays[0]->kind == RV_RECORD) return axis == 0 && count == 2 ? append_rows(cx, arrays[0], arrays[1]) : NULL;
+    if (arrays[0]->marked && rv_is_packed(arrays[0]) && axis == 0)
+        return rv_concat_rows(cx, arrays, count, rv_concat_in_place);
     for (int i = 0; i < count; i++)
         if (arrays[i]->marked || arrays[i]->packed) return NULL;
     if (rv_is_dense(arrays[0])) return append_numbers(cx, arrays, count, axis);
-    if (arrays[0]->kind == RV_LIST && axis == 0) return append_items(cx, arrays, count);
-    return arrays[0]->kind == RV_RECORD && axis == 0 && count == 2 ? append_rows(cx, arrays[0], arrays[1]) : NULL;
+    return arrays[0]->kind == RV_LIST && axis == 0 ? append_items(cx, arrays, count) : NULL;
 }
 
 rv_array *rv_concat_in_place(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {

@@ -105,7 +105,7 @@ static rv_array *as_settled(rv_ctx *cx, const list_walk *walk, rv_array *total) 
 }
 
 static rv_array *scan_item(rv_ctx *cx, void *state, int64_t step) {
-    return as_settled(cx, state, take_item(cx, state, step));
+    return as_settled(cx, state, rv_computed(cx, take_item(cx, state, step)));
 }
 
 static rv_array *scan_of_nothing(rv_ctx *cx, const rv_array *settled) {
@@ -143,7 +143,7 @@ static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *li
         return dtype == RV_C64 ? rv_cast(cx, total, RV_C64) : total;
     }
     if (!rv_given(cx, list) || (request->init && !rv_given(cx, request->init))) return NULL;
-    list_walk walk = {request, list, .holder = rv_new_list(cx, 1)};
+    list_walk walk = {request, list, .holder = rv_new_value(cx, RV_NULL, 0, 1, 0)};
     if (walk.holder && request->traits.broadcasts && rv_is_dense(list))
         walk.settled = settled_accumulator(cx, request, list);
     if (rv_failed(cx) || (request->init && !rv_put(cx, walk.holder, 0, request->init))) return NULL;
@@ -159,7 +159,8 @@ static rv_array *fold_list(rv_ctx *cx, const fold_request *request, rv_array *li
         rv_leave(cx, frame, NULL);
     }
     if (rv_failed(cx)) return NULL;
-    return as_settled(cx, &walk, length ? rv_own(cx, walk.holder->cells[0]) : fold_of_nothing(cx, request, list));
+    return as_settled(cx, &walk,
+                      length ? rv_computed(cx, rv_own(cx, walk.holder->cells[0])) : fold_of_nothing(cx, request, list));
 }
 
 static rv_array *fold_deep(rv_ctx *cx, const fold_request *request, rv_array *a, int depth);

@@ -91,6 +91,28 @@ rv_array *rv_lengths(rv_ctx *cx, rv_array *rows) {
     return rv_leave(cx, frame, rv_present(cx, rows) ? lengths_of(cx, rows) : NULL);
 }
 
+/* The first list's offsets are joined to the others', so that they too can be extended in place. */
+static rv_array *join_offsets(rv_ctx *cx, rv_array *const *lists, int count, int64_t rows, rv_joiner *join) {
+    rv_array *first = rv_packing_of(lists[0])->offsets, *rest = rv_new_vector(cx, RV_I64, rows - lists[0]->size);
+    if (!rest) return NULL;
+    int64_t *at = (int64_t *)rest->data, start = 0;
+    for (int i = 1; i < count; i++) {
+        start += rv_offsets_of(lists[i - 1])[lists[i - 1]->size];
+        for (int64_t k = 1; k <= lists[i]->size; k++) *at++ = start + rv_offsets_of(lists[i])[k];
+    }
+    return rv_as(cx, join(cx, (rv_array *[]){first, rest}, 2, 0), RV_I64);
+}
+
+static int64_t common_width(rv_array *const *lists, int count) {
+    const rv_array *model = NULL;
+    for (int i = 0; i < count; i++) {
+        if (!lists[i]->size) continue;
+        if (model && rv_packing_of(lists[i])->width != rv_packing_of(model)->width) return RV_UNEVEN;
+        model = lists[i];
+    }
+    return model ? rv_packing_of(model)->width : 0;
+}
+
 rv_array *rv_concat_rows(rv_ctx *cx, rv_array *const *parts, int count, rv_joiner *join) {
     bool marked = false;
     for (int i = 0; i < count; i++) marked |= parts[i]->marked;
@@ -113,13 +135,8 @@ rv_array *rv_concat_rows(rv_ctx *cx, rv_array *const *parts, int count, rv_joine
     }
     cx->recording = true;
     rv_array *joined = filled > 1 ? join(cx, values, filled, 0) : strong(cx, values[0]);
-    rv_array *offsets = joined ? rv_new_vector(cx, RV_I64, rows + 1) : NULL;
-    if (!offsets) return NULL;
-    int64_t *at = (int64_t *)offsets->data;
-    at[0] = 0;
-    for (int i = 0; i < count; at += lists[i++]->size)
-        for (int64_t k = 1; k <= lists[i]->size; k++) at[k] = at[0] + rv_offsets_of(lists[i])[k];
-    return rv_cut(cx, offsets, joined, true);
+    rv_array *offsets = joined ? join_offsets(cx, lists, count, rows, join) : NULL;
+    return rv_cut_to_width(cx, offsets, joined, common_width(lists, count), true);
 }
 
 /* Each row takes `width` values from its front, or from its back if that is negative. `blank` is one padded row. */

@@ -28,7 +28,7 @@ rv_array *rv_update_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_a
 
 /* `take` with two counts, but it adds no rows. */
 rv_array *rv_pad_rows(rv_ctx *cx, rv_array *x, rv_array *counts, rv_array *pad);
-/* `join` is the caller's concat, for the values. */
+/* `join` is the caller's concat, for the values and the offsets. */
 typedef rv_array *rv_joiner(rv_ctx *cx, rv_array *const *parts, int count, int axis);
 rv_array *rv_concat_rows(rv_ctx *cx, rv_array *const *parts, int count, rv_joiner *join);
 
