@@ -277,6 +277,10 @@ static rv_array *neutral_total(rv_ctx *cx, rv_op op, rv_dtype dtype, rv_dtype to
     return op == RV_ADD ? rv_real_constant(cx, -0.0, total) : rv_identity(cx, op, dtype);
 }
 
+bool rv_regroups_scan(const rv_fold *fold, rv_around around) {
+    return fold->op == RV_ADD && fold->dtype == RV_F32 && around.inner == 1 && around.length > SHORT_AXIS;
+}
+
 rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
     if (!rv_commit_faults(cx, x) || rv_failed(cx)) return NULL;
     if (x->size == 0) return rv_new(cx, fold->dtype, x->rank, x->shape);
@@ -287,8 +291,8 @@ rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
                                     : fold->op;
     rv_dtype total = rv_is_float(fold->dtype) ? RV_F64 : rv_total_type(fold->dtype);
     rv_around around = rv_around_axis(x, axis);
-    bool regroups = op == RV_ADD && fold->dtype == RV_F32 && around.inner == 1 && around.length > SHORT_AXIS;
-    rv_node like = {RV_SCAN_NODE, .working = regroups ? RV_F32 : total, .folding = {.op = (uint8_t)op}, .axis = axis};
+    rv_node like = {RV_SCAN_NODE, .working = rv_regroups_scan(fold, around) ? RV_F32 : total,
+                    .folding = {.op = (uint8_t)op}, .axis = axis};
     rv_bounds bounds;
     like.can_fault = !rv_is_float(total) &&
                      (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, around.length, &bounds))));

@@ -30,6 +30,8 @@ int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around);
 /* Bit i of `axes` is axis i. They stay, with length 1. They may be empty only if there is a start or an identity. */
 rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold);
 rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold);
+/* Whether that adds a vector at a time, and not strictly in order. */
+bool rv_regroups_scan(const rv_fold *fold, rv_around around);
 
 /* A recurrence along the first axis of `shape`, which is longer than 1. Make its carry, from a start that has length 1
  * there; make the step from that with element-wise nodes, in the same dtype; and close it. */

@@ -343,3 +343,13 @@ def test_softmax(case):
     assert_same(
         ravel.eval(f"softmax(x, {axis})", x=x), want, rtol=1e-13 if want.dtype == np.float64 else 1e-6, atol=1e-37
     )
+
+
+@pytest.mark.parametrize(("name", "sign"), [("max", 1), ("min", -1)])
+def test_long_running_extremes_mind_zeros_and_nan(name, sign):
+    x = np.concatenate(
+        [np.arange(-100.0, 0), [-0.0] * 70, [0.0], [-0.0] * 70, np.arange(99), -np.arange(99), [np.nan, 1e9] * 40]
+    )
+    got = np.asarray(ravel.eval(f"scanAxis(x, {name})", x=x * sign)) * sign
+    np.testing.assert_array_equal(got, np.maximum.accumulate(x))
+    np.testing.assert_array_equal(np.signbit(got[:300]), np.arange(300) < 170)

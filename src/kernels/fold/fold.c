@@ -6,6 +6,24 @@
 #include "kernels/isa/fold.h"
 #include "kernels/rules/elements.h"
 
+/* Of whole vectors. Lanes of 16 bits take two bytes at a time, for as long as they cannot overflow. */
+static i32 sum_of_bytes(const void *in, int64_t count, bool are_signed) {
+    enum { STRETCH = 128 * VECTOR_BYTES };
+    const u8 flip = are_signed ? 0x80 : 0;
+    vu32 totals = {0};
+    for (int64_t start = 0; start < count; start += STRETCH) {
+        vu16 sums = {0};
+        for (int64_t i = start; i < rv_lesser(start + STRETCH, count); i += VECTOR_BYTES) {
+            const vu16 x = (vu16)(*(const vu8 *)((const u8 *)in + i) ^ flip);
+            sums += (x & 0xff) + (x >> 8);
+        }
+        totals += ((vu32)sums & 0xffff) + ((vu32)sums >> 16);
+    }
+    u32 total = -(u32)count * flip;
+    for (int i = 0; i < LANES(u32); i++) total += totals[i];
+    return (i32)total;
+}
+
 #define NAME(part) RV_JOIN(TYPED(sum), part)
 #define OPERATOR +
 #define TOTAL i64

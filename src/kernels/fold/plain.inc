@@ -7,8 +7,10 @@ static void NAME(_rows)(rv_totals totals, const rv_patch *patch) {
     for (int64_t row = 0; row < patch->rows; row++) {
         const T *in = (const T *)patch->data + row * patch->row_step;
         PARTIAL partial = (PARTIAL)((0 OPERATOR 1) - 1); /* the identity: all ones for &, and otherwise 0 */
+        const int64_t done = sizeof(T) == 1 && sizeof(PARTIAL) > 1 ? length & -VECTOR_BYTES : 0;
+        if (done) partial = (PARTIAL)sum_of_bytes(in, done, (T)-1 < 1);
 #pragma omp simd reduction(OPERATOR : partial)
-        for (int64_t i = 0; i < length; i++) partial = partial OPERATOR in[i];
+        for (int64_t i = done; i < length; i++) partial = partial OPERATOR in[i];
         total[row] = total[row] OPERATOR partial;
     }
 }

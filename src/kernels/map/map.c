@@ -40,9 +40,10 @@ __attribute__((noinline)) static bool pad_and_run(void *out, const void *const *
     for (int k = 0; k < form.arity; k++) {
         const int width = k ? form.width : form.first_width;
         const vu8 padding = splat_element(in[k], width);
+        const int64_t bytes = count > 1 ? count * width : 0;
         for (int64_t at = 0; at < whole * width; at += VECTOR_BYTES)
-            padded[k][at / VECTOR_BYTES] =
-                at < count * width ? load_first((const u8 *)in[k] + at, count * width - at, padding) : padding;
+            padded[k][(u64)at / VECTOR_BYTES] =
+                at < bytes ? load_first((const u8 *)in[k] + at, bytes - at, padding) : padding;
     }
     bool faulted = kernel(&results, (const void *[]){padded[0], padded[1], padded[2]}, whole);
     store_first(out, count * form.result_width, results);

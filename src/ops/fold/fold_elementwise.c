@@ -40,7 +40,7 @@ static rv_array *fold_regrouped(rv_ctx *cx, rv_array *x, rv_op op, int axis, rv_
                                               false);
         if (rolled || rv_failed(cx)) return rv_without_axes(cx, rolled, axes);
     }
-    return running ? rv_scan_node(cx, x, axis, &fold) : rv_without_axes(cx, rv_reduced(cx, x, axes, &fold), axes);
+    return running ? rv_scanned(cx, x, axis, &fold) : rv_without_axes(cx, rv_reduced(cx, x, axes, &fold), axes);
 }
 
 static rv_array *axis_in_front(rv_ctx *cx, rv_array *x, int axis) {
