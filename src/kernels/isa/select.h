@@ -155,11 +155,26 @@ INLINE int64_t count_group(u64 group) {
 #if defined(__POPCNT__)
     return __builtin_popcountll(group);
 #else
-    return (int64_t)((group * 0x08040201 >> 3 & 0x11111111) * 0x11111111 >> 28 & 15);
+#define COUNT_LANE(group, i) ((i) ? 0 : __builtin_popcount(group))
+    static const u8 counts[256] = {ORDERS(COUNT_LANE)};
+    return counts[group];
 #endif
 }
 
 INLINE void compress_group(void *out, const void *in, u64 group, int width) {
+#if defined(RV_ISA_neon)
+    /* So few lanes can have a table of whole shuffles. A lane of 8 bytes is two of 4. */
+#define BYTES_OF(g, i) (u32)((ORDER(COMPRESS_LANE, g) >> 8 * (i)&3) * 0x04040404 + 0x03020100)
+#define SHUFFLE_OF(g)                                                                                                  \
+    { BYTES_OF(g, 0), BYTES_OF(g, 1), BYTES_OF(g, 2), BYTES_OF(g, 3) }
+#define SHUFFLES_4(g) SHUFFLE_OF(g), SHUFFLE_OF(g + 1), SHUFFLE_OF(g + 2), SHUFFLE_OF(g + 3)
+    static const vu32 fours[] = {SHUFFLES_4(0), SHUFFLES_4(4), SHUFFLES_4(8), SHUFFLES_4(12)};
+    static const vu32 eights[] = {SHUFFLE_OF(0), SHUFFLE_OF(3), SHUFFLE_OF(12), SHUFFLE_OF(15)};
+    if (width >= 4) {
+        vst1q_u8(out, vqtbl1q_u8(vld1q_u8(in), (vu8)(width == 4 ? fours : eights)[group]));
+        return;
+    }
+#endif
     shuffle_group(out, in, NULL, (const u8 *)&compress_orders[group], width, false);
 }
 
