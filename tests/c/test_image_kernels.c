@@ -4,6 +4,7 @@
 #include "kernels/image.h"
 
 #include <math.h>
+#include <string.h>
 
 static void *random_run(int64_t bytes) {
     void *run = guarded(bytes);
@@ -15,24 +16,28 @@ static int32_t below(int32_t limit) { return (int32_t)(random_bits() % limit); }
 
 static void check_taps(const rv_image_kernels *kernels, int64_t count) {
     enum { ROW = 40 };
+    const bool wide = below(2);
     const uint8_t *rows[] = {random_run(ROW), random_run(ROW)};
     rv_tap_group *groups = guarded(count * sizeof *groups);
     for (int32_t i = 0; i < count; i++) {
         groups[i] = (rv_tap_group){.window = below(ROW - RV_TAP_WINDOW + 1), .out = i * RV_TAP_LANES};
         for (int j = 0; j < 2 * RV_TAP_LANES; j++) {
-            groups[i].picks[j] = (uint16_t)(below(RV_TAP_WINDOW) + RV_TAP_WIDEN);
+            int byte = below(RV_TAP_WINDOW - wide);
+            groups[i].picks[j] = (uint16_t)(byte + (wide ? (byte + 1) << 8 : RV_TAP_WIDEN));
             groups[i].weights[j] = (int16_t)below(INT16_MAX + 1);
         }
     }
     size_t bytes = count * RV_TAP_LANES * sizeof(int32_t);
     int32_t *out[] = {guarded(bytes), guarded(bytes)};
-    kernels->tap_bytes(out, rows, groups, count);
+    kernels->tap_bytes(out, rows, groups, count, wide);
     for (int row = 0; row < 2; row++) {
         for (int64_t i = 0; i < count * RV_TAP_LANES; i++) {
             const rv_tap_group *group = &groups[i / RV_TAP_LANES];
             int32_t sum = 0;
-            for (int64_t j = i % RV_TAP_LANES * 2; j < i % RV_TAP_LANES * 2 + 2; j++)
-                sum += rows[row][group->window + group->picks[j] - RV_TAP_WIDEN] * group->weights[j];
+            for (int64_t j = i % RV_TAP_LANES * 2; j < i % RV_TAP_LANES * 2 + 2; j++) {
+                const uint8_t *element = rows[row] + group->window + group->picks[j] % 256;
+                sum += (wide ? element[0] + 256 * element[1] - 32768 : element[0]) * group->weights[j];
+            }
             assert_int_equal(out[row][i], sum);
         }
     }
@@ -51,7 +56,24 @@ static void check_byte_blend(const rv_image_kernels *kernels, int64_t count, int
         assert_int_equal(out[i], (int)rint(((double)a[i] * (down - weight) + (double)b[i] * weight) / (across * down)));
 }
 
+static void check_wide_blend(const rv_image_kernels *kernels, int64_t count, int32_t across, int32_t down) {
+    count &= -RV_BLENDED_RUN;
+    int32_t *a = guarded(count * sizeof *a), *b = guarded(count * sizeof *b), weight = below(2) ? 1 : below(down);
+    for (int64_t i = 0; i < count; i++) {
+        a[i] = (below(65535) - 32768) * across + (i % 2 ? below(across) : across / 2);
+        b[i] = i % 2 ? (below(65535) - 32768) * across : a[i] + below(3) - 1;
+    }
+    uint16_t *out = guarded(count * sizeof *out);
+    kernels->blend_wide(out, a, b, down - weight, weight, across * down, count);
+    for (int64_t i = 0; i < count; i++)
+        assert_int_equal(out[i],
+                         32768 + (int)rint(((double)a[i] * (down - weight) + (double)b[i] * weight) / (across * down)));
+}
+
 static void check_blends(const rv_image_kernels *kernels, int64_t count) {
+    check_wide_blend(kernels, count, 2, 2);
+    check_wide_blend(kernels, count, 1282, 718);
+    check_wide_blend(kernels, count, 32766, 16383);
     check_byte_blend(kernels, count, 2, 2);
     check_byte_blend(kernels, count, 4094, 1);
     check_byte_blend(kernels, count, 4095, 1);
@@ -108,70 +130,103 @@ static float *random_floats(int64_t count, int limit) {
 }
 
 static void check_floats(const rv_image_kernels *kernels, int64_t count) {
-    const float *runs[] = {random_floats(count, 99), random_floats(count, 99), random_floats(count, 99)};
+    const float *runs[6], factors[] = {2, -3, 5, 7, -1, 4};
     float *out = random_floats(count, 1);
-    kernels->weigh_floats(out, runs, (float[]){2, -3, 5}, 3, count);
-    for (int64_t i = 0; i < count; i++) assert_true(out[i] == 2 * runs[0][i] - 3 * runs[1][i] + 5 * runs[2][i]);
+    for (int taps = 1; taps <= 6; taps++) {
+        runs[taps - 1] = random_floats(count, 99);
+        kernels->weigh_floats(out, runs, factors, taps, count);
+        for (int64_t i = 0; i < count; i++) {
+            float sum = 0;
+            for (int k = 0; k < taps; k++) sum += factors[k] * runs[k][i];
+            assert_true(out[i] == sum);
+        }
+    }
 
     int channels = 1 + below(4), pixels = 1 + below(2 * (int32_t)count / channels + 3);
     int32_t *lows = guarded(2 * count * sizeof *lows), *highs = lows + count;
-    const float *weights = random_floats(2 * count, 99);
+    float *weights = random_floats(2 * count, 99);
     const float *row = random_floats(pixels * channels, 999);
     for (int64_t i = 0; i < count; i++) {
         int64_t pixel = i / channels * pixels / (count / channels + 1);
         lows[i] = (int32_t)(pixel * channels + i % channels);
         highs[i] = lows[i] + (pixel + 1 < pixels ? channels : 0);
+        weights[i] = weights[i - i % channels], weights[count + i] = weights[count + i - i % channels];
     }
     kernels->blend_floats(out, row, &(rv_float_taps){lows, weights, count, pixels * channels, 2, channels});
     for (int64_t i = 0; i < count; i++)
         assert_true(out[i] == row[lows[i]] * weights[i] + row[highs[i]] * weights[count + i]);
 }
 
-static double byte_at(const rv_raster *image, double y, double x, int channel) {
-    if (image->has_fill && (y < 0 || x < 0 || y >= image->height || x >= image->width)) return image->fill[channel];
-    y = image->reflects ? fabs(remainder(y, 2 * image->height - 2)) : fmin(fmax(y, 0), image->height - 1);
-    x = image->reflects ? fabs(remainder(x, 2 * image->width - 2)) : fmin(fmax(x, 0), image->width - 1);
-    return image->data[(int)y * image->row_step + (int)x * image->channels + channel];
+static double element_at(const uint8_t *pixel, int channel, int width) {
+    return width == 1   ? pixel[channel]
+           : width == 2 ? (double)((const uint16_t *)pixel)[channel]
+                        : ((const float *)pixel)[channel];
 }
 
-/* Points are at eighths of a pixel, so that every blend is exact. */
-static void check_samples(const rv_image_kernels *kernels, int64_t count) {
-    count %= RV_SAMPLE_RUN + 1;
+static double pixel_at(const rv_raster *image, double y, double x, int channel) {
+    if (image->has_fill && (y < 0 || x < 0 || y >= image->height || x >= image->width))
+        return image->real_fill[channel];
+    y = image->reflects ? fabs(remainder(y, 2 * image->height - 2)) : fmin(fmax(y, 0), image->height - 1);
+    x = image->reflects ? fabs(remainder(x, 2 * image->width - 2)) : fmin(fmax(x, 0), image->width - 1);
+    return element_at(image->data + (int)y * image->row_step, (int)x * image->channels + channel, image->element_bytes);
+}
+
+static double blend_at(const rv_raster *image, double y, double x, int channel, int taps) {
+    double sum = 0;
+    for (int k = 0; k < taps * taps; k++) {
+        int down = k / taps + 1 - taps / 2, across = k % taps + 1 - taps / 2;
+        double term = pixel_at(image, floor(y) + down, floor(x) + across, channel);
+        for (int axis = 0; axis < 2; axis++) {
+            double d = fabs(axis ? floor(x) + across - x : floor(y) + down - y);
+            term *= taps == 2 ? 1 - d : d < 1 ? (1.25 * d - 2.25) * d * d + 1 : -0.75 * (d - 1) * (d - 2) * (d - 2);
+        }
+        sum += term;
+    }
+    return sum;
+}
+
+static rv_raster random_raster(void) {
     int height = 2 + below(40), width = 4 + below(40), channels = 1 + below(4), border = below(3),
-        step = width * channels;
-    rv_raster image = {random_run(height * step),
-                       step,
+        bytes = 1 << below(3);
+    int size = height * width * channels;
+    rv_raster image = {bytes == 4 ? (void *)random_floats(size, 999) : random_run(size * bytes),
+                       width * channels * bytes,
                        height,
                        width,
                        channels,
-                       {1, 20, 3, 200},
-                       border == 0,
-                       border == 1,
-                       below(2),
-                       1,
-                       2,
-                       {1, 20, 3, 200}};
-    float(*planes)[RV_SAMPLE_RUN] = guarded(4 * sizeof *planes);
+                       bytes,
+                       .has_fill = border == 0,
+                       .reflects = border == 1};
+    memcpy(image.fill, image.data, (size_t)channels * bytes);
+    for (int i = 0; i < channels; i++) image.real_fill[i] = (float)element_at(image.data, i, bytes);
+    return image;
+}
+
+/* Points are at eighths of a pixel, so that every linear blend is exact. */
+static void check_samples(const rv_image_kernels *kernels, int64_t count) {
+    count %= RV_SAMPLE_RUN + 1;
+    rv_raster image = random_raster();
+    float(*linear)[RV_SAMPLE_RUN] = guarded(4 * sizeof *linear), (*cubic)[RV_SAMPLE_RUN] = guarded(4 * sizeof *cubic);
     float *ys = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1),
           *xs = random_floats(RV_SAMPLE_RUN + RV_PROJECTED_RUN, 1);
     rv_projection line = {
-        below(3), {below(5) / 4.0, below(3) / 4.0}, {below(9) / 4.0 - 9, below(9) / 4.0 - 5, 2}, 2 + below(2), false};
+        below(3), {below(5) / 4.0, below(3) / 4.0}, {below(49) / 4.0 - 9, below(29) / 4.0 - 5, 2}, 2 + below(2), false};
     kernels->project(ys, xs, &line, count);
-    uint32_t *out = guarded(RV_SAMPLE_RUN * sizeof *out);
-    kernels->sample_bytes(out, &image, ys, xs, count);
-    kernels->sample_floats(planes, &image, ys, xs, count);
-    for (int64_t i = 0; i < count; i++) {
-        double x = ((line.first + (double)i) * line.slopes[0] + line.starts[0]) / (line.rows - 1);
-        double y = ((line.first + (double)i) * line.slopes[1] + line.starts[1]) / (line.rows - 1);
-        if (image.rounds) x = rint(x), y = rint(y);
-        for (int channel = 0; channel < channels; channel++) {
-            double sum = 0;
-            for (int down = 0; down < 2; down++)
-                for (int across = 0; across < 2; across++)
-                    sum += byte_at(&image, floor(y) + down, floor(x) + across, channel) *
-                           (1 - fabs(floor(y) + down - y)) * (1 - fabs(floor(x) + across - x));
-            assert_int_equal(out[i] >> 8 * channel & 255, (int)rint(sum));
-            assert_true(planes[channel][i] == sum);
+    uint8_t *nearest = guarded(count * image.channels * image.element_bytes);
+    kernels->sample_nearest(nearest, &image, ys, xs, count);
+    kernels->sample_linear(linear, &image, ys, xs, count);
+    kernels->sample_cubic(cubic, &image, ys, xs, count);
+    for (int i = 0; i < count; i++) {
+        double x = ((line.first + i) * line.slopes[0] + line.starts[0]) / (line.rows - 1);
+        double y = ((line.first + i) * line.slopes[1] + line.starts[1]) / (line.rows - 1);
+        for (int c = 0; c < image.channels; c++) {
+            assert_true(element_at(nearest, i * image.channels + c, image.element_bytes) ==
+                        pixel_at(&image, rint(y), rint(x), c));
+            if (image.element_bytes == 1)
+                assert_int_equal(((uint8_t *)linear)[4 * i + c], (int)rint(blend_at(&image, y, x, c, 2)));
+            else
+                assert_true(linear[c][i] == blend_at(&image, y, x, c, 2));
+            assert_true(fabs(cubic[c][i] - blend_at(&image, y, x, c, 4)) < (image.element_bytes == 2 ? 0.1 : 1e-3));
         }
     }
 }

@@ -151,3 +151,13 @@ def test_assign_breaks_ties_as_scipy_does(levels):
         cost[(rng.random(cost.shape) < 0.2) & ~np.eye(*cost.shape, dtype=bool)] = np.inf
         got = ravel.assign(cost)
         np.testing.assert_array_equal([got["rows"], got["columns"]], optimize.linear_sum_assignment(cost))
+
+
+@pytest.mark.parametrize("border", [*BORDERS, None])
+@pytest.mark.parametrize(("shape", "axis"), [((9, 300), 0), ((7, 101, 3), 0), ((2, 6, 270), 1)])
+def test_filtering_down_and_then_across_gives_the_bits_of_the_graph(shape, axis, border):
+    x = noise(np.random.default_rng(2), shape, np.float32)
+    padding = f", border='{border}'" if border else ""
+    program = f"correlate(correlate(x, k, axes=[{axis}]{padding}), k[1:], axes=[{axis + 1}]{padding})"
+    k = np.float32([0.1, 0.2, 0.4, 0.7, -0.3])
+    np.testing.assert_array_equal(as_graph(program, x=x, k=k), ravel.eval(program, x=x, k=k))

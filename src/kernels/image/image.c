@@ -3,6 +3,7 @@
 #include "kernels/image.h"
 
 #include "kernels/isa/image.h"
+#include "kernels/isa/lanes.h"
 #include "kernels/isa/shuffle.h"
 
 enum { STEP = VECTOR_BYTES };
@@ -13,12 +14,19 @@ INLINE vi32 byte_of(vi32 words, int k) { return (vi32)((vu32)words >> 8 * k & 0x
 /* Where the step at `start` is taken, so that it ends inside the run. */
 INLINE i64 step_within(i64 start, i64 count) { return start < count - STEP ? start : count - STEP; }
 
-static void tap_bytes(i32 *const out[2], const u8 *const rows[2], const rv_tap_group *groups, i64 count) {
+INLINE void tap_rows(i32 *const out[2], const u8 *const rows[2], const rv_tap_group *groups, i64 count, i16 flip) {
     i32 *out_a = out[0], *out_b = out[1];
     const u8 *a = rows[0], *b = rows[1];
 #pragma GCC unroll 2
     for (const rv_tap_group *group = groups; group < groups + count; group++)
-        tap_windows(out_a + group->out, out_b + group->out, a + group->window, b + group->window, group);
+        tap_windows(out_a + group->out, out_b + group->out, a + group->window, b + group->window, group, flip);
+}
+
+static void tap_bytes(i32 *const out[2], const u8 *const rows[2], const rv_tap_group *groups, i64 count, bool wide) {
+    if (wide)
+        tap_rows(out, rows, groups, count, INT16_MIN);
+    else
+        tap_rows(out, rows, groups, count, 0);
 }
 
 typedef struct weighting {
@@ -79,6 +87,24 @@ static void blend_bytes(u8 *out, const i32 *a, const i32 *b, i32 weight_a, i32 w
     memcpy(out, bytes, count);
 }
 
+/* As blend_in_floats. A quotient that is no tie is 2^-30 or more from one. It is found to within 2^-35, and adding
+ * 1.5 * 2^21 snaps it to a multiple of 2^-31. */
+static void blend_wide(u16 *out, const i32 *a, const i32 *b, i32 weight_a, i32 weight_b, i32 divisor, i64 count) {
+    const f64 snap = 0x1.8p21;
+    const vf64 share_a = splat_f64((f64)weight_a / divisor), share_b = splat_f64((f64)weight_b / divisor);
+    for (i64 at = 0; at < count; at += LANES(u16)) {
+        vi64 whole[4];
+        FULLY_UNROLLED
+        for (int k = 0; k < 4; k++) {
+            const vf64 x = widen_i32_to_f64(((const vi32 *)(a + at))[k / 2], k % 2);
+            const vf64 y = widen_i32_to_f64(((const vi32 *)(b + at))[k / 2], k % 2);
+            whole[k] = (vi64)(fma_f64(x, share_a, y * share_b) + snap + (0x1.8p52 - snap + 0x1p15));
+        }
+        *(vu16 *)(out + at) =
+            narrow_i32_to_u16(narrow_i64_to_i32(whole[0], whole[1]), narrow_i64_to_i32(whole[2], whole[3]));
+    }
+}
+
 static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64 count) {
     for (i64 start = 0; start < count; start += STEP) {
         i64 at = step_within(start, count);
@@ -86,12 +112,14 @@ static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64
         FULLY_UNROLLED
         for (int i = 0; i < 4; i++) sums[i] = splat_i32(1 << (RV_WEIGHT_BITS - 1));
         for (i64 k = 0; k < taps; k++) {
+            vi32 wide[4];
+            unpack_by_16(wide, in + k * count + at);
             FULLY_UNROLLED
-            for (int i = 0; i < 4; i++) sums[i] += load_u8_as_i32(in + k * count + at + i * LANES(i32)) * weights[k];
+            for (int i = 0; i < 4; i++) sums[i] += wide[i] * weights[k];
         }
         FULLY_UNROLLED
         for (int i = 0; i < 4; i++) sums[i] >>= RV_WEIGHT_BITS;
-        *(vu8 *)(out + at) = narrow_i32_to_u8(sums);
+        *(vu8 *)(out + at) = pack_by_16(sums);
     }
 }
 
@@ -99,7 +127,8 @@ static void weigh_bytes(u8 *out, const u8 *in, const i32 *weights, i64 taps, i64
 #include "kernels/image/floats.inc"
 #include "kernels/image/sample.inc"
 #include "kernels/image/search.inc"
-#include "kernels/image/taps.inc"
+
+#include "kernels/image/cubic.inc"
 
 static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f64 iou) {
     vf64 box_left = splat_f64(box->left), box_top = splat_f64(box->top);
@@ -125,13 +154,15 @@ static bool overlaps(const rv_box *box, const rv_box_group *groups, i64 count, f
 const rv_image_kernels RV_KERNELS(image) = {
     .tap_bytes = tap_bytes,
     .blend_bytes = blend_bytes,
+    .blend_wide = blend_wide,
     .weigh_bytes = weigh_bytes,
     .weigh_floats = weigh_floats,
     .blend_floats = blend_floats,
     .yuv_to_rgb = yuv_to_rgb,
     .project = project,
-    .sample_bytes = sample_bytes,
-    .sample_floats = sample_floats,
+    .sample_nearest = sample_nearest,
+    .sample_linear = sample_linear,
+    .sample_cubic = sample_cubic,
     .find_runs = find_runs,
     .paint_runs = paint_runs,
     .find_unfit = find_unfit,

@@ -202,6 +202,10 @@ static bool turn_bytes(char *to, int64_t to_step, const char *from, int64_t from
             const int64_t left = rv_lesser(column, columns - VECTOR_BYTES), top = rv_lesser(row, rows - 16);
             const char *in = from + left * from_step + top;
             vu8 lines[16], zipped[16];
+            /* There are too many streams for the CPU to notice. Each turn fetches ahead for a quarter of them. */
+            for (int i = 0; i < VECTOR_BYTES / 4; i++)
+                __builtin_prefetch(
+                    (const void *)((uintptr_t)in + (row / 16 % 4 * (VECTOR_BYTES / 4) + i) * from_step + 3 * LINE));
             FULLY_UNROLLED
             for (int i = 0; i < 16; i++, in += from_step) lines[i] = load_rows(in, 16 * from_step);
             FULLY_UNROLLED

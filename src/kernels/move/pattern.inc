@@ -26,6 +26,7 @@ INLINE int64_t follow_with(char *to, const char *from, int64_t count, pattern p,
         FULLY_UNROLLED
         for (int k = 0; k < sources; k++) loaded[k] = load_pieces(from + k * PIECE, in_piece);
         store_pieces(to, out_piece, shuffle_bytes(loaded, sources, order));
+        look_ahead(to, 1);
         from += PIECES * in_piece, readable -= PIECES * in_piece;
         to += PIECES * out_piece, writable -= PIECES * out_piece;
     }

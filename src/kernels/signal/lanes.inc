@@ -19,16 +19,25 @@ INLINE void TYPED(store_pairs)(T *to, PAIR z, bool reversed) {
     *(V *)(to + L) = CHOSEN(z.re, z.im, high + LANE % 2 * L);
 }
 
+/* Where moving between the halves of a vector is slow, the squares in each half are turned, and then change places. */
 INLINE void TYPED(transpose)(V *tile) {
+    enum { SIDE = VECTOR_BYTES == 32 ? L / 2 : L };
+    const vi32 order = LANE / SIDE * SIDE + LANE % SIDE / 2 + LANE % 2 * L;
+    V moved[L];
     FULLY_UNROLLED
-    for (int round = 0; round < __builtin_ctz(L); round++) {
-        V zipped[L];
+    for (int round = 0; round < __builtin_ctz(SIDE); round++) {
         FULLY_UNROLLED
-        for (int i = 0; i < L; i++)
-            zipped[i] = CHOSEN(tile[i / 2], tile[i / 2 + L / 2], LANE / 2 + i % 2 * (L / 2) + LANE % 2 * L);
+        for (int i = 0; i < L; i++) {
+            const V *first = tile + i / SIDE * SIDE + i % SIDE / 2;
+            moved[i] = CHOSEN(first[0], first[SIDE / 2], order + i % 2 * (SIDE / 2));
+        }
         FULLY_UNROLLED
-        for (int i = 0; i < L; i++) tile[i] = zipped[i];
+        for (int i = 0; i < L; i++) tile[i] = moved[i];
     }
+    FULLY_UNROLLED
+    for (int i = 0; i < L; i++)
+        if (SIDE < L)
+            tile[i] = CHOSEN(moved[i % SIDE], moved[i % SIDE + L / 2], LANE % SIDE + LANE / SIDE * L + i / SIDE * SIDE);
 }
 
 /* The last tile moves back to end with the rows. */

@@ -112,7 +112,7 @@ static rv_array *through_floats(rv_ctx *cx, rv_array *graph, rv_array *x, int ax
 }
 
 static rv_array *blend(rv_ctx *cx, rv_array *x, const rv_dims *shape, const rv_resize_options *options) {
-    int axis = x->dtype == RV_U8 || x->dtype == RV_F32 ? kernel_axis(cx, x, shape) : -1;
+    int axis = x->dtype == RV_U8 || x->dtype == RV_U16 || x->dtype == RV_F32 ? kernel_axis(cx, x, shape) : -1;
     if (axis < 0) return blend_axes(cx, x, shape, options);
     rv_sampling down = rv_sampling_of(cx, x, axis, shape->sizes[axis], options);
     rv_sampling across = rv_sampling_of(cx, x, axis + 1, shape->sizes[axis + 1], options);

@@ -1,5 +1,5 @@
-/* Sampling a stored image of up to four channels with kernels. For bytes with few taps, one load reads two neighbouring
- * pixels, and each result is a word, which is then packed. Anything else gives planes of f32, which are then woven. */
+/* Sampling a stored image of up to four channels with kernels. Linear blends of bytes come as words, which are then
+ * packed, and other blends as planes of f32, which are then woven. */
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "kernels/convert.h"
@@ -9,11 +9,14 @@
 #include "ops/image/sample.h"
 #include "run/job.h"
 
+#include <string.h>
+
 enum { PIXEL_COST = 16 };
 
 typedef struct sampling {
     rv_isa isa;
     rv_raster image;
+    int taps;
     char *out;
     rv_dtype dtype;
     rv_reader *ys, *xs; /* or else a matrix */
@@ -28,9 +31,8 @@ bool rv_can_sample_stored(const rv_ctx *cx, const rv_sampler *sampler, int64_t p
     const rv_array *x = sampler->image;
     /* A node would have to be stored whole, which does not pay for a few of its pixels. */
     return (x->dtype == RV_U8 || x->dtype == RV_U16 || x->dtype == RV_F32) && rv_may_use_kernel(cx, x) &&
-           channels_of(x) <= 4 && x->shape[0] > 1 && x->shape[1] > 1 && x->size >= 8 &&
-           x->size < INT32_MAX / 2 / rv_width(x->dtype) && rv_coordinate_type(sampler) == RV_F32 &&
-           (!rv_is_node(x) || x->shape[0] * x->shape[1] / 32 <= pixels);
+           channels_of(x) <= 4 && x->shape[0] > 1 && x->shape[1] >= 4 && x->size < INT32_MAX / 2 / rv_width(x->dtype) &&
+           rv_coordinate_type(sampler) == RV_F32 && (!rv_is_node(x) || x->shape[0] * x->shape[1] / 32 <= pixels);
 }
 
 /* A crop is read in place. */
@@ -47,15 +49,13 @@ static bool open_image(rv_ctx *cx, rv_raster *image, const rv_sampler *sampler) 
                          (int32_t)x->shape[0],
                          (int32_t)x->shape[1],
                          (int32_t)channels,
+                         (int32_t)width,
                          .has_fill = sampler->border == RV_PAD_CONSTANT,
-                         .reflects = sampler->border == RV_PAD_REFLECT,
-                         .rounds = sampler->mode == RV_NEAREST,
-                         .element_bytes = (int)width,
-                         .taps = rv_taps_of(sampler->mode)};
+                         .reflects = sampler->border == RV_PAD_REFLECT};
     for (int i = 0; i < channels; i++) {
         const char *fill = sampler->fill->data + (sampler->fill->rank ? i * width : 0);
         image->real_fill[i] = (float)rv_number_to_float(rv_load_number(fill, x->dtype));
-        image->fill[i] = (uint8_t)*fill;
+        memcpy(image->fill + i * width, fill, (size_t)width);
     }
     return true;
 }
@@ -64,14 +64,17 @@ static void sample_run(const sampling *job, int64_t first, const float *ys, cons
     const rv_move_kernels *moves = rv_move_for(job->isa);
     int64_t channels = job->image.channels, width = job->image.element_bytes;
     rv_plane pixels = {job->out + first * channels * width, channels * width, width};
-    if (job->dtype == RV_U8 && job->image.taps <= 2) {
-        _Alignas(RV_ALIGNMENT) uint32_t words[RV_SAMPLE_RUN];
-        rv_image_for(job->isa)->sample_bytes(words, &job->image, ys, xs, count);
-        moves->copy[0](pixels, (rv_plane){(char *)words, sizeof *words, 1}, count, channels);
+    const rv_image_kernels *kernels = rv_image_for(job->isa);
+    if (job->taps == 1) {
+        kernels->sample_nearest(pixels.data, &job->image, ys, xs, count);
         return;
     }
     _Alignas(RV_ALIGNMENT) float planes[4][RV_SAMPLE_RUN], whole[RV_SAMPLE_RUN];
-    rv_image_for(job->isa)->sample_floats(planes, &job->image, ys, xs, count);
+    (job->taps == 2 ? kernels->sample_linear : kernels->sample_cubic)(planes, &job->image, ys, xs, count);
+    if (job->taps == 2 && job->dtype == RV_U8) {
+        moves->copy[0](pixels, (rv_plane){(char *)planes, sizeof(uint32_t), 1}, count, channels);
+        return;
+    }
     for (int i = 0; i < channels && job->dtype != RV_F32; i++) {
         rv_kernel_of(&rv_round_rule, job->isa, RV_F32)(whole, (const void *[]){planes[i]}, count);
         rv_convert_for(job->isa)->cast(planes[i], job->dtype, whole, RV_F32, count);
@@ -101,7 +104,7 @@ static void warp_pixels(void *state, int64_t begin, int64_t end, int worker) {
         int64_t count = rv_lesser(RV_SAMPLE_RUN, end - first);
         for (int64_t done = 0, part; done < count; done += part) {
             part = rv_lesser(count - done, job->width - column);
-            rv_projection line = {.first = (double)column, .rows = job->matrix_rows, .rounds = job->image.rounds};
+            rv_projection line = {.first = (double)column, .rows = job->matrix_rows, .rounds = job->taps == 1};
             for (int k = 0; k < job->matrix_rows; k++) {
                 line.slopes[k] = job->m[3 * k];
                 line.starts[k] = (double)row * job->m[3 * k + 1] + job->m[3 * k + 2];
@@ -118,6 +121,7 @@ static rv_array *run(rv_ctx *cx, const rv_sampler *sampler, sampling *job, rv_ta
     rv_array *out = rv_new(cx, job->dtype = sampler->image->dtype, shape.rank + sampler->image->rank - 2, shape.sizes);
     if (!out || !open_image(cx, &job->image, sampler)) return NULL;
     job->out = out->data;
+    job->taps = rv_taps_of(sampler->mode);
     return rv_run_job(cx, rv_job_of(cx, out->size / job->image.channels, PIXEL_COST), task, job) ? out : NULL;
 }
 
