@@ -171,7 +171,7 @@ void rv_choose_manners(rv_nest_writer *n) {
 static int tile_for(const rv_nest_writer *n, int loop) {
     int64_t extent = n->loop_notes[loop].extent, grain = TYPICAL_LANES, bytes = 0, most = 2048;
     if (extent < TYPICAL_LANES) return (int)extent;
-    if (rv_widens_bytes(n, loop)) return n->w->x86_bytes;
+    if (n->loop_notes[loop].widens) return n->w->x86_bytes;
     for (int i = 0; i < n->nest->instruction_count; i++) {
         const rv_instruction *own = &n->instructions[i];
         if (!(loops_of(own) & rv_bit(loop))) continue;

@@ -369,6 +369,7 @@ rv_sharing rv_write_nest(rv_writer *w, int number) {
     const rv_entry *end = entries + rv_schedule(plan, nest, false, entries);
     rv_study_values(&n);
     rv_choose_manners(&n);
+    rv_choose_widening(&n);
     for (int round = 0; round < 2; round++) {
         if (round) rv_choose_tiles(&n);
         if (round) n.page = w->code;

@@ -32,10 +32,12 @@ static int wanted_width(const rv_nest_writer *n, const rv_instruction *load, int
     return width == 2 || width == 4 ? (int)width : 0;
 }
 
-bool rv_widens_bytes(const rv_nest_writer *n, int loop) {
-    for (EACH_INSTRUCTION(own))
-        if (n->w->x86_bytes && wanted_width(n, own, loop)) return is_plain(n, loop);
-    return false;
+void rv_choose_widening(rv_nest_writer *n) {
+    for (int loop = 0; n->w->x86_bytes && loop < n->nest->loop_count; loop++) {
+        rv_loop_note *note = &n->loop_notes[loop];
+        if (note->manner != RV_LANE_LOOP || !is_plain(n, loop)) continue;
+        for (EACH_INSTRUCTION(own)) note->widens |= wanted_width(n, own, loop) > 0;
+    }
 }
 
 static void write_widened(rv_nest_writer *n, int value, int loop, int width) {
@@ -73,10 +75,9 @@ static void write_repeated(rv_nest_writer *n, int value, int loop, int channels)
 }
 
 void rv_write_tile_loads(rv_nest_writer *n, int loop) {
-    bool widens = rv_widens_bytes(n, loop);
     for (int value = 0; n->w->x86_bytes && value < n->nest->instruction_count; value++) {
         const rv_instruction *own = &n->instructions[value];
-        int width = widens ? wanted_width(n, own, loop) : 0, channels = channels_of(n, own, loop);
+        int width = n->loop_notes[loop].widens ? wanted_width(n, own, loop) : 0, channels = channels_of(n, own, loop);
         if (width) write_widened(n, value, loop, width);
         if (channels != RV_NONE) write_repeated(n, value, loop, channels);
     }

@@ -44,7 +44,8 @@ typedef struct rv_loop_note {
     int64_t extent;
     int tile;
     bool is_read;
-    bool skips; /* some step must not take a position twice */
+    bool widens; /* its bytes are widened apart, so a tile is one vector of them */
+    bool skips;  /* some step must not take a position twice */
 } rv_loop_note;
 
 /* A nest is written twice. The first time finds out how each value is used, and that text is thrown away. */
@@ -129,7 +130,7 @@ bool rv_reads_pairs(const rv_nest_writer *n, const rv_instruction *load);
 void rv_write_pairs(rv_nest_writer *n, int value);
 
 /* tiles.c: arrays that stand in for some loads, at the start of each tile of a loop. */
-bool rv_widens_bytes(const rv_nest_writer *n, int loop);
+void rv_choose_widening(rv_nest_writer *n);
 void rv_write_tile_loads(rv_nest_writer *n, int loop);
 
 /* folds.c, in the order in which they come. */
