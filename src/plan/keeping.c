@@ -57,7 +57,7 @@ static bool is_costly_to_repeat(const rv_planner *p, int part, uint64_t loops) {
     uint64_t others = rv_enclosing(p, rv_innermost(loops)) & ~loops;
     bool unrolls = positions_of(p, others) <= MOST_COPIES_OUTSIDE;
     for (int loop = 0; loop < p->loop_count; loop++) unrolls &= !(others >> loop & 1) || p->drafts[loop].may_unroll;
-    return is_repeated(p, loops) || (!unrolls && p->facts[part].cost >= WHOLE_WORTH);
+    return is_repeated(p, loops) || (!unrolls && positions_of(p, others) > 1 && p->facts[part].cost >= WHOLE_WORTH);
 }
 
 static bool is_long_axis(const rv_planner *p, int part, int axis) {
