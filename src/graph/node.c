@@ -82,7 +82,12 @@ rv_array *rv_shortcut_node(rv_ctx *cx, rv_array *x, rv_shortcut *shortcut, rv_ar
 bool rv_make_calls(rv_ctx *cx, rv_array *x) {
     if (rv_is_node_of(x, RV_CALL_NODE)) {
         rv_frame frame = rv_enter(cx, NULL);
-        rv_array *array = rv_node_of(x)->shortcut(cx, x->cells + 1);
+        const rv_node *call = rv_node_of(x);
+        const char *place = cx->place;
+        if (call->is_product) cx->function = call->name, cx->place = call->place;
+        rv_array *array = call->shortcut(cx, x->cells + 1);
+        if (array && call->is_product && cx->observer && cx->function) cx->observer->see_result(cx, array);
+        cx->place = place;
         if (array) rv_become(cx, x, array);
         rv_leave(cx, frame, NULL);
     } else if (rv_is_node(x) && rv_node_of(x)->has_calls) {

@@ -66,6 +66,7 @@ typedef struct rv_node {
     bool is_flat;   /* running past the end of its last axis leads through all its elements in order */
     bool needs_input, is_serial; /* it depends on an input node, or on a carry whose recurrence is still to come */
     bool has_calls;              /* a call node may be among its operands, or theirs */
+    bool is_product;             /* a call that can be cut into blocks of rows: see blocks.h */
     bool was_computed;           /* by an evaluation that did not store it */
 
     int depth;                /* of the longest chain of nodes that ends here */

@@ -5,6 +5,7 @@
 #include "graph/faults.h"
 #include "graph/pairs.h"
 #include "graph/view.h"
+#include "run/blocks.h"
 #include "run/evaluate.h"
 #include "run/faults.h"
 #include "run/store.h"
@@ -56,6 +57,8 @@ static rv_array *compute_nodes(rv_ctx *cx, rv_array *const *nodes, int count, rv
     int source_count = 0;
     for (int i = 0; i < count; i++) {
         rv_array *source = source_of(nodes[i]);
+        if (count == 1 && rv_is_node(source) && rv_node_of(source)->has_calls) rv_summarise_by_blocks(cx, source);
+        if (rv_failed(cx) || (rv_is_node_of(source, RV_CALL_NODE) && !rv_make_calls(cx, source))) return NULL;
         if (rv_is_node(source) && rv_node_of(source)->shortcut) {
             rv_array *array = rv_node_of(source)->shortcut(cx, source->cells + 1);
             if (!array) return NULL;

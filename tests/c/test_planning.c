@@ -28,6 +28,7 @@ static void assert_explains(const char *program, const char *const *phrases) {
 static void passes_are_few(UNUSED void **state) {
     EXPLAINS(LAYER_NORM, "stores f32 [200, 1000] from div (line 1, column 43), 800,000 bytes: it is the result",
              "1 pass and 0 steps, which store 800,000 bytes");
+    EXPLAINS("softmax(x[newaxis] / 8)", "1 pass and 0 steps");
     EXPLAINS(STENCIL, "keeps ", " rows of ", "read several times", "1 pass and 0 steps, which store 790,416 bytes");
     EXPLAINS("y = x * 2\nz = y[1:] - y[:-1]\nconcat(z, z) + 1", "in all: 1 pass and 0 steps");
 }
@@ -56,6 +57,9 @@ static void a_program_holds_little_but_its_result(UNUSED void **state) {
     assert_in_range(peak_of("sum(outer(v, v, sub) > 0)", inputs()), 0, 2 * MB);
     assert_in_range(peak_of("d = outer(v[:4000], v[:4000], sub); std(d[d > mean(d)])", inputs()), 0, 8 * MB);
     assert_in_range(peak_of("min(abs(v[:, newaxis] - v[:3000]), axis=1)", inputs()), 0, 2 * MB);
+    assert_in_range(peak_of("q = x[:100].view([2000, 50]); matmul(softmax(matmul(q, T(q)) / 8), q)", inputs()), 0,
+                    6 * MB);
+    assert_in_range(peak_of("q = x.view([4000, 50]); s = matmul(q, T(q)); argmax(s * s, axis=1)", inputs()), 0, 6 * MB);
     rv_array *large = run(cx, "{x: random([1000, 1000], 1)}", NULL).value;
     assert_in_range(peak_of(LAYER_NORM, large), 0, 8000000 + 2 * MB);
     assert_in_range(peak_of(STENCIL, large), 0, 8000000 + 2 * MB);
@@ -157,6 +161,9 @@ static void each_allocation_of_the_planner_may_fail(UNUSED void **state) {
         fail_each_allocation(*program, plan_and_run, &task, 1);
         if (program == planned) fail_each_allocation(*program, explain_afresh, &task, 1);
     }
+    job blocks = {"q = x[:20].view([750, 16]); q = concat(q, q); matmul(abs(matmul(q, T(q))), q)", .inputs = given};
+    blocks.expected = run(cx, blocks.program, given);
+    fail_each_allocation(blocks.program, plan_and_run, &blocks, 2);
     const char *selection = "d = v[:900] * 2; s = d[d > min(d)]; [std(s), sum(s * 2)]";
     job task = {selection, given, run(cx, selection, given)};
     setenv("RAVEL_FUSE", "always", 1); /* or it would take 32 MB to be put off */

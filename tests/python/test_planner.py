@@ -92,6 +92,40 @@ def test_a_square_window_is_folded_along_the_rows_once():
     np.testing.assert_array_equal(pool(x), np.lib.stride_tricks.sliding_window_view(x, (5, 5)).max((2, 3)))
 
 
+# Each takes the product `s` of q and k. Some can be cut into blocks of rows, and some cannot.
+OF_PRODUCTS = [
+    "matmul(softmax(s / 8), v)",
+    "e = exp(s - max(s, axis=-1, keepdims=true)); matmul(e / sum(e, axis=-1, keepdims=true), v)",
+    "matmul(arange(shape(s)[-2])[:, newaxis] >= arange(shape(s)[-1]) ? s : 0, v)",
+    "matmul(softmax(s, axis=-2), v)",
+    "matmul(s[..., ::-1, :] + s, v)",
+    "matmul(s[..., ::-1] * matmul(q * 2, k), v)",
+    "argmin(sum(q * q, axis=-1, keepdims=true) - 2 * s + sum(k * k, axis=-2, keepdims=true), axis=-1)",
+    "mean(max(s, axis=-1) + sum(s > 0, axis=-1))",
+    "max(s, axis=-2)",
+    "best = max(s, axis=-1); sort(best)[..., :1] + min(s, axis=-1)",
+    "s[..., 5:9, :]",
+]
+
+
+@pytest.mark.parametrize("source", OF_PRODUCTS)
+@pytest.mark.parametrize("leading", [(1301,), (2, 1, 651), (17, 67)], ids=str)
+def test_a_large_product_gives_the_same_bits_by_blocks(source, leading):
+    numbers = np.random.default_rng(0)
+    shapes = (*leading, 19), (*leading[:-1], 19, 1003), (*leading[:-1], 1003, 17)
+    q, k, v = (numbers.standard_normal(shape, np.float32) for shape in shapes)
+    whole = ravel.eval(source, s=ravel.matmul(q, k), q=q, k=k, v=v)
+    assert_same(ravel.eval(f"s = matmul(q, k); {source}", q=q, k=k, v=v), np.asarray(whole))
+
+
+def test_attention_never_stores_its_scores():
+    attend = ravel.compile("(q, k, v) => matmul(softmax(matmul(q, transpose(k, 0, 2, 1)) / 8), v)")
+    q, k, v = np.random.default_rng(0).standard_normal((3, 6, 450, 32), np.float32)
+    assert "[1, 450, 450]" in attend.explain(q, k, v) and "[6, 450, 450]" not in attend.explain(q, k, v)
+    powers = np.exp(q @ k.transpose(0, 2, 1) / 8)
+    np.testing.assert_allclose(attend(q, k, v), powers / powers.sum(2, keepdims=True) @ v, atol=1e-5)
+
+
 SUMMARIES = ["sum", "mean", "var", "std", "min", "max", "any", "all", "argmax", "size"]
 
 

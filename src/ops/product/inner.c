@@ -16,10 +16,13 @@
 #include "ops/map/map.h"
 #include "ops/product/multiply.h"
 #include "ops/product/recorded.h"
+#include "run/blocks.h"
 
 #include <ravel/fold.h>
 #include <ravel/map.h>
 #include <ravel/product.h>
+
+#include <string.h>
 
 enum { LONG_AXIS = 64 }; /* enough positions to repay the overhead of a loop over them */
 
@@ -189,6 +192,39 @@ static rv_array *matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     return rv_failed(cx) ? NULL : matrix_product(cx, pairing, &shape);
 }
 
+static rv_array *multiply(rv_ctx *cx, rv_array *const *factors) {
+    return rv_given(cx, factors[0]) ? matmul(cx, factors[0], factors[1]) : NULL;
+}
+
+static rv_array *multiply_block(rv_ctx *cx, rv_array *a, const rv_block *block, void *b) {
+    return multiply(cx, (rv_array *[]){a, rv_block_factor(cx, b, a->rank, block)});
+}
+
+/* Whether any block of many rows takes the same kernel as the whole, and so has the same bits. */
+static bool may_be_cut(const rv_array *a, const rv_array *b) {
+    enum { LEAST_SIDE = 16 };
+    if (!a || !b || a->rank < 2 || (b->rank != 2 && b->rank != a->rank) || a->weak || b->weak || !b->size) return false;
+    const int64_t *sides = b->shape + b->rank - 2;
+    return (a->dtype == RV_F32 || a->dtype == RV_F64) && b->dtype == a->dtype && rv_is_computable(a) &&
+           rv_is_computable(b) && a->shape[a->rank - 1] == sides[0] && a->shape[a->rank - 2] >= LONG_AXIS &&
+           sides[0] >= LEAST_SIDE && sides[1] >= LEAST_SIDE &&
+           memcmp(a->shape, b->shape, (size_t)(b->rank - 2) * sizeof *a->shape) == 0;
+}
+
+/* A product that is much larger than its factors is put off, and one of such a product is taken block by block. NULL
+ * with no error for any other. */
+__attribute__((noinline)) static rv_array *matmul_by_blocks(rv_ctx *cx, rv_array *a, rv_array *b, bool may_wait) {
+    if (!may_be_cut(a, b) || !rv_given(cx, b)) return NULL;
+    rv_dims shape = rv_dims_from(a->shape, a->rank);
+    shape.sizes[a->rank - 1] = b->shape[b->rank - 1];
+    int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
+    if (size < 0) return NULL;
+    if (may_wait && size >= 4 * RV_BLOCK_BYTES / rv_width(a->dtype) && size / 2 >= a->size + b->size)
+        return rv_given(cx, a) ? rv_product_node(cx, multiply, a, b) : NULL;
+    bool is_only_here = atomic_load_explicit(&a->references, memory_order_relaxed) == 1;
+    return is_only_here ? rv_by_blocks(cx, a, shape.sizes, multiply_block, b) : NULL;
+}
+
 rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_frame frame = rv_enter_with_complex(cx, "matmul");
     if (!rv_present(cx, a) || !rv_present(cx, b)) return rv_leave(cx, frame, NULL);
@@ -198,5 +234,7 @@ rv_array *rv_matmul(rv_ctx *cx, rv_array *a, rv_array *b) {
     rv_array *small = rv_small_matmul(cx, a, b);
     if (small) return rv_leave(cx, frame, small);
     a = rv_numbers_or_node(cx, a);
-    return rv_leave(cx, frame, matmul(cx, a, rv_numbers_or_node(cx, b)));
+    b = rv_numbers_or_node(cx, b);
+    rv_array *result = matmul_by_blocks(cx, a, b, frame.recording);
+    return rv_leave(cx, frame, result || rv_failed(cx) ? result : matmul(cx, a, b));
 }
