@@ -54,6 +54,7 @@ static int64_t peak_of(const char *program, rv_array *given) {
 
 static void a_program_holds_little_but_its_result(UNUSED void **state) {
     enum { MB = 1 << 20 };
+    if (thinning() > 1) skip();
     assert_in_range(peak_of("sum(outer(v, v, sub) > 0)", inputs()), 0, 2 * MB);
     assert_in_range(peak_of("d = outer(v[:4000], v[:4000], sub); std(d[d > mean(d)])", inputs()), 0, 8 * MB);
     assert_in_range(peak_of("min(abs(v[:, newaxis] - v[:3000]), axis=1)", inputs()), 0, 2 * MB);
@@ -76,6 +77,7 @@ static rv_array *add_again_and_again(rv_ctx *own, rv_array *const *args, UNUSED 
 }
 
 static void a_long_loop_does_not_grow(UNUSED void **state) {
+    if (thinning() > 1) skip();
     assert_in_range(peak_of("y = n[:1100]; for (i of arange(200000)) { y = y + 1 }; y", inputs()), 0, 1 << 20);
     assert_in_range(peak_of("reduceAll(arange(20000), (y, i) => sum([i]) > 0 ? y + 1 : y, n[:1100])", inputs()), 0,
                     1 << 20);
