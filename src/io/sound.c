@@ -69,9 +69,8 @@ static int64_t read_frames(decoding *job, float *out, int64_t wanted) {
 
 /* An MP3 stream with no length of its own ends where libsndfile guessed, which must not be before its last frame. */
 static bool check_mp3_end(const decoding *job) {
-    enum { LONGEST_FRAME = 1441 };
     const unsigned char *next = (const unsigned char *)job->file.data + job->file.position;
-    return job->file.size - job->file.position <= 2 * LONGEST_FRAME || next[0] != 0xff || next[1] < 0xe0 ||
+    return job->file.size - job->file.position <= 2 * RV_LONGEST_MP3_FRAME || next[0] != 0xff || next[1] < 0xe0 ||
            rv_bad_file(
                job->input->cx,
                "byte %lld: the MP3 stream does not state its length, so libsndfile stops short; convert it to .wav",
@@ -105,12 +104,25 @@ static rv_array *decode(decoding *job) {
     return frames == rv_length(samples) ? samples : rv_from(cx, rv_data(samples), RV_F32, shape_of(job, frames));
 }
 
+/* libsndfile knows many more containers, and a .wav behind a tag, but reads a cut one as far as it goes. */
+static bool check_container(const decoding *job) {
+    SF_FORMAT_INFO kind = {.format = job->info.format & SF_FORMAT_TYPEMASK};
+    if (kind.format == SF_FORMAT_FLAC || kind.format == SF_FORMAT_OGG || kind.format == SF_FORMAT_MPEG) return true;
+    if (kind.format == SF_FORMAT_WAV || kind.format == SF_FORMAT_WAVEX || kind.format == SF_FORMAT_RF64)
+        return rv_input_starts_with(job->input, "R") ||
+               rv_bad_file(job->input->cx, "byte 0: a .wav cannot start with a tag");
+    sf_command(NULL, SFC_GET_FORMAT_INFO, &kind, sizeof kind);
+    return rv_bad_file(job->input->cx, "the sound is in the format %s; convert it to .wav or .flac",
+                       kind.name ? kind.name : "of another program");
+}
+
 static const char *const field_names[] = {"samples", "rate"};
 
 rv_array *rv_read_sound(rv_input *input) {
     decoding job = {input, .file = {(char *)input->data, .size = (sf_count_t)input->size}};
     if (!rv_check_sound_end(input) || !(job.sound = open_sound(input->cx, &job.file, SFM_READ, &job.info))) return NULL;
-    rv_array *fields[] = {decode(&job), rv_cast(input->cx, rv_int(input->cx, job.info.samplerate), RV_I64)};
+    rv_array *fields[] = {check_container(&job) ? decode(&job) : NULL,
+                          rv_cast(input->cx, rv_int(input->cx, job.info.samplerate), RV_I64)};
     sf_close(job.sound);
     return rv_record(input->cx, field_names, fields, 2);
 }

@@ -4,7 +4,9 @@
 
 #include "io/input.h"
 
-/* Before decoding, for WAV, Ogg and MP3. FLAC counts its frames. */
+enum { RV_LONGEST_MP3_FRAME = 1441 };
+
+/* Before decoding. A cut in FLAC shows later, since that counts its frames. */
 bool rv_check_sound_end(const rv_input *input);
 /* Whether an MP3 stream states its length. If not, libsndfile's is an estimate. */
 bool rv_mp3_has_length(const rv_input *input);

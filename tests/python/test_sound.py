@@ -74,6 +74,29 @@ def test_a_wav_may_go_on_after_its_samples(tail):
     np.testing.assert_array_equal(samples, soundfile.read(path)[0])
 
 
+TAG = b"ID3\4\0\0\0\0\0\x0a" + bytes(10)
+
+
+@pytest.mark.parametrize(
+    ("extension", "before", "after"),
+    [("ogg", b"", b""), ("flac", b"", b""), ("flac", TAG, b""), ("mp3", b"", b""), ("mp3", TAG, b"TAG" + bytes(125))],
+)
+def test_sounds_that_were_joined_are_an_error(extension, before, after):
+    path = write(extension, None)
+    one = before + path.read_bytes() + after
+    path.write_bytes(one)
+    assert len(load(path)[0]) == 24000
+    path.write_bytes(one * 2)
+    assert_fails(["x", f"x={path}"], "second stream")
+
+
+def test_a_sound_whose_end_cannot_be_checked_is_an_error():
+    path = write("wav", "PCM_16")
+    path.write_bytes(TAG + path.read_bytes())
+    assert_fails(["x", f"x={path}"], "tag")
+    assert_fails(["x", f"x={write('aiff', 'PCM_16').replace(path)}"], "AIFF")
+
+
 def with_flac_length(path, frames):
     data = path.read_bytes()
     word = int.from_bytes(data[18:26]) >> 36 << 36 | frames
