@@ -17,9 +17,7 @@ rv_ctx *small_context(void) {
     return rv_ctx_new(&(rv_options){.memory_limit = MEMORY_BYTES, .interrupted = out_of_patience});
 }
 
-static bool is_exhausted(const rv_ctx *cx) {
-    return rv_error(cx) == RV_ERROR_MEMORY || rv_error(cx) == RV_ERROR_INTERRUPTED;
-}
+bool is_exhausted(const rv_ctx *cx) { return rv_error(cx) == RV_ERROR_MEMORY || rv_error(cx) == RV_ERROR_INTERRUPTED; }
 
 void require(rv_ctx *cx, bool holds, const char *property) {
     if (holds || is_exhausted(cx)) return;
@@ -40,12 +38,16 @@ bool succeeded(rv_ctx *cx, const rv_array *value) {
     return value != NULL;
 }
 
+void require_equal(const char *first, const char *second, const char *property) {
+    if (strcmp(first, second) == 0) return;
+    fprintf(stderr, "%.500s\n%.500s\nBroken property: %s\n", first, second, property);
+    abort();
+}
+
 void require_same_text(rv_ctx *cx, rv_array *a, rv_array *b, const char *property) {
     const char *first = rv_to_string(cx, rv_to_json(cx, a)), *second = rv_to_string(cx, rv_to_json(cx, b));
     require(cx, rv_error(cx) == RV_OK, property);
-    if (rv_error(cx) != RV_OK || strcmp(first, second) == 0) return;
-    fprintf(stderr, "%.500s\n%.500s\n", first, second);
-    require(cx, false, property);
+    if (rv_error(cx) == RV_OK) require_equal(first, second, property);
 }
 
 void require_round_trip(rv_ctx *cx, rv_array *value, file_writer *write, const rv_io_options *options) {

@@ -12,10 +12,13 @@ rv_ctx *small_context(void);
 /* Requires that the context still works, and frees it. */
 void finish(rv_ctx *cx);
 
-/* Passes if the context ran out of memory or work, since that can happen to any step. */
+/* Whether the context ran out of memory or work, which can happen to any step. */
+bool is_exhausted(const rv_ctx *cx);
+/* Passes if it did. */
 void require(rv_ctx *cx, bool holds, const char *property);
 /* Requires either a value, or an error with a message. */
 bool succeeded(rv_ctx *cx, const rv_array *value);
+void require_equal(const char *first, const char *second, const char *property);
 void require_same_text(rv_ctx *cx, rv_array *a, rv_array *b, const char *property);
 
 typedef void file_writer(rv_output *output, rv_array *value);
