@@ -305,3 +305,8 @@ def test_fusion_changes_no_value_and_no_error(tree, values):
     inputs, statements = dict(zip("abc", values)), []
     last = written(tree, statements)
     assert outcome(written(tree), inputs) == outcome("; ".join([*statements, last]), inputs)
+
+
+def test_an_exact_comparison_names_its_shapes_in_order():
+    with pytest.raises(ValueError, match=r"\[300\] and \[2\]"):
+        ravel.eval("arange(300) / 2 > arange(2)")
