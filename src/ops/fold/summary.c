@@ -124,12 +124,16 @@ static rv_array *position_among_numbers(rv_ctx *cx, rv_summary summary, rv_array
     return rv_reduced(cx, rv_eq(cx, x, extreme), axes, &(rv_fold){RV_MAX, RV_I64, .position = true});
 }
 
+static rv_fold fold_of(rv_summary summary, rv_dtype dtype) {
+    return (rv_fold){summaries[summary].op, summary_type(summary, dtype), .position = is_position(summary)};
+}
+
 static rv_array *summarise_along(rv_ctx *cx, rv_summary summary, rv_array *x, uint64_t axes, bool skipnan,
                                  double ddof) {
     bool is_one_axis = axes && !(axes & (axes - 1));
     rv_array *rolled = is_one_axis ? rv_rolling_summary(cx, x, __builtin_ctzll(axes), summary, skipnan) : NULL;
     if (rolled || rv_failed(cx)) return rolled;
-    rv_fold fold = {summaries[summary].op, summary_type(summary, x->dtype), .position = is_position(summary)};
+    rv_fold fold = fold_of(summary, x->dtype);
     if (summary == RV_MEAN || is_spread(summary)) {
         rv_array *skipped = skipnan ? rv_is_nan(cx, x) : NULL;
         x = summary == RV_MEAN ? average(cx, x, axes, skipped, 0) : variance(cx, x, axes, skipped, ddof);
@@ -173,18 +177,59 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
     return true;
 }
 
-/* Where the shape does not matter, ragged data counts as the list of its atoms. A position needs only their order,
- * which strings and numbers of no one dtype also have. */
-static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, bool for_position) {
+/* A request names the code that it may need, so that a program links only that. */
+typedef struct summary_request summary_request;
+struct summary_request {
+    rv_summary summary;
+    rv_summary_options options;
+    rv_array *(*of_numbers)(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes);
+    rv_array *(*of_strings)(rv_ctx *cx, const summary_request *request, rv_array *x); /* for `min` and `max` */
+};
+
+/* Which of the results an element goes to, when they are counted from the last axis to the first. */
+static int64_t result_of_element(const rv_array *x, uint64_t axes, int64_t element) {
+    int64_t result = 0;
+    for (int axis = x->rank - 1; axis >= 0; element /= x->shape[axis--])
+        if (!(axes >> axis & 1)) result = result * x->shape[axis] + element % x->shape[axis];
+    return result;
+}
+
+/* Numbers that have their extremes where the atoms of a list do. An atom that takes the lead outscores all before it.
+ */
+static rv_array *scores_of(rv_ctx *cx, const summary_request *request, rv_array *x) {
+    rv_dims shape;
+    if (!rv_check_rectangular(cx, x, RV_ATOMS, &shape)) return NULL;
+    rv_array *atoms = shape.rank == 1 ? x : rv_vectorize(cx, x, RV_ATOMS);
+    if (!atoms || rv_is_dense(atoms)) return rv_reshaped(cx, atoms, shape.rank, shape.sizes);
+    rv_array *scores = rv_new(cx, RV_F64, shape.rank, shape.sizes);
+    uint64_t axes;
+    if (!rv_given(cx, atoms) || !scores->size || !choose_axes(cx, scores, &request->options, &axes)) return scores;
+    int64_t results = scores->size / count_along(scores, axes);
+    rv_array **leaders = rv_scratch(cx, results, sizeof(rv_array *));
+    for (int64_t i = 0; leaders && i < results; i++) leaders[i] = NULL;
+    bool is_greatest = request->summary == RV_ARGMAX;
+    for (int64_t i = 0; i < scores->size && !rv_failed(cx); i++) {
+        rv_array *atom = atoms->cells[i], **leader = &leaders[result_of_element(scores, axes, i)];
+        bool leads = !*leader || rv_order_values(cx, atom, *leader, is_greatest) < 0;
+        if (leads) *leader = atom;
+        double score = leads ? (double)(i + 1) : 0;
+        ((double *)scores->data)[i] = rv_atom_is_nan(atom) ? NAN : is_greatest ? score : -score;
+    }
+    return rv_failed(cx) ? NULL : scores;
+}
+
+/* Where the shape does not matter, ragged data counts as the list of its atoms. A request for a `position` needs only
+ * their order, which strings and numbers of no one dtype also have. */
+static rv_array *numbers_to_summarise(rv_ctx *cx, rv_array *x, bool shapeless, const summary_request *position) {
     if (shapeless && rv_is_packed(x) && !(x = rv_vectorize(cx, x, RV_ATOMS))) return NULL;
     if (rv_is_numeric(x)) return x;
     rv_frame frame = rv_enter_with_complex(cx, "summarise");
     if (!rv_given(cx, x)) return rv_leave(cx, frame, NULL);
     rv_dims shape;
-    if (rv_kind_of(x) == RV_LIST && shapeless && (for_position || !rv_measure(x, RV_ATOMS, &shape)))
+    if (rv_kind_of(x) == RV_LIST && shapeless && (position || !rv_measure(x, RV_ATOMS, &shape)))
         x = rv_vectorize(cx, x, RV_ATOMS);
     return rv_leave(cx, frame,
-                    rv_kind_of(x) == RV_LIST && for_position && x->size ? rv_ranks_of(cx, x) : rv_numbers(cx, x));
+                    rv_kind_of(x) == RV_LIST && position && x->size ? scores_of(cx, position, x) : rv_numbers(cx, x));
 }
 
 static bool starts_with_string(const rv_array *x) {
@@ -192,69 +237,87 @@ static bool starts_with_string(const rv_array *x) {
     return x->kind == RV_STRING;
 }
 
-typedef struct summary_request {
-    rv_summary summary;
-    rv_summary_options options;
-} summary_request;
+static rv_array *any_summary(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes) {
+    bool skipnan = request->options.skipnan;
+    if (rv_is_complex(x->dtype)) return summarise_complex(cx, request->summary, x, axes, &request->options);
+    return summarise_along(cx, request->summary, x, axes, skipnan && rv_is_float(x->dtype), request->options.ddof);
+}
+
+static rv_array *plain_position(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes) {
+    rv_fold fold = fold_of(request->summary, x->dtype);
+    return rv_reduced(cx, x, axes, &fold);
+}
+
+static rv_array *extreme_string(rv_ctx *cx, const summary_request *request, rv_array *x) {
+    rv_fn *f = rv_builtin(cx, summaries[request->summary].op);
+    const int *axis = request->options.axes;
+    return axis ? rv_reduce_axis(cx, x, f, *axis, NULL, NULL) : rv_reduce_all(cx, x, f, NULL);
+}
+
+static rv_array *in_frame(rv_ctx *cx, const summary_request *request, rv_array *x);
 
 static rv_array *summarise_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
     summary_request request = *(const summary_request *)state;
     request.options.axes = &axis;
-    return rv_summarise(cx, request.summary, x, &request.options);
+    return in_frame(cx, &request, x);
 }
 
-static rv_array *summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
+static rv_array *summarise(rv_ctx *cx, const summary_request *request, rv_array *x) {
+    const rv_summary_options *options = &request->options;
+    rv_summary summary = request->summary;
     if (x->kind == RV_LIST && options->axes && options->axis_count == 1) {
-        rv_axis_work work = {summarise_rows, .state = &(summary_request){summary, *options}};
-        rv_array *rows = rv_row_by_row(cx, x, options->axes[0], work);
+        rv_array *rows = rv_row_by_row(cx, x, options->axes[0], (rv_axis_work){summarise_rows, .state = request});
         if (rows || rv_failed(cx)) return rows;
     }
     bool plain = !options->keepdims && (!options->axes || options->axis_count == 1);
-    if ((summary == RV_MIN_OF || summary == RV_MAX_OF) && plain && starts_with_string(x)) {
-        rv_fn *f = rv_builtin(cx, summaries[summary].op);
-        return options->axes ? rv_reduce_axis(cx, x, f, options->axes[0], NULL, NULL) : rv_reduce_all(cx, x, f, NULL);
-    }
+    if (request->of_strings && plain && starts_with_string(x)) return request->of_strings(cx, request, x);
     uint64_t chosen;
-    x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims, is_position(summary));
+    x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims, is_position(summary) ? request : NULL);
     if (!x || !choose_axes(cx, x, options, &chosen)) return NULL;
     if (!summaries[summary].takes_nothing && count_along(x, chosen) == 0) return rv_fail_empty_fold(cx, x);
     if (is_spread(summary) && !(options->ddof < (double)count_along(x, chosen)))
         return rv_fail(cx, RV_ERROR_VALUE, "ddof must be less than the count, which is %lld in %s",
                        (long long)count_along(x, chosen), rv_describe(x).text);
-    rv_array *result =
-        rv_is_complex(x->dtype)
-            ? summarise_complex(cx, summary, x, chosen, options)
-            : summarise_along(cx, summary, x, chosen, options->skipnan && rv_is_float(x->dtype), options->ddof);
+    rv_array *result = request->of_numbers(cx, request, x, chosen);
     return options->keepdims ? result : rv_without_axes(cx, result, chosen);
 }
 
-rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
-    static const rv_summary_options defaults;
+static rv_array *in_frame(rv_ctx *cx, const summary_request *request, rv_array *x) {
+    rv_summary summary = request->summary;
     bool known = (unsigned)summary < (unsigned)RV_COUNT(summaries);
     rv_frame frame = rv_enter_recording_with_complex(cx, known ? summaries[summary].name : "summarise");
     if (!known && !rv_failed(cx)) rv_fail(cx, RV_ERROR_VALUE, "there is no summary %d", (int)summary);
     if (cx && summary != RV_SUM && summary != RV_MEAN && summary != RV_PROD && !is_spread(summary))
         cx->real_only = true;
-    rv_array *result = rv_present(cx, x) ? summarise(cx, summary, x, options ? options : &defaults) : NULL;
+    rv_array *result = rv_present(cx, x) ? summarise(cx, request, x) : NULL;
     return rv_leave(cx, frame, rv_with_weakness(cx, result, rv_is_all_weak(x)));
 }
 
-static rv_array *along(rv_ctx *cx, rv_summary summary, rv_array *x, int axis) {
-    return rv_summarise(cx, summary, x,
-                        &(rv_summary_options){.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1});
+rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
+    static const rv_summary_options defaults;
+    summary_request request = {summary, *(options ? options : &defaults), any_summary,
+                               summary == RV_MIN_OF || summary == RV_MAX_OF ? extreme_string : NULL};
+    return in_frame(cx, &request, x);
 }
 
-rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_SUM, x, axis); }
-rv_array *rv_prod(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_PROD, x, axis); }
-rv_array *rv_mean(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MEAN, x, axis); }
-rv_array *rv_std(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_STD, x, axis); }
-rv_array *rv_var(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_VAR, x, axis); }
-rv_array *rv_any(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ANY_OF, x, axis); }
-rv_array *rv_all(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ALL_OF, x, axis); }
-rv_array *rv_min_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MIN_OF, x, axis); }
-rv_array *rv_max_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MAX_OF, x, axis); }
-rv_array *rv_argmin(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMIN, x, axis); }
-rv_array *rv_argmax(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ARGMAX, x, axis); }
+#define ENTRY(name, summary, of_numbers, of_strings)                                                                   \
+    rv_array *name(rv_ctx *cx, rv_array *x, int axis) {                                                                \
+        summary_request request = {                                                                                    \
+            summary, {.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1}, of_numbers, of_strings};           \
+        return in_frame(cx, &request, x);                                                                              \
+    }
+
+ENTRY(rv_sum, RV_SUM, any_summary, NULL)
+ENTRY(rv_prod, RV_PROD, any_summary, NULL)
+ENTRY(rv_mean, RV_MEAN, any_summary, NULL)
+ENTRY(rv_std, RV_STD, any_summary, NULL)
+ENTRY(rv_var, RV_VAR, any_summary, NULL)
+ENTRY(rv_any, RV_ANY_OF, any_summary, NULL)
+ENTRY(rv_all, RV_ALL_OF, any_summary, NULL)
+ENTRY(rv_min_of, RV_MIN_OF, any_summary, extreme_string)
+ENTRY(rv_max_of, RV_MAX_OF, any_summary, extreme_string)
+ENTRY(rv_argmin, RV_ARGMIN, plain_position, NULL)
+ENTRY(rv_argmax, RV_ARGMAX, plain_position, NULL)
 
 static rv_array *cumsum_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
     (void)state;
@@ -265,7 +328,7 @@ static rv_array *cumsum(rv_ctx *cx, rv_array *x, int axis) {
     if (!x) return NULL;
     rv_array *rows = rv_row_by_row(cx, x, axis, (rv_axis_work){cumsum_rows, .keeps_length = true});
     if (rows || rv_failed(cx)) return rows;
-    x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES, false);
+    x = numbers_to_summarise(cx, x, axis == RV_ALL_AXES, NULL);
     if (x && axis == RV_ALL_AXES) {
         if (x->rank != 1) x = rv_reshape_node(cx, x, 1, &x->size);
         axis = 0;

@@ -29,6 +29,10 @@ static rv_array *binary(rv_ctx *cx, const rv_rule *rule, rv_complex_form *on_com
     return alike ? alike : call(cx, rule->name, site_of(rule, on_complex), (rv_array *[]){a, b});
 }
 
+rv_array *rv_on_reals(rv_ctx *cx, const rv_rule *rule, rv_array *a, rv_array *b) {
+    return rule->arity == 1 ? unary(cx, rule, NULL, a) : binary(cx, rule, NULL, a, b);
+}
+
 rv_array *rv_elementwise(rv_ctx *cx, rv_op op, rv_array *const *args, int count) {
     if ((unsigned)op >= RV_OP_COUNT) return rv_fail(cx, RV_ERROR_VALUE, "%d is not a built-in", (int)op);
     const rv_rule *rule = rv_rule_of(op);

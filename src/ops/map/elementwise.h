@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/function.h"
+#include "kernels/rule.h"
 
 #include <ravel/elementwise.h>
 
@@ -16,3 +17,6 @@ rv_array *rv_either(rv_ctx *cx, rv_array *a, rv_array *b);
 
 /* `value`, with the open faults of `faulty` in the elements that correspond. If none do, those faults count. */
 rv_array *rv_with_faults_of(rv_ctx *cx, rv_array *value, rv_array *faulty);
+
+/* A call that links no formula for complex numbers. `b` is NULL if the rule has one operand. */
+rv_array *rv_on_reals(rv_ctx *cx, const rv_rule *rule, rv_array *a, rv_array *b);

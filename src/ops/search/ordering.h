@@ -6,6 +6,9 @@
 #include <math.h>
 
 static inline bool rv_number_is_nan(rv_number number) { return number.type == RV_F64 && isnan(number.f); }
+static inline bool rv_atom_is_nan(const rv_array *atom) {
+    return rv_is_dense(atom) && rv_number_is_nan(rv_load_number(atom->data, atom->dtype));
+}
 
 /* -1, 0 or 1. NaN comes last, even when `descending`. */
 static inline int rv_order_numbers(rv_number a, rv_number b, bool descending) {

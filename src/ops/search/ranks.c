@@ -18,8 +18,7 @@ rv_array *rv_ranks_of(rv_ctx *cx, rv_array *x) {
     for (int64_t i = 0, rank = 0; i < order->size; i++) {
         rv_array *atom = atoms->cells[positions[i]];
         rank += i > 0 && rv_order_values(cx, atoms->cells[positions[i - 1]], atom, false) != 0;
-        bool is_nan = rv_is_dense(atom) && rv_number_is_nan(rv_load_number(atom->data, atom->dtype));
-        ((double *)ranks->data)[positions[i]] = is_nan ? NAN : (double)rank;
+        ((double *)ranks->data)[positions[i]] = rv_atom_is_nan(atom) ? NAN : (double)rank;
     }
     return ranks;
 }
