@@ -92,7 +92,7 @@ rv_array *rv_reduced(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold
 /* Each lane starts from its first element. NULL with no error if it needs a node. */
 static rv_array *scan_at_once(rv_ctx *cx, rv_array *x, rv_around around, const rv_fold *fold) {
     rv_dtype wide = rv_is_float(fold->dtype) ? RV_F64 : rv_total_type(fold->dtype);
-    rv_scan_kernel *kernel = rv_scan_for(cx->isa)->op[fold->op][wide];
+    rv_scan_kernel *const *by_dtype = rv_scan_for(cx->isa)->op[fold->op], *kernel = by_dtype ? by_dtype[wide] : NULL;
     if (!kernel || rv_regroups_scan(fold, around)) return NULL;
     int64_t elements[RV_SMALL], totals[RV_SMALL];
     rv_convert_for(cx->isa)->cast(elements, wide, x->data, x->dtype, x->size);

@@ -284,7 +284,7 @@ static void check_scan(fold_case c, rv_op op, rv_dtype dtype) {
 
 static void check_scans(fold_case c) {
     for (rv_op op = 0; op < RV_OP_COUNT; op++)
-        for (rv_dtype dtype = 0; dtype < RV_ANY; dtype++)
+        for (rv_dtype dtype = 0; rv_scan_for(c.isa)->op[op] && dtype < RV_ANY; dtype++)
             if (rv_scan_for(c.isa)->op[op][dtype]) check_scan(c, op, dtype);
 }
 

@@ -168,11 +168,13 @@ INLINE void TYPED(prefetch)(const TYPED(machine) * m) {
  * group in each direction overlaps the one before it. */
 __attribute__((noinline)) static bool TYPED(execute)(program *p) {
 #define HANDLE(name, code, statement) [code] = &&on_##name,
-    static const void *const labels[2 * STRAIGHT] = {
+    static const void *const labels[] = {
 #include "kernels/chain/codes.inc"
         [END] = &&group_done};
-    for (step *s = p->steps; !p->has_labels && s < p->steps + p->step_count; s++)
-        s->label = labels[s->code + (labels[STRAIGHT + s->code] && is_straight(s, LANES(T)) ? STRAIGHT : 0)];
+    for (step *s = p->steps; !p->has_labels && s < p->steps + p->step_count; s++) {
+        const void *straight = STRAIGHT + s->code < RV_COUNT(labels) ? labels[STRAIGHT + s->code] : NULL;
+        s->label = straight && is_straight(s, LANES(T)) ? straight : labels[s->code];
+    }
     p->has_labels = true;
 
     const int64_t last_row = p->rows - p->group.rows, last_column = p->count - p->group.columns;

@@ -2,25 +2,27 @@
 
 #define TOTAL T
 #define PARTIAL T
+#define NAME(part) RV_JOIN(RV_JOIN(FOLD, RV_JOIN(_, T)), part)
 
-#define NAME(part) RV_JOIN(TYPED(bit_and), part)
+#define FOLD bit_and
 #define OPERATOR &
 #include "kernels/fold/plain.inc"
-#undef NAME
+#undef FOLD
 #undef OPERATOR
 
-#define NAME(part) RV_JOIN(TYPED(bit_or), part)
+#define FOLD bit_or
 #define OPERATOR |
 #include "kernels/fold/plain.inc"
-#undef NAME
+#undef FOLD
 #undef OPERATOR
 
-#define NAME(part) RV_JOIN(TYPED(bit_xor), part)
+#define FOLD bit_xor
 #define OPERATOR ^
 #include "kernels/fold/plain.inc"
-#undef NAME
+#undef FOLD
 #undef OPERATOR
 
+#undef NAME
 #undef TOTAL
 #undef PARTIAL
 #undef T

@@ -55,12 +55,14 @@ static i32 sum_of_bytes(const void *in, int64_t count, bool are_signed) {
 
 #define T u8
 #include "kernels/fold/bits.inc"
+#define AS_BYTES(part) RV_JOIN(RV_JOIN(FOLD, _u8), part)
 #define T u16
 #include "kernels/fold/bits.inc"
 #define T u32
 #include "kernels/fold/bits.inc"
 #define T u64
 #include "kernels/fold/bits.inc"
+#undef AS_BYTES
 
 #define T f32
 #include "kernels/fold/product.inc"

@@ -1,5 +1,6 @@
 /* A fold of integers T by an exact OPERATOR, which may be regrouped at will. A row, or a group of rows, is combined in
- * PARTIAL, and then joins a TOTAL. NAME() is the folder. */
+ * PARTIAL, and then joins a TOTAL. NAME() is the folder. If AS_BYTES names the same fold of bytes, that does
+ * whatever keeps the columns apart. */
 
 static void NAME(_rows)(rv_totals totals, const rv_patch *patch) {
     TOTAL *total = totals.values;
@@ -15,7 +16,19 @@ static void NAME(_rows)(rv_totals totals, const rv_patch *patch) {
     }
 }
 
+#ifdef AS_BYTES
 static void NAME(_columns)(rv_totals totals, const rv_patch *patch) {
+    rv_patch bytes = *patch;
+    bytes.columns *= (int64_t)sizeof(T);
+    bytes.row_step *= (int64_t)sizeof(T);
+    AS_BYTES(_columns)(totals, &bytes);
+}
+
+static void NAME(_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
+    AS_BYTES(_merge)(totals, others, count * (int64_t)sizeof(T), flip);
+}
+#else
+__attribute__((noinline)) static void NAME(_columns)(rv_totals totals, const rv_patch *patch) {
     TOTAL *total = totals.values;
     const T *in = patch->data;
     const int64_t columns = patch->columns, step = patch->row_step;
@@ -39,5 +52,6 @@ static void NAME(_merge)(rv_totals totals, rv_totals others, int64_t count, UNUS
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) total[i] = total[i] OPERATOR other[i];
 }
+#endif
 
 static const rv_folder NAME() = {NAME(_rows), NAME(_columns), NAME(_merge)};

@@ -89,7 +89,9 @@ INLINE void TYPED(tiles)(pair how, const rv_product_block *given) {
         TYPED(tile_row)(how, TALL_TILE, &block, top);
         top += TALL_TILE;
     }
-    for (; top < block.rows; top += SHORT_TILE) TYPED(tile_row)(how, SHORT_TILE, &block, top);
+    /* Shared code waits on its tests of `how`, so more sums at once would not hurry it. */
+    const int height = SHARES_CODE(how) ? 1 : SHORT_TILE;
+    for (; top < block.rows; top += height) TYPED(tile_row)(how, height, &block, top);
 }
 
 INLINE T TYPED(unaligned)(const void *element) {
@@ -151,7 +153,7 @@ INLINE void TYPED(sweep)(pair how, const rv_product_block *given) {
         bool short_rows = multiplies(how) && block.columns >= LANES(T) && block.columns <= 8 * LANES(T);
         for (; short_rows && p + SHORT_ROWS <= block.depth; p += SHORT_ROWS)
             TYPED(sweep_short_rows)(out, x + p, b + p * block.b_pitch, block.b_pitch, block.columns);
-        /* Distant rows, as in dot_row. */
+        /* Distant rows, as in each_group. */
         int64_t gap = multiplies(how) ? (block.depth - p) / STREAMS : 0;
         for (int64_t i = p; i < p + gap; i++)
             TYPED(sweep_rows)(how, STREAMS, gap, &block, out, x + i, b + i * block.b_pitch);
@@ -202,33 +204,47 @@ INLINE T TYPED(long_dot)(pair how, const T *x, const T *y, int64_t count) {
     return sum;
 }
 
-/* Rows of b that are far apart keep more requests to memory in flight than neighbours do. A row that is left over
- * stands for all the streams. */
-INLINE void TYPED(dot_row)(pair how, const rv_product_block *block, T *out, const T *x) {
-    int64_t part = block->columns / STREAMS;
-    for (int64_t i = 0; i < part + block->columns % STREAMS; i++) {
-        int64_t gap = i < part ? part : 0, j = i < part ? i : i + part * (STREAMS - 1);
-        const T *y = (const T *)block->b + j * block->b_pitch;
-        if (multiplies(how) && gap == 0 && block->depth >= LONG_DOT) {
-            out[j] += TYPED(long_dot)(how, x, y, block->depth);
-            continue;
+/* Folds x against STREAMS rows of b that are `gap` apart, into as many results. With no gap, one row stands for all. */
+INLINE void TYPED(dot_group)(pair how, const rv_product_block *block, T *out, const T *x, const T *y, int64_t gap) {
+    if (multiplies(how) && gap == 0 && block->depth >= LONG_DOT) {
+        *out += TYPED(long_dot)(how, x, y, block->depth);
+        return;
+    }
+    V sums[STREAMS];
+    TYPED(dot_runs)(how, sums, x, y, gap * block->b_pitch, block->depth);
+    if (multiplies(how) && gap) {
+        UNROLLED for (int s = 0; s < STREAMS; s++) out[s * gap] += TYPED(fold_lanes)(how, sums[s])[0];
+        return;
+    }
+    for (int s = 0; s < (gap ? STREAMS : 1); s++)
+        out[s * gap] = TYPED(fold)(how, TYPED(splat)(out[s * gap]), TYPED(fold_lanes)(how, sums[s]))[0];
+}
+
+typedef void TYPED(group_kernel)(const rv_product_block *block, T *out, const T *x, const T *y, int64_t gap);
+
+/* Rows of b that are far apart keep more requests to memory in flight than neighbours do. */
+INLINE void TYPED(each_group)(pair how, TYPED(group_kernel) * group, const rv_product_block *given) {
+    const rv_product_block block = *given;
+    const int64_t part = block.columns / STREAMS;
+    for (int64_t row = 0; row < block.rows; row++) {
+        T *out = TYPED(start_row)(given, row, TYPED(identity)(how)[0]);
+        const T *x = (const T *)block.a + row * block.a_pitch;
+        for (int64_t i = 0; i < part + block.columns % STREAMS; i++) {
+            int64_t gap = i < part ? part : 0, j = i < part ? i : i + part * (STREAMS - 1);
+            const T *y = (const T *)block.b + j * block.b_pitch;
+            group ? group(given, out + j, x, y, gap) : TYPED(dot_group)(how, &block, out + j, x, y, gap);
         }
-        V sums[STREAMS];
-        TYPED(dot_runs)(how, sums, x, y, gap * block->b_pitch, block->depth);
-        if (multiplies(how) && gap) {
-            UNROLLED for (int s = 0; s < STREAMS; s++) out[j + s * gap] += TYPED(fold_lanes)(how, sums[s])[0];
-            continue;
-        }
-        for (int s = 0; s < (gap ? STREAMS : 1); s++)
-            out[j + s * gap] = TYPED(fold)(how, TYPED(splat)(out[j + s * gap]), TYPED(fold_lanes)(how, sums[s]))[0];
     }
 }
 
-INLINE void TYPED(dots)(pair how, const rv_product_block *given) {
-    if (multiplies(how) && TYPED(by_channels)(true, given)) return;
-    const rv_product_block block = *given;
-    for (int64_t row = 0; row < block.rows; row++) TYPED(dot_row)
-    (how, &block, TYPED(start_row)(given, row, TYPED(identity)(how)[0]), (const T *)block.a + row * block.a_pitch);
+INLINE void TYPED(dots)(pair how, const rv_product_block *block) {
+    if (!multiplies(how) || !TYPED(by_channels)(true, block)) TYPED(each_group)(how, NULL, block);
+}
+
+/* The other pairs have these loops in common. */
+__attribute__((noinline, nonnull)) UNUSED static void TYPED(dots_by)(rv_term_fold fold, TYPED(group_kernel) * group,
+                                                                     const rv_product_block *block) {
+    TYPED(each_group)((pair){.fold = fold}, group, block);
 }
 
 DEFINE_SHARED(tiles)

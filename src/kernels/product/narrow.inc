@@ -24,7 +24,7 @@ INLINE void narrow_dots(rv_dtype dtype, int count, const rv_product_block *block
     UNROLLED for (int s = 0; s < count; s++) {
         vf32 rest = *(const vf32 *)(x + last) * narrow_vector(dtype, block, row + s * gap, last);
         sums[s] += SELECT(lanes_from_f32(p - last), rest, (vf32){0});
-        out[row + s * gap] += fold_lanes_f32((pair){RV_TERMS_ADD, RV_TERM_MUL, true}, sums[s])[0];
+        out[row + s * gap] += fold_lanes_f32((pair){RV_TERMS_ADD, RV_TERM_MUL, true, true}, sums[s])[0];
     }
 }
 

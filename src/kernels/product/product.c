@@ -38,11 +38,11 @@ enum { SHORT_ROWS = 64 };
 typedef struct pair {
     rv_term_fold fold;
     rv_term term;
-    bool keeps_nan;
+    bool keeps_nan, is_ordinary;
 } pair;
 
 /* The ordinary matrix product, which alone is worth the code for every unrolling. */
-INLINE bool multiplies(pair how) { return how.fold == RV_TERMS_ADD && how.term == RV_TERM_MUL; }
+INLINE bool multiplies(pair how) { return how.is_ordinary; }
 
 /* Where size matters more, the other pairs share one copy of each form, which tests `how` as it goes. */
 #ifdef RV_SELDOM_RUN
@@ -52,17 +52,34 @@ INLINE bool multiplies(pair how) { return how.fold == RV_TERMS_ADD && how.term =
 #endif
 #define DEFINE_SHARED(form)                                                                                            \
     __attribute__((noinline)) UNUSED static void TYPED(shared_##form)(pair how, const rv_product_block *block) {       \
-        if (multiplies(how)) __builtin_unreachable();                                                                  \
+        how.is_ordinary = false; /* so that the compiler knows */                                                      \
         TYPED(form)(how, block);                                                                                       \
     }
 
-#define DEFINE_FORM(form, fold, term, keeps_nan)                                                                       \
-    static void TYPED(form##_##fold##_##term)(const rv_product_block *block) {                                         \
-        const pair how = {RV_TERMS_##fold, RV_TERM_##term, keeps_nan};                                                 \
+#define PAIR(fold, term, keeps_nan)                                                                                    \
+    ((pair){RV_TERMS_##fold, RV_TERM_##term, keeps_nan,                                                                \
+            RV_TERMS_##fold == RV_TERMS_ADD && RV_TERM_##term == RV_TERM_MUL})
+
+#define DEFINE_FORM(form, how, name)                                                                                   \
+    static void TYPED(name)(const rv_product_block *block) {                                                           \
         SHARES_CODE(how) ? TYPED(shared_##form)(how, block) : TYPED(form)(how, block);                                 \
     }
+#define DEFINE_DOTS(how, name, group)                                                                                  \
+    static void TYPED(group)(const rv_product_block *block, T *out, const T *x, const T *y, int64_t gap) {             \
+        TYPED(dot_group)(how, block, out, x, y, gap);                                                                  \
+    }                                                                                                                  \
+    static void TYPED(name)(const rv_product_block *block) {                                                           \
+        if (multiplies(how))                                                                                           \
+            TYPED(dots)(how, block);                                                                                   \
+        else if (SHARES_CODE(how))                                                                                     \
+            TYPED(shared_dots)(how, block);                                                                            \
+        else                                                                                                           \
+            TYPED(dots_by)((how).fold, TYPED(group), block);                                                           \
+    }
 #define DEFINE_FORMS(fold, term)                                                                                       \
-    DEFINE_FORM(tiles, fold, term, false) DEFINE_FORM(sweep, fold, term, true) DEFINE_FORM(dots, fold, term, true)
+    DEFINE_FORM(tiles, PAIR(fold, term, false), tiles_##fold##_##term)                                                 \
+    DEFINE_FORM(sweep, PAIR(fold, term, true), sweep_##fold##_##term)                                                  \
+    DEFINE_DOTS(PAIR(fold, term, true), dots_##fold##_##term, group_##fold##_##term)
 
 #define T f32
 #include "kernels/product/forms.inc"

@@ -30,6 +30,7 @@
 /* Bools and integers. */
 #define BITS(OWN, SAME, ...)          OWN(RV_BOOL, b8, __VA_ARGS__) OWN(RV_U8, u8, __VA_ARGS__) \
                                       SAME(RV_I8, u8, __VA_ARGS__) LANES_AS_BITS(OWN, SAME, __VA_ARGS__)
+#define EQUATABLE(OWN, SAME, ...)     BITS(OWN, SAME, __VA_ARGS__) FLOATS(OWN, SAME, __VA_ARGS__)
 #define ALL_AS_BITS(OWN, SAME, ...)   BITS(OWN, SAME, __VA_ARGS__) \
                                       SAME(RV_F16, u16, __VA_ARGS__) SAME(RV_BF16, u16, __VA_ARGS__) \
                                       SAME(RV_F32, u32, __VA_ARGS__) SAME(RV_F64, u64, __VA_ARGS__)

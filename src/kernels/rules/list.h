@@ -38,9 +38,9 @@ FUNCTION(abs,         RV_ABS,         "abs",        ARITHMETIC, 1,    false,   1
     "x", "The absolute value.", "abs([-3, 4])", "[3, 4]")
 FUNCTION(sign,        RV_SIGN,        "sign",       COMMON,     1,    false,   2,   ORDERED,
     "x", "The sign, as -1, 0 or 1.", "sign([-5, 0, 9])", "[-1, 0, 1]")
-FUNCTION(eq,          RV_EQ,          "eq",         COMPARISON, 2,    true,    1,   ORDERED,
+FUNCTION(eq,          RV_EQ,          "eq",         COMPARISON, 2,    true,    1,   EQUATABLE,
     "a, b", "Whether a == b, exactly.", "eq([1, 2], 2.0)", "[false, true]")
-FUNCTION(ne,          RV_NE,          "ne",         COMPARISON, 2,    true,    1,   ORDERED,
+FUNCTION(ne,          RV_NE,          "ne",         COMPARISON, 2,    true,    1,   EQUATABLE,
     "a, b", "Whether a != b.", "ne(['a', 'b'], 'a')", "[false, true]")
 FUNCTION(lt,          RV_LT,          "lt",         COMPARISON, 2,    false,   1,   ORDERED,
     "a, b", "Whether a < b.", "lt([1, 2], 2)", "[true, false]")

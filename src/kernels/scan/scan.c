@@ -93,12 +93,14 @@ static bool add_f32(void *out, const void *in, void *totals, int64_t slabs, int6
     return false;
 }
 
+#define BY_DTYPE(...) ((rv_scan_kernel *const[RV_DTYPES]){__VA_ARGS__})
+
 const rv_scan_kernels RV_KERNELS(scan) = {{
-    [RV_ADD] = {[RV_I64] = add_i64, [RV_U64] = add_u64, [RV_F32] = add_f32, [RV_F64] = add_f64},
-    [RV_MUL] = {[RV_I64] = mul_i64, [RV_U64] = mul_u64, [RV_F64] = mul_f64},
-    [RV_MIN] = {[RV_I64] = min_i64, [RV_U64] = min_u64, [RV_F64] = min_f64},
-    [RV_MAX] = {[RV_I64] = max_i64, [RV_U64] = max_u64, [RV_F64] = max_f64},
-    [RV_BIT_AND] = {[RV_I64] = bit_and_i64, [RV_U64] = bit_and_i64},
-    [RV_BIT_OR] = {[RV_I64] = bit_or_i64, [RV_U64] = bit_or_i64},
-    [RV_BIT_XOR] = {[RV_I64] = bit_xor_i64, [RV_U64] = bit_xor_i64},
+    [RV_ADD] = BY_DTYPE([RV_I64] = add_i64, [RV_U64] = add_u64, [RV_F32] = add_f32, [RV_F64] = add_f64),
+    [RV_MUL] = BY_DTYPE([RV_I64] = mul_i64, [RV_U64] = mul_u64, [RV_F64] = mul_f64),
+    [RV_MIN] = BY_DTYPE([RV_I64] = min_i64, [RV_U64] = min_u64, [RV_F64] = min_f64),
+    [RV_MAX] = BY_DTYPE([RV_I64] = max_i64, [RV_U64] = max_u64, [RV_F64] = max_f64),
+    [RV_BIT_AND] = BY_DTYPE([RV_I64] = bit_and_i64, [RV_U64] = bit_and_i64),
+    [RV_BIT_OR] = BY_DTYPE([RV_I64] = bit_or_i64, [RV_U64] = bit_or_i64),
+    [RV_BIT_XOR] = BY_DTYPE([RV_I64] = bit_xor_i64, [RV_U64] = bit_xor_i64),
 }};

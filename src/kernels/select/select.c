@@ -129,7 +129,7 @@ INLINE bool stream_line_as(char *out, const char *base, rv_offsets line, int siz
 #pragma GCC unroll 16
         for (int k = 0; k < lanes; k++) {
             if (size == 4) narrow[k] = (u32)load_element(base + offsets[k], 4);
-            if (size == 8) wide[k] = load_element(base + offsets[k], 8);
+            if (size == 8) wide[k % LANES(u64)] = load_element(base + offsets[k], 8);
         }
         stream_vector(out, size == 4 ? (vu8)narrow : (vu8)wide);
     }
