@@ -105,6 +105,7 @@ if(EMSCRIPTEN)
   target_link_options(ravel_static INTERFACE -sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH)
 endif()
 if(NOT RAVEL_HAS_OS)
+  include(cmake/size.cmake)
   return()
 endif()
 

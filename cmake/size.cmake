@@ -19,14 +19,38 @@ file(GLOB cold src/ops/*/rows.c src/lang/parse*.c src/plan/*.c src/ops/complex/*
 foreach(name lang/blame lang/builder lang/last_use lang/names lang/numeral lang/prelude lang/prelude_entries lang/rows
              lang/spelling lang/table lang/token lang/traits run/explain run/translate run/chains run/registers
              ops/dlpack ops/fuse ops/arrange/diagonal ops/arrange/inspect ops/arrange/pad ops/arrange/reshape
-             ops/arrange/stretch ops/arrange/transpose ops/fold/norm ops/fold/summary ops/image/correlate
+             ops/arrange/stretch ops/arrange/transpose ops/fold/norm ops/image/correlate
              ops/image/quantize ops/image/resize ops/linalg/linalg ops/product/einsum ops/product/inner
              ops/product/recorded ops/select/assign_node ops/select/select_node ops/select/select ops/map/complex_forms
              ops/map/elementwise ops/buffer ops/fold/fold ops/arrange/slice ops/image/sample ops/image/warp
-             ops/product/pair ops/signal/along ops/signal/long_filter graph/arrange graph/batch graph/reduce lang/language)
+             ops/product/pair ops/signal/along ops/signal/long_filter graph/arrange graph/batch graph/reduce lang/language
+             graph/map graph/bounds run/faults ops/product/radix ops/signal/fft ops/image/yuv ops/arrange/concat
+             ops/linalg/batch ops/linalg/svd ops/linalg/qr ops/linalg/lu ops/linalg/reflections ops/select/select_list
+             ops/map/map ops/map/lists ops/image/taps ops/image/hull ops/image/resize_axis ops/search/quantile)
   list(APPEND cold src/${name}.c)
 endforeach()
 set_property(SOURCE ${cold} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+# gcc pads before the targets of jumps, which loops hardly repay.
+foreach(isa IN LISTS instruction_sets)
+  target_compile_options(ravel_${isa} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-align-jumps>)
+endforeach()
+# Off the path of a small call, it also inlines only what is tiny, called once or marked.
+set(algorithms ${sources})
+list(FILTER algorithms INCLUDE REGEX "/src/(ops|text|kernels)/")
+list(FILTER algorithms EXCLUDE REGEX "/src/ops/(map/|fold/summary|callback|row)")
+set_property(SOURCE ${algorithms} APPEND PROPERTY COMPILE_OPTIONS
+             "$<$<C_COMPILER_ID:GNU>:-fno-align-jumps;-fno-align-functions;-fno-inline-functions;-fno-partial-inlining>")
+# Casts make whole blocks of their long tails, so gcc need not vectorise those again.
+set_property(SOURCE src/kernels/convert/convert.c APPEND PROPERTY COMPILE_OPTIONS
+             $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
+
+# MinSizeRel gives up speed for size: it has no chains, and gcc decides what to inline.
+foreach(part core ${instruction_sets})
+  target_compile_definitions(ravel_${part} PRIVATE "$<$<CONFIG:MinSizeRel>:RV_FOR_SIZE;RV_SELDOM_RUN>")
+endforeach()
+set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:MinSizeRel>:-falign-loops=1>
+             "$<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:MinSizeRel>>:-Dalways_inline=unused;-Wno-maybe-uninitialized>")
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(ravel PRIVATE -Wl,--gc-sections)

@@ -5,6 +5,13 @@
 
 #include "kernels/rule.h"
 
+/* A build for size does each map by itself. */
+#ifdef RV_FOR_SIZE
+#define RV_HAS_CHAINS 0
+#else
+#define RV_HAS_CHAINS 1
+#endif
+
 enum { RV_CHAIN_LINKS = 48, RV_CHAIN_SLOTS = 8, RV_CHAIN_WORK_BYTES = 16 << 10 };
 
 static inline int64_t rv_prepared_chain_bytes(int length) { return 256 + 640 * (int64_t)length; }

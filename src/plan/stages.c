@@ -7,7 +7,13 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 256, HIGHEST_COST = 1000 };
+/* A plan that outgrows its tables starts again with larger ones. A board would rather do that than find the memory. */
+#ifdef RV_FOR_SIZE
+enum { FIRST_CAPACITY = 16 };
+#else
+enum { FIRST_CAPACITY = 256 };
+#endif
+enum { HIGHEST_COST = 1000 };
 
 static bool passes_flatness(const rv_planner *p, int index) {
     const rv_part *part = rv_part_at(p, index);

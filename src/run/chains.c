@@ -93,6 +93,7 @@ static bool is_alike(const translator *t, int input, const rv_instruction *user,
 
 /* The class of the chain that an instruction can be in, or RV_ANY. */
 static rv_dtype class_for(const translator *t, const rv_instruction *own) {
+    if (!RV_HAS_CHAINS) return RV_ANY;
     if ((own->kind != RV_MAP_IS && own->kind != RV_CAST_IS) || !is_long_enough(t, working_extent(t, own)))
         return RV_ANY;
     rv_dtype working = working_type(t, own);

@@ -220,7 +220,7 @@ static void lay_out_nest(pass_job *job, rv_worker *worker, rv_memory *memories, 
                           memories,
                           rv_move_for(translation->isa),
                           rv_convert_for(translation->isa),
-                          rv_chain_for(translation->isa),
+                          RV_HAS_CHAINS ? rv_chain_for(translation->isa) : NULL,
                           worker->chain_work,
                           worker,
                           bytes >= RV_STREAM_BYTES,
@@ -243,7 +243,7 @@ static int64_t lay_out_worker(pass_job *job, char *memory) {
     rv_runner **runners = carve(memory, &used, plan->nest_count, sizeof *runners);
     row_cache *caches = carve(memory, &used, plan->stage_count, sizeof *caches);
     rv_memory *memories = carve(memory, &used, plan->stage_count, sizeof *memories);
-    void *chain_work = carve(memory, &used, RV_CHAIN_WORK_BYTES, 1);
+    void *chain_work = carve(memory, &used, RV_CHAIN_WORK_BYTES, RV_HAS_CHAINS);
     if (memory) {
         *worker = (rv_worker){job, memory == job->memory, runners, caches, chain_work};
         memcpy(memories, job->binding->memories, (size_t)plan->stage_count * sizeof *memories);

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(
 
 def test_the_stripped_library_does_not_grow(tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "stripped", BUILD / "libravel.so"], check=True)
-    assert (tmp_path / "stripped").stat().st_size < 2_700_000
+    assert (tmp_path / "stripped").stat().st_size < 2_600_000
 
 
 def test_a_static_program_links_only_part_of_the_library(tmp_path):
@@ -32,4 +32,4 @@ def test_a_static_program_links_only_part_of_the_library(tmp_path):
     link = ["cc", "-s", "-Wl,--gc-sections", f"-I{ROOT}/include", "label.c", BUILD / "libravel.a", "-lm", "-o", "label"]
     subprocess.run(link, cwd=tmp_path, check=True)
     assert subprocess.run([tmp_path / "label"]).returncode == 2
-    assert (tmp_path / "label").stat().st_size < 1_850_000
+    assert (tmp_path / "label").stat().st_size < 1_260_000
