@@ -15,6 +15,7 @@
 #ifndef RAVEL_RAVEL_H
 #define RAVEL_RAVEL_H
 
+#include <ravel/arena.h>
 #include <ravel/arrange.h>
 #include <ravel/array.h>
 #include <ravel/arrow.h>
