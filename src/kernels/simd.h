@@ -113,6 +113,9 @@ INLINE vu8 load_u8_as(const u8 *from, int width) {
 /* The reverse, saturating, from as many vectors as a lane has bytes. Lanes of 8 must fit an i32. */
 INLINE vu8 narrow_to_u8(const vu8 *wide, int width) {
     if (width == 2) return narrow_i16_to_u8((vi16)wide[0], (vi16)wide[1]);
+#ifdef RV_ISA_avx2
+    if (width == 8) return narrow_i64_to_u8((const vi64 *)wide);
+#endif
     vi32 words[4];
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)

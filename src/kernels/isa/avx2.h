@@ -69,6 +69,17 @@ INLINE vu8 narrow_i32_to_u8(const vi32 wide[4]) {
     return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
+/* Moves between the halves of a register are slow, so there is only one, at the end. */
+INLINE vu8 narrow_i64_to_u8(const vi64 wide[8]) {
+    __m256i words[4];
+    FULLY_UNROLLED
+    for (int k = 0; k < 4; k++)
+        words[k] = (__m256i)_mm256_shuffle_ps((__m256)wide[2 * k], (__m256)wide[2 * k + 1], 0x88);
+    __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32(words[0], words[1]), _mm256_packs_epi32(words[2], words[3]));
+    __m128i order = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return (vu8)_mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xd8), _mm256_broadcastsi128_si256(order));
+}
+
 INLINE vu8 narrow_i16_to_u8(vi16 a, vi16 b) {
     return (vu8)_mm256_permute4x64_epi64(_mm256_packus_epi16((__m256i)a, (__m256i)b), 0xd8);
 }

@@ -252,6 +252,10 @@ static void transpose(rv_plane to, rv_plane from, int64_t rows, int64_t columns,
             copy_tile(tile, PITCH, corner, from.column_step, high, wide);
             for (int64_t i = 0; i < high; i++) {
                 char *out = to.data + (top + i) * to.row_step + left * width;
+                /* Meanwhile the next tile arrives, two lines at a time. */
+                uintptr_t next = (uintptr_t)corner + (uintptr_t)((i & (across - 1)) * from.column_step +
+                                                                 TILE_ROWS * width + (i * width & -TILE_BYTES));
+                __builtin_prefetch((const void *)next), __builtin_prefetch((const void *)(next + LINE));
                 if (streams) {
                     stream(out, tile + i * PITCH, wide * width);
                 } else if (wide == across) {
