@@ -123,3 +123,15 @@ def test_a_failing_stream_gives_its_reason():
 
     with pytest.raises(ValueError, match="the disk has gone"):
         ravel.eval("t", t=pa.RecordBatchReader.from_batches(pa.schema({"a": pa.int64()}), batches()))
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        [pa.array(rows, pa.list_(pa.float64(), 2)) for rows in ([[3, 4]], [None], [[5, 6]])],
+        [pa.array([each], pa.float64()).dictionary_encode() for each in (None, 1.5)],
+    ],
+)
+def test_a_chunk_of_nulls_joins_like_any_other(chunks):
+    column = pa.chunked_array(chunks)
+    assert ravel.eval("text(x)", x=column) == ravel.eval("text(x)", x=pa.array(column.to_pylist()))

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <ravel/arrange.h>
 #include <ravel/elementwise.h>
+#include <ravel/map.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -210,8 +211,10 @@ static rv_array *decoded(rv_ctx *cx, part slots, rv_array *codes) {
             return malformed(cx, "an index passes the end of the dictionary");
         }
     }
-    if (!size && slots.length) return import_nulls(cx, slots.length);
-    return by_columns(cx, import_other(cx, slots, slots.schema->dictionary, dictionary, 0, size), pick, codes);
+    rv_array *entries = import_other(cx, slots, slots.schema->dictionary, dictionary, 0, size);
+    if (!entries || size || !slots.length) return by_columns(cx, entries, pick, codes);
+    bool takes_nan = rv_is_float(entries->dtype) && entries->rank == 1; /* every slot is null */
+    return takes_nan ? rv_zeros(cx, RV_DIMS(slots.length), entries->dtype) : import_nulls(cx, slots.length);
 }
 
 static rv_array *with_nulls(rv_ctx *cx, rv_array *value, const void *state) {
@@ -303,10 +306,31 @@ static bool succeeded(rv_ctx *cx, rv_arrow_stream *stream, int code) {
     return rv_fail(cx, RV_ERROR_VALUE, "the Arrow stream failed with code %d: %.600s", code, reason ? reason : "");
 }
 
+/* A chunk of fixed-size lists is a matrix unless it has a null, and concat would refuse the two shapes. */
+static rv_array *joined_arrays(rv_ctx *cx, rv_array **chunks, int count) {
+    bool has_matrix = false, has_list = false;
+    int64_t length = 0;
+    for (int i = 0; i < count; i++) {
+        has_matrix |= rv_is_dense(chunks[i]) && chunks[i]->rank > 1;
+        has_list |= chunks[i]->kind == RV_LIST;
+        length += rv_length(chunks[i]);
+    }
+    if (!has_matrix || !has_list) return rv_concat(cx, chunks, count, 0);
+    rv_array *list = rv_new_list(cx, length);
+    for (int64_t i = 0, next = 0; i < count; i++) {
+        for (int64_t k = 0; k < rv_length(chunks[i]) && !rv_failed(cx); k++) {
+            rv_frame frame = rv_enter(cx, NULL);
+            rv_put(cx, list, next++, rv_item(cx, chunks[i], k));
+            rv_leave(cx, frame, NULL);
+        }
+    }
+    return rv_failed(cx) ? NULL : list;
+}
+
 /* Chunks have one schema, so their tables have the same columns. */
 static rv_array *joined(rv_ctx *cx, rv_array **chunks, int count) {
     if (count == 1) return chunks[0];
-    if (chunks[0]->kind != RV_RECORD) return rv_concat(cx, chunks, count, 0);
+    if (chunks[0]->kind != RV_RECORD) return joined_arrays(cx, chunks, count);
     int64_t fields = chunks[0]->size;
     rv_array **columns = rv_scratch(cx, fields + count, sizeof *columns);
     for (int64_t field = 0; field < fields && !rv_failed(cx); field++) {
