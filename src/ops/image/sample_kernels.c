@@ -99,16 +99,15 @@ static void warp_pixels(void *state, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const sampling *job = state;
     _Alignas(RV_ALIGNMENT) float ys[RV_SAMPLE_RUN + RV_PROJECTED_RUN] = {0}, xs[RV_SAMPLE_RUN + RV_PROJECTED_RUN] = {0};
+    const double *m = job->m;
+    rv_projection line = {.slopes = {m[0], m[3], m[6]}, .rows = job->matrix_rows, .rounds = job->taps == 1};
     int64_t row = begin / job->width, column = begin % job->width;
     for (int64_t first = begin; first < end; first += RV_SAMPLE_RUN) {
         int64_t count = rv_lesser(RV_SAMPLE_RUN, end - first);
         for (int64_t done = 0, part; done < count; done += part) {
             part = rv_lesser(count - done, job->width - column);
-            rv_projection line = {.first = (double)column, .rows = job->matrix_rows, .rounds = job->taps == 1};
-            for (int k = 0; k < job->matrix_rows; k++) {
-                line.slopes[k] = job->m[3 * k];
-                line.starts[k] = (double)row * job->m[3 * k + 1] + job->m[3 * k + 2];
-            }
+            line.first = (double)column;
+            for (int k = 0; k < 3; k++) line.starts[k] = (double)row * m[3 * k + 1] + m[3 * k + 2];
             rv_image_for(job->isa)->project(ys + done, xs + done, &line, part);
             if ((column += part) == job->width) column = 0, row++;
         }
