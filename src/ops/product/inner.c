@@ -214,7 +214,8 @@ static bool may_be_cut(const rv_array *a, const rv_array *b) {
 /* A product that is much larger than its factors is put off, and one of such a product is taken block by block. NULL
  * with no error for any other. */
 __attribute__((noinline)) static rv_array *matmul_by_blocks(rv_ctx *cx, rv_array *a, rv_array *b, bool may_wait) {
-    if (!may_be_cut(a, b) || !rv_given(cx, b)) return NULL;
+    /* With a computed first, a b that is its transpose stays a view of it, and half of the product is spared. */
+    if (!may_be_cut(a, b) || (!rv_product_below(a) && !rv_given(cx, a)) || !rv_given(cx, b)) return NULL;
     rv_dims shape = rv_dims_from(a->shape, a->rank);
     shape.sizes[a->rank - 1] = b->shape[b->rank - 1];
     int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
