@@ -177,7 +177,7 @@ rv_array *rv_exact_comparison_node(rv_ctx *cx, const rv_rule *rule, rv_array *a,
     rv_array *pair[] = {rv_cast_node(cx, a, widest[left]), rv_cast_node(cx, b, widest[right])};
     if (left == right) return rv_map_node(cx, rule, widest[left], pair);
     bool swaps = left > right;
-    rv_dims shape = rv_dims_of(a);
+    rv_dims shape = rv_dims_from(a->shape, a->rank);
     if (swaps && !rv_broadcast_shape(cx, &shape, b)) return NULL; /* so that the error has them as they were written */
     pair[swaps] = rv_map_node2(cx, orders[left + right], widest[swaps ? right : left], pair[swaps], pair[!swaps]);
     pair[!swaps] = rv_real_constant(cx, 0, RV_F64);
