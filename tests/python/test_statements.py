@@ -182,7 +182,11 @@ def test_show(capsys):
 
 
 def test_ctrl_c_stops_an_endless_loop():
-    program = "import ravel; ravel.eval('show(0); i = 0; while (true) { i = (i + 1) % 7 }')"
+    # A job in the background starts with the signal ignored.
+    program = (
+        "import ravel, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "ravel.eval('show(0); i = 0; while (true) { i = (i + 1) % 7 }')"
+    )
     with subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE) as child:
         try:
             assert child.stderr.readline() == b"0\n"
