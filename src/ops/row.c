@@ -106,7 +106,9 @@ static rv_array *whole_numbers(rv_ctx *cx, rv_array *value, const char *what) {
                        rv_describe(value).text);
     if (value->rank == 1 && value->size > RV_MAX_RANK)
         return rv_fail(cx, RV_ERROR_LIMIT, "rank %lld is past the limit of %d", (long long)value->size, RV_MAX_RANK);
-    return rv_integers(cx, value, what);
+    rv_array *numbers = rv_integers(cx, value, what);
+    /* A table, or a list of unlike arrays, shows its other axes only as numbers. */
+    return numbers && numbers->rank > value->rank ? whole_numbers(cx, numbers, what) : numbers;
 }
 
 rv_dims rv_shape_from(rv_ctx *cx, rv_array *sizes) {
