@@ -2,15 +2,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-extern char stack_top[] __asm__("__StackTop"), heap_start[], heap_end[];
+extern char stack_top[] __asm__("__StackTop");
 void start_newlib(void) __asm__("_start");
 void *grow_heap(ptrdiff_t bytes) __asm__("_sbrk");
 
-/* newlib's own would stop at the stack, which here lies below the heap. */
+/* The heap is enough for newlib's files and numbers, and too small for a context to lean on. */
 void *grow_heap(ptrdiff_t bytes) {
-    static char *end = heap_start;
-    if (bytes > heap_end - end) return (void *)-1; // NOLINT(performance-no-int-to-ptr)
-    return (end += bytes) - bytes;
+    static _Alignas(8) char heap[16 << 10];
+    static ptrdiff_t used;
+    if (bytes > (ptrdiff_t)sizeof heap - used) return (void *)-1; // NOLINT(performance-no-int-to-ptr)
+    return heap + (used += bytes) - bytes;
 }
 
 /* newlib calls this weak hook after it has moved the stack to where the debugger suggests. */

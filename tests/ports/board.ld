@@ -8,6 +8,6 @@ SECTIONS {
   .bss : { __bss_start__ = .; *(.bss*) . = ALIGN(8); __bss_end__ = .; end = .; __end__ = .; } > ram
   __StackLimit = end;
   __StackTop = ORIGIN(ram) + LENGTH(ram);
-  heap_start = 0x60000000;
-  heap_end = heap_start + 16M;
+  arena_start = 0x60000000;
+  arena_end = arena_start + 16M;
 }
