@@ -7,7 +7,8 @@
 #pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math", "no-math-errno")
 /* These would turn choices into branches, which keep a loop out of vectors; or, the last, run short of registers. */
 #pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-split-paths", "no-tree-sink", "no-tree-ter")
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized" /* it loses track of arrays that a loop of vectors has filled */
+/* It loses track of arrays that a loop of vectors has filled. */
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #else
 #pragma STDC FP_CONTRACT OFF
 #endif
