@@ -33,10 +33,11 @@ INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const 
 
 #elif defined(__wasm_simd128__)
 
-INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group) {
+INLINE void tap_windows(i32 *out_a, i32 *out_b, const u8 *a, const u8 *b, const rv_tap_group *group, i16 flip) {
     v128_t picks = wasm_v128_load(group->picks), weights = wasm_v128_load(group->weights);
-    wasm_v128_store(out_a, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(a), picks), weights));
-    wasm_v128_store(out_b, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(b), picks), weights));
+    v128_t flips = wasm_i16x8_splat(flip);
+    wasm_v128_store(out_a, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(a), picks) ^ flips, weights));
+    wasm_v128_store(out_b, wasm_i32x4_dot_i16x8(wasm_i8x16_swizzle(wasm_v128_load(b), picks) ^ flips, weights));
 }
 
 #else
