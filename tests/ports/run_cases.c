@@ -6,7 +6,7 @@
 #include <string.h>
 
 static rv_allocator allocator(void) {
-#ifdef RV_NO_OS
+#if defined(RV_NO_OS) && !defined(__wasm__)
     extern char arena_start[], arena_end[]; /* from board.ld */
     return rv_arena(arena_start, (uintptr_t)arena_end - (uintptr_t)arena_start);
 #else
