@@ -2,6 +2,7 @@
 #include "io/formats.h"
 #include "io/sound_ends.h"
 
+#include <pthread.h>
 #include <sndfile.h>
 #include <string.h>
 
@@ -9,13 +10,17 @@
 typedef struct memory_file {
     char *data;
     sf_count_t size, capacity, position;
+    bool overstates_size; /* see open_to_read */
 } memory_file;
 
 static sf_count_t file_size(void *user) { return ((memory_file *)user)->size; }
 static sf_count_t file_position(void *user) { return ((memory_file *)user)->position; }
 
 static sf_count_t file_seek(sf_count_t offset, int whence, void *user) {
+    enum { WIDEST_BIT_RATE_RATIO = 32 };
     memory_file *file = user;
+    if (file->overstates_size && whence == SEEK_END && offset == 0)
+        return (file->position = file->size) * WIDEST_BIT_RATE_RATIO;
     sf_count_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : file->size;
     return __builtin_add_overflow(from, offset, &offset) || offset < 0 ? -1 : (file->position = offset);
 }
@@ -38,11 +43,15 @@ static sf_count_t file_write(const void *in, sf_count_t bytes, void *user) {
     return bytes;
 }
 
+/* libsndfile keeps the reason that an opening failed in one variable for all threads. */
 static SNDFILE *open_sound(rv_ctx *cx, memory_file *file, int mode, SF_INFO *info) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     SF_VIRTUAL_IO calls = {file_size, file_seek, file_read, file_write, file_position};
+    pthread_mutex_lock(&lock);
     SNDFILE *sound = sf_open_virtual(&calls, mode, info, file);
-    return sound ? sound
-                 : (mode == SFM_READ ? rv_bad_file : rv_unwritable)(cx, "libsndfile says: %s", sf_strerror(NULL));
+    if (!sound) (mode == SFM_READ ? rv_bad_file : rv_unwritable)(cx, "libsndfile says: %s", sf_strerror(NULL));
+    pthread_mutex_unlock(&lock);
+    return sound;
 }
 
 typedef struct decoding {
@@ -52,56 +61,69 @@ typedef struct decoding {
     SNDFILE *sound;
 } decoding;
 
+/* For an MP3 stream that states no length, libsndfile guesses one from the first frame and the file's size, and reads
+ * no further. So it is told a size that makes the guess too long. */
+static bool open_to_read(decoding *job) {
+    if (!(job->sound = open_sound(job->input->cx, &job->file, SFM_READ, &job->info))) return false;
+    int encoding = job->info.format & SF_FORMAT_SUBMASK;
+    if (encoding < SF_FORMAT_MPEG_LAYER_I || encoding > SF_FORMAT_MPEG_LAYER_III || rv_mp3_has_length(job->input))
+        return true;
+    sf_close(job->sound);
+    job->file.position = 0;
+    job->file.overstates_size = true;
+    job->sound = open_sound(job->input->cx, &job->file, SFM_READ, &job->info);
+    job->info.frames = SF_COUNT_MAX;
+    return job->sound;
+}
+
 static rv_dims shape_of(const decoding *job, int64_t frames) {
     return job->info.channels == 1 ? RV_DIMS(frames) : RV_DIMS(frames, job->info.channels);
 }
 
-/* Returns how many of the frames there were. */
-static int64_t read_frames(decoding *job, float *out, int64_t wanted) {
-    int64_t frames = 0, step = RV_IO_STEP / job->info.channels;
-    for (int64_t count = 1; count > 0 && frames < wanted && !sf_error(job->sound) &&
-                            rv_input_reached(job->input, (size_t)job->file.position);
-         frames += count)
-        count = sf_readf_float(job->sound, out + frames * job->info.channels,
-                               wanted - frames < step ? wanted - frames : step);
-    return frames;
+/* One that holds every sample exactly. */
+static rv_dtype dtype_of(const decoding *job) {
+    int encoding = job->info.format & SF_FORMAT_SUBMASK;
+    return encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE ? RV_F64 : RV_F32;
 }
 
-/* An MP3 stream with no length of its own ends where libsndfile guessed, which must not be before its last frame. */
-static bool check_mp3_end(const decoding *job) {
-    const unsigned char *next = (const unsigned char *)job->file.data + job->file.position;
-    return job->file.size - job->file.position <= 2 * RV_LONGEST_MP3_FRAME || next[0] != 0xff || next[1] < 0xe0 ||
-           rv_bad_file(
-               job->input->cx,
-               "byte %lld: the MP3 stream does not state its length, so libsndfile stops short; convert it to .wav",
-               (long long)job->file.position);
+/* Reads frames from `done` on, and returns how many there are then. */
+static int64_t read_frames(decoding *job, void *out, int64_t done, int64_t capacity) {
+    int64_t step = RV_IO_STEP / job->info.channels;
+    for (int64_t count = 1; count > 0 && done < capacity && !sf_error(job->sound) &&
+                            rv_input_reached(job->input, (size_t)job->file.position);
+         done += count) {
+        int64_t first = done * job->info.channels, wanted = capacity - done < step ? capacity - done : step;
+        count = dtype_of(job) == RV_F64 ? sf_readf_double(job->sound, (double *)out + first, wanted)
+                                        : sf_readf_float(job->sound, (float *)out + first, wanted);
+    }
+    return done;
 }
 
 /* The declared length is allocated first, so one that passes the memory limit is refused before any decoding. */
 static rv_array *decode(decoding *job) {
     rv_ctx *cx = job->input->cx;
-    bool is_declared = job->info.frames != SF_COUNT_MAX,
-         is_mp3 = (job->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
+    rv_dtype dtype = dtype_of(job);
+    bool is_declared = job->info.frames != SF_COUNT_MAX;
     int64_t capacity = is_declared ? job->info.frames : RV_IO_STEP / job->info.channels, frames = 0;
     rv_array *samples = NULL;
     for (; frames == 0 ? !samples : !is_declared && 2 * frames == capacity; capacity *= 2) {
         void *memory;
-        rv_array *larger = rv_blank(cx, RV_F32, shape_of(job, capacity), &memory);
+        rv_array *larger = rv_blank(cx, dtype, shape_of(job, capacity), &memory);
         if (!larger) return NULL;
-        if (samples) memcpy(memory, rv_data(samples), (size_t)(frames * job->info.channels) * sizeof(float));
+        if (samples) memcpy(memory, rv_data(samples), (size_t)(frames * job->info.channels) * rv_dtype_size(dtype));
         if (samples) rv_discard(cx, samples);
         samples = larger;
-        frames += read_frames(job, (float *)memory + frames * job->info.channels, capacity - frames);
+        frames = read_frames(job, memory, frames, capacity);
     }
-    bool is_estimate = is_mp3 && !rv_mp3_has_length(job->input);
-    if (is_declared && !is_estimate && frames < job->info.frames)
-        return rv_bad_file(cx, "byte %lld: the sound is truncated or damaged: it has %lld of its %lld frames",
-                           (long long)job->file.position, (long long)frames, (long long)job->info.frames);
+    long long end = job->file.position;
+    if (is_declared && frames < job->info.frames)
+        return rv_bad_file(cx, "byte %lld: the sound is truncated or damaged: it has %lld of its %lld frames", end,
+                           (long long)frames, (long long)job->info.frames);
     if (sf_error(job->sound))
-        return rv_bad_file(cx, "byte %lld: the sound is truncated or damaged: %s", (long long)job->file.position,
-                           sf_strerror(job->sound));
-    if (is_estimate && !check_mp3_end(job)) return NULL;
-    return frames == rv_length(samples) ? samples : rv_from(cx, rv_data(samples), RV_F32, shape_of(job, frames));
+        return rv_bad_file(cx, "byte %lld: the sound is truncated or damaged: %s", end, sf_strerror(job->sound));
+    if (job->file.overstates_size && end < job->file.size)
+        return rv_bad_file(cx, "byte %lld: the sound is damaged, or a second stream starts", end);
+    return frames == rv_length(samples) ? samples : rv_from(cx, rv_data(samples), dtype, shape_of(job, frames));
 }
 
 /* libsndfile knows many more containers, and a .wav behind a tag, but reads a cut one as far as it goes. */
@@ -120,7 +142,7 @@ static const char *const field_names[] = {"samples", "rate"};
 
 rv_array *rv_read_sound(rv_input *input) {
     decoding job = {input, .file = {(char *)input->data, .size = (sf_count_t)input->size}};
-    if (!rv_check_sound_end(input) || !(job.sound = open_sound(input->cx, &job.file, SFM_READ, &job.info))) return NULL;
+    if (!rv_check_sound_end(input) || !open_to_read(&job)) return NULL;
     rv_array *fields[] = {check_container(&job) ? decode(&job) : NULL,
                           rv_cast(input->cx, rv_int(input->cx, job.info.samplerate), RV_I64)};
     sf_close(job.sound);

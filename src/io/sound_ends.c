@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { CHUNK_HEAD = 8 };
+enum { HAS_FRAMES = 1, HAS_BYTES = 2 }; /* the flags of a Xing header */
 
 static uint64_t number_at(const rv_input *input, size_t offset, int bytes, bool is_big_endian) {
     uint64_t number = 0;
@@ -47,8 +48,8 @@ static bool check_wav(const rv_input *input) {
         if (memcmp(input->data + at, "data", 4) != 0) continue;
         if (is_long) bytes = number_at(input, RF64_DATA_BYTES, 8, false);
         bool is_unclosed = bytes == 0 && number_at(input, 4, 4, false) == 8; /* by libsndfile, which mends that */
-        if (!is_long && (is_placeholder(bytes) || is_unclosed)) return true;
         unsigned long long present = input->size - at - CHUNK_HEAD;
+        if (!is_long && ((is_placeholder(bytes) && present <= bytes) || is_unclosed)) return true;
         if (!check_bytes(input, present, bytes)) return false;
         size_t end = (size_t)(at + CHUNK_HEAD + bytes);
         return bytes == present || ends_samples(input, end) || ends_samples(input, end + bytes % 2) ||
@@ -75,13 +76,15 @@ static bool check_ogg(const rv_input *input) {
     return rv_bad_file(input->cx, "byte %zu: the sound is truncated or damaged: it has no last page", input->size);
 }
 
-/* Where an ID3v2 tag at this place ends, if there is one. */
-static size_t after_tag(const rv_input *input, size_t at) {
+/* Where the ID3v2 tags at this place end, if there are any. */
+static size_t after_tags(const rv_input *input, size_t at) {
     enum { TAG_HEAD = 10 };
-    if (at + TAG_HEAD > input->size || !has_at(input, at, "ID3")) return at;
-    size_t bytes = 0;
-    for (int i = 6; i < TAG_HEAD; i++) bytes = bytes << 7 | (input->data[at + i] & 0x7f);
-    return at + TAG_HEAD + bytes;
+    while (at + TAG_HEAD <= input->size && has_at(input, at, "ID3")) {
+        size_t bytes = 0;
+        for (int i = 6; i < TAG_HEAD; i++) bytes = bytes << 7 | (input->data[at + i] & 0x7f);
+        at += TAG_HEAD + bytes;
+    }
+    return at;
 }
 
 /* A stream starts with its mark, and the head of a block of 34 bytes, which may be flagged as the last. */
@@ -94,32 +97,36 @@ static bool check_flac(const rv_input *input, size_t start) {
 /* The header in an MP3 stream's first frame that counts its frames and bytes, or NULL. */
 static const char *xing_header(const rv_input *input) {
     enum { FRAME_START = 48, HEADER_BYTES = 16 };
-    size_t start = after_tag(input, 0);
+    size_t start = after_tags(input, 0);
     if (start + FRAME_START + HEADER_BYTES > input->size || (unsigned char)input->data[start] != 0xff) return NULL;
     const char *header = memmem(input->data + start, FRAME_START, "Xing", 4);
     return header ? header : memmem(input->data + start, FRAME_START, "Info", 4);
 }
 
-bool rv_mp3_has_length(const rv_input *input) { return xing_header(input); }
+bool rv_mp3_has_length(const rv_input *input) {
+    const char *header = xing_header(input);
+    size_t flags = header ? (size_t)(header - input->data) + 4 : 0;
+    return header && number_at(input, flags, 4, true) & HAS_FRAMES && number_at(input, flags + 4, 4, true) > 0;
+}
 
 /* Decoding stops after the frames that the header counts, so a file that was joined on would be left out. */
 static bool check_mp3(const rv_input *input, size_t header) {
-    enum { HAS_FRAMES = 1, HAS_BYTES = 2, OLD_TAG_BYTES = 128 };
+    enum { OLD_TAG_BYTES = 128, LONGEST_FRAME = 1441 };
     uint64_t flags = number_at(input, header + 4, 4, true);
     if (!(flags & HAS_BYTES)) return true;
     uint64_t bytes = number_at(input, header + (flags & HAS_FRAMES ? 12 : 8), 4, true);
     if (!check_bytes(input, input->size, bytes)) return false;
-    size_t end = after_tag(input, 0) + (size_t)bytes;
-    size_t next = after_tag(input, has_at(input, end, "TAG") ? end + OLD_TAG_BYTES : end);
+    size_t end = after_tags(input, 0) + (size_t)bytes;
+    size_t next = after_tags(input, has_at(input, end, "TAG") ? end + OLD_TAG_BYTES : end);
     /* Some encoders leave the header's own frame out of the count. */
-    bool has_frames = next + RV_LONGEST_MP3_FRAME < input->size && number_at(input, next, 2, true) >= 0xffe0;
+    bool has_frames = next + LONGEST_FRAME < input->size && number_at(input, next, 2, true) >= 0xffe0;
     return !has_frames || refuse_second_stream(input, next);
 }
 
 bool rv_check_sound_end(const rv_input *input) {
     if (rv_input_starts_with(input, "OggS")) return check_ogg(input);
     if (has_at(input, 8, "WAVE")) return check_wav(input);
-    size_t start = after_tag(input, 0);
+    size_t start = after_tags(input, 0);
     if (has_at(input, start, "fLaC")) return check_flac(input, start);
     const char *header = xing_header(input);
     return !header || check_mp3(input, (size_t)(header - input->data));

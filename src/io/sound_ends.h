@@ -4,8 +4,6 @@
 
 #include "io/input.h"
 
-enum { RV_LONGEST_MP3_FRAME = 1441 };
-
 /* Before decoding. A cut in FLAC shows later, since that counts its frames. */
 bool rv_check_sound_end(const rv_input *input);
 /* Whether an MP3 stream states its length. If not, libsndfile's is an estimate. */

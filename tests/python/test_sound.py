@@ -97,6 +97,70 @@ def test_a_sound_whose_end_cannot_be_checked_is_an_error():
     assert_fails(["x", f"x={write('aiff', 'PCM_16').replace(path)}"], "AIFF")
 
 
+def mp3_frames(rate=44100):
+    """Of a loud start and a long silence, so the first frames are the largest. The very first holds the Xing header."""
+    soundfile.write("a.mp3", np.r_[np.random.default_rng(0).uniform(-0.5, 0.5, 4000), np.zeros(60000)], rate)
+    data, frames = Path("a.mp3").read_bytes(), []
+    while data:
+        kilobits = [0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320][data[2] >> 4]
+        length = 144_000 * kilobits // rate + (data[2] >> 1 & 1)
+        frames.append(data[:length])
+        data = data[length:]
+    return frames
+
+
+def mp3_in_wav(stream):
+    form = struct.pack("<HHIIHHHHIHHH", 0x55, 1, 44100, 16000, 1, 0, 12, 1, 2, 417, 1, 1393)
+    body = b"WAVEfmt " + struct.pack("<I", len(form)) + form + b"data" + struct.pack("<I", len(stream)) + stream
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
+@pytest.mark.parametrize("wrap", [bytes, mp3_in_wav, lambda stream: TAG + stream + b"TAG" + bytes(125)])
+def test_an_mp3_that_states_no_length_is_read_to_its_end(wrap):
+    _, *frames = mp3_frames()
+    trimmed, _ = soundfile.read("a.mp3", dtype="float32")
+    Path("b.mp3").write_bytes(wrap(b"".join(frames)))
+    samples, _ = load("b.mp3")
+    assert len(samples) == 1152 * len(frames)
+    delay = 576 + 529  # the encoder's and the decoder's, which only the header has taken off
+    np.testing.assert_allclose(samples[delay : delay + len(trimmed)], trimmed, rtol=0, atol=1e-4)
+
+
+def test_an_mp3_that_states_no_length_must_be_one_whole_stream():
+    stream = b"".join(mp3_frames()[1:])
+    for data, words in (stream[:-30], "truncated"), (stream + b"".join(mp3_frames(32000)[1:]), "second stream"):
+        Path("b.mp3").write_bytes(data)
+        assert_fails(["x", "x=b.mp3"], words)
+
+
+def test_a_xing_header_may_count_no_frames():
+    first, *frames = mp3_frames()
+    count = first.index(b"Xing") + 8
+    Path("b.mp3").write_bytes(first[:count] + bytes(4) + first[count + 4 :] + b"".join(frames))
+    assert int(run("size(x.samples)", "x=b.mp3").stdout) == 1152 * len(frames)
+
+
+def test_a_cut_shows_behind_several_tags():
+    Path("b.mp3").write_bytes(TAG * 2 + b"".join(mp3_frames()[:-3]))
+    assert_fails(["x", "x=b.mp3"], "truncated")
+
+
+def test_a_wav_from_a_pipe_may_not_outgrow_its_placeholder():
+    path, placeholder = write("wav", "PCM_16"), 0x7FFFF000
+    data = path.read_bytes()
+    with path.open("wb") as file:
+        file.write(data[:40] + struct.pack("<I", placeholder))
+        file.seek(44 + placeholder)  # which leaves a hole
+        file.write(data[44:])
+    assert_fails(["x", f"x={path}"], f"counts {placeholder} bytes")
+
+
+@pytest.mark.parametrize("subtype", ["PCM_32", "DOUBLE"])
+def test_samples_that_f32_would_round_load_as_f64(subtype):
+    path = write("wav", subtype, (5000, 2))
+    np.testing.assert_array_equal(load(path)[0], soundfile.read(path)[0], strict=True)
+
+
 def with_flac_length(path, frames):
     data = path.read_bytes()
     word = int.from_bytes(data[18:26]) >> 36 << 36 | frames
