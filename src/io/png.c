@@ -22,9 +22,12 @@ static void fail_reading(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-/* libpng only warns when it drops a chunk for want of memory, and that chunk may hold the orientation. */
+/* libpng only warns when it drops a chunk that is damaged, or that it has no memory for. The values depend on the
+ * orientation and on a palette's transparency. */
 static void warn_reading(png_structp png, png_const_charp message) {
-    if (errno == ENOMEM) fail_reading(png, message);
+    const source *file = png_get_error_ptr(png);
+    bool is_needed = strcmp(message, "eXIf: CRC error") == 0 || strcmp(message, "tRNS: CRC error") == 0;
+    if (errno == ENOMEM || (is_needed && !file->input->options.as_stored)) fail_reading(png, message);
 }
 
 static void read_bytes(png_structp png, png_bytep out, size_t bytes) {

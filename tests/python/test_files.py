@@ -401,6 +401,27 @@ def test_the_orientation_is_found_wherever_it_is_put():
         assert value("shape(x)", f"x={write('x.jpg', plain[:2] + markers + plain[2:])}") == shape
 
 
+def test_the_orientation_may_lie_beyond_what_a_jpeg_could_hold():
+    image, gap = Image.fromarray(sample("u1", (2, 3))), bytes(70_000)
+    directory = struct.pack(">HHHIHHI", 1, 0x0112, 3, 1, 6, 0, 0)
+    image.save("x.png", exif=b"MM\0*" + struct.pack(">I", 8 + len(gap)) + gap + directory)
+    assert loaded("x.png") == np.rot90(image, -1).tolist()
+
+
+def test_damage_to_a_chunk_is_an_error_if_the_values_depend_on_it():
+    Image.fromarray(sample("u1", (2, 3))).quantize(4).save("x.png", exif=exif(6), transparency=1, dpi=(72, 72))
+    data, whole = read("x.png"), loaded("x.png")
+
+    def damaged(chunk):
+        at = data.index(chunk.encode()) - 4
+        checksum = at + 8 + int.from_bytes(data[at : at + 4])
+        return write("x.png", data[:checksum] + bytes(4) + data[checksum + 4 :])
+
+    assert loaded(damaged("pHYs")) == whole
+    for chunk in "eXIf", "tRNS":
+        assert_fails(["x", f"x={damaged(chunk)}"], chunk, "CRC")
+
+
 @pytest.mark.parametrize("bits", [1, 2, 4, 8])
 def test_a_palettes_indices(bits):
     Image.fromarray(sample("u1", (9, 13, 3))).quantize(2**bits).save("x.png", bits=bits, transparency=1)
