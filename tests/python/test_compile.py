@@ -231,11 +231,22 @@ def test_the_steps_around_a_model_stand_alone(tmp_path):
         np.testing.assert_array_equal(got, expected)
 
 
-def test_it_refuses_fast_maths(tmp_path):
+@pytest.mark.parametrize("flag", ["-ffast-math", "-fsingle-precision-constant"])
+def test_it_refuses_flags_that_change_results(flag, tmp_path):
     value("compile", "x + 1", "x=f32[4]", "-o", tmp_path / "f.c")
-    done = subprocess.run(["gcc", "-ffast-math", "-fsyntax-only", tmp_path / "f.c"], capture_output=True, text=True)
+    done = subprocess.run(["gcc", flag, "-fsyntax-only", tmp_path / "f.c"], capture_output=True, text=True)
     assert done.returncode != 0
-    assert "-ffast-math" in done.stderr
+    assert flag in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("clang") or os.uname().machine != "x86_64", reason="it needs clang for x86-64")
+@pytest.mark.parametrize("flag", ["-funsafe-math-optimizations", "-freciprocal-math", "-fno-honor-nans"])
+def test_it_overrides_the_flags_that_clang_has_no_macro_for(flag, tmp_path):
+    x = np.append(numbers.normal(size=999), np.nan).astype(np.float32)
+    source = "{third: x / 3, rounded: x + 4096 - 4096, gaps: x != x}"
+    results = run_alone(tmp_path, source, {"x": x}, ["clang", "-O2", "-march=native", flag])
+    for got, expected in zip(results, [x / 3, x + 4096 - 4096, np.isnan(x)], strict=True):
+        np.testing.assert_array_equal(got, expected)
 
 
 @pytest.mark.parametrize(

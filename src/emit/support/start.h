@@ -10,13 +10,20 @@
 /* It loses track of arrays that a loop of vectors has filled. */
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #else
-#pragma STDC FP_CONTRACT OFF
-#endif
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"
 #pragma clang diagnostic ignored "-Wunused-function"
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+/* It has no macro for most parts of -ffast-math. Some targets ignore the first of these. */
+#pragma float_control(precise, on)
+#if __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
+#endif
+#pragma STDC FP_CONTRACT OFF
 #endif
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
@@ -27,3 +34,4 @@
 #if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
 #error "floats must be computed in their own precision: on x86, build with -msse2 -mfpmath=sse"
 #endif
+static_assert(sizeof 1.0 == 8, "constants must have 64 bits: build this file without -fsingle-precision-constant");
