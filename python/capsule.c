@@ -70,9 +70,9 @@ static void delete_if_unused(PyObject *capsule) {
 
 /* `copy` is the protocol's True, False or None. */
 static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool writable, bool versioned, PyObject *copy) {
-    rv_array *x = rv_numbers(cx, original);
     /* The legacy struct cannot say that memory is read-only. */
-    if (x && (copy == Py_True || (!versioned && shows_read_only_lease(x)))) x = rv_copy(cx, x, x->dtype);
+    bool must_copy = original && (copy == Py_True || (!versioned && shows_read_only_lease(original)));
+    rv_array *x = must_copy ? rv_copy(cx, original, original->dtype) : original;
     void *tensor = versioned ? (void *)rv_to_dlpack(cx, x) : (void *)rv_to_dlpack_legacy(cx, x);
     if (!tensor) return NULL;
 
@@ -92,6 +92,8 @@ static PyObject *make_capsule(rv_ctx *cx, rv_array *original, bool writable, boo
 PyObject *export_dlpack(rv_array *x, bool writable, PyObject *args) {
     int versioned = 0;
     PyObject *copy = NULL;
+    if (!rv_is_dense(x))
+        return PyErr_Format(PyExc_BufferError, "an array of text or ragged data is no tensor; use tolist()");
     session *s = PyArg_ParseTuple(args, "pO", &versioned, &copy) ? open_session() : NULL;
     /* A Buffer may let go of its memory meanwhile. An Array cannot, and a second hold would look like a function's. */
     return s ? close_session_with(s, make_capsule(s->cx, x->borrowed ? rv_own(s->cx, x) : x, writable, versioned, copy))

@@ -138,6 +138,8 @@ class Array(_core.Array, ArrowExporter, DLPackExporter, Methods):
         """NumPy asks this only of what the buffer protocol cannot carry: bf16, text and ragged data."""
         numpy = importlib.import_module("numpy")
         if self.dtype == "any":
+            if copy is False:
+                raise ValueError("NumPy can take text and ragged data only as a copy")
             array = numpy.array(self.tolist(), dtype=object)
         elif self.dtype == "bf16":
             bits = numpy.asarray(_core.builtin("bitcast")(self, "u16"))

@@ -65,7 +65,7 @@ class Buffer(_core.Buffer, DLPackExporter):
     @property
     def type_size(self) -> int:
         """The bytes in one element."""
-        return 1 if self.dtype == "bool" else int(self.dtype.lstrip("biuf")) // 8
+        return 1 if self.dtype == "bool" else int(self.dtype.lstrip("bciuf")) // 8
 
     @property
     def is_dynamic(self) -> bool:

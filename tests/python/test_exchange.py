@@ -63,6 +63,24 @@ def test_legacy_dlpack_copies_only_read_only_memory():
         assert exported.tolist() == [0, 1, 2, 3] and not same_memory(exported, x)
 
 
+def test_legacy_dlpack_copies_arrows_memory():
+    x = np.arange(4.0)
+    assert not same_memory(np.from_dlpack(OnlyLegacyDLPack(ravel.asarray(ravel.to_arrow(x))[1:])), x[1:])
+
+
+@pytest.mark.parametrize("items", [["a"], [[1], [2, 3]], [2**53 + 1, 0.5]])
+def test_a_list_has_no_memory_to_share(items):
+    with pytest.raises(BufferError, match="tolist"):
+        np.from_dlpack(ravel.asarray(items))
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(ravel.asarray(items), copy=False)
+
+
+@pytest.mark.parametrize(("dtype", "size"), [("bool", 1), ("bf16", 2), ("u32", 4), ("c64", 8), ("c128", 16)])
+def test_the_size_of_a_buffers_element(dtype, size):
+    assert ravel.Buffer(dtype).type_size == size
+
+
 def test_dlpack_options():
     x = np.arange(4)
     copy = np.from_dlpack(ravel.asarray(x), copy=True)

@@ -29,6 +29,9 @@ typedef struct ArrowArrayStream {
     void *private_data;
 } rv_arrow_stream;
 
+/* The release callback of an import, whose memory nobody may write. */
+void rv_release_arrow_import(void *moved);
+
 /* NULL for a dtype that Arrow lacks. */
 static inline const char *rv_arrow_format(rv_dtype dtype) {
     static const char *const formats[RV_ANY + 1] = {

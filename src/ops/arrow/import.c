@@ -265,7 +265,7 @@ static rv_array *import_part(rv_ctx *cx, part slots) {
     return value && validity_of(slots) ? by_columns(cx, value, with_nulls, &slots) : value;
 }
 
-static void release_moved(void *moved) {
+void rv_release_arrow_import(void *moved) {
     rv_arrow_array *array = moved;
     array->release(array);
     free(array);
@@ -283,8 +283,8 @@ static rv_array *import_whole(rv_ctx *cx, const rv_arrow_schema *schema, rv_arro
         }
         *moved = *array;
         array->release = NULL;
-        whole.owner =
-            rv_wrap_with(cx, NULL, RV_U8, RV_DIMS(0), &(rv_wrap_options){.release = release_moved, .user = moved});
+        whole.owner = rv_wrap_with(cx, NULL, RV_U8, RV_DIMS(0),
+                                   &(rv_wrap_options){.release = rv_release_arrow_import, .user = moved});
         if (!whole.owner) return NULL;
         array = moved;
     }
