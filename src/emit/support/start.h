@@ -23,7 +23,6 @@
 #pragma STDC FP_CONTRACT OFF
 #endif
 
-#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
@@ -34,4 +33,4 @@
 #if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
 #error "floats must be computed in their own precision: on x86, build with -msse2 -mfpmath=sse"
 #endif
-static_assert(sizeof 1.0 == 8, "constants must have 64 bits: build this file without -fsingle-precision-constant");
+typedef char rv_wide_constants[sizeof 1.0 == 8 ? 1 : -1]; /* if this fails, leave out -fsingle-precision-constant */
