@@ -18,8 +18,7 @@ typedef struct survey {
 
 /* The language fuses each count into one pass with no temporary. */
 static int64_t count_where(rv_ctx *cx, const char *program, rv_array *x) {
-    rv_dtype dtype = rv_dtype_of(x);
-    if (dtype != RV_F16 && dtype != RV_BF16 && dtype != RV_F32 && dtype != RV_F64) return 0;
+    if (rv_dtype_of(x) < RV_F16) return 0; /* bools and integers */
     return rv_to_int(cx, rv_call(cx, rv_compile(cx, program), &x, 1));
 }
 
@@ -125,8 +124,9 @@ static void visit(rv_ctx *cx, survey *walk, rv_array *value) {
 static bool is_sound(rv_ctx *cx, const char *file, rv_array *value) {
     rv_format format = rv_format_of(file);
     if (rv_kind_of(value) != RV_RECORD || (format != RV_FORMAT_AUTO && format < RV_FORMAT_WAV)) return false;
-    static const char test[] = "r => equalsDeep(keys(r), ['samples', 'rate']) && dtype(r.samples) == 'f32' && "
-                               "dtype(r.rate) == 'i64' && size(r.rate) == 1";
+    static const char test[] =
+        "r => equalsDeep(keys(r), ['samples', 'rate']) && member(dtype(r.samples), ['f32', 'f64']) && "
+        "dtype(r.rate) == 'i64' && size(r.rate) == 1";
     return rv_to_bool(cx, rv_call(cx, rv_compile(cx, test), &value, 1));
 }
 

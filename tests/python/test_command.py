@@ -149,6 +149,11 @@ def test_info():
     assert "█" in shown("info", "x.npy") and "nan 1" in shown("info", "a.npz")
 
 
+def test_info_counts_complex_nans(tmp_path):
+    np.save(tmp_path / "z.npy", [1j, complex(np.nan, 0), complex(0, np.nan)])
+    assert value("info", tmp_path / "z.npy")[0]["nan"] == 2
+
+
 def test_info_and_diff_go_on_past_a_bad_member():
     np.savez("a.npz", bad=np.ones(1, np.clongdouble), good=[1])
     done = run("info", "none.npy", "a.npz")

@@ -198,6 +198,7 @@ def test_what_a_wav_cannot_hold():
     assert_fails(["{samples: [0.5], rate: 8000}", "-o", "out.mp3"], ".wav")
 
 
-def test_info_shows_the_rate_and_duration():
-    (facts,) = value("info", write("wav", "PCM_16", (24000, 2)))
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_32"])
+def test_info_shows_the_rate_and_duration(subtype):
+    (facts,) = value("info", write("wav", subtype, (24000, 2)))
     assert (facts["shape"], facts["rate"], facts["duration"]) == ([24000, 2], 16000, 1.5)
