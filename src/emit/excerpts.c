@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_EXCERPTS = 4096, BUCKETS = 1024, MOST_FILES = 128, DEEPEST_CONDITION = 16 };
+enum { MOST_EXCERPTS = 4096, BUCKETS = 1024, MOST_FILES = 128 };
 
 /* A definition, or a directive. */
 typedef struct excerpt {

@@ -5,10 +5,12 @@
  * takes several such loops, its segments, if it has inner loops or steps that compilers do not put in vectors. Values
  * pass between segments in arrays.
  *
- *   loops.c    how each loop is run        values.c   instructions as expressions
- *   nest.c     loops and segments          folds.c    totals, scans and carries
- *   order.c    which loops go inside       pairs.c    one kind of gather
- *   passes.c   memory, and kept rows       tiles.c    loads that x86 is helped with */
+ *   manners.c        how each loop is run      values.c   positions, loads and stores
+ *   loops.c          questions about loops     maps.c     calls of rules
+ *   nest.c           loops and segments        casts.c    conversions
+ *   order.c          which loops go inside     folds.c    totals, scans and carries
+ *   passes.c         memory, and kept rows     pairs.c    one kind of gather
+ *   instructions.c   which file writes each    tiles.c    loads that x86 is helped with */
 #pragma once
 
 #include "emit/excerpts.h"
@@ -84,28 +86,34 @@ typedef struct rv_nest_writer {
 /* order.c: the plan, or a copy that serves for this nest alone. The frame owns it. */
 const rv_plan *rv_with_loops_in_order(rv_ctx *cx, const rv_plan *plan, const rv_nest *nest);
 
-/* loops.c */
+/* manners.c */
 void rv_choose_manners(rv_nest_writer *n);
 void rv_choose_tiles(rv_nest_writer *n);
+
+/* loops.c */
 /* The loop of lanes among these, or RV_NONE. */
 int rv_lanes_among(const rv_nest_writer *n, uint64_t loops);
 int64_t rv_step_along(const rv_nest_writer *n, rv_position position, int loop);
 /* Whether no computed value is part of it. */
 bool rv_is_direct(const rv_nest_writer *n, rv_position at);
+/* The loops that those values depend on. */
+uint64_t rv_indirect_loops(const rv_nest_writer *n, rv_position at);
+bool rv_unrolls_all_inside(const rv_nest_writer *n, int loop);
 bool rv_gathers_along(const rv_nest_writer *n, const rv_instruction *load, int loop);
 /* Whether it runs through an array that is too large for the nearer caches, directly in this loop. */
 bool rv_streams_along(const rv_nest_writer *n, const rv_instruction *access, int loop);
 /* Whether a fold's own steps must come one after another. */
 bool rv_folds_in_order(const rv_instruction *fold);
 
-/* values.c */
+/* instructions.c */
 /* Fills in what is known before anything is written. */
 void rv_study_values(rv_nest_writer *n);
+void rv_write_instruction(rv_nest_writer *n, int value);
+
+/* values.c */
 static inline bool rv_takes_vectors(const rv_nest_writer *n, const rv_instruction *instruction) {
     return n->values[instruction - n->instructions].takes_vectors;
 }
-/* Defines the constant factors that the compiler is not to see. */
-void rv_write_factors(rv_nest_writer *n);
 /* Whether it is written wherever it is used, with no line of its own. */
 bool rv_is_written_in_place(const rv_nest_writer *n, int value);
 const char *rv_value_text(rv_nest_writer *n, int value);
@@ -114,16 +122,28 @@ const char *rv_load_text(rv_nest_writer *n, const rv_instruction *load);
 const char *rv_first_load_text(rv_nest_writer *n, const rv_instruction *load);
 const char *rv_loop_text(rv_nest_writer *n, int loop);
 const char *rv_position_text(rv_nest_writer *n, rv_position position);
-const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to);
-const char *rv_limit_text(rv_ctx *cx, rv_dtype dtype, bool is_greatest);
 /* The variable for an instruction's faults. An unsigned one has them in its top bit, and an int in any. */
 const char *rv_fault_text(rv_nest_writer *n, int value, const char *type);
+void rv_note_place(rv_nest_writer *n, int value);
 void rv_define(rv_nest_writer *n, int value, const char *expression);
-void rv_write_instruction(rv_nest_writer *n, int value);
+void rv_write_fetch(rv_nest_writer *n, int value);
+void rv_write_store(rv_nest_writer *n, const rv_instruction *store);
 /* Asks for the memory that later tiles of a loop will read or write. */
 void rv_write_look_ahead(rv_nest_writer *n, int loop);
+
+/* casts.c */
+void rv_write_cast(rv_nest_writer *n, int value);
+const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to);
+const char *rv_limit_text(rv_ctx *cx, rv_dtype dtype, bool is_greatest);
+const char *rv_float_text(rv_ctx *cx, double value, rv_dtype dtype);
+
+/* maps.c */
+void rv_write_map(rv_nest_writer *n, int value);
+bool rv_rule_takes_vectors(const rv_nest_writer *n, const rv_instruction *map);
 /* A rule that takes vectors, on a whole tile. */
 void rv_write_on_tile(rv_nest_writer *n, int value);
+/* Defines the constant factors that the compiler is not to see. */
+void rv_write_factors(rv_nest_writer *n);
 
 /* pairs.c: a load that takes each element twice, for a whole tile. It declares its own array. */
 bool rv_reads_pairs(const rv_nest_writer *n, const rv_instruction *load);

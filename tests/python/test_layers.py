@@ -20,7 +20,6 @@ RECURSIONS = {
     "planning a stage asks for further stages": "plan/(stages|survey|keeping|roles|lower)",
     "a step fetches rows, which runs steps": "run/(pass|steps|links|chains)",
     "rows hold values, which take the same subscripts": "ops/(select|ragged)/select",
-    "a fold is a value, and is made of values": "emit/(values|folds|loops)",
 }
 
 
