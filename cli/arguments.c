@@ -18,6 +18,10 @@ const char *bound_path(const char *operand) {
     return at > operand && !isdigit((unsigned char)*operand) && *at == '=' && at[1] ? at + 1 : NULL;
 }
 
+const char *bound_name(rv_ctx *cx, const char *operand) {
+    return formatted(cx, "%.*s", (int)strcspn(operand, "="), operand);
+}
+
 /* The option being read, with the arguments after it. */
 typedef struct option {
     rv_ctx *cx;

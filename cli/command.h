@@ -1,6 +1,8 @@
 /* The parts of the ravel command. It uses only the libraries' public interface, and emit/emit.h. */
 #pragma once
 
+#include "emit/emit.h"
+
 #include <ravel/io.h>
 #include <ravel/ravel.h>
 
@@ -36,33 +38,37 @@ int run_help(rv_ctx *cx, const command *line);
 bool parse_arguments(rv_ctx *cx, int count, char **arguments, command *line);
 /* The FILE of NAME=FILE, or NULL if it has not that form. */
 const char *bound_path(const char *operand);
+const char *bound_name(rv_ctx *cx, const char *operand);
 bool is_name_character(char c);
 
 /* declaration.c */
-typedef struct declaration {
-    const char *name;
-    rv_dtype dtype;
-    rv_dims shape;
-} declaration;
-/* Whether an operand is meant as NAME=DTYPE[SHAPE]. A file of that name comes first. */
-bool is_declaration(const char *operand);
-declaration read_declaration(rv_ctx *cx, const char *operand);
+typedef struct declarations {
+    rv_declared *items;
+    int count;
+    rv_array *others; /* the record of the operands NAME=FILE */
+} declarations;
+/* Of the operands after the program, those of the form NAME=DTYPE[SHAPE]. */
+declarations read_declarations(rv_ctx *cx, const command *line);
 
-/* run.c */
-const char *read_script(rv_ctx *cx, const char *path);
+/* files.c */
 rv_array *load_file(rv_ctx *cx, const command *line, const char *path);
 /* The FILE of NAME=FILE, or else the JSON that stands in its place. */
 rv_array *load_input(rv_ctx *cx, const command *line, const char *path);
-/* The text of a script, whose errors will name the file. */
-const char *read_named_script(rv_ctx *cx, const char *path);
-/* Writes a file, or prints for "-". */
-void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path);
-/* For rv_on_show. */
-rv_show_hook print_shown;
 /* The record of the operands NAME=FILE from `first` on. */
 rv_array *load_inputs(rv_ctx *cx, const command *line, int first);
+const char *read_script(rv_ctx *cx, const char *path);
+/* The text of a script, whose errors will name the file. */
+const char *read_named_script(rv_ctx *cx, const char *path);
+/* The text of the first script, or else the first operand. */
+const char *first_source(rv_ctx *cx, const command *line);
+/* Refuses an unknown extension before the work is done. */
+void check_output(rv_ctx *cx, const command *line, const char *path);
+/* Writes a file, or prints for "-". */
+void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path);
 /* A grid on a terminal, or else JSON. */
 void print_value(rv_ctx *cx, const command *line, rv_array *value);
+/* For rv_on_show. */
+rv_show_hook print_shown;
 
 /* help.c: the usage and the list of functions, or one function's entry. */
 void print_help(rv_ctx *cx, const char *function);

@@ -1,5 +1,4 @@
 /* ravel compile: a program as a C file and its header. */
-#include "emit/emit.h"
 #include "terminal.h"
 
 #include <ctype.h>
@@ -56,7 +55,7 @@ static void check_header(rv_ctx *cx, const char *path) {
 
 /* Several scripts are one program. */
 static const char *source_of(rv_ctx *cx, const command *line) {
-    const char *source = line->script_count ? read_script(cx, line->scripts[0]) : line->operands[0];
+    const char *source = first_source(cx, line);
     for (int i = 1; i < line->script_count; i++)
         source = formatted(cx, "%s\n;%s", source, read_script(cx, line->scripts[i]));
     return source;
@@ -72,26 +71,14 @@ int run_compile(rv_ctx *cx, const command *line) {
     const char *header = formatted(cx, "%.*s.h", (int)(extension - path), path);
     check_header(cx, header);
 
-    int first = line->script_count ? 0 : 1, count = 0;
-    rv_declared *parameters = scratch(cx, line->operand_count, sizeof *parameters);
-    command files = *line;
-    files.operands = scratch(cx, line->operand_count, sizeof *files.operands);
-    files.operand_count = 0;
-    for (int i = first; i < line->operand_count && rv_error(cx) == RV_OK; i++) {
-        if (is_declaration(line->operands[i])) {
-            declaration declared = read_declaration(cx, line->operands[i]);
-            parameters[count++] = (rv_declared){declared.name, declared.dtype, declared.shape};
-        } else {
-            files.operands[files.operand_count++] = line->operands[i];
-        }
-    }
+    declarations given = read_declarations(cx, line);
     if (rv_error(cx) != RV_OK) return 0;
     rv_emitting job = {.source = source_of(cx, line),
                        .name = line->name ? line->name : name_for(cx, file),
                        .header = header + (file - path),
-                       .parameters = parameters,
-                       .parameter_count = count,
-                       .constants = load_inputs(cx, &files, 0),
+                       .parameters = given.items,
+                       .parameter_count = given.count,
+                       .constants = given.others,
                        .is_linked = line->linked};
     write_files(cx, rv_program_as_c(cx, &job), path, header);
     return 0;

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-bool is_declaration(const char *operand) {
+/* A file of that name comes first. */
+static bool is_declaration(const char *operand) {
     const char *text = bound_path(operand);
     if (!text || access(text, F_OK) == 0) return false;
     size_t word = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
@@ -31,10 +32,10 @@ static bool read_shape(const char *text, rv_dims *shape) {
     return !text[1];
 }
 
-declaration read_declaration(rv_ctx *cx, const char *operand) {
+static rv_declared read_declaration(rv_ctx *cx, const char *operand) {
     const char *text = bound_path(operand);
     int word = (int)strcspn(text, "[");
-    declaration made = {.name = formatted(cx, "%.*s", (int)(text - 1 - operand), operand), .dtype = RV_BOOL};
+    rv_declared made = {.name = bound_name(cx, operand), .dtype = RV_BOOL};
     while (made.dtype <= RV_C128 && strcmp(rv_dtype_name(made.dtype), formatted(cx, "%.*s", word, text)) != 0)
         made.dtype++;
     if (made.dtype > RV_C128) made.dtype = RV_ANY;
@@ -46,4 +47,19 @@ declaration read_declaration(rv_ctx *cx, const char *operand) {
         complain(cx, "%s: a shape is up to %d whole numbers in brackets, as in f32[2,3], or f32[] for one number",
                  operand, RV_MAX_RANK);
     return made;
+}
+
+declarations read_declarations(rv_ctx *cx, const command *line) {
+    declarations found = {.items = scratch(cx, line->operand_count, sizeof *found.items)};
+    command files = *line;
+    files.operands = scratch(cx, line->operand_count, sizeof *files.operands);
+    files.operand_count = 0;
+    for (int i = line->script_count ? 0 : 1; i < line->operand_count && rv_error(cx) == RV_OK; i++) {
+        if (is_declaration(line->operands[i]))
+            found.items[found.count++] = read_declaration(cx, line->operands[i]);
+        else
+            files.operands[files.operand_count++] = line->operands[i];
+    }
+    found.others = load_inputs(cx, &files, 0);
+    return found;
 }

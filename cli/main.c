@@ -1,5 +1,4 @@
 /* The ravel command: choosing what to do, and how to exit. */
-#include "emit/emit.h"
 #include "terminal.h"
 
 #include <locale.h>

@@ -209,7 +209,7 @@ static void load(session *state, const char *operands) {
         if (!*word || strcmp(path ? path : word, "-") == 0)
             complain(cx, "usage: :load NAME=FILE, :load FILE or :load SCRIPT");
         else if (path)
-            assign(state, formatted(cx, "%.*s", (int)(path - 1 - word), word), load_input(cx, &settings, path));
+            assign(state, bound_name(cx, word), load_input(cx, &settings, path));
         else if (rv_format_of(word) != RV_FORMAT_AUTO)
             assign(state, "_", load_file(cx, &settings, word));
         else

@@ -69,10 +69,7 @@ const char *member_name(rv_ctx *cx, const char *outer, rv_array *key) {
 }
 
 rv_array *find_field(rv_ctx *cx, rv_array *record, rv_array *key) {
-    if (rv_error(cx) != RV_OK) return NULL;
-    rv_array *value = rv_field(cx, record, rv_to_string(cx, key));
-    if (rv_error(cx) == RV_ERROR_INDEX) rv_clear(cx);
-    return value;
+    return rv_to_bool(cx, rv_has(cx, record, key)) ? rv_field(cx, record, rv_to_string(cx, key)) : NULL;
 }
 
 void add_field(fields *record, const char *name, rv_array *value) {

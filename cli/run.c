@@ -1,111 +1,10 @@
-/* Running one program, or converting one file: inputs in, a result out. */
-#include "report.h"
+/* Running one program: for its result, its times or its passes. */
+#include "terminal.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-rv_array *load_file(rv_ctx *cx, const command *line, const char *path) {
-    start_progress();
-    return rv_load(cx, path, &line->files);
-}
-
-rv_array *load_input(rv_ctx *cx, const command *line, const char *path) {
-    if (rv_error(cx) != RV_OK) return NULL;
-    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0) {
-        /* JSON is also a program, whose numbers are weak like any others that are written out. */
-        if (rv_from_json(cx, path, strlen(path))) return rv_eval(cx, path, NULL, NULL);
-        /* Only what starts like JSON, and does not end like a file, is reported as bad JSON. */
-        if (strchr("[{\"", *path) && rv_format_of(path) == RV_FORMAT_AUTO) return NULL;
-        rv_clear(cx);
-    }
-    return load_file(cx, line, path);
-}
-
-rv_array *load_inputs(rv_ctx *cx, const command *line, int first) {
-    int count = line->operand_count - first;
-    const char **names = scratch(cx, count, sizeof *names);
-    rv_array **values = scratch(cx, count, sizeof *values);
-    bool input_taken = false;
-    for (int i = 0; i < line->script_count; i++) input_taken |= strcmp(line->scripts[i], "-") == 0;
-    for (int i = 0; i < count && rv_error(cx) == RV_OK; i++) {
-        const char *operand = line->operands[first + i], *path = bound_path(operand);
-        if (!path) {
-            complain(cx, "expected NAME=FILE, got '%s'; a program with spaces needs quotes", operand);
-            break;
-        }
-        if (strcmp(path, "-") == 0) {
-            if (input_taken) complain(cx, "%s: standard input can be read only once", operand);
-            input_taken = true;
-        }
-        names[i] = formatted(cx, "%.*s", (int)(path - 1 - operand), operand);
-        values[i] = load_input(cx, line, path);
-    }
-    return rv_record(cx, names, values, count);
-}
-
-static bool write_out(void *error, const char *text, size_t bytes) {
-    if (fwrite(text, 1, bytes, stdout) == bytes) return true;
-    *(int *)error = errno;
-    return false;
-}
-
-void print_value(rv_ctx *cx, const command *line, rv_array *value) {
-    if (rv_error(cx) != RV_OK) return;
-    if (for_person(line)) {
-        print_grid(cx, value);
-        return;
-    }
-    int error = 0;
-    if (rv_write_json(cx, value, write_out, &error) == RV_OK) write_out(&error, "\n", 1);
-    if (error) rv_clear(cx);
-    if (error) note_output_error(error);
-}
-
-void print_shown(rv_ctx *cx, rv_array *value, const char *label, void *user) {
-    (void)user;
-    const char *text = rv_to_string(cx, rv_to_json(cx, value));
-    flush_output();
-    if (text) fprintf(stderr, "%s%s%s\n", label ? printable(cx, label) : "", label ? ": " : "", text);
-}
-
-void deliver(rv_ctx *cx, const command *line, rv_array *value, const char *path) {
-    if (!path || strcmp(path, "-") == 0) {
-        print_value(cx, line, value);
-        return;
-    }
-    catch_interrupts();
-    start_progress();
-    rv_save(cx, path, value, &line->files);
-}
-
-/* Refuses an unknown extension before the work is done. */
-static void check_output(rv_ctx *cx, const command *line, const char *path) {
-    if (path && strcmp(path, "-") != 0 && rv_format_of(path) == RV_FORMAT_AUTO) deliver(cx, line, rv_null(cx), path);
-}
-
-int run_convert(rv_ctx *cx, const command *line) {
-    check_output(cx, line, line->operands[1]);
-    command reading = *line;
-    reading.files.with_metadata = rv_format_of(line->operands[1]) == RV_FORMAT_SAFETENSORS;
-    deliver(cx, line, load_file(cx, &reading, line->operands[0]), line->operands[1]);
-    return 0;
-}
-
-const char *read_script(rv_ctx *cx, const char *path) {
-    rv_array *bytes = rv_load(cx, path, &(rv_io_options){.format = RV_FORMAT_RAW});
-    const char *text = bytes ? rv_to_string(cx, rv_string_sized(cx, rv_data(bytes), (size_t)rv_length(bytes))) : NULL;
-    if (rv_error(cx) != RV_OK) return "";
-    if ((int64_t)strlen(text) < rv_length(bytes))
-        complain(cx, "%s: byte %zu is NUL; a script is UTF-8 text", path, strlen(text));
-    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
-}
-
-const char *read_named_script(rv_ctx *cx, const char *path) {
-    return formatted(cx, "%s\n//# sourceURL=%.*s", read_script(cx, path), (int)strcspn(path, "\n"), path);
-}
 
 /* Views count as unfinished work, wherever they are in the result. */
 static rv_array *finished(rv_ctx *cx, rv_array *value) {
@@ -125,7 +24,7 @@ typedef struct call {
     int count;
 } call;
 
-static call prepare_call(rv_ctx *cx, rv_fn *program, rv_array *inputs) {
+static call prepare_call(rv_ctx *cx, const command *line, rv_fn *program, rv_array *inputs) {
     int count = (int)rv_length(inputs);
     call job = {program, {NULL}, inputs, scratch(cx, count, sizeof *job.names), scratch(cx, count, sizeof *job.values),
                 count};
@@ -134,6 +33,8 @@ static call prepare_call(rv_ctx *cx, rv_fn *program, rv_array *inputs) {
         job.names[i] = rv_to_string(cx, rv_item(cx, keys, i));
         job.values[i] = rv_field_at(cx, inputs, i);
     }
+    for (int i = 0; line->script_count > 1 && i < line->script_count; i++)
+        job.sources[i] = read_named_script(cx, line->scripts[i]);
     return job;
 }
 
@@ -186,14 +87,10 @@ static void explain_source(rv_ctx *cx, const command *line) {
 int run_program(rv_ctx *cx, const command *line) {
     check_output(cx, line, line->output);
     bool are_several = line->script_count > 1;
-    const char *source = are_several          ? NULL
-                         : line->script_count ? read_script(cx, line->scripts[0])
-                                              : line->operands[0];
+    const char *source = are_several ? NULL : first_source(cx, line);
     bool is_called = line->repeats || line->operand_count > !line->script_count;
     rv_fn *program = is_called && !are_several ? rv_compile(cx, source) : NULL;
-    call job = prepare_call(cx, program, load_inputs(cx, line, line->script_count ? 0 : 1));
-    for (int i = 0; are_several && i < line->script_count; i++)
-        job.sources[i] = read_named_script(cx, line->scripts[i]);
+    call job = prepare_call(cx, line, program, load_inputs(cx, line, line->script_count ? 0 : 1));
     if (line->repeats)
         time_call(cx, line, &job);
     else if (job.count || are_several)
@@ -210,7 +107,7 @@ static rv_array *evaluate_job(rv_ctx *cx, rv_array *const *args, int count, void
 }
 
 /* Numbers to stand in for a declared input. Wide integers are 1, which is safe to divide or to index by. */
-static rv_array *stand_in(rv_ctx *cx, declaration declared, int seed) {
+static rv_array *stand_in(rv_ctx *cx, rv_declared declared, int seed) {
     rv_array *fractions = rv_random(cx, declared.shape, rv_int(cx, seed));
     switch (declared.dtype) {
     case RV_BOOL: return rv_lt(cx, fractions, rv_float(cx, 0.5));
@@ -224,16 +121,10 @@ static rv_array *stand_in(rv_ctx *cx, declaration declared, int seed) {
 
 /* As load_inputs, but an operand may also be NAME=DTYPE[SHAPE]. */
 static rv_array *inputs_to_explain(rv_ctx *cx, const command *line) {
-    command files = *line;
-    files.operands = scratch(cx, line->operand_count, sizeof *files.operands);
-    files.operand_count = 0;
-    int first = !line->script_count;
-    for (int i = first; i < line->operand_count && files.operands; i++)
-        if (!is_declaration(line->operands[i])) files.operands[files.operand_count++] = line->operands[i];
-    rv_array *inputs = load_inputs(cx, &files, 0);
-    for (int i = first; i < line->operand_count && rv_error(cx) == RV_OK; i++) {
-        if (!is_declaration(line->operands[i])) continue;
-        declaration declared = read_declaration(cx, line->operands[i]);
+    declarations given = read_declarations(cx, line);
+    rv_array *inputs = given.others;
+    for (int i = 0; i < given.count && rv_error(cx) == RV_OK; i++) {
+        rv_declared declared = given.items[i];
         rv_subscript field = {.kind = RV_AT, .at = rv_string(cx, declared.name)};
         if (rv_to_bool(cx, rv_has(cx, inputs, field.at))) complain(cx, "the name \"%s\" is repeated", declared.name);
         inputs = rv_index_update(cx, inputs, &field, 1, stand_in(cx, declared, i));
@@ -247,11 +138,8 @@ int run_explain(rv_ctx *cx, const command *line) {
         return EXIT_ERROR;
     }
     bool are_several = line->script_count > 1;
-    rv_fn *program =
-        are_several ? NULL : rv_compile(cx, line->script_count ? read_script(cx, line->scripts[0]) : line->operands[0]);
-    call job = prepare_call(cx, program, inputs_to_explain(cx, line));
-    for (int i = 0; are_several && i < line->script_count; i++)
-        job.sources[i] = read_named_script(cx, line->scripts[i]);
+    rv_fn *program = are_several ? NULL : rv_compile(cx, first_source(cx, line));
+    call job = prepare_call(cx, line, program, inputs_to_explain(cx, line));
     rv_fn *f = are_several ? rv_callback(cx, evaluate_job, &job, NULL) : program;
     const char *words = rv_to_string(cx, rv_explain(cx, f, job.names, job.values, program ? job.count : 0));
     if (words) puts(words);

@@ -3,6 +3,7 @@
 
 #include "command.h"
 
+/* signals.c */
 /* Turns the signals that files and pipes raise into errors. */
 void guard_signals(void);
 /* From now on Ctrl-C and its like only ask the work to stop, so that it can tidy up or go on. */
@@ -12,6 +13,7 @@ bool interrupted(void *user);
 /* Forgets a Ctrl-C. False if the signal was one that ends the command. */
 bool resume(void);
 
+/* terminal.c */
 /* These remember why standard output failed, for check_written. */
 void note_output_error(int error);
 void flush_output(void);
