@@ -35,6 +35,9 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options($<$<CONFIG:>:-O2>) # optimised even inside a project that names no build type
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -ffp-contract=off)
+if(CMAKE_C_FLAGS OR NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-fno-fast-math) # flags from outside must not change results
+endif()
 if(MINGW)
   add_compile_definitions(_WIN32_WINNT=0x0602)
   add_compile_options(-Wno-format) # it checks against Microsoft's printf, though C11 links MinGW's own

@@ -28,7 +28,7 @@ function(ravel_compile target script)
   foreach(argument IN LISTS given_UNPARSED_ARGUMENTS)
     string(REGEX REPLACE "^[^=]*=" "" file "${argument}")
     get_filename_component(file "${file}" ABSOLUTE)
-    if(EXISTS "${file}" OR argument MATCHES "\\.[a-z]+$")
+    if(EXISTS "${file}" OR argument MATCHES "\\.[A-Za-z][A-Za-z0-9]*$")
       list(APPEND files "${file}")
     endif()
   endforeach()
@@ -49,6 +49,9 @@ function(ravel_compile target script)
   # The property, since target_link_libraries has two forms that a target cannot mix.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES $<$<NOT:$<PLATFORM_ID:Windows>>:m>)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<$<NOT:$<PLATFORM_ID:Windows>>:m>)
+  # The file's own pragma cannot undo clang's -ffp-contract=fast.
+  set_property(SOURCE "${folder}/${given_NAME}.c" APPEND PROPERTY COMPILE_OPTIONS
+               $<$<OR:$<C_COMPILER_ID:Clang,AppleClang>,$<CXX_COMPILER_ID:Clang,AppleClang>>:-ffp-contract=off>)
   # A project in C++ alone would pass over a C file.
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   if(NOT "C" IN_LIST languages)

@@ -1,6 +1,7 @@
 """ravel compile, its CMake function, and native passes."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -334,6 +335,30 @@ def test_the_example_goes_the_whole_way(is_cross, tmp_path):
     shell("cmake", "-S", example, "-B", tmp_path, "-G", "Ninja", f"-DRAVEL_COMMAND={RAVEL}", *options)
     shell("cmake", "--build", tmp_path)
     assert shell(*["qemu-aarch64"] * is_cross, tmp_path / "watch") == shell(sys.executable, example / "check.py")
+
+
+def test_a_projects_flags_do_not_change_results(tmp_path):
+    if not shutil.which("clang"):
+        pytest.skip("it is not installed")
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(user C)
+        add_compile_options(-ffast-math)
+        add_subdirectory({ROOT} ravel EXCLUDE_FROM_ALL)
+        add_library(user STATIC)
+        ravel_compile(user f.rv "x=f32[4]")
+    """)
+    options = ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", f"-DRAVEL_COMMAND={RAVEL}"]
+    shell("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja", *options)
+    entries = json.loads((tmp_path / "build" / "compile_commands.json").read_text())
+
+    def resolved(name):
+        """What clang's driver makes of the flags for that file."""
+        command = next(entry["command"] for entry in entries if entry["file"].endswith(name))
+        return subprocess.run([*command.partition(" -o ")[0].split(), "-###", "-xc", "-"], capture_output=True).stderr
+
+    assert b"-ffp-contract=off" in resolved("/f.c")
+    assert not re.search(rb"-ffast-math|-menable-no-nans|-mreassociate|-ffp-contract=(on|fast)", resolved("/chain.c"))
 
 
 # Native passes.
