@@ -20,7 +20,7 @@ static const char usage[] = "usage: ravel EXPR [NAME=FILE]... [-o FILE] [--json]
                             "  --time N   evaluate N times, and print the times instead of the result\n"
                             "  --native   build the program's loops with $CC, and run those\n"
                             "\n"
-                            "Files:  .npy .npz .safetensors .csv .tsv .json .png .jpg .bin, or - for stdin\n"
+                            "Files:  .npy .npz .safetensors .csv .tsv .txt .json .png .jpg .bin; - is stdin\n"
                             "Sounds: .wav, and to read only, .flac .ogg .mp3\n"
                             "Values: n=3 or size=[640,640], as JSON, where there is no such file\n"
                             "Prompt: _ is the last result; :load NAME=FILE, :load SCRIPT, :save FILE [EXPR]\n"

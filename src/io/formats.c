@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define EXTENSIONS ".npy, .npz, .safetensors, .csv, .tsv, .json, .png, .jpg, .wav or .bin"
+#define EXTENSIONS ".npy, .npz, .safetensors, .csv, .tsv, .txt, .json, .png, .jpg, .wav or .bin"
 
 static void json_reached(void *input, size_t offset) { rv_input_reached(input, offset); }
 
