@@ -7,6 +7,7 @@
 #include <iconv.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -104,13 +105,20 @@ bool rv_input_starts_with(const rv_input *input, const char *magic) {
     return input->size >= strlen(magic) && memcmp(input->data, magic, strlen(magic)) == 0;
 }
 
+/* With no byte-order mark, each C library's iconv has its own default. Text nearly always starts in ASCII. */
+static const char *with_byte_order(const rv_input *input, const char *encoding) {
+    bool is_open = (strcasecmp(encoding, "utf-16") == 0 || strcasecmp(encoding, "utf16") == 0) && input->size > 0;
+    if (!is_open || rv_input_starts_with(input, "\xff\xfe") || rv_input_starts_with(input, "\xfe\xff")) return encoding;
+    return input->data[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
 static bool convert(rv_input *input, const char *encoding) {
     void *memory;
     char *from = (char *)input->data;
     size_t unread = input->size, room = 4 * input->size;
     rv_array *converted = rv_blank(input->cx, RV_U8, RV_DIMS((int64_t)room), &memory);
     if (!converted) return false;
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = iconv_open("UTF-8", with_byte_order(input, encoding));
     if (converter == (iconv_t)-1) return rv_bad_file(input->cx, "iconv knows no encoding called %s", encoding);
     char *to = memory;
     bool ok = iconv(converter, &from, &unread, &to, &room) != (size_t)-1 &&

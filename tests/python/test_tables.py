@@ -284,6 +284,12 @@ def test_a_tsv_file_with_other_separators(saved):
     assert loaded(saved("a:b\n1:2\n", "t.tsv"), "--separator", ":") == {"a": [1], "b": [2]}
 
 
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf_16_needs_no_byte_order_mark(order, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n", f"utf-16{order}")
+    assert loaded(tmp_path / "t.csv", "--encoding", "utf-16") == {"a": [1], "b": [2]}
+
+
 @pytest.mark.parametrize("encoding, line", [("cp1252", 2), ("utf-16", 1), ("utf-16le", 1)])
 def test_other_encodings_are_named(encoding, line, saved):
     path = saved(CLEAN, encoding=encoding)
