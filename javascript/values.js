@@ -30,6 +30,18 @@ const isWhole = number => Number.isSafeInteger(number) && !Object.is(number, -0)
 /** JavaScript has no arrays of these, so they cross as f32. @param {Dtype} dtype */
 const isHalf = dtype => dtype === 'f16' || dtype === 'bf16';
 
+/** The least magnitudes that round to an infinity. */
+const HALF_LIMITS = {f16: 65520, bf16: 2 ** 128 - 2 ** 119};
+
+/**
+ * @param {TypedArray} data
+ * @param {keyof typeof HALF_LIMITS} dtype
+ */
+function checkHalves(data, dtype) {
+    const past = /** @type {Float32Array} */ (data).find(x => Number.isFinite(x) && Math.abs(x) >= HALF_LIMITS[dtype]);
+    if (past) throw new RavelError('overflow', `${dtype} cannot hold ${past}`);
+}
+
 /**
  * @param {unknown} value
  * @returns {value is Record<string, unknown>}
@@ -119,6 +131,7 @@ export class Values {
     #putTensor(tensor) {
         checkTensor(tensor); // its buffer may have been resized or transferred
         const engine = this.#engine, {c, cx} = engine, {data, shape, dtype} = tensor;
+        if (isHalf(dtype)) checkHalves(data, dtype);
         const array = engine.blank(isHalf(dtype) ? 'f32' : dtype, shape);
         this.#elements(array, dtype, data.length).set(/** @type {never} */ (data));
         return isHalf(dtype) ? engine.check(c.rv_cast(cx, array, DTYPES.indexOf(dtype))) : array;

@@ -9,6 +9,13 @@ import {RavelError, Tensor, load, namesOf, ravel} from './support.mjs';
 
 const utf8 = text => new TextEncoder().encode(text);
 
+test('a finite number does not become an infinity on its way in', () => {
+    const echo = (number, dtype) => ravel.run('x', {x: new Tensor(Float32Array.of(number), [], dtype)});
+    assert.deepEqual([echo(65519, 'f16'), echo(-Infinity, 'f16')], [65504, -Infinity]);
+    assert.throws(() => echo(-65520, 'f16'), {kind: 'overflow'});
+    assert.throws(() => echo(3.4e38, 'bf16'), {kind: 'overflow'});
+});
+
 test('every dtype goes in and comes out', () => {
     const samples = {
         i8: Int8Array.of(-128, 127), u8: Uint8Array.of(0, 255), i16: Int16Array.of(-32768, 1),
@@ -165,6 +172,7 @@ test('files are read', () => {
     const text = 'name;size\r\n"a; ""b""";1,5\r\né;2,25\r\n';
     assert.deepEqual(ravel.read(utf8(text).buffer, 'a.csv').get(), table);
     assert.deepEqual(ravel.read(Buffer.from(text, 'latin1'), 'a.csv', {encoding: 'cp1252'}).get(), table);
+    assert.deepEqual(ravel.read(Buffer.from(text, 'utf16le'), 'a.csv', {encoding: 'utf-16'}).get(), table);
     assert.deepEqual(ravel.read(Buffer.from(`\ufeff${text}`, 'utf16le'), 'a.csv', {encoding: 'utf-16'}).get(), table);
     assert.deepEqual(ravel.read(utf8(`a title\n${text}`), 'a.csv', {skipLines: 1, separator: ';'}).get(), table);
     assert.deepEqual(namesOf(ravel.read(utf8('1\t2\n3\t4\n'), 'a.tsv', {header: true}).get()), ['1', '2']);
