@@ -19,9 +19,8 @@ static bool check_line(rv_ctx *cx, rv_cell text) {
                              "the column, as in {name: x}, and use .csv, or use .json");
 }
 
-static bool is_digits(rv_cell text) {
-    return rv_is_digit(*text.text) && strspn(text.text, "0123456789.") == text.length;
-}
+/* Only a whole number keeps its spelling: 1.10 and 1.1 would come back as one. */
+static bool is_digits(rv_cell text) { return strspn(text.text, "0123456789") == text.length; }
 
 /* The strings of a column, by what the reader would make of them. */
 typedef struct census {

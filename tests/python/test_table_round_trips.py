@@ -53,7 +53,7 @@ def same(got, want):
     if isinstance(want, list):
         return isinstance(got, list) and len(got) == len(want) and all(map(same, got, want))
     if isinstance(want, str) and not isinstance(got, str):
-        return bool(re.fullmatch(r"\d[\d.]*", want)) and float(want) == got
+        return want.isdigit() and want == str(got)
     return isinstance(got, bool) == isinstance(want, bool) and (got == want or (got != got and want != want))
 
 
@@ -128,6 +128,7 @@ def test_numbers_come_back_exactly(dtype, tmp_path):
         ("{a: [1, null]}", "NaN"),
         ("{a: [1, 'x']}", "all strings"),
         ("{a: ['1', 'NA']}", ".json"),
+        ("{version: ['1.1', '1.10']}", ".json"),
         ("{'': [1]}", "name"),
     ],
 )
