@@ -16,7 +16,7 @@ endfunction()
 
 set(objects)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/base/*.c src/array/*.c src/kernels/scalar/*.c src/graph/*.c src/plan/*.c
-                                            src/run/*.c src/coerce/*.c src/ops/*.c src/registry/*.c
+                                            src/run/*.c src/coerce/*.c src/ops/*.c src/engine/*.c src/registry/*.c
                                             src/text/*.c src/lang/*.c)
 if(WIN32)
   set(other_systems "os_posix|.*_wasm|cgroup|.*_none")
@@ -34,6 +34,7 @@ add_custom_command(OUTPUT prelude_rows.c DEPENDS ${prelude} cmake/prelude.cmake 
                            -P ${PROJECT_SOURCE_DIR}/cmake/prelude.cmake)
 ravel_objects(ravel_core ${sources} prelude_rows.c)
 set_source_files_properties(src/base/context.c PROPERTIES COMPILE_DEFINITIONS RV_VERSION="${PROJECT_VERSION}")
+include(cmake/engines.cmake)
 
 # The kernels are compiled once per instruction set, and chosen at run time.
 include(CheckSymbolExists)

@@ -53,6 +53,10 @@ set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:MinSiz
              "$<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:MinSizeRel>>:-Dalways_inline=unused;-Wno-maybe-uninitialized>")
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # No kernel calls a user's code, so nothing is thrown through one.
+  foreach(isa IN LISTS instruction_sets)
+    target_compile_options(ravel_${isa} PRIVATE $<$<CONFIG:Release,MinSizeRel>:-fno-asynchronous-unwind-tables>)
+  endforeach()
   target_link_options(ravel PRIVATE -Wl,--gc-sections)
   check_linker_flag(C -Wl,--fatal-warnings,-z,pack-relative-relocs RAVEL_LINKER_PACKS)
   check_c_source_compiles("#include <stdlib.h>\nint main(void) { return sizeof(char[__GLIBC_MINOR__ >= 36 ? 1 : -1]); }"

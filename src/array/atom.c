@@ -1,4 +1,4 @@
-/* Making and reading atoms, and asking what a value is. */
+/* Making and reading single numbers, and asking what a value is. */
 #include "array/describe.h"
 #include "array/scope.h"
 
@@ -16,28 +16,11 @@ static rv_array *weak_scalar(rv_ctx *cx, rv_dtype dtype, const void *element) {
 rv_array *rv_int(rv_ctx *cx, int64_t value) { return weak_scalar(cx, RV_I64, &value); }
 rv_array *rv_uint(rv_ctx *cx, uint64_t value) { return weak_scalar(cx, value > INT64_MAX ? RV_U64 : RV_I64, &value); }
 rv_array *rv_float(rv_ctx *cx, double value) { return weak_scalar(cx, RV_F64, &value); }
-rv_array *rv_null(rv_ctx *cx) { return rv_new_value(cx, RV_NULL, 0, 0, 0); }
 
 rv_array *rv_bool(rv_ctx *cx, bool value) {
     rv_array *x = rv_new(cx, RV_BOOL, 0, NULL);
     if (x) x->data[0] = (char)value;
     return x;
-}
-
-rv_array *rv_string_sized(rv_ctx *cx, const char *text, size_t bytes) {
-    rv_array *string = !bytes || rv_given(cx, text) ? rv_new_string(cx, (int64_t)bytes) : NULL;
-    if (string && bytes) memcpy(string->data, text, bytes);
-    return string;
-}
-
-rv_array *rv_string(rv_ctx *cx, const char *text) {
-    return rv_given(cx, text) ? rv_string_sized(cx, text, strlen(text)) : NULL;
-}
-
-int rv_compare_strings(const rv_array *a, const rv_array *b) {
-    /* UTF-8 bytes sort as their code points do. */
-    int order = memcmp(a->data, b->data, (size_t)rv_lesser(a->size, b->size));
-    return order ? (order > 0) - (order < 0) : (a->size > b->size) - (a->size < b->size);
 }
 
 rv_dtype rv_dtype_of(const rv_array *value) { return value ? value->dtype : RV_ANY; }
@@ -91,9 +74,3 @@ double rv_to_float(rv_ctx *cx, rv_array *atom) {
 
 /* By its bits, since the caller's mode may compare a subnormal as zero. */
 bool rv_to_bool(rv_ctx *cx, rv_array *atom) { return (rv_number){.f = rv_to_float(cx, atom)}.u << 1 != 0; }
-
-const char *rv_to_string(rv_ctx *cx, rv_array *atom) {
-    if (!rv_given(cx, atom)) return NULL;
-    if (atom->kind == RV_STRING) return atom->data;
-    return rv_fail(cx, RV_ERROR_TYPE, "expected a string, but got %s", rv_describe(atom).text);
-}

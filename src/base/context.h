@@ -61,8 +61,9 @@ struct rv_ctx {
     int call_depth;
     const rv_running *running; /* the innermost, or NULL */
 
-    const rv_evaluator *evaluator;
-    int64_t eager_limit; /* work on no more elements is done at once */
+    const struct rv_engine *engine; /* see run/engine.h */
+    const rv_evaluator *evaluator;  /* the engine's */
+    int64_t eager_limit;            /* work on no more elements is done at once */
     uint64_t walks;
     int64_t nodes_made, plans_made;
     rv_array **unchecked; /* nodes whose faults are still to be looked for */

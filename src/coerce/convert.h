@@ -3,6 +3,7 @@
 #pragma once
 
 #include "coerce/copy.h"
+#include "coerce/matrix.h"
 
 /* A numeric array. Computes a node, reads bools among numbers as 0 and 1, and reads a record of numeric columns
  * as a matrix. Anything else is an error that says where it is ragged or what is not a number. */
@@ -10,18 +11,10 @@ rv_array *rv_numbers(rv_ctx *cx, rv_array *value);
 /* The same, but a node stays one. */
 rv_array *rv_numbers_or_node(rv_ctx *cx, rv_array *value);
 
-/* Whether the common dtype of some values, or of a record's numeric columns, would round one of their integers. */
-bool rv_common_type_would_round(rv_ctx *cx, rv_array *const *values, int64_t count);
-bool rv_matrix_would_round(rv_ctx *cx, rv_array *table);
-/* A record of numeric columns as a matrix, which is `any` if a common dtype would round an integer. Any other value is
- * returned as it is. */
-rv_array *rv_as_array(rv_ctx *cx, rv_array *value);
 /* rv_numbers, contiguous and in `dtype`, converted as by rv_cast. */
 rv_array *rv_as(rv_ctx *cx, rv_array *value, rv_dtype dtype);
 /* The same, but a value that the dtype refuses (see rv_may_refuse) is an error that suggests cast. */
 rv_array *rv_fit(rv_ctx *cx, rv_array *value, rv_dtype dtype);
-/* Contiguous i64, from integers, bools or whole floats. `what` names the argument in the error. */
-rv_array *rv_integers(rv_ctx *cx, rv_array *value, const char *what);
 
 /* These three may give a node. */
 

@@ -2,13 +2,13 @@
 
 #include "array/packed.h"
 #include "array/scope.h"
-#include "run/store.h"
+#include "run/engine.h"
 
 #include <string.h>
 
 rv_array *rv_copy(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     rv_array *copy = rv_present(cx, x) ? rv_new(cx, dtype, x->rank, x->shape) : NULL;
-    return rv_store(cx, copy, x) ? copy : NULL;
+    return copy && cx->engine->fill(cx, copy, x) ? copy : NULL;
 }
 
 static rv_array *with_unborrowed_items(rv_ctx *cx, rv_array *list) {

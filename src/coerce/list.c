@@ -127,7 +127,7 @@ bool rv_check_comparable(rv_ctx *cx, const rv_array *a, const rv_array *b) {
 rv_array *rv_zero_of(rv_ctx *cx, rv_array *value) {
     if (!rv_present(cx, value)) return NULL;
     const rv_array *like = value->kind == RV_LIST ? first_filled(value) : value;
-    if (like && like->kind == RV_STRING) return rv_string(cx, "");
+    if (like && like->kind == RV_STRING) return rv_new_string(cx, 0);
     if (!like || like->dtype == RV_ANY) return rv_int(cx, 0);
     rv_array *zero = rv_scalar(cx, like->dtype, (uint64_t[2]){0});
     if (zero) zero->weak = like->weak;

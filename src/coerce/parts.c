@@ -1,8 +1,9 @@
 #include "coerce/parts.h"
 
-#include "graph/arrange.h"
+#include "coerce/copy.h"
 #include "graph/view.h"
 #include "run/compute.h"
+#include "run/engine.h"
 
 #include <string.h>
 
@@ -36,13 +37,18 @@ rv_array *rv_from_parts(rv_ctx *cx, rv_parts parts) {
     for (int i = 0; i < 2; i++)
         if (!both[i] || !rv_broadcast_shape(cx, &shape, both[i])) return NULL;
     int64_t size = rv_checked_size(cx, shape.rank, shape.sizes);
-    if (rv_is_small(cx, size) && is_run_or_atom(both[0], size) && is_run_or_atom(both[1], size)) {
-        rv_array *z = rv_new(cx, rv_complex_type(both[0]->dtype), shape.rank, shape.sizes);
-        for (int i = 0; z && i < 2; i++)
-            z->dtype == RV_C64 ? interleave(z, both[i], i, sizeof(float)) : interleave(z, both[i], i, sizeof(double));
-        return z;
+    bool is_small = rv_is_small(cx, size) && is_run_or_atom(both[0], size) && is_run_or_atom(both[1], size);
+    if (!is_small && cx->engine->pieces_node) {
+        for (int i = 0; i < 2; i++)
+            both[i] = rv_expanded(cx, rv_stretched(cx, both[i], shape.rank, shape.sizes), shape.rank, 1);
+        return rv_from_pairs(cx, cx->engine->pieces_node(cx, both, 2, shape.rank));
     }
-    for (int i = 0; i < 2; i++)
-        both[i] = rv_expanded(cx, rv_stretched(cx, both[i], shape.rank, shape.sizes), shape.rank, 1);
-    return rv_from_pairs(cx, rv_pieces_node(cx, both, 2, shape.rank));
+    rv_array *z = rv_new(cx, rv_complex_type(both[0]->dtype), shape.rank, shape.sizes);
+    for (int i = 0; z && i < 2; i++) {
+        rv_array *part = both[i];
+        if (!is_run_or_atom(part, size)) part = rv_copy(cx, rv_stretched(cx, part, z->rank, z->shape), part->dtype);
+        if (!part) return NULL;
+        z->dtype == RV_C64 ? interleave(z, part, i, sizeof(float)) : interleave(z, part, i, sizeof(double));
+    }
+    return z;
 }

@@ -104,3 +104,25 @@ void rv_raise_waiting_error(rv_ctx *cx, const rv_array *atom) {
     cx->function = caller;
     cx->error_place = error->place;
 }
+
+void rv_fail_on(rv_ctx *cx, const rv_rule *rule, rv_dtype dtype, const rv_array *first, const rv_array *last) {
+    rv_phrase a = rv_describe_element(first->data, first->dtype), b = rv_describe_element(last->data, last->dtype);
+    rv_number second = rv_load_number(last->data, last->dtype);
+    bool negative = second.type == RV_I64 && second.i < 0;
+    if (!rule) {
+        rv_fail(cx, rv_is_float(first->dtype) && !rv_is_float(dtype) ? RV_ERROR_VALUE : RV_ERROR_OVERFLOW,
+                "%s cannot hold the %s value %s; use cast to say how to convert it", rv_dtype_name(dtype),
+                rv_dtype_name(first->dtype), a.text);
+    } else if (rule->op == RV_OP_COUNT) { /* of the internal rules, only `index` faults */
+        rv_fail(cx, RV_ERROR_INDEX, "index %s is out of range for an axis of length %s", a.text, b.text);
+    } else if ((rule->op == RV_MOD || rule->op == RV_FLOOR_DIV) && second.i == 0) {
+        rv_fail(cx, RV_ERROR_VALUE, "integer division by zero in %s(%s, 0)", rule->name, a.text);
+    } else if (rule->op == RV_POW && negative) {
+        rv_fail(cx, RV_ERROR_VALUE, "a negative integer power in pow(%s, %s); cast to a float first", a.text, b.text);
+    } else if ((rule->op == RV_SHIFT_LEFT || rule->op == RV_SHIFT_RIGHT) && negative) {
+        rv_fail(cx, RV_ERROR_VALUE, "a negative shift in %s(%s, %s)", rule->name, a.text, b.text);
+    } else {
+        rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: %s(%s%s%s) does not fit %s", rule->name, a.text,
+                rule->arity > 1 ? ", " : "", rule->arity > 1 ? b.text : "", rv_dtype_name(dtype));
+    }
+}

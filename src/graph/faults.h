@@ -29,3 +29,6 @@ void rv_drop_serial_faults(rv_ctx *cx);
  */
 rv_array *rv_take_error(rv_ctx *cx);
 void rv_raise_waiting_error(rv_ctx *cx, const rv_array *atom);
+
+/* The error for a rule, or with NULL a conversion, that faulted in `dtype`, given its first and last operands there. */
+void rv_fail_on(rv_ctx *cx, const rv_rule *rule, rv_dtype dtype, const rv_array *first, const rv_array *last);

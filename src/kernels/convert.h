@@ -10,3 +10,9 @@ typedef struct rv_convert_kernels {
     bool (*fits)(rv_dtype to, const void *in, rv_dtype from, int64_t count);
 } rv_convert_kernels;
 RV_DECLARE_KERNELS(convert)
+
+/* The casts alone, which is what the direct engine links. */
+typedef struct rv_cast_kernels {
+    void (*cast)(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t count);
+} rv_cast_kernels;
+RV_DECLARE_KERNELS(cast)

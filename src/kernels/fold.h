@@ -57,3 +57,10 @@ typedef struct rv_fold_kernels {
     const rv_folder *first_truth;
 } rv_fold_kernels;
 RV_DECLARE_KERNELS(fold)
+
+/* The direct engine's share, apart so that it links no more. They have only `rows`. */
+typedef struct rv_row_fold_kernels {
+    const rv_folder *extreme[RV_DTYPES]; /* for f32 and f64 */
+    const rv_folder *first_extreme[RV_DTYPES];
+} rv_row_fold_kernels;
+RV_DECLARE_KERNELS(row_fold)

@@ -33,3 +33,6 @@ typedef struct rv_move_kernels {
     void (*look_up[4])(void *out, const void *table, const uint8_t *indices, int64_t count);
 } rv_move_kernels;
 RV_DECLARE_KERNELS(move)
+
+/* Only `copy`, in little code. */
+extern const rv_move_kernels rv_plain_moves;

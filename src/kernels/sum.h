@@ -29,3 +29,10 @@ typedef struct rv_sum_kernels {
                                     int64_t row_step, const void *scales);
 } rv_sum_kernels;
 RV_DECLARE_KERNELS(sum)
+
+/* The direct engine's share, apart so that it links no more. */
+typedef struct rv_row_sum_kernels {
+    void (*along[RV_DTYPES])(double *totals, const void *in, int64_t rows, int64_t columns, int64_t row_step, int ways);
+    void (*settle)(double *out, const double *totals, int64_t rows, int ways);
+} rv_row_sum_kernels;
+RV_DECLARE_KERNELS(row_sum)

@@ -37,29 +37,6 @@ static rv_array *operand_at(rv_ctx *cx, const rv_array *user, int index, const i
     return rv_failed(cx) ? NULL : element;
 }
 
-static void report_operation(rv_ctx *cx, const rv_array *x, const rv_array *first, const rv_array *last) {
-    const rv_rule *rule = rv_node_of(x)->rule;
-    rv_phrase a = rv_describe_element(first->data, first->dtype), b = rv_describe_element(last->data, last->dtype);
-    rv_number second = rv_load_number(last->data, last->dtype);
-    bool negative = second.type == RV_I64 && second.i < 0;
-    if (!rule) {
-        rv_fail(cx, rv_is_float(first->dtype) && !rv_is_float(x->dtype) ? RV_ERROR_VALUE : RV_ERROR_OVERFLOW,
-                "%s cannot hold the %s value %s; use cast to say how to convert it", rv_dtype_name(x->dtype),
-                rv_dtype_name(first->dtype), a.text);
-    } else if (rule == &rv_index_rule) {
-        rv_fail(cx, RV_ERROR_INDEX, "index %s is out of range for an axis of length %s", a.text, b.text);
-    } else if ((rule->op == RV_MOD || rule->op == RV_FLOOR_DIV) && second.i == 0) {
-        rv_fail(cx, RV_ERROR_VALUE, "integer division by zero in %s(%s, 0)", rule->name, a.text);
-    } else if (rule->op == RV_POW && negative) {
-        rv_fail(cx, RV_ERROR_VALUE, "a negative integer power in pow(%s, %s); cast to a float first", a.text, b.text);
-    } else if ((rule->op == RV_SHIFT_LEFT || rule->op == RV_SHIFT_RIGHT) && negative) {
-        rv_fail(cx, RV_ERROR_VALUE, "a negative shift in %s(%s, %s)", rule->name, a.text, b.text);
-    } else {
-        rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: %s(%s%s%s) does not fit %s", rule->name, a.text,
-                rule->arity > 1 ? ", " : "", rule->arity > 1 ? b.text : "", rv_dtype_name(x->dtype));
-    }
-}
-
 static void report(rv_ctx *cx, rv_array *x) {
     const rv_node *node = rv_node_of(x);
     rv_array *first = NULL, *last = NULL;
@@ -74,7 +51,7 @@ static void report(rv_ctx *cx, rv_array *x) {
     if (node->name) cx->function = node->name;
     const rv_total_fault *total = rv_total_fault_of(x);
     if (first && last)
-        report_operation(cx, x, first, last);
+        rv_fail_on(cx, node->rule, x->dtype, first, last);
     else
         rv_fail(cx, RV_ERROR_OVERFLOW, "overflow: a %s of %s does not fit in %s",
                 node->folding.op == RV_ADD ? "sum" : "product", total->items.text, rv_dtype_name(total->dtype));

@@ -1,7 +1,7 @@
 #include "run/reader.h"
 
 #include "array/scope.h"
-#include "kernels/convert.h"
+#include "run/engine.h"
 #include "run/stream.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ typedef struct blocks {
 struct rv_reader {
     const char *all;
     rv_dtype dtype;
-    const rv_convert_kernels *converts;
+    const rv_cast_kernels *casts;
     blocks *workers;
     rv_stream stream;
 };
@@ -25,8 +25,8 @@ rv_reader *rv_reader_open(rv_ctx *cx, rv_array *x, rv_dtype dtype, int workers) 
     reader->dtype = dtype;
     reader->all = x->size == 0 || (x->contiguous && x->dtype == dtype) ? x->data : NULL;
     if (reader->all) return reader;
-    reader->converts = rv_convert_for(cx->isa);
-    rv_stream_open(&reader->stream, cx->isa, x);
+    reader->casts = cx->engine->casts(cx->isa);
+    rv_stream_open(&reader->stream, cx->engine->moves(cx->isa), x);
     reader->workers = rv_scratch(cx, workers, sizeof(blocks));
     for (int i = 0; reader->workers && i < workers; i++) reader->workers[i].repeated = NULL;
     return reader->workers ? reader : NULL;
@@ -54,7 +54,7 @@ const void *rv_read(rv_reader *reader, int worker, int64_t start, int64_t count)
     if (repeats) start = 0, count = rv_lesser(rv_row_length(stream), RV_BLOCK);
     const void *run = gathered(reader, own, start, count);
     if (stream->dtype != reader->dtype) {
-        reader->converts->cast(own->converted, reader->dtype, run, stream->dtype, count);
+        reader->casts->cast(own->converted, reader->dtype, run, stream->dtype, count);
         run = own->converted;
     }
     if (repeats) own->repeated = run;
@@ -71,8 +71,8 @@ void rv_read_into(rv_reader *reader, int worker, int64_t start, int64_t count, v
         blocks *own = &reader->workers[worker];
         for (int64_t done = 0; done < count; done += RV_BLOCK) {
             int64_t part = rv_lesser(RV_BLOCK, count - done);
-            reader->converts->cast((char *)out + done * width, reader->dtype, gathered(reader, own, start + done, part),
-                                   reader->stream.dtype, part);
+            reader->casts->cast((char *)out + done * width, reader->dtype, gathered(reader, own, start + done, part),
+                                reader->stream.dtype, part);
         }
     }
 }

@@ -55,7 +55,7 @@ static void choose_product(rv_reducer *reducer, const rv_fold_kernels *kernels, 
     }
 }
 
-static void choose_extreme(rv_reducer *reducer, const rv_folder *const *folders, rv_dtype dtype, bool least) {
+void rv_choose_extreme(rv_reducer *reducer, const rv_folder *const *folders, rv_dtype dtype, bool least) {
     static const rv_dtype signed_types[] = {RV_I8, RV_I16, RV_I32, RV_I64};
     if (rv_is_float(dtype)) {
         dtype = rv_total_type(dtype);
@@ -76,7 +76,7 @@ static void choose_min_or_max(rv_reducer *reducer, const rv_fold_kernels *kernel
                               bool by_rows) {
     bool positions = reducer->extra == RV_POSITION;
     if (positions && !by_rows && rv_is_narrow(dtype)) dtype = RV_I32;
-    choose_extreme(reducer, positions ? kernels->first_extreme : kernels->extreme, dtype, least);
+    rv_choose_extreme(reducer, positions ? kernels->first_extreme : kernels->extreme, dtype, least);
     if (dtype != RV_BOOL || !by_rows) return;
     reducer->folder = kernels->first_truth;
     reducer->first_total.u8 = least;
@@ -106,7 +106,7 @@ rv_reducer rv_choose_reducer(rv_isa isa, rv_folding fold, rv_dtype dtype, rv_dty
     else if (fold.op == RV_BIT_OR && dtype != RV_BOOL)
         choose_bits(&reducer, kernels->bit_or, dtype, 0);
     else if (fold.skipnan)
-        choose_extreme(&reducer, kernels->extreme_number, dtype, fold.op == RV_MIN);
+        rv_choose_extreme(&reducer, kernels->extreme_number, dtype, fold.op == RV_MIN);
     else
         choose_min_or_max(&reducer, kernels, dtype, fold.op == RV_MIN || fold.op == RV_AND || fold.op == RV_BIT_AND,
                           by_rows);

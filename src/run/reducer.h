@@ -32,6 +32,8 @@ typedef struct rv_reducer {
  * promises that only the folder's `rows` and `merge` will be called. */
 rv_reducer rv_choose_reducer(rv_isa isa, rv_folding folding, rv_dtype dtype, rv_dtype result, bool may_overflow,
                              bool by_rows);
+/* Its part for a minimum or maximum, from a table of folders by dtype. */
+void rv_choose_extreme(rv_reducer *reducer, const rv_folder *const *folders, rv_dtype dtype, bool least);
 
 void rv_begin_totals(const rv_reducer *reducer, rv_totals totals, int64_t count);
 /* Spoils the totals. False if an integer does not fit. */

@@ -67,7 +67,7 @@ __attribute__((noinline)) static rv_array *fold_turned(rv_ctx *cx, rv_array *x, 
     rv_array turned = {
         .dtype = x->dtype, .rank = x->rank, .size = x->size, .shape = shape, .strides = strides, .data = x->data};
     rv_stream stream;
-    rv_stream_open(&stream, cx->isa, &turned);
+    rv_stream_open(&stream, rv_move_for(cx->isa), &turned);
     rv_stream_read(&stream, 0, x->size, elements);
     return fold_rows(cx, x, (uint64_t)1 << axis, fold, elements, rv_around_axis(x, axis));
 }

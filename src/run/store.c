@@ -16,7 +16,7 @@ enum { AT_ONCE = 16384, LONG_ROW = 256 };
 
 static bool has_long_runs(const rv_ctx *cx, const rv_array *x) {
     rv_stream stream;
-    rv_stream_open(&stream, cx->isa, x);
+    rv_stream_open(&stream, rv_move_for(cx->isa), x);
     return rv_rows_are_runs(&stream) && rv_row_length(&stream) >= LONG_ROW;
 }
 

@@ -3,11 +3,11 @@
 
 #include "run/transfer.h"
 
-void rv_stream_open(rv_stream *stream, rv_isa isa, const rv_array *x) {
+void rv_stream_open(rv_stream *stream, const rv_move_kernels *moves, const rv_array *x) {
     int64_t width = rv_width(x->dtype);
     uintptr_t offsets = (uintptr_t)x->data;
     stream->data = x->data;
-    stream->moves = rv_move_for(isa);
+    stream->moves = moves;
     stream->dtype = x->dtype;
     int last = -1;
     for (int i = 0; i < x->rank; i++) {

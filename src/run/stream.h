@@ -13,7 +13,7 @@ typedef struct rv_stream {
     int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK];
 } rv_stream;
 
-void rv_stream_open(rv_stream *stream, rv_isa isa, const rv_array *x);
+void rv_stream_open(rv_stream *stream, const rv_move_kernels *moves, const rv_array *x);
 
 static inline int64_t rv_row_length(const rv_stream *stream) { return stream->shape[stream->rank - 1]; }
 static inline int64_t rv_row_stride(const rv_stream *stream) { return stream->strides[stream->rank - 1]; }

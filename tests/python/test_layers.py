@@ -11,8 +11,9 @@ import pytest
 from command import ROOT
 
 SOURCE = ROOT.resolve() / "src"
-LAYERS = ["base", "array", "kernels", "graph", "plan", "run", "coerce", "text", "ops", "registry", "lang", "emit", "io"]
+LAYERS = ["base", "array", "kernels", "graph", "plan", "run", "coerce", "text", "ops", "engine", "registry", "lang", "emit", "io"]
 MADE_BY_THE_BUILD = {"prelude_rows.c": "lang/prelude_rows.c", "embedded.c": "emit/embedded.c"}
+MARK_FOR_THE_LINKER = "rv_planner_is_linked"  # see src/engine/linked.h
 # The only files that may call each other in a circle, because what they do is recursive.
 RECURSIONS = {
     "a statement holds expressions, and a lambda statements": "lang/parse_(control|expression|operand|statement)",
@@ -51,7 +52,7 @@ def calls():
             symbols = subprocess.check_output(["nm", "-gP", target], cwd=entry["directory"], text=True)
             defined |= dict.fromkeys(re.findall(r"^(\w+) [^Uw]", symbols, re.MULTILINE), path)
             used += [(path, name) for name in re.findall(r"^(rv_\w+) U", symbols, re.MULTILINE)]
-    return [(path, defined[name], name) for path, name in used]
+    return [(path, defined[name], name) for path, name in used if name != MARK_FOR_THE_LINKER]
 
 
 def circles(uses):

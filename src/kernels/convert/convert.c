@@ -7,6 +7,13 @@
 
 enum { STAGE = 256 };
 
+/* Built for size, the vector code that packs lanes would be long and no quicker. */
+#ifdef RV_SELDOM_RUN
+#define PACKS false
+#else
+#define PACKS true
+#endif
+
 INLINE void store_integer(void *out, int width, int64_t index, u64 bits) {
     if (width == 1) ((u8 *)out)[index] = (u8)bits;
     if (width == 2) ((u16 *)out)[index] = (u16)bits;
@@ -55,15 +62,15 @@ INLINE vf64 bounded_f64(vf64 x, vf64 low, vf64 high, bool from_zero) {
 #define DTYPE RV_F64
 #include "kernels/convert/type.inc"
 
-static const struct {
-    void (*cast)(void *out, rv_dtype to, const void *in, int64_t count);
-    bool (*fits)(rv_dtype to, const void *in, int64_t count);
-} from_type[RV_DTYPES] = {
-    [RV_I8] = {cast_i8, fits_i8},    [RV_U8] = {cast_u8, fits_u8},    [RV_I16] = {cast_i16, fits_i16},
-    [RV_U16] = {cast_u16, fits_u16}, [RV_I32] = {cast_i32, fits_i32}, [RV_U32] = {cast_u32, fits_u32},
-    [RV_I64] = {cast_i64, fits_i64}, [RV_U64] = {cast_u64, fits_u64}, [RV_F32] = {cast_f32, fits_f32},
-    [RV_F64] = {cast_f64, fits_f64},
-};
+#define BY_TYPE(name)                                                                                                  \
+    {                                                                                                                  \
+        [RV_I8] = name##_i8, [RV_U8] = name##_u8, [RV_I16] = name##_i16, [RV_U16] = name##_u16, [RV_I32] = name##_i32, \
+        [RV_U32] = name##_u32, [RV_I64] = name##_i64, [RV_U64] = name##_u64, [RV_F32] = name##_f32,                    \
+        [RV_F64] = name##_f64                                                                                          \
+    }
+
+static void (*const cast_from[RV_DTYPES])(void *out, rv_dtype to, const void *in, int64_t count) = BY_TYPE(cast);
+static bool (*const fits_from[RV_DTYPES])(rv_dtype to, const void *in, int64_t count) = BY_TYPE(fits);
 
 static void widen_halves(f32 *out, const u16 *in, rv_dtype from, int64_t count) {
     if (from == RV_F16) {
@@ -88,7 +95,7 @@ static void narrow_to_halves(u16 *out, rv_dtype to, const f32 *in, int64_t count
 /* To f32, with the last bit set wherever that is inexact, so that rounding again gives what rounding once would. */
 static void round_to_odd(f32 *out, const void *in, rv_dtype from, int64_t count) {
     f64 wide[STAGE];
-    from_type[from].cast(wide, RV_F64, in, count);
+    cast_from[from](wide, RV_F64, in, count);
     for (int64_t i = 0; (from == RV_I64 || from == RV_U64) && i < count; i++) {
         u64 bits = ((const u64 *)in)[i], sticky = bits & 0x7ff ? (bits & ~(u64)0x7ff) | 0x800 : bits;
         if (fabs(wide[i]) >= 0x1p53) wide[i] = from == RV_I64 ? (f64)(i64)sticky : (f64)sticky;
@@ -108,15 +115,15 @@ static void cast_in_blocks(char *out, rv_dtype to, const char *in, rv_dtype from
     const int64_t rest = count & (BLOCK - 1), in_width = rv_width(from), out_width = rv_width(to);
     const bool slow_tail = in_width < 4 || out_width < 4 || (rv_is_float(from) && to == RV_I32);
     if (rest <= FEW || !slow_tail) {
-        from_type[from].cast(out, to, in, count);
+        cast_from[from](out, to, in, count);
     } else if (count > BLOCK) {
-        from_type[from].cast(out, to, in, count - rest);
-        from_type[from].cast(out + (count - BLOCK) * out_width, to, in + (count - BLOCK) * in_width, BLOCK);
+        cast_from[from](out, to, in, count - rest);
+        cast_from[from](out + (count - BLOCK) * out_width, to, in + (count - BLOCK) * in_width, BLOCK);
     } else {
         _Alignas(VECTOR_BYTES) vu8 padded[8], results[8];
         for (int64_t k = 0, at = 0; k < in_width; k++, at += VECTOR_BYTES)
             padded[k] = at < count * in_width ? load_first(in + at, count * in_width - at, (vu8){0}) : (vu8){0};
-        from_type[from].cast(results, to, padded, BLOCK);
+        cast_from[from](results, to, padded, BLOCK);
         for (int64_t at = 0; at < count * out_width; at += VECTOR_BYTES)
             store_first(out + at, count * out_width - at, results[at / VECTOR_BYTES]);
     }
@@ -134,7 +141,7 @@ static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from
         } else if (rv_is_half(from)) {
             widen_halves(stage, source, from, part);
         } else if (rv_width(from) < 4) {
-            from_type[from].cast(stage, RV_F32, source, part);
+            cast_from[from](stage, RV_F32, source, part);
         } else {
             round_to_odd(stage, source, from, part);
         }
@@ -159,7 +166,7 @@ static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t 
 }
 
 static bool fits(rv_dtype to, const void *in, rv_dtype from, int64_t count) {
-    if (!rv_is_half(from)) return from == RV_BOOL || from_type[from].fits(to, in, count);
+    if (!rv_is_half(from)) return from == RV_BOOL || fits_from[from](to, in, count);
     f32 stage[STAGE];
     for (int64_t done = 0; done < count; done += STAGE) {
         int64_t part = count - done < STAGE ? count - done : STAGE;
@@ -170,3 +177,4 @@ static bool fits(rv_dtype to, const void *in, rv_dtype from, int64_t count) {
 }
 
 const rv_convert_kernels RV_KERNELS(convert) = {cast, fits};
+const rv_cast_kernels RV_KERNELS(cast) = {cast};

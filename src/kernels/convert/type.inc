@@ -88,8 +88,9 @@ INLINE int64_t TYPED(truncate_to_i64)(i64 *out, const T *in, int64_t count) {
 
 INLINE void TYPED(to_integer)(char *out, int width, rv_dtype to, const T *in, int64_t count) {
     int64_t done = 0;
-    if ((IS_FLOAT || sizeof(T) == 8) && width < 8 && to != RV_U32) done = TYPED(narrow)(out, width, to, in, count);
-    if (IS_FLOAT && width == 8 && to == RV_I64) done = TYPED(truncate_to_i64)((i64 *)out, in, count);
+    if (PACKS && (IS_FLOAT || sizeof(T) == 8) && width < 8 && to != RV_U32)
+        done = TYPED(narrow)(out, width, to, in, count);
+    if (PACKS && IS_FLOAT && width == 8 && to == RV_I64) done = TYPED(truncate_to_i64)((i64 *)out, in, count);
     if (IS_FLOAT) {
         TYPED(truncate)(out + done * width, width, to, in + done, count - done);
     } else {

@@ -158,3 +158,15 @@ const rv_fold_kernels RV_KERNELS(fold) = {
     .first_truth = &first_truth,
     .first_extreme = BY_SIGNED_TYPE(first_extreme),
 };
+
+#define ROWS_OF(name, type) (&(const rv_folder){.rows = name##_rows_##type})
+
+const rv_row_fold_kernels RV_KERNELS(row_fold) = {
+    .extreme = {[RV_F32] = ROWS_OF(extreme, f32), [RV_F64] = ROWS_OF(extreme, f64)},
+    .first_extreme = {[RV_I8] = ROWS_OF(first_extreme, i8),
+                      [RV_I16] = ROWS_OF(first_extreme, i16),
+                      [RV_I32] = ROWS_OF(first_extreme, i32),
+                      [RV_I64] = ROWS_OF(first_extreme, i64),
+                      [RV_F32] = ROWS_OF(first_extreme, f32),
+                      [RV_F64] = ROWS_OF(first_extreme, f64)},
+};

@@ -78,7 +78,9 @@ INLINE int64_t TYPED(position_in_vectors)(const T *in, int64_t length, BITS flip
 #endif
 
 INLINE int64_t TYPED(position_in_row)(const T *in, int64_t length, BITS flip) {
+#ifndef RV_FOR_SIZE
     if (length >= WIDTH) return TYPED(position_in_vectors)(in, length, flip);
+#endif
     int64_t best = 0;
     for (int64_t i = 1; i < length; i++)
         if (TYPED(beats)(TYPED(flipped)(in[i], flip), TYPED(flipped)(in[best], flip))) best = i;

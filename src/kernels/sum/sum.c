@@ -70,3 +70,5 @@ const rv_sum_kernels RV_KERNELS(sum) = {
     .across_scaled = {[RV_F32] = across_scaled_f32, [RV_F64] = across_scaled_f64},
     .whole_scaled = {[RV_F32] = whole_scaled_f32, [RV_F64] = whole_scaled_f64},
 };
+
+const rv_row_sum_kernels RV_KERNELS(row_sum) = {{[RV_F32] = along_f32, [RV_F64] = along_f64}, settle};

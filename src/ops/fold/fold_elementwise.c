@@ -8,10 +8,6 @@
 #include "ops/ragged/rolling.h"
 #include "run/small_fold.h"
 
-void *rv_fail_empty_fold(rv_ctx *cx, const rv_array *x) {
-    return rv_fail(cx, RV_ERROR_VALUE, "an empty fold has no value: got %s", rv_describe(x).text);
-}
-
 static bool regroups(rv_fn_traits traits, const rv_array *x, const rv_array *init) {
     if (traits.style != RV_BUILTIN || !rv_op_is_associative(traits.op)) return false;
     bool on_bits = traits.op == RV_BIT_AND || traits.op == RV_BIT_OR || traits.op == RV_BIT_XOR;

@@ -177,14 +177,10 @@ static bool choose_axes(rv_ctx *cx, const rv_array *x, const rv_summary_options 
     return true;
 }
 
-/* A request names the code that it may need, so that a program links only that. */
-typedef struct summary_request summary_request;
-struct summary_request {
+typedef struct summary_request {
     rv_summary summary;
     rv_summary_options options;
-    rv_array *(*of_numbers)(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes);
-    rv_array *(*of_strings)(rv_ctx *cx, const summary_request *request, rv_array *x); /* for `min` and `max` */
-};
+} summary_request;
 
 /* Which of the results an element goes to, when they are counted from the last axis to the first. */
 static int64_t result_of_element(const rv_array *x, uint64_t axes, int64_t element) {
@@ -237,15 +233,10 @@ static bool starts_with_string(const rv_array *x) {
     return x->kind == RV_STRING;
 }
 
-static rv_array *any_summary(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes) {
+static rv_array *of_numbers(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes) {
     bool skipnan = request->options.skipnan;
     if (rv_is_complex(x->dtype)) return summarise_complex(cx, request->summary, x, axes, &request->options);
     return summarise_along(cx, request->summary, x, axes, skipnan && rv_is_float(x->dtype), request->options.ddof);
-}
-
-static rv_array *plain_position(rv_ctx *cx, const summary_request *request, rv_array *x, uint64_t axes) {
-    rv_fold fold = fold_of(request->summary, x->dtype);
-    return rv_reduced(cx, x, axes, &fold);
 }
 
 static rv_array *extreme_string(rv_ctx *cx, const summary_request *request, rv_array *x) {
@@ -270,7 +261,8 @@ static rv_array *summarise(rv_ctx *cx, const summary_request *request, rv_array 
         if (rows || rv_failed(cx)) return rows;
     }
     bool plain = !options->keepdims && (!options->axes || options->axis_count == 1);
-    if (request->of_strings && plain && starts_with_string(x)) return request->of_strings(cx, request, x);
+    bool is_extreme = summary == RV_MIN_OF || summary == RV_MAX_OF;
+    if (is_extreme && plain && starts_with_string(x)) return extreme_string(cx, request, x);
     uint64_t chosen;
     x = numbers_to_summarise(cx, x, !options->axes && !options->keepdims, is_position(summary) ? request : NULL);
     if (!x || !choose_axes(cx, x, options, &chosen)) return NULL;
@@ -278,7 +270,7 @@ static rv_array *summarise(rv_ctx *cx, const summary_request *request, rv_array 
     if (is_spread(summary) && !(options->ddof < (double)count_along(x, chosen)))
         return rv_fail(cx, RV_ERROR_VALUE, "ddof must be less than the count, which is %lld in %s",
                        (long long)count_along(x, chosen), rv_describe(x).text);
-    rv_array *result = request->of_numbers(cx, request, x, chosen);
+    rv_array *result = of_numbers(cx, request, x, chosen);
     return options->keepdims ? result : rv_without_axes(cx, result, chosen);
 }
 
@@ -295,29 +287,22 @@ static rv_array *in_frame(rv_ctx *cx, const summary_request *request, rv_array *
 
 rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_summary_options *options) {
     static const rv_summary_options defaults;
-    summary_request request = {summary, *(options ? options : &defaults), any_summary,
-                               summary == RV_MIN_OF || summary == RV_MAX_OF ? extreme_string : NULL};
-    return in_frame(cx, &request, x);
+    return in_frame(cx, &(summary_request){summary, *(options ? options : &defaults)}, x);
 }
 
-#define ENTRY(name, summary, of_numbers, of_strings)                                                                   \
-    rv_array *name(rv_ctx *cx, rv_array *x, int axis) {                                                                \
-        summary_request request = {                                                                                    \
-            summary, {.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1}, of_numbers, of_strings};           \
-        return in_frame(cx, &request, x);                                                                              \
-    }
+static rv_array *along(rv_ctx *cx, rv_summary summary, rv_array *x, int axis) {
+    return in_frame(cx, &(summary_request){summary, {.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1}}, x);
+}
 
-ENTRY(rv_sum, RV_SUM, any_summary, NULL)
-ENTRY(rv_prod, RV_PROD, any_summary, NULL)
-ENTRY(rv_mean, RV_MEAN, any_summary, NULL)
-ENTRY(rv_std, RV_STD, any_summary, NULL)
-ENTRY(rv_var, RV_VAR, any_summary, NULL)
-ENTRY(rv_any, RV_ANY_OF, any_summary, NULL)
-ENTRY(rv_all, RV_ALL_OF, any_summary, NULL)
-ENTRY(rv_min_of, RV_MIN_OF, any_summary, extreme_string)
-ENTRY(rv_max_of, RV_MAX_OF, any_summary, extreme_string)
-ENTRY(rv_argmin, RV_ARGMIN, plain_position, NULL)
-ENTRY(rv_argmax, RV_ARGMAX, plain_position, NULL)
+rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_SUM, x, axis); }
+rv_array *rv_prod(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_PROD, x, axis); }
+rv_array *rv_mean(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MEAN, x, axis); }
+rv_array *rv_std(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_STD, x, axis); }
+rv_array *rv_var(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_VAR, x, axis); }
+rv_array *rv_any(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ANY_OF, x, axis); }
+rv_array *rv_all(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_ALL_OF, x, axis); }
+rv_array *rv_min_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MIN_OF, x, axis); }
+rv_array *rv_max_of(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_MAX_OF, x, axis); }
 
 static rv_array *cumsum_rows(rv_ctx *cx, rv_array *x, int axis, const void *state) {
     (void)state;

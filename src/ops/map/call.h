@@ -1,8 +1,7 @@
 /* One element-wise call, before its types are known. */
 #pragma once
 
-#include "array/value.h"
-#include "kernels/rule.h"
+#include "coerce/types.h"
 
 typedef struct rv_call_site rv_call_site;
 /* What a function does when an argument is complex, and the rest are numeric. */
@@ -24,3 +23,8 @@ static inline rv_call_site rv_call_of(const rv_rule *rule) {
 /* The call on numeric arguments (numbers.c), and on any others (lists.c). */
 rv_array *rv_call_on_numbers(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
 rv_array *rv_call_on_lists(rv_ctx *cx, const rv_call_site *call, rv_array *const *args);
+
+/* The planned engine's `operate` (run/engine.h). */
+rv_array *rv_record_call(rv_ctx *cx, const rv_call_site *call, const rv_types *types, rv_array *const *args);
+/* x in `dtype`, or in one whose values that holds. */
+rv_array *rv_as_operand(rv_ctx *cx, rv_array *x, rv_dtype dtype);

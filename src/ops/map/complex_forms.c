@@ -6,7 +6,6 @@
 #include "coerce/convert.h"
 #include "coerce/parts.h"
 #include "coerce/types.h"
-#include "graph/map.h"
 #include "graph/view.h"
 #include "ops/map/complex_product.h"
 #include "ops/map/small.h"
@@ -18,7 +17,7 @@ static rv_dtype part_type_of(rv_array *const *args, int count) { return rv_part_
 /* Strong, and with a zero for what a real number lacks. */
 static rv_parts parts_in(rv_ctx *cx, rv_array *z, rv_dtype dtype) {
     rv_parts parts = rv_parts_of(cx, z);
-    rv_array *imag = parts.imag ? parts.imag : rv_real_constant(cx, 0, dtype);
+    rv_array *imag = parts.imag ? parts.imag : rv_scalar(cx, dtype, &(uint64_t){0});
     return (rv_parts){rv_with_weakness(cx, rv_fitted(cx, parts.real, dtype), false),
                       rv_with_weakness(cx, rv_fitted(cx, imag, dtype), false)};
 }

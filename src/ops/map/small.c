@@ -45,7 +45,7 @@ __attribute__((noinline)) static void gather(rv_isa isa, const rv_array *x, cons
                           .strides = strides,
                           .data = x->data};
     rv_stream stream;
-    rv_stream_open(&stream, isa, &stretched);
+    rv_stream_open(&stream, rv_move_for(isa), &stretched);
     rv_stream_read(&stream, 0, result->size, out);
 }
 

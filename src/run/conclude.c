@@ -1,16 +1,10 @@
-/* Making and freeing contexts. That is done here, since a context has the planner's cache in it, and must know how to
- * compute a node for the layers that come before. */
+#include "run/conclude.h"
+
 #include "array/packed.h"
 #include "array/scope.h"
-#include "base/threads.h"
 #include "graph/faults.h"
-#include "run/cache.h"
 #include "run/compute.h"
 #include "run/faults.h"
-#include "run/tables.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     LONGEST_CHAIN = 64, /* of nodes. So a loop that never looks at its values cannot grow a graph without bound. */
@@ -36,46 +30,11 @@ static void review(rv_ctx *cx, rv_array *x) {
     if (cx->unchecked_count > MOST_UNCHECKED) rv_settle_faults(cx);
 }
 
-static void conclude(rv_ctx *cx, rv_array *result, bool is_recorded, bool is_outermost) {
+void rv_conclude(rv_ctx *cx, rv_array *result, bool is_recorded, bool is_outermost) {
     if (result && is_recorded) review(cx, rv_leaves_of(result));
     if (is_recorded) return;
     if (result) (is_outermost ? rv_compute : rv_unpack)(cx, result);
     if (!is_outermost) return;
     rv_settle_faults(cx);
     rv_prune_faults(cx, true);
-}
-
-static int64_t choose_eager_limit(rv_ctx *cx) {
-    const char *choice = getenv("RAVEL_FUSE");
-    if (!choice || !*choice) return RV_SMALL;
-    if (strcmp(choice, "never") == 0) return INT64_MAX;
-    if (strcmp(choice, "always") != 0) rv_fail(cx, RV_ERROR_VALUE, "RAVEL_FUSE must be never or always");
-    return 0;
-}
-
-rv_ctx *rv_ctx_new(const rv_options *options) {
-    static const rv_evaluator evaluator = {rv_compute, conclude};
-    rv_ctx *cx = rv_ctx_create(options);
-    if (!cx) return NULL;
-    cx->evaluator = &evaluator;
-    cx->eager_limit = choose_eager_limit(cx);
-    return cx;
-}
-
-void rv_trim(rv_ctx *cx) {
-    if (!cx) return;
-    rv_forget_plans(cx);
-    rv_forget_tables(cx);
-    rv_pool_trim(&cx->pool);
-}
-
-void rv_ctx_free(rv_ctx *cx) {
-    if (!cx) return;
-    rv_prune_faults(cx, true);
-    if (cx->unchecked) rv_pool_give(NULL, cx->unchecked);
-    rv_forget_plans(cx);
-    rv_forget_tables(cx);
-    rv_drop_owned(cx);
-    rv_crew_dismiss(cx);
-    rv_ctx_destroy(cx);
 }
