@@ -71,7 +71,7 @@ set_source_files_properties(src/kernels/chain/chain.c PROPERTIES
 foreach(isa IN LISTS instruction_sets)
   ravel_objects(ravel_${isa} ${kernels})
   target_compile_definitions(ravel_${isa} PRIVATE RV_ISA=${isa} RV_ISA_${isa})
-  target_compile_options(ravel_${isa} PRIVATE ${${isa}_flags} -fopenmp-simd -fno-trapping-math -falign-loops=32
+  target_compile_options(ravel_${isa} PRIVATE ${${isa}_flags} -fopenmp-simd -fno-trapping-math
                          $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed -Wno-ignored-optimization-argument>)
 endforeach()
 
@@ -86,6 +86,8 @@ if(RAVEL_SANITIZE)
                APPEND PROPERTY COMPILE_OPTIONS -Dalways_inline=unused $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
 
+# Their loops are a few instructions long, and are quickest inside one block of the CPU's fetch.
+set_property(SOURCE src/kernels/map/map.c src/kernels/sum/sum.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=32)
 # Its many short loops would be more padding than code.
 set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
 

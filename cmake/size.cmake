@@ -9,9 +9,9 @@ if(NOT instruction_sets STREQUAL "baseline")
   set_property(SOURCE ${seldom_run} APPEND PROPERTY COMPILE_OPTIONS
                "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,ravel_baseline>:-Os;-falign-loops=1;-DRV_SELDOM_RUN>")
   # In these, gcc also decides for itself what to inline.
-  list(FILTER seldom_run INCLUDE REGEX "/(convert|matrices|signal|sort).c$")
+  list(FILTER seldom_run INCLUDE REGEX "/(convert|fold|matrices|scan|search|signal|sort).c$")
   set_property(SOURCE ${seldom_run} APPEND PROPERTY COMPILE_OPTIONS
-               $<$<AND:$<C_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,ravel_baseline>>:-Dalways_inline=unused>)
+               "$<$<AND:$<C_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,ravel_baseline>>:-Dalways_inline=unused;-Wno-maybe-uninitialized>")
 endif()
 
 # These run once for a program, a plan or a whole array, and never for each element.
@@ -26,21 +26,29 @@ foreach(name lang/blame lang/builder lang/last_use lang/names lang/numeral lang/
              ops/product/pair ops/signal/along ops/signal/long_filter graph/arrange graph/batch graph/reduce lang/language
              graph/map graph/bounds run/faults ops/product/radix ops/signal/fft ops/image/yuv ops/arrange/concat
              ops/linalg/batch ops/linalg/svd ops/linalg/qr ops/linalg/lu ops/linalg/reflections ops/select/select_list
-             ops/map/map ops/map/lists ops/image/taps ops/image/hull ops/image/resize_axis ops/search/quantile)
+             ops/map/map ops/map/lists ops/image/taps ops/image/hull ops/image/resize_axis ops/search/quantile
+             coerce/matrix graph/blocks ops/arrange/split ops/arrow/export ops/map/planned run/compiled run/direct_fold
+             ops/arrow/import ops/keep ops/ragged/select run/supplier run/tables run/blocks)
   list(APPEND cold src/${name}.c)
 endforeach()
 set_property(SOURCE ${cold} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # gcc pads before the targets of jumps, which loops hardly repay.
 foreach(isa IN LISTS instruction_sets)
-  target_compile_options(ravel_${isa} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-align-jumps>)
+  target_compile_options(ravel_${isa} PRIVATE "$<$<C_COMPILER_ID:GNU>:-fno-align-jumps;-fno-align-functions>")
 endforeach()
+if(RAVEL_X86_64) # it would also pad every table to 32 bytes
+  foreach(part core ${instruction_sets})
+    target_compile_options(ravel_${part} PRIVATE $<$<C_COMPILER_ID:GNU>:-malign-data=abi>)
+  endforeach()
+endif()
 # Off the path of a small call, it also inlines only what is tiny, called once or marked.
 set(algorithms ${sources})
 list(FILTER algorithms INCLUDE REGEX "/src/(ops|text|kernels)/")
 list(FILTER algorithms EXCLUDE REGEX "/src/ops/(map/|fold/summary|callback|row)")
 set_property(SOURCE ${algorithms} APPEND PROPERTY COMPILE_OPTIONS
-             "$<$<C_COMPILER_ID:GNU>:-fno-align-jumps;-fno-align-functions;-fno-inline-functions;-fno-partial-inlining>")
+             "$<$<C_COMPILER_ID:GNU>:-fno-align-jumps;-fno-align-functions;-fno-inline-functions;-fno-partial-inlining>"
+             $<$<C_COMPILER_ID:GNU>:-freorder-blocks-algorithm=simple>) # nor does it copy blocks to save a jump
 # Casts make whole blocks of their long tails, so gcc need not vectorise those again.
 set_property(SOURCE src/kernels/convert/convert.c APPEND PROPERTY COMPILE_OPTIONS
              $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
@@ -57,7 +65,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   foreach(isa IN LISTS instruction_sets)
     target_compile_options(ravel_${isa} PRIVATE $<$<CONFIG:Release,MinSizeRel>:-fno-asynchronous-unwind-tables>)
   endforeach()
-  target_link_options(ravel PRIVATE -Wl,--gc-sections)
+  target_link_options(ravel PRIVATE -Wl,--gc-sections,--sort-section=alignment) # sorted, they need less padding
   check_linker_flag(C -Wl,--fatal-warnings,-z,pack-relative-relocs RAVEL_LINKER_PACKS)
   check_c_source_compiles("#include <stdlib.h>\nint main(void) { return sizeof(char[__GLIBC_MINOR__ >= 36 ? 1 : -1]); }"
                           RAVEL_LOADER_UNPACKS)

@@ -11,7 +11,22 @@ import pytest
 from command import ROOT
 
 SOURCE = ROOT.resolve() / "src"
-LAYERS = ["base", "array", "kernels", "graph", "plan", "run", "coerce", "text", "ops", "engine", "registry", "lang", "emit", "io"]
+LAYERS = [
+    "base",
+    "array",
+    "kernels",
+    "graph",
+    "plan",
+    "run",
+    "coerce",
+    "text",
+    "ops",
+    "engine",
+    "registry",
+    "lang",
+    "emit",
+    "io",
+]
 MADE_BY_THE_BUILD = {"prelude_rows.c": "lang/prelude_rows.c", "embedded.c": "emit/embedded.c"}
 MARK_FOR_THE_LINKER = "rv_planner_is_linked"  # see src/engine/linked.h
 # The only files that may call each other in a circle, because what they do is recursive.

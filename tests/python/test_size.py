@@ -45,7 +45,16 @@ def test_functions_that_go_without_the_planner_record_nothing_and_make_only_numb
     members = re.split(r"^.*\]:$", symbols(BUILD / "libravel.a"), flags=re.MULTILINE)
     unmarked = "".join(member for member in members if "rv_planner_is_linked" not in member)
     functions = exported & set(re.findall(r"^(rv_\w+) T", unmarked, re.MULTILINE))
-    assert functions >= {"rv_mul", "rv_where", "rv_cast", "rv_softmax", "rv_argmin", "rv_from", "rv_elements", "rv_item"}
+    assert functions >= {
+        "rv_mul",
+        "rv_where",
+        "rv_cast",
+        "rv_softmax",
+        "rv_argmin",
+        "rv_from",
+        "rv_elements",
+        "rv_item",
+    }
     linked = symbols(static_program(tmp_path, "!cx", *(f"-Wl,-u,{name}" for name in functions)))
     assert re.search(r"^rv_direct_engine ", linked, re.MULTILINE)
     assert re.findall(r"^rv_(?!new_node)(\w+_node|evaluate|new_string|new_record|pack) ", linked, re.MULTILINE) == [
