@@ -57,11 +57,15 @@ rv_around rv_around_axis(const rv_array *x, int axis) {
     return (rv_around){rv_product(x->shape, axis), x->shape[axis], rv_product(x->shape + axis + 1, x->rank - axis - 1)};
 }
 
-bool rv_check_stretch(rv_ctx *cx, const rv_array *x, int rank, const int64_t *shape) {
+bool rv_stretches_to(const rv_array *x, int rank, const int64_t *shape) {
     bool fits = x->rank <= rank;
     for (int i = 0; fits && i < x->rank; i++) fits = x->shape[i] == 1 || x->shape[i] == shape[rank - x->rank + i];
-    return fits || rv_fail(cx, RV_ERROR_SHAPE, "shape %s does not broadcast to %s", rv_describe_shape(x).text,
-                           rv_describe_dims(rank, shape).text);
+    return fits;
+}
+
+bool rv_check_stretch(rv_ctx *cx, const rv_array *x, int rank, const int64_t *shape) {
+    return rv_stretches_to(x, rank, shape) || rv_fail(cx, RV_ERROR_SHAPE, "shape %s does not broadcast to %s",
+                                                      rv_describe_shape(x).text, rv_describe_dims(rank, shape).text);
 }
 
 rv_array *rv_new_empty_list(rv_ctx *cx, int rank, const int64_t *shape) {

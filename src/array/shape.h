@@ -11,7 +11,9 @@ bool rv_shapes_broadcast(const rv_array *a, const rv_array *b);
 /* Widens `shape` by NumPy's rule to cover `value`, or fails naming both. */
 bool rv_broadcast_shape(rv_ctx *cx, rv_dims *shape, const rv_array *value);
 bool rv_broadcast_dims(rv_ctx *cx, rv_dims *shape, int rank, const int64_t *sizes);
-/* Whether x broadcasts to that shape; if not, fails naming both. */
+/* Whether x broadcasts to that shape. */
+bool rv_stretches_to(const rv_array *x, int rank, const int64_t *shape);
+/* The same, but if not, fails naming both. */
 bool rv_check_stretch(rv_ctx *cx, const rv_array *x, int rank, const int64_t *shape);
 /* An `any` array of a shape that has a zero in it. */
 rv_array *rv_new_empty_list(rv_ctx *cx, int rank, const int64_t *shape);

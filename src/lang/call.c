@@ -107,11 +107,18 @@ rv_array *rv_call_step(rv_run *run, const rv_stack_step *step, rv_array **inputs
 
     is_method &= !computed;
     int skipped = step->opcode != RV_DO_CALL_NAME && !is_method;
+    rv_array *faults = NULL;
     rv_arguments arguments = {.values = inputs + skipped,
                               .names = run->program->cells + step->detail,
                               .count = step->inputs - skipped,
                               .named = step->named,
                               .is_method = is_method,
-                              .given = inputs + skipped};
-    return dispatch(run, step, f, &arguments);
+                              .given = inputs + skipped,
+                              .faults = &faults};
+    rv_array *result = dispatch(run, step, f, &arguments);
+    if (faults) {
+        rv_cover_faults(run, step, inputs, faults);
+        rv_recycle(run->cx, faults);
+    }
+    return result;
 }

@@ -53,8 +53,17 @@ static inline rv_run rv_lambda_run(rv_ctx *cx, const rv_fn *lambda) {
 /* Runs a lambda's body on its arguments, or the top level if those are NULL. The result may be a node. A session gives
  * its `variables` back as a record. */
 rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **variables);
+
+/* cover.c */
+
+bool rv_has_open_faults(const rv_array *value);
 /* Sees that the faults of a value count, even if the variable that it is about to be given to is never read. */
 void rv_keep_faults(rv_run *run, rv_array *value);
+/* A run's result, with those faults. Any that its elements cannot carry go on the chain `others`, unless that is NULL.
+ */
+rv_array *rv_with_kept_faults(const rv_run *run, rv_array *result, rv_array **others);
+/* Sees that such a chain counts where the conditions around a call choose it. `place` is that of the call's result. */
+void rv_cover_faults(rv_run *run, const rv_stack_step *call, rv_array *const *place, const rv_array *chain);
 
 /* slots.c */
 

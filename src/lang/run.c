@@ -15,31 +15,6 @@
 
 #include <string.h>
 
-static bool has_open_faults(const rv_array *value) {
-    value = rv_leaves_of(value);
-    return rv_is_node(value) ? rv_is_open(value) : value->pending && value->kind != RV_RECORD;
-}
-
-enum { FAULTY_VALUE, EARLIER_FAULTS, FAULT_CELLS };
-
-/* In a lambda that is called under a guard, they pass to its result, where the guard decides on them. */
-void rv_keep_faults(rv_run *run, rv_array *value) {
-    if (!has_open_faults(value)) return;
-    rv_ctx *cx = run->cx;
-    rv_frame frame = rv_enter(cx, NULL);
-    rv_array *link = rv_new_value(cx, RV_NULL, 0, FAULT_CELLS, 0);
-    rv_put(cx, link, EARLIER_FAULTS, run->faults);
-    if (rv_put(cx, link, FAULTY_VALUE, value)) rv_hold(cx, &run->faults, link);
-    rv_leave(cx, frame, NULL);
-}
-
-static rv_array *with_kept_faults(const rv_run *run, rv_array *result) {
-    for (const rv_array *link = run->faults; link && result; link = link->cells[EARLIER_FAULTS])
-        if (has_open_faults(link->cells[FAULTY_VALUE]))
-            result = rv_with_faults_of(run->cx, result, link->cells[FAULTY_VALUE]);
-    return result;
-}
-
 /* Whether nobody can read a step's variable again: no later step, no lambda that is still alive, no later program. */
 static bool is_finished_with(const rv_run *run, const rv_stack_step *step) {
     int slot = step->takes_part ? step->receiver : step->operand;
@@ -168,7 +143,7 @@ __attribute__((noinline)) static void mark_start_of_branches(rv_ctx *cx, rv_arra
 static bool skips(rv_run *run, const rv_stack_step *step, rv_array **condition) {
     rv_ctx *cx = run->cx;
     if (step->detail == 0 && is_unknown_atom(*condition)) mark_start_of_branches(cx, condition);
-    bool may_wait = has_open_faults(*condition) || !rv_is_computable(*condition);
+    bool may_wait = rv_has_open_faults(*condition) || !rv_is_computable(*condition);
     if (!rv_is_atom(*condition) || (may_wait && !rv_compute_unless_faulty(cx, *condition))) {
         const rv_stack_step *end = &rv_steps(run->program, run->body)[step->operand];
         if (!rv_runs_both_branches(run, end)) run->guard_end = end;
@@ -265,7 +240,7 @@ rv_array *rv_run_body(rv_run *run, const rv_arguments *arguments, rv_array **var
     }
     cx->place = caller;
     cx->running = running.outer;
-    if (result && run->faults) result = with_kept_faults(run, result);
+    if (result && run->faults) result = rv_with_kept_faults(run, result, arguments ? arguments->faults : NULL);
     if (result && run->scope) result = rv_detach(run, result);
     if (result && variables && !rv_known(cx, *variables = rv_session_variables(run))) *variables = NULL;
     if (run->scope) rv_end_scope(run);

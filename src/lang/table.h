@@ -12,6 +12,7 @@ typedef struct rv_arguments {
     /* NULL, or `values` again if they are references that the caller is about to drop. Then a lambda may take them,
      * and a value that nobody else holds may be overwritten. */
     rv_array **given;
+    rv_array **faults; /* NULL, or where a lambda leaves the open faults that its result cannot carry */
 } rv_arguments;
 
 extern const rv_row_group rv_program_rows, rv_prelude_rows;

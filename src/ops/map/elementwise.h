@@ -15,7 +15,8 @@ rv_array *rv_choose(rv_ctx *cx, rv_array *condition, rv_array *yes, rv_array *no
 rv_array *rv_both(rv_ctx *cx, rv_array *a, rv_array *b);
 rv_array *rv_either(rv_ctx *cx, rv_array *a, rv_array *b);
 
-/* `value`, with the open faults of `faulty` in the elements that correspond. If none do, those faults count. */
+/* `value`, with the open faults of `faulty` in the elements that correspond. Its shape never changes, so if it lacks
+ * such elements, those faults count. */
 rv_array *rv_with_faults_of(rv_ctx *cx, rv_array *value, rv_array *faulty);
 
 /* A call that links no formula for complex numbers. `b` is NULL if the rule has one operand. */
