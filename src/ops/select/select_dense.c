@@ -255,6 +255,8 @@ rv_array *rv_assign_dense(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_
     if (!assignment.value) return NULL;
     if (can_overwrite(cx, x, subscripts, assignment)) return overwrite(cx, x, subscripts, assignment);
     if (x->dtype != assignment.dtype) x = rv_fit(cx, x, assignment.dtype);
-    rv_array *target = x ? rv_new(cx, x->dtype, x->rank, x->shape) : NULL;
+    if (!x) return NULL;
+    /* An error describes the target, and a single number by its value. */
+    rv_array *target = x->rank ? rv_new(cx, x->dtype, x->rank, x->shape) : rv_copy(cx, x, x->dtype);
     return target && write_selection(cx, target, x, subscripts, assignment) ? target : NULL;
 }
