@@ -340,6 +340,23 @@ static void the_cases_do_not_depend_on_fusion(UNUSED void **state) {
     for (int i = 0; i < RV_COUNT(others); i++) rv_ctx_free(others[i]);
 }
 
+static rv_array *sum_then_write(rv_ctx *cx, rv_array *const *args, UNUSED int count, void *written) {
+    rv_array *total = rv_sum(cx, rv_neg(cx, rv_field(cx, args[0], "frame")), 0);
+    *(float *)written += 1;
+    return total;
+}
+
+static void memory_in_a_records_fields_is_watched_too(UNUSED void **state) {
+    for (int64_t length = 5; length <= 5000; length *= 1000) {
+        float *frame = guarded((size_t)length * sizeof *frame), elsewhere = 0;
+        frame[1] = 7;
+        rv_array *fields[] = {rv_wrap(cx, "ab", RV_U8, RV_DIMS(2)), rv_wrap(cx, frame, RV_F32, RV_DIMS(length))};
+        rv_array *record = rv_record(cx, (const char *[]){"tag", "frame"}, fields, 2);
+        assert_json(rv_fuse(cx, sum_then_write, &record, 1, &elsewhere), "-7.0");
+        assert_fails(rv_fuse(cx, sum_then_write, &record, 1, frame), RV_ERROR_VALUE, "memory was written");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(calls_are_planned_together),
@@ -350,6 +367,7 @@ int main(void) {
         TEST(a_program_reads_before_its_callback_writes),
         TEST(every_function_takes_nodes),
         TEST(the_cases_do_not_depend_on_fusion),
+        TEST(memory_in_a_records_fields_is_watched_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
-"""`resize` with `like`, against the library that it names. PyTorch's turn is in tests/extended."""
+"""`resize` with `like`, against the library that it names. PyTorch itself has its turn in tests/extended."""
 
 import ctypes
+import itertools
+import math
 import re
 import subprocess
 
@@ -33,6 +35,35 @@ def test_like_opencv(mode, dtype):
         want = cv2.resize(x, sizes[::-1], interpolation=OPENCV[mode]).reshape(*sizes, *x.shape[2:])
         got = ravel.resize(x, sizes, mode=mode, like="opencv")
         assert_near(got, want, dtype, levels=int(mode != "nearest"), atol=5e-3)
+
+
+def torch_weights(mode, length, size, antialias):
+    """The matrix by which PyTorch's interpolate resizes one axis."""
+    scale, weights = length / size, np.zeros((size, length))
+    for i in range(size):
+        if mode == "nearest":
+            weights[i, min(int(np.float32(i) * np.float32(scale)), length - 1)] = 1
+        elif mode == "area":
+            weights[i, i * length // size : math.ceil((i + 1) * length / size)] = 1
+        else:
+            a, widening = (-0.5, max(scale, 1)) if antialias else (-0.75, 1)
+            for k in range(length) if antialias else range(-3, length + 3):
+                d = abs(k + 0.5 - (i + 0.5) * scale) / widening
+                cubic = (a + 2) * d**3 - (a + 3) * d**2 + 1 if d < 1 else a * (d**3 - 5 * d**2 + 8 * d - 4) * (d < 2)
+                weights[i, min(max(k, 0), length - 1)] += cubic if mode == "cubic" else max(1 - d, 0)
+    return weights / weights.sum(1, keepdims=True)
+
+
+@pytest.mark.parametrize("sizes", [(5, 7), (30, 41), (9, 40)], ids=str)
+@pytest.mark.parametrize(
+    ("mode", "antialias"), [("nearest", False), ("area", False), *itertools.product(["linear", "cubic"], [False, True])]
+)
+def test_resizing_by_pytorchs_rules(sizes, mode, antialias):
+    x = np.random.default_rng(0).integers(80, 170, (18, 23)).astype(np.uint8)
+    down, across = (torch_weights(mode, length, size, antialias) for length, size in zip(x.shape, sizes, strict=True))
+    for dtype, tolerance in (np.float32, 1e-3), (np.uint8, 1.2):
+        got = ravel.resize(x.astype(dtype), sizes, mode=mode, antialias=antialias, like="torch")
+        np.testing.assert_allclose(got, down @ x @ across.T, atol=tolerance)
 
 
 @pytest.mark.parametrize("sizes", [[48, 100], [192, 400], [61, 77], [97, 333], [13, 200], [96, 9]])
