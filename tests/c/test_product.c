@@ -123,6 +123,24 @@ static void any_number_of_threads_gives_the_same_bits(UNUSED void **state) {
     rv_ctx_free(threaded);
 }
 
+/* Threads share the columns, unless the last share would be short, as at the second and third widths. */
+static void a_vector_times_a_wide_matrix_gives_the_same_bits_on_threads(UNUSED void **state) {
+    const int64_t widths[] = {1536, 770, 514};
+    rv_ctx *threaded = rv_ctx_new(&(rv_options){.threads = 3});
+    for (int i = 0; i < RV_COUNT(widths); i++) {
+        rv_array *v = rv_cast(cx, rv_random(cx, RV_DIMS(4000), rv_int(cx, 1)), RV_F32);
+        rv_array *m = rv_cast(cx, rv_random(cx, RV_DIMS(4000, widths[i]), rv_int(cx, 2)), RV_F32);
+        const float *vector = rv_data(v), *matrix = rv_data(m), *got = rv_data(rv_matmul(threaded, v, m));
+        assert_memory_equal(got, rv_data(rv_matmul(cx, v, m)), (size_t)widths[i] * sizeof *got);
+        for (int64_t column = 0; column < widths[i]; column++) {
+            double expected = 0;
+            for (int64_t k = 0; k < 4000; k++) expected += (double)vector[k] * matrix[k * widths[i] + column];
+            assert_float_equal(got[column], expected, 0.05);
+        }
+    }
+    rv_ctx_free(threaded);
+}
+
 static void matmul_broadcasts_batches(UNUSED void **state) {
     assert_json(rv_matmul(cx, json("[1, 2]"), json("[[[1], [2]], [[3], [4]]]")), "[[5], [11]]");
     assert_json(rv_matmul(cx, json("[[[[1]]], [[[2]]]]"), json("[[[3]], [[4]]]")), "[[[[3]], [[4]]], [[[6]], [[8]]]]");
@@ -155,6 +173,7 @@ int main(void) {
         TEST(nan_propagates_through_min_and_max),
         TEST(the_pairs_are_never_all_stored),
         TEST(any_number_of_threads_gives_the_same_bits),
+        TEST(a_vector_times_a_wide_matrix_gives_the_same_bits_on_threads),
         TEST(matmul_broadcasts_batches),
         TEST(radixes_decode_and_encode),
     };
