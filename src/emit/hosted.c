@@ -7,8 +7,6 @@
 
 enum { LEAST_WORK = 1 << 13, LARGEST_CONSTANT = 1 << 16 };
 
-uint64_t rv_key_of(const rv_bound_plan *bound) { return bound->key; }
-
 /* What compiling an instruction saves, in trips through the cache. The kernels turn rectangles, look up bytes and run
  * sums of f32 along a row in vectors, all of which compiled code does an element at a time. */
 static int saving_of(const rv_bound_plan *bound, const rv_nest *nest, const rv_instruction *own) {

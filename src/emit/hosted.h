@@ -19,5 +19,3 @@ typedef struct rv_hosted_file {
 /* Defines the rv_compiled_plan `<prefix>plan`, built around these numbers. */
 void rv_write_hosted(rv_hosted_file *file, const char *prefix, const rv_bound_plan *bound,
                      const rv_compiled_number *numbers, int count);
-/* For a file that includes ravel.h, whose rv_shape and rv_size clash with a plan's. */
-uint64_t rv_key_of(const rv_bound_plan *bound);

@@ -8,6 +8,7 @@
 #include "emit/files.h"
 #include "emit/hosted.h"
 #include "kernels/convert.h"
+#include "run/compiled.h"
 #include "run/faults.h"
 
 #include <ravel/ravel.h>
@@ -35,12 +36,12 @@ static const rv_compiled_plan *observe(rv_ctx *cx, const rv_bound_plan *bound, c
     trials *t = (trials *)user;
     if (!rv_is_worth_compiling(cx, bound)) return NULL;
     seen_plan *seen = t->plans;
-    while (seen < t->plans + t->count && seen->key != rv_key_of(bound)) seen++;
+    while (seen < t->plans + t->count && seen->key != bound->key) seen++;
     bool is_new = seen == t->plans + t->count;
     if (is_new && (t->is_second || t->count == MOST_PLANS)) return NULL;
     rv_compiled_number *numbers;
     int count = (int)rv_lesser(rv_find_constants(cx, bound, &numbers), MOST_NUMBERS), kept = 0;
-    if (is_new) t->plans[t->count++] = (seen_plan){.key = rv_key_of(bound)};
+    if (is_new) t->plans[t->count++] = (seen_plan){.key = bound->key};
     if (seen->is_written) return NULL;
     for (int i = 0; i < count; i++) {
         bool is_same = is_new;

@@ -108,7 +108,7 @@ static void write_filling(rv_writer *w, const rv_stage *stage, int nest) {
         const rv_loop *loop = &plan->loops[plan->nests[nest].first_loop + axis];
         int64_t origin = sizes[loop->origin], end = origin + sizes[loop->extent];
         if (origin) rv_print(&condition, " && at%d >= %lld", axis, LONG(origin));
-        if (end < sizes[rv_shape(&plan->outline, stage->part)[axis]])
+        if (end < sizes[rv_part_shape(&plan->outline, stage->part)[axis]])
             rv_print(&condition, " && at%d < %lld", axis, LONG(end));
         rv_print(&keys, ", at%d%s", axis, origin ? rv_printed(w->cx, " - %lld", LONG(origin)) : "");
     }
@@ -130,7 +130,7 @@ static void write_fetching(rv_writer *w, int number) {
             LONG(row_bytes(w, stage) / rv_width(stage->dtype)));
     int64_t inner = 1;
     for (int axis = stage->key_rank - 1; axis >= 0; axis--) {
-        int64_t length = w->bound->sizes[rv_shape(&plan->outline, stage->part)[axis]];
+        int64_t length = w->bound->sizes[rv_part_shape(&plan->outline, stage->part)[axis]];
         rv_line(w->code, "const ptrdiff_t at%d = key%s%s;", axis,
                 inner > 1 ? rv_printed(w->cx, " / %lld", LONG(inner)) : "",
                 axis ? rv_printed(w->cx, " %% %lld", LONG(length)) : "");

@@ -162,7 +162,7 @@ void rv_write_fetch(rv_nest_writer *n, int value) {
             n->w->prefix, own->stage, held, key);
     if (counts_rows(n, own))
         rv_line(n->page, "const ptrdiff_t start%d = (ptrdiff_t)(%s) %% %lld * %lld;", value, key,
-                LONG(n->sizes[rv_shape(&n->plan->outline, stage->part)[stage->key_rank - 1]]),
+                LONG(n->sizes[rv_part_shape(&n->plan->outline, stage->part)[stage->key_rank - 1]]),
                 LONG(n->sizes[stage->size]));
 }
 

@@ -61,7 +61,7 @@ static bool is_costly_to_repeat(const rv_planner *p, int part, uint64_t loops) {
 }
 
 static bool is_long_axis(const rv_planner *p, int part, int axis) {
-    return rv_value_of(p, rv_shape(p->outline, part)[axis]) > RV_SHORT_AXIS;
+    return rv_value_of(p, rv_part_shape(p->outline, part)[axis]) > RV_SHORT_AXIS;
 }
 
 /* The axis to lay innermost, so that a request's innermost long loop runs along memory; or RV_NONE to leave it. Short
@@ -70,8 +70,8 @@ static int better_innermost(const rv_planner *p, const rv_request *request) {
     int axis = rv_part_at(p, request->part)->rank - 1;
     bool is_split = false;
     for (; axis >= 0 && !is_long_axis(p, request->part, axis); axis--)
-        is_split |=
-            rv_shape(p->outline, request->part)[axis] != RV_ONE && !(rv_loops_of(p, request->at[axis]) & main_loops(p));
+        is_split |= rv_part_shape(p->outline, request->part)[axis] != RV_ONE &&
+                    !(rv_loops_of(p, request->at[axis]) & main_loops(p));
     if (axis < 0 || p->facts[request->part].is_reshaped || !is_split) return RV_NONE;
     return rv_loops_of(p, request->at[axis]) & rv_bit(rv_innermost(request->loops & long_loops(p))) ? axis : RV_NONE;
 }
@@ -79,7 +79,7 @@ static int better_innermost(const rv_planner *p, const rv_request *request) {
 /* An array is read where it lies, unless it is read many times over with a stride. */
 static int keep_array(rv_planner *p, int part) {
     int rank = rv_part_at(p, part)->rank, last = rank - 1;
-    while (last >= 0 && rv_shape(p->outline, part)[last] == RV_ONE) last--;
+    while (last >= 0 && rv_part_shape(p->outline, part)[last] == RV_ONE) last--;
     for (EACH_REQUEST(request, part)) {
         if (request->overruns && !p->facts[part].is_flat) return rv_whole_stage(p, part, RV_AS_RESHAPED, RV_NONE);
         if (!is_repeated(p, request->loops) || p->facts[part].size > LARGEST_COPY) continue;
@@ -102,7 +102,7 @@ static bool agree_on_long_axes(const rv_planner *p, const rv_request *a, const r
 static double reuse_of(const rv_planner *p, int part) {
     double asked = 0, size = 1;
     for (int axis = 0; axis < rv_part_at(p, part)->rank; axis++)
-        if (is_long_axis(p, part, axis)) size *= (double)rv_value_of(p, rv_shape(p->outline, part)[axis]);
+        if (is_long_axis(p, part, axis)) size *= (double)rv_value_of(p, rv_part_shape(p->outline, part)[axis]);
     for (EACH_REQUEST(request, part)) {
         const rv_request *twin = next_request(p, request);
         while (twin && !agree_on_long_axes(p, request, twin)) twin = next_request(p, twin);
@@ -164,9 +164,9 @@ static bool suits_band(const rv_planner *p, int part, int key_rank) {
 static row_choice choose_rows(rv_planner *p, int part) {
     const rv_part *kept = rv_part_at(p, part);
     bool in_order = kept->kind == RV_SCAN_NODE || kept->kind == RV_RECURRENCE_NODE;
-    rv_size size = RV_ONE;
+    rv_size_id size = RV_ONE;
     for (int key_rank = kept->rank - 1; key_rank > 0; key_rank--) {
-        size = rv_multiply_sizes(p, size, rv_shape(p->outline, part)[key_rank]);
+        size = rv_multiply_sizes(p, size, rv_part_shape(p->outline, part)[key_rank]);
         row_choice choice = {key_rank, .size = (double)rv_value_of(p, size)};
         if ((in_order && kept->axis < key_rank) || !suits_key(p, part, &choice)) continue;
         choice.is_banded = size != RV_ONE && suits_band(p, part, key_rank) && !rv_exceeds(p, size, BANDED_ROW - 1);
@@ -207,8 +207,9 @@ static bool unroll_for_pieces(rv_planner *p, int part) {
 /* The totals of blocks are stored so that threads can share the blocks, unless they have enough else to share. */
 static bool stores_blocks(rv_planner *p, int part) {
     const rv_part *kept = rv_part_at(p, part);
-    rv_size size = RV_ONE;
-    for (int axis = 0; axis < kept->rank; axis++) size = rv_multiply_sizes(p, size, rv_shape(p->outline, part)[axis]);
+    rv_size_id size = RV_ONE;
+    for (int axis = 0; axis < kept->rank; axis++)
+        size = rv_multiply_sizes(p, size, rv_part_shape(p->outline, part)[axis]);
     for (int axis = 0; axis < kept->axis; axis++)
         if (rv_loops_of(p, first_request(p, part)->at[axis]) & main_loops(p) & long_loops(p)) return false;
     return !rv_exceeds(p, size, MOST_PARTIAL_TOTALS);

@@ -75,7 +75,7 @@ static int operand(rv_planner *p, int request, int index) { return lower(p, rv_o
 static rv_position resolved(rv_planner *p, rv_position position) {
     if (!position || p->is_full) return 0;
     rv_addend addend = *rv_addend_at(p, position);
-    rv_size factor = addend.factor;
+    rv_size_id factor = addend.factor;
     int source = addend.source;
     if (source >= RV_FIRST_VALUE_SOURCE) {
         int value = lower(p, source - RV_FIRST_VALUE_SOURCE);
@@ -104,7 +104,8 @@ static int fetch(rv_planner *p, const rv_request *request) {
     rv_stage *stage = &p->plan.stages[request->stage];
     rv_instruction made = blank(RV_FETCH_IS, stage->dtype, request->part);
     made.stage = request->stage;
-    made.position = resolved(p, rv_flattened(p, request->at, rv_shape(p->outline, request->part), 0, stage->key_rank));
+    made.position =
+        resolved(p, rv_flattened(p, request->at, rv_part_shape(p->outline, request->part), 0, stage->key_rank));
     int band = stage->is_banded ? rv_addend_at(p, request->at[stage->key_rank - 1])->source : RV_NONE;
     if (band != RV_NONE && p->loops[band].role == RV_ROWS) made.loop = band;
     int known = p->instructions.count, number = emit(p, made);
@@ -237,7 +238,7 @@ static int lower_recurrence(rv_planner *p, int number) {
     made.in[0] = operand(p, number, 1);
     made.in[1] = moved(p, operand(p, number, 0), made.dtype);
     int last = emit(p, made);
-    return rv_shape(p->outline, request->part)[0] == RV_ONE ? last : made.in[1];
+    return rv_part_shape(p->outline, request->part)[0] == RV_ONE ? last : made.in[1];
 }
 
 static int lower_anew(rv_planner *p, int number) {

@@ -18,7 +18,7 @@ typedef struct outliner {
     bool is_full;
 } outliner;
 
-static rv_size size_of(outliner *walk, int64_t value) {
+static rv_size_id size_of(outliner *walk, int64_t value) {
     rv_outline *outline = walk->outline;
     if (value >= -RV_ZERO && value <= RV_ZERO) return (int)value + RV_ZERO;
     int index = 0;

@@ -7,7 +7,7 @@
 
 /* A size is the number of a whole number that is known only when a plan runs. The first few stand for -4 to 4, the
  * next for the arguments, and the rest for what a plan works out from those. */
-typedef int rv_size;
+typedef int rv_size_id;
 enum { RV_ZERO = 4, RV_ONE = 5, RV_FIRST_ARGUMENT = 9 };
 
 /* The fields that are not explained here are its node's. It has no padding, so that outlines compare as bytes. */
@@ -51,12 +51,12 @@ bool rv_outline_graph(rv_ctx *cx, rv_outline *outline, rv_purpose purpose, rv_ar
 static inline const int *rv_operands(const rv_outline *outline, int part) {
     return outline->words + outline->parts[part].words;
 }
-static inline const rv_size *rv_shape(const rv_outline *outline, int part) {
+static inline const rv_size_id *rv_part_shape(const rv_outline *outline, int part) {
     return rv_operands(outline, part) + outline->parts[part].operand_count;
 }
 /* An array's strides; a reduction's block; or a view's source and step for each axis, and then its origin. */
-static inline const rv_size *rv_details(const rv_outline *outline, int part) {
-    return rv_shape(outline, part) + outline->parts[part].rank;
+static inline const rv_size_id *rv_details(const rv_outline *outline, int part) {
+    return rv_part_shape(outline, part) + outline->parts[part].rank;
 }
 static inline bool rv_is_blocked(const rv_outline *outline, int part) {
     return outline->parts[part].kind == RV_REDUCE_NODE && rv_details(outline, part)[0] != RV_ZERO;

@@ -19,12 +19,12 @@ enum {
 typedef enum rv_formula_kind { RV_CONSTANT_SIZE, RV_SUM_OF_SIZES, RV_PRODUCT_OF_SIZES } rv_formula_kind;
 typedef struct rv_formula {
     rv_formula_kind kind;
-    rv_size a, b;
+    rv_size_id a, b;
 } rv_formula;
 
 /* What the planner took for granted about sizes. Arguments for which it does not hold need another plan. */
 typedef struct rv_assumption {
-    rv_size a, b;
+    rv_size_id a, b;
     int is_greater; /* a > b, or else a == b */
     int holds;
 } rv_assumption;
@@ -35,7 +35,7 @@ typedef int rv_position;
 enum { RV_CONSTANT_SOURCE = -1, RV_FIRST_VALUE_SOURCE = RV_MOST_LOOPS };
 typedef struct rv_addend {
     int source;
-    rv_size factor;
+    rv_size_id factor;
     rv_position rest; /* whose sources are all lower */
 } rv_addend;
 
@@ -49,9 +49,9 @@ typedef enum rv_role {
 } rv_role;
 
 typedef struct rv_loop {
-    rv_size extent;
+    rv_size_id extent;
     rv_position limit; /* if not 0, it ends there if that is sooner, as the last block of a reduction does */
-    rv_size origin;    /* of one over a key axis: where its piece starts on that axis */
+    rv_size_id origin; /* of one over a key axis: where its piece starts on that axis */
     rv_role role;
     int parent;     /* or RV_NONE */
     int generation; /* it runs after its parent's instructions of this generation, and before the later ones */
@@ -124,8 +124,8 @@ typedef struct rv_stage {
     rv_keeping keeping;
     rv_reason reason;
     rv_dtype dtype;
-    rv_size size;  /* the elements of the whole, or of one row */
-    int innermost; /* the axis that lies there, the others being in order; or RV_NONE for row-major */
+    rv_size_id size; /* the elements of the whole, or of one row */
+    int innermost;   /* the axis that lies there, the others being in order; or RV_NONE for row-major */
     int first_nest, nest_count;
     int pass;     /* the stage of the pass that fills it */
     int last_use; /* the place, in the order of passes, of the last that reads it */
@@ -160,7 +160,7 @@ bool rv_plan_has_outline(const rv_plan *plan, const rv_outline *outline);
 bool rv_find_sizes(const rv_plan *plan, const int64_t *arguments, int64_t *sizes);
 
 /* A position's factor for one source, which is RV_ZERO if it has none. */
-rv_size rv_factor_of(const rv_addend *addends, rv_position position, int source);
+rv_size_id rv_factor_of(const rv_addend *addends, rv_position position, int source);
 
 static inline uint64_t rv_bit(int loop) { return loop == RV_NONE ? 0 : (uint64_t)1 << loop; }
 static inline int rv_innermost(uint64_t loops) { return loops ? 63 - __builtin_clzll(loops) : RV_NONE; }

@@ -61,7 +61,7 @@ typedef struct rv_draft_loop {
 
 typedef struct rv_output {
     int part, request;
-    rv_size origin[RV_MAX_RANK];
+    rv_size_id origin[RV_MAX_RANK];
     rv_position position; /* in the stage */
 } rv_output;
 
@@ -105,24 +105,24 @@ static inline const rv_addend *rv_addend_at(const rv_planner *p, rv_position at)
 
 /* sizes.c */
 
-int64_t rv_value_of(const rv_planner *p, rv_size size);
-rv_size rv_add_sizes(rv_planner *p, rv_size a, rv_size b);
-rv_size rv_multiply_sizes(rv_planner *p, rv_size a, rv_size b);
-rv_size rv_constant_size(rv_planner *p, int64_t value);
+int64_t rv_value_of(const rv_planner *p, rv_size_id size);
+rv_size_id rv_add_sizes(rv_planner *p, rv_size_id a, rv_size_id b);
+rv_size_id rv_multiply_sizes(rv_planner *p, rv_size_id a, rv_size_id b);
+rv_size_id rv_constant_size(rv_planner *p, int64_t value);
 /* These are assumptions: the plan will serve only arguments that give the same answers. */
-bool rv_are_equal(rv_planner *p, rv_size a, rv_size b);
-bool rv_exceeds(rv_planner *p, rv_size size, int64_t limit);
-int64_t rv_pinned(rv_planner *p, rv_size size);
+bool rv_are_equal(rv_planner *p, rv_size_id a, rv_size_id b);
+bool rv_exceeds(rv_planner *p, rv_size_id size, int64_t limit);
+int64_t rv_pinned(rv_planner *p, rv_size_id size);
 
-rv_position rv_multiple_of(rv_planner *p, int source, rv_size factor);
+rv_position rv_multiple_of(rv_planner *p, int source, rv_size_id factor);
 /* a + factor * b */
-rv_position rv_add_positions(rv_planner *p, rv_position a, rv_position b, rv_size factor);
+rv_position rv_add_positions(rv_planner *p, rv_position a, rv_position b, rv_size_id factor);
 /* The loops that a position of the survey depends on, and those that it does so through another request. */
 uint64_t rv_loops_of(const rv_planner *p, rv_position position);
 uint64_t rv_indirect_loops_of(const rv_planner *p, rv_position position);
 bool rv_is_indirect(const rv_planner *p, rv_position position);
 /* The row-major position, counting only axes [first, end) of a shape. */
-rv_position rv_flattened(rv_planner *p, const rv_position *at, const rv_size *shape, int first, int end);
+rv_position rv_flattened(rv_planner *p, const rv_position *at, const rv_size_id *shape, int first, int end);
 
 /* stages.c */
 
@@ -141,7 +141,7 @@ int rv_operand_request(rv_planner *p, int request, int operand);
 /* A loop and all that enclose it. */
 uint64_t rv_enclosing(const rv_planner *p, int loop);
 /* Where an operand of a pieces part starts along its axis. */
-rv_size rv_piece_origin(rv_planner *p, int part, int operand);
+rv_size_id rv_piece_origin(rv_planner *p, int part, int operand);
 
 /* keeping.c: the stage that this nest reads a part from, or RV_NONE if it computes it. */
 int rv_choose_keeping(rv_planner *p, int part);

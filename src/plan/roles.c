@@ -26,7 +26,7 @@ typedef struct costing {
     int position_count;
 } costing;
 
-static rv_size factor_of(const rv_planner *p, rv_position position, int loop) {
+static rv_size_id factor_of(const rv_planner *p, rv_position position, int loop) {
     return rv_factor_of(rv_addend_at(p, 0), position, loop);
 }
 
@@ -36,7 +36,7 @@ static bool can_merge(const costing *c, int outer, int inner) {
     for (int loop = inner + 1; loop < p->loop_count; loop++)
         if ((p->loops[loop].outer >> outer & 1) != (p->loops[loop].outer >> inner & 1)) return false;
     for (int i = 0; i < c->position_count; i++) {
-        rv_size whole = rv_multiply_sizes(p, factor_of(p, c->positions[i], inner), p->loops[inner].extent);
+        rv_size_id whole = rv_multiply_sizes(p, factor_of(p, c->positions[i], inner), p->loops[inner].extent);
         if (!rv_are_equal(p, factor_of(p, c->positions[i], outer), whole)) return false;
     }
     return true;

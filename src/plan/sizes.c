@@ -19,79 +19,79 @@ bool rv_find_sizes(const rv_plan *plan, const int64_t *arguments, int64_t *sizes
     return true;
 }
 
-rv_size rv_factor_of(const rv_addend *addends, rv_position position, int source) {
+rv_size_id rv_factor_of(const rv_addend *addends, rv_position position, int source) {
     for (; position; position = addends[position].rest)
         if (addends[position].source == source) return addends[position].factor;
     return RV_ZERO;
 }
 
-static const rv_sized_formula *formula_of(const rv_planner *p, rv_size size) {
+static const rv_sized_formula *formula_of(const rv_planner *p, rv_size_id size) {
     return rv_table_at(&p->formulas, size - p->first_formula);
 }
 
-int64_t rv_value_of(const rv_planner *p, rv_size size) {
+int64_t rv_value_of(const rv_planner *p, rv_size_id size) {
     if (size < RV_FIRST_ARGUMENT) return size - RV_ZERO;
     return size < p->first_formula ? p->outline->arguments[size - RV_FIRST_ARGUMENT] : formula_of(p, size)->value;
 }
 
-static bool is_constant(const rv_planner *p, rv_size size) {
+static bool is_constant(const rv_planner *p, rv_size_id size) {
     return size < RV_FIRST_ARGUMENT ||
            (size >= p->first_formula && formula_of(p, size)->formula.kind == RV_CONSTANT_SIZE);
 }
 
-rv_size rv_constant_size(rv_planner *p, int64_t value) {
+rv_size_id rv_constant_size(rv_planner *p, int64_t value) {
     if (value >= -RV_ZERO && value <= RV_ZERO) return (int)value + RV_ZERO;
     rv_sized_formula constant = {{RV_CONSTANT_SIZE, (int)(value >> 32), (int)(uint32_t)value}, value};
     return p->first_formula + rv_table_find(&p->formulas, &constant);
 }
 
-static rv_size combined(rv_planner *p, rv_formula_kind kind, rv_size a, rv_size b) {
+static rv_size_id combined(rv_planner *p, rv_formula_kind kind, rv_size_id a, rv_size_id b) {
     int64_t value = apply(kind, rv_value_of(p, a), rv_value_of(p, b));
     if (is_constant(p, a) && is_constant(p, b)) return rv_constant_size(p, value);
     rv_sized_formula made = {{kind, (int)rv_lesser(a, b), (int)rv_greater(a, b)}, value};
     return p->first_formula + rv_table_find(&p->formulas, &made);
 }
 
-rv_size rv_add_sizes(rv_planner *p, rv_size a, rv_size b) {
+rv_size_id rv_add_sizes(rv_planner *p, rv_size_id a, rv_size_id b) {
     return a == RV_ZERO ? b : b == RV_ZERO ? a : combined(p, RV_SUM_OF_SIZES, a, b);
 }
 
-rv_size rv_multiply_sizes(rv_planner *p, rv_size a, rv_size b) {
+rv_size_id rv_multiply_sizes(rv_planner *p, rv_size_id a, rv_size_id b) {
     if (a == RV_ZERO || b == RV_ZERO) return RV_ZERO;
     return a == RV_ONE ? b : b == RV_ONE ? a : combined(p, RV_PRODUCT_OF_SIZES, a, b);
 }
 
-static bool assume(rv_planner *p, rv_size a, rv_size b, bool is_greater) {
+static bool assume(rv_planner *p, rv_size_id a, rv_size_id b, bool is_greater) {
     bool holds = is_greater ? rv_value_of(p, a) > rv_value_of(p, b) : rv_value_of(p, a) == rv_value_of(p, b);
     if (a != b && !(is_constant(p, a) && is_constant(p, b)))
         rv_table_find(&p->assumptions, &(rv_assumption){a, b, is_greater, holds});
     return holds;
 }
 
-bool rv_are_equal(rv_planner *p, rv_size a, rv_size b) { return assume(p, a, b, false); }
-bool rv_exceeds(rv_planner *p, rv_size size, int64_t limit) {
+bool rv_are_equal(rv_planner *p, rv_size_id a, rv_size_id b) { return assume(p, a, b, false); }
+bool rv_exceeds(rv_planner *p, rv_size_id size, int64_t limit) {
     return assume(p, size, rv_constant_size(p, limit), true);
 }
 
-int64_t rv_pinned(rv_planner *p, rv_size size) {
+int64_t rv_pinned(rv_planner *p, rv_size_id size) {
     int64_t value = rv_value_of(p, size);
     rv_are_equal(p, size, rv_constant_size(p, value));
     return value;
 }
 
-static rv_position with_addend(rv_planner *p, int source, rv_size factor, rv_position rest) {
+static rv_position with_addend(rv_planner *p, int source, rv_size_id factor, rv_position rest) {
     return factor == RV_ZERO ? rest : rv_table_find(&p->addends, &(rv_addend){source, factor, rest});
 }
 
-rv_position rv_multiple_of(rv_planner *p, int source, rv_size factor) { return with_addend(p, source, factor, 0); }
+rv_position rv_multiple_of(rv_planner *p, int source, rv_size_id factor) { return with_addend(p, source, factor, 0); }
 
-rv_position rv_add_positions(rv_planner *p, rv_position a, rv_position b, rv_size factor) {
+rv_position rv_add_positions(rv_planner *p, rv_position a, rv_position b, rv_size_id factor) {
     if (!b || factor == RV_ZERO) return a;
     if (!a && factor == RV_ONE) return b;
     rv_addend left = *rv_addend_at(p, a), right = *rv_addend_at(p, b);
     if (a && left.source > right.source)
         return with_addend(p, left.source, left.factor, rv_add_positions(p, left.rest, b, factor));
-    rv_size own = rv_multiply_sizes(p, right.factor, factor);
+    rv_size_id own = rv_multiply_sizes(p, right.factor, factor);
     if (a && left.source == right.source) own = rv_add_sizes(p, own, left.factor), a = left.rest;
     return with_addend(p, right.source, own, rv_add_positions(p, a, right.rest, factor));
 }
@@ -114,9 +114,9 @@ uint64_t rv_loops_of(const rv_planner *p, rv_position position) {
     return loops;
 }
 
-rv_position rv_flattened(rv_planner *p, const rv_position *at, const rv_size *shape, int first, int end) {
+rv_position rv_flattened(rv_planner *p, const rv_position *at, const rv_size_id *shape, int first, int end) {
     rv_position position = 0;
-    rv_size stride = RV_ONE;
+    rv_size_id stride = RV_ONE;
     for (int axis = end - 1; axis >= first; axis--) {
         position = rv_add_positions(p, position, at[axis], stride);
         if (axis > first) stride = rv_multiply_sizes(p, stride, shape[axis]);

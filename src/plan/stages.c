@@ -21,9 +21,9 @@ static bool passes_flatness(const rv_planner *p, int index) {
     int operand = rv_operands(p->outline, index)[0];
     bool is_identity = part->rank == rv_part_at(p, operand)->rank;
     for (int axis = 0; is_identity && axis < part->rank; axis++) {
-        const rv_size *source_and_step = rv_details(p->outline, index) + 2 * axis,
-                      length = rv_shape(p->outline, index)[axis];
-        is_identity = length == rv_shape(p->outline, operand)[axis] &&
+        const rv_size_id *source_and_step = rv_details(p->outline, index) + 2 * axis,
+                         length = rv_part_shape(p->outline, index)[axis];
+        is_identity = length == rv_part_shape(p->outline, operand)[axis] &&
                       (length == RV_ONE || (source_and_step[0] == axis && source_and_step[1] == RV_ONE));
     }
     return is_identity;
@@ -34,9 +34,9 @@ static bool is_aligned(const rv_planner *p, int part, int operand) {
     int rank = rv_part_at(p, part)->rank, missing = rank - rv_part_at(p, operand)->rank;
     bool is_same = true, is_single = true;
     for (int axis = 0; axis < rank; axis++) {
-        rv_size own = axis < missing ? RV_ONE : rv_shape(p->outline, operand)[axis - missing];
+        rv_size_id own = axis < missing ? RV_ONE : rv_part_shape(p->outline, operand)[axis - missing];
         is_single &= own == RV_ONE;
-        is_same &= own == rv_shape(p->outline, part)[axis];
+        is_same &= own == rv_part_shape(p->outline, part)[axis];
     }
     return is_single || (is_same && p->facts[operand].is_flat);
 }
@@ -47,7 +47,7 @@ static void study_part(rv_planner *p, int index) {
     rv_facts *facts = &p->facts[index];
     *facts = (rv_facts){.size = 1, .is_serial = part->kind == RV_CARRY_NODE, .innermost = RV_NONE};
     for (int axis = 0; axis < part->rank; axis++)
-        facts->size *= (double)rv_value_of(p, rv_shape(p->outline, index)[axis]);
+        facts->size *= (double)rv_value_of(p, rv_part_shape(p->outline, index)[axis]);
     if (rv_is_given(part)) p->largest_array = fmax(p->largest_array, facts->size);
     facts->is_flat = passes_flatness(p, index);
     facts->cost =
@@ -95,7 +95,7 @@ static int add_stage(rv_planner *p, int part, rv_keeping keeping, rv_reason reas
                      .pass = plan->stage_count,
                      .key_rank = key_rank};
     for (int axis = key_rank; keeping != RV_GIVEN && axis < rv_part_at(p, part)->rank; axis++)
-        made.size = rv_multiply_sizes(p, made.size, rv_shape(p->outline, part)[axis]);
+        made.size = rv_multiply_sizes(p, made.size, rv_part_shape(p->outline, part)[axis]);
     plan->stages[plan->stage_count] = made;
     return plan->stage_count++;
 }
@@ -140,17 +140,17 @@ rv_position rv_position_in(rv_planner *p, int number, const rv_position *at) {
     const rv_stage *stage = &p->plan.stages[number];
     const rv_outline *outline = p->outline;
     int rank = rv_part_at(p, stage->part)->rank, innermost = stage->innermost;
-    const rv_size *shape = rv_shape(outline, stage->part);
+    const rv_size_id *shape = rv_part_shape(outline, stage->part);
     bool is_target = stage->keeping == RV_WHOLE && stage->reason == RV_AS_RESULT && outline->target != RV_NONE;
     if (stage->keeping == RV_GIVEN || is_target) {
-        const rv_size *strides = rv_details(outline, is_target ? outline->target : stage->part);
+        const rv_size_id *strides = rv_details(outline, is_target ? outline->target : stage->part);
         rv_position position = 0;
         for (int axis = 0; axis < rank; axis++) position = rv_add_positions(p, position, at[axis], strides[axis]);
         return position;
     }
     if (innermost == RV_NONE) return rv_flattened(p, at, shape, stage->key_rank - stage->is_banded, rank);
     rv_position turned_at[RV_MAX_RANK];
-    rv_size turned_shape[RV_MAX_RANK];
+    rv_size_id turned_shape[RV_MAX_RANK];
     for (int place = 0; place < rank; place++) {
         int axis = place == rank - 1 ? innermost : place + (place >= innermost);
         turned_at[place] = at[axis], turned_shape[place] = shape[axis];
@@ -169,14 +169,14 @@ static void plan_nest(rv_planner *p) {
 /* Pieces of one shape, as in a stack, are computed side by side, and so share what they read. */
 static bool joins_nest(const rv_planner *p, const rv_output *output) {
     const rv_output *first = p->outputs;
-    size_t key_bytes = (size_t)p->plan.stages[p->stage].key_rank * sizeof(rv_size);
+    size_t key_bytes = (size_t)p->plan.stages[p->stage].key_rank * sizeof(rv_size_id);
     for (int i = 0; i < 2; i++) {
         int kind = rv_part_at(p, (i ? output : first)->part)->kind;
         if (kind == RV_SCAN_NODE || kind == RV_RECURRENCE_NODE) return false;
     }
     return p->output_count < RV_MOST_OUTPUTS && memcmp(first->origin, output->origin, key_bytes) == 0 &&
-           memcmp(rv_shape(p->outline, first->part), rv_shape(p->outline, output->part),
-                  rv_part_at(p, first->part)->rank * sizeof(rv_size)) == 0;
+           memcmp(rv_part_shape(p->outline, first->part), rv_part_shape(p->outline, output->part),
+                  rv_part_at(p, first->part)->rank * sizeof(rv_size_id)) == 0;
 }
 
 static void add_output(rv_planner *p, const rv_output *output, bool is_stage) {

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-static int open_loop(rv_planner *p, rv_size extent, uint64_t outer, int generation) {
+static int open_loop(rv_planner *p, rv_size_id extent, uint64_t outer, int generation) {
     p->loops[p->loop_count] =
         (rv_loop){extent, .origin = RV_ZERO, .parent = rv_innermost(outer), .generation = generation, .outer = outer};
     bool is_long = rv_exceeds(p, extent, RV_SHORT_AXIS);
@@ -14,7 +14,7 @@ static int open_loop(rv_planner *p, rv_size extent, uint64_t outer, int generati
     return p->loop_count++;
 }
 
-static int open_main_loop(rv_planner *p, rv_size extent) {
+static int open_main_loop(rv_planner *p, rv_size_id extent) {
     int loop = open_loop(p, extent, rv_bit(p->loop_count) - 1, INT_MAX);
     p->drafts[loop].is_main = p->drafts[loop].may_merge = true;
     return loop;
@@ -28,7 +28,7 @@ static int ask(rv_planner *p, int part, const rv_position *at, bool overruns) {
     rv_request wanted = {part, overruns, .next = p->facts[part].first_request, .stage = RV_NONE, .loop = RV_NONE};
     for (int axis = 0; axis < rv_part_at(p, part)->rank; axis++) {
         bool repeats = rv_is_given(rv_part_at(p, part)) && !overruns && rv_details(p->outline, part)[axis] == RV_ZERO;
-        wanted.at[axis] = repeats || rv_shape(p->outline, part)[axis] == RV_ONE ? 0 : at[axis];
+        wanted.at[axis] = repeats || rv_part_shape(p->outline, part)[axis] == RV_ONE ? 0 : at[axis];
         wanted.loops |= rv_loops_of(p, wanted.at[axis]);
     }
     int known = p->requests.count, request = rv_table_find(&p->requests, &wanted);
@@ -36,20 +36,20 @@ static int ask(rv_planner *p, int part, const rv_position *at, bool overruns) {
     return request;
 }
 
-rv_size rv_piece_origin(rv_planner *p, int part, int operand) {
-    rv_size origin = RV_ZERO;
+rv_size_id rv_piece_origin(rv_planner *p, int part, int operand) {
+    rv_size_id origin = RV_ZERO;
     for (int i = 0; i < operand; i++)
-        origin =
-            rv_add_sizes(p, origin, rv_shape(p->outline, rv_operands(p->outline, part)[i])[rv_part_at(p, part)->axis]);
+        origin = rv_add_sizes(p, origin,
+                              rv_part_shape(p->outline, rv_operands(p->outline, part)[i])[rv_part_at(p, part)->axis]);
     return origin;
 }
 
-static rv_position shifted(rv_planner *p, rv_position position, rv_size by, rv_size sign) {
+static rv_position shifted(rv_planner *p, rv_position position, rv_size_id by, rv_size_id sign) {
     return rv_add_positions(p, position, rv_multiple_of(p, RV_CONSTANT_SOURCE, by), sign);
 }
 
 static int ask_through_view(rv_planner *p, const rv_request *request, int operand) {
-    const rv_size *details = rv_details(p->outline, request->part);
+    const rv_size_id *details = rv_details(p->outline, request->part);
     int rank = rv_part_at(p, request->part)->rank;
     rv_position at[RV_MAX_RANK];
     for (int axis = 0; axis < rv_part_at(p, operand)->rank; axis++)
@@ -64,10 +64,10 @@ static int ask_through_view(rv_planner *p, const rv_request *request, int operan
 static int ask_in_order(rv_planner *p, const rv_request *request, int operand) {
     rv_position at[RV_MAX_RANK] = {0};
     int last = rv_part_at(p, operand)->rank - 1;
-    while (last > 0 && rv_shape(p->outline, operand)[last] == RV_ONE) last--;
+    while (last > 0 && rv_part_shape(p->outline, operand)[last] == RV_ONE) last--;
     if (last >= 0)
-        at[last] =
-            rv_flattened(p, request->at, rv_shape(p->outline, request->part), 0, rv_part_at(p, request->part)->rank);
+        at[last] = rv_flattened(p, request->at, rv_part_shape(p->outline, request->part), 0,
+                                rv_part_at(p, request->part)->rank);
     return ask(p, operand, at, true);
 }
 
@@ -86,7 +86,7 @@ int rv_operand_request(rv_planner *p, int number, int index) {
         break;
     case RV_REDUCE_NODE:
     case RV_RECURRENCE_NODE: {
-        rv_size block = part->kind == RV_REDUCE_NODE ? rv_details(p->outline, request->part)[0] : RV_ZERO;
+        rv_size_id block = part->kind == RV_REDUCE_NODE ? rv_details(p->outline, request->part)[0] : RV_ZERO;
         *along = rv_add_positions(p, rv_multiple_of(p, request->loop, RV_ONE), *along, block);
         break;
     }
@@ -100,8 +100,8 @@ int rv_operand_request(rv_planner *p, int number, int index) {
 /* Reductions that do not wait for each other share a loop, and so whatever they both read. */
 static void open_reduction(rv_planner *p, rv_request *request) {
     const rv_part *part = rv_part_at(p, request->part);
-    rv_size length = rv_shape(p->outline, rv_operands(p->outline, request->part)[0])[part->axis];
-    rv_size block = rv_details(p->outline, request->part)[0], extent = block == RV_ZERO ? length : block;
+    rv_size_id length = rv_part_shape(p->outline, rv_operands(p->outline, request->part)[0])[part->axis];
+    rv_size_id block = rv_details(p->outline, request->part)[0], extent = block == RV_ZERO ? length : block;
     int generation = p->facts[request->part].generation - 1;
     rv_position blocks = request->at[part->axis];
     rv_position limit = block == RV_ZERO ? 0
@@ -162,7 +162,7 @@ static int open_sequential_loop(rv_planner *p, int output) {
     const rv_part *part = rv_part_at(p, output);
     bool recurs = part->kind == RV_RECURRENCE_NODE;
     int loop =
-        open_main_loop(p, rv_shape(p->outline, recurs ? rv_operands(p->outline, output)[1] : output)[part->axis]);
+        open_main_loop(p, rv_part_shape(p->outline, recurs ? rv_operands(p->outline, output)[1] : output)[part->axis]);
     p->loops[loop].folds = true;
     p->loops[loop].generation = p->last_generation + 1;
     rv_draft_loop *draft = &p->drafts[loop];
@@ -179,7 +179,7 @@ static int open_main_loops(rv_planner *p, rv_position *at, bool runs_in_order) {
     int output = p->outputs[0].part;
     const rv_part *part = rv_part_at(p, output);
     for (int axis = 0; axis < part->rank; axis++) {
-        rv_size extent = rv_shape(p->outline, output)[axis];
+        rv_size_id extent = rv_part_shape(p->outline, output)[axis];
         bool is_key = axis < stage->key_rank;
         at[axis] = 0;
         if (!is_key && (extent == RV_ONE || (runs_in_order && axis == part->axis))) continue;
@@ -193,7 +193,7 @@ static int open_main_loops(rv_planner *p, rv_position *at, bool runs_in_order) {
     }
     if (!runs_in_order) return RV_NONE;
     int loop = open_sequential_loop(p, output);
-    if (rv_shape(p->outline, output)[part->axis] != RV_ONE) at[part->axis] = rv_multiple_of(p, loop, RV_ONE);
+    if (rv_part_shape(p->outline, output)[part->axis] != RV_ONE) at[part->axis] = rv_multiple_of(p, loop, RV_ONE);
     return loop;
 }
 

@@ -63,7 +63,7 @@ static bool spans_more(const translator *t, int number, double bytes) {
     }
     double reach = stage->keeping == RV_WHOLE ? (double)t->sizes[stage->size] : 0;
     for (int axis = 0; stage->keeping == RV_GIVEN && axis < outline->parts[stage->part].rank; axis++)
-        reach = fmax(reach, (double)t->sizes[rv_shape(outline, stage->part)[axis]] *
+        reach = fmax(reach, (double)t->sizes[rv_part_shape(outline, stage->part)[axis]] *
                                 (double)t->sizes[rv_details(outline, stage->part)[axis]]);
     return reach * (double)rv_width(stage->dtype) > bytes;
 }

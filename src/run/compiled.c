@@ -61,7 +61,7 @@ static uint64_t key_of(const rv_bound_plan *bound) {
     for (const rv_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
         MIX(&key, s->keeping, s->dtype, sizes[s->size], s->first_nest, s->nest_count, s->pass, s->key_rank, s->slots,
             s->is_banded, plan->outline.parts[s->part].rank);
-        for (int axis = 0; axis < s->key_rank; axis++) mix(&key, sizes[rv_shape(&plan->outline, s->part)[axis]]);
+        for (int axis = 0; axis < s->key_rank; axis++) mix(&key, sizes[rv_part_shape(&plan->outline, s->part)[axis]]);
     }
     for (const rv_nest *n = plan->nests; n < plan->nests + plan->nest_count; n++)
         MIX(&key, n->stage, n->loop_count, n->instruction_count);

@@ -88,7 +88,7 @@ static char *row_in_place(rv_runner *runner, const rv_stage *stage) {
 static void fill_rows(const rv_runner *caller, int number, kept_row *wanted) {
     const rv_plan *plan = caller->worker->job->plan;
     const rv_stage *stage = &plan->stages[number];
-    const rv_size *shape = rv_shape(&plan->outline, stage->part);
+    const rv_size_id *shape = rv_part_shape(&plan->outline, stage->part);
     for (int nest = stage->first_nest; nest < stage->first_nest + stage->nest_count; nest++) {
         rv_runner *runner = caller->worker->runners[nest];
         int64_t key = wanted->key, count = wanted->count;
@@ -128,7 +128,7 @@ static kept_row *compute_row(rv_runner *runner, int number, int64_t key, int64_t
         if (!row->readers && (oldest->readers || row->last_use < oldest->last_use)) oldest = row;
     uintptr_t data = (uintptr_t)(cache->memory + (oldest - cache->rows) * cache->row_bytes);
     if (stage->is_banded) {
-        int64_t first = key % runner->sizes[rv_shape(&plan->outline, stage->part)[stage->key_rank - 1]];
+        int64_t first = key % runner->sizes[rv_part_shape(&plan->outline, stage->part)[stage->key_rank - 1]];
         data -= (uintptr_t)(first * runner->sizes[stage->size] * rv_width(stage->dtype));
     }
     *oldest = (kept_row){key, count, .data = (char *)data};

@@ -50,7 +50,7 @@ typedef struct rv_chain {
 typedef struct rv_plain_position {
     bool holds;
     uint8_t loops[3];
-    rv_size factors[3], constant;
+    rv_size_id factors[3], constant;
 } rv_plain_position;
 
 struct rv_step {
@@ -70,13 +70,13 @@ struct rv_step {
     int stage;
     rv_position position;
     rv_plain_position plain;
-    rv_size lane_step, row_step;
+    rv_size_id lane_step, row_step;
 
     union {
         rv_map_kernel *kernel;
         rv_chain chain;
         int loop;
-        rv_size factor;
+        rv_size_id factor;
         struct rv_total *total;
     };
 };

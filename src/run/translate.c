@@ -31,7 +31,7 @@ static int shaped(translator *t, int value, rv_extent wanted) {
     return spread ? spread->step : t->routine->step_of[value];
 }
 
-static rv_size step_along(const translator *t, rv_position position, int loop) {
+static rv_size_id step_along(const translator *t, rv_position position, int loop) {
     return loop == t->none ? RV_ZERO : rv_factor_of(t->plan->addends, position, loop);
 }
 
@@ -202,7 +202,7 @@ static void add_load(translator *t, int number, rv_extent extent) {
         int value = t->plan->addends[at].source - RV_FIRST_VALUE_SOURCE;
         if (value >= 0 && is_tiled(t, value)) only = t->plan->addends[at], varying++;
     }
-    rv_size lane_step = step_along(t, load->position, extent.lanes);
+    rv_size_id lane_step = step_along(t, load->position, extent.lanes);
     if (!varying) {
         bool is_in_place = is_aligned(t, load->stage) &&
                            (extent.lanes == t->none || lane_step == RV_ONE || !t->usages[number].is_needed) &&
