@@ -95,6 +95,19 @@ static rv_array *divided_by_multiplying(rv_ctx *cx, rv_array *x, int64_t divisor
     return NULL;
 }
 
+/* The same for an x that may be negative. Flipping its bits then, and its quotient's, rounds that down. In lanes of
+ * over 16 bits, dividing is quicker. */
+static rv_array *floored_by_multiplying(rv_ctx *cx, rv_array *x, int64_t divisor, rv_dtype dtype) {
+    rv_bounds bounds = rv_bounds_of(x);
+    if (bounds.low >= 0 || !rv_bounds_fit(bounds, RV_I16)) return divided_by_multiplying(cx, x, divisor, dtype);
+    rv_array *pair[] = {x, rv_map_node2(cx, &rv_shift_right_rule, dtype, x, rv_whole_constant(cx, 15, dtype))};
+    rv_bounds flipped = {0, rv_greater(bounds.high, ~bounds.low)};
+    pair[0] = pair[1] ? proven(cx, &rv_bit_xor_rule, dtype, pair, flipped) : NULL;
+    pair[0] = pair[0] ? divided_by_multiplying(cx, pair[0], divisor, dtype) : NULL;
+    rv_bounds quotients = {~(~bounds.low / divisor), rv_greater(bounds.high, 0) / divisor};
+    return pair[0] ? proven(cx, &rv_bit_xor_rule, dtype, pair, quotients) : NULL;
+}
+
 /* A quotient or a remainder by a positive constant, with no division. NULL with no error if it needs one. */
 static rv_array *by_constant(rv_ctx *cx, rv_op op, rv_dtype dtype, rv_array *x, rv_array *constant_divisor) {
     rv_bounds bounds = rv_bounds_of(constant_divisor);
@@ -105,7 +118,7 @@ static rv_array *by_constant(rv_ctx *cx, rv_op op, rv_dtype dtype, rv_array *x, 
         rv_array *operand = rv_whole_constant(cx, op == RV_MOD ? divisor - 1 : __builtin_ctzll(divisor), dtype);
         return rv_map_node2(cx, op == RV_MOD ? &rv_bit_and_rule : &rv_shift_right_rule, dtype, x, operand);
     }
-    rv_array *quotient = divided_by_multiplying(cx, x, divisor, dtype);
+    rv_array *quotient = floored_by_multiplying(cx, x, divisor, dtype);
     if (!quotient || op == RV_FLOOR_DIV) return quotient;
     rv_array *pair[] = {x, rv_map_node2(cx, &rv_mul_rule, dtype, quotient, constant_divisor)};
     return pair[1] ? proven(cx, &rv_sub_rule, dtype, pair, (rv_bounds){0, divisor - 1}) : NULL;

@@ -310,3 +310,17 @@ def test_fusion_changes_no_value_and_no_error(tree, values):
 def test_an_exact_comparison_names_its_shapes_in_order():
     with pytest.raises(ValueError, match=r"\[300\] and \[2\]"):
         ravel.eval("arange(300) / 2 > arange(2)")
+
+
+@pytest.mark.parametrize("divisor", [3, 7, 10, 255, 1000, 32767, 40000, -7])
+def test_division_by_a_constant_rounds_down(divisor):
+    near = np.arange(-3, 4) + divisor * np.arange(-40, 40)[:, None]
+    for dtype, centres in ("i8", [0, 2**31, -(2**31), 2**62]), ("i4", [0, 2**22, -(2**22), 2**30]):
+        for centre in centres:
+            a = (near + centre // divisor * divisor).astype(dtype)
+            assert_same(ravel.eval(f"floorDiv(a, {divisor})", a=a), a // divisor)
+            assert_same(ravel.eval(f"a % {divisor}", a=a), a % divisor)
+    every = np.arange(-32768, 32768, dtype=np.int32)
+    for a in every.astype(np.int16), every.astype(np.int8):
+        assert_same(ravel.eval(f"floorDiv(a, {divisor})", a=a), a.astype(np.int32) // divisor)
+        assert_same(ravel.eval(f"a % {divisor}", a=a), a.astype(np.int32) % divisor)

@@ -37,45 +37,44 @@ INLINE V TYPED(product_of)(V a, V b, VU *faults) {
 }
 #endif
 
-/* Less than one away from a / b, by the cheapest division that is precise enough. The least T over -1 wraps. */
-INLINE V TYPED(near_quotient)(V a, V b) {
-    const vf64 rounder = splat_f64(0x1.8p52); /* adding it leaves a whole number in the low bits */
-    if (T_BITS == 32 && !any_bit((vu8)((((vu32)a + (1 << 22)) | ((vu32)b + (1 << 22))) >> 23)))
-        return (V) __builtin_convertvector(
-            __builtin_convertvector((vi32)a, vf32) / __builtin_convertvector((vi32)b, vf32), vi32);
-    if (T_BITS == 32)
-        return (V)narrow_i64_to_i32((vi64)(widen_i32_to_f64((vi32)a, 0) / widen_i32_to_f64((vi32)b, 0) + rounder),
-                                    (vi64)(widen_i32_to_f64((vi32)a, 1) / widen_i32_to_f64((vi32)b, 1) + rounder));
-    if (TYPED(are_narrow)(a, b)) {
-        vf64 ratio = ((vf64)((vi64)a + (vi64)rounder) - rounder) / ((vf64)((vi64)b + (vi64)rounder) - rounder);
-        return (V)((vi64)(ratio + rounder) - (vi64)rounder);
+/* a / b, rounded down, by the cheapest division that is precise enough. A float quotient with bits to spare is whole
+ * only if the true one is, so it has the same floor. The least T over -1 wraps. */
+INLINE V TYPED(floored_quotient)(V a, V b) {
+    if (T_BITS == 32 && !any_bit((vu8)((((vu32)a + (1 << 22)) | ((vu32)b + (1 << 22))) >> 23))) {
+        vf32 ratio = __builtin_convertvector((vi32)a, vf32) / __builtin_convertvector((vi32)b, vf32);
+        vi32 whole = __builtin_convertvector(ratio, vi32);
+        return (V)(whole + (__builtin_convertvector(whole, vf32) > ratio));
     }
-    V quotient = {0};
+    if (T_BITS == 32)
+        return (V)narrow_i64_to_i32(floor_as_i64(widen_i32_to_f64((vi32)a, 0) / widen_i32_to_f64((vi32)b, 0)),
+                                    floor_as_i64(widen_i32_to_f64((vi32)a, 1) / widen_i32_to_f64((vi32)b, 1)));
+    if (TYPED(are_narrow)(a, b)) return (V)floor_as_i64(narrow_as_f64((vi64)a) / narrow_as_f64((vi64)b));
+    V quotient = {0}, rest = {0};
 #pragma GCC unroll 8
-    for (int k = 0; k < LANES(T); k++) quotient[k] = T_IS_SIGNED && b[k] == (T)-1 ? (T)(0 - (u64)a[k]) : a[k] / b[k];
-    return quotient;
+    for (int k = 0; k < LANES(T); k++) {
+        if (T_IS_SIGNED && b[k] == (T)-1)
+            quotient[k] = (T)(0 - (u64)a[k]);
+        else
+            quotient[k] = a[k] / b[k], rest[k] = a[k] % b[k];
+    }
+    return T_IS_SIGNED ? (V)((VU)quotient + ((VU)(rest != 0) & NEGATIVE(a ^ b))) : quotient;
 }
 
-/* Gives the floored quotient and its remainder. */
-INLINE V TYPED(divide)(V a, V b, VU *faults, V *remainder) {
-    VU zero = (VU)(b == 0), divisor = (VU)b - zero, quotient = (VU)TYPED(near_quotient)(a, (V)divisor);
-    VU rest = (VU)a - quotient * divisor;
-    VU high = (VU)(rest != 0) & (T_IS_SIGNED ? NEGATIVE(rest ^ divisor) : (VU)(rest >= divisor));
-    *faults |= zero;
-    *remainder = (V)(rest + (high & divisor));
-    return (V)(quotient + high);
+/* With 1 for each 0, which is a fault. */
+INLINE V TYPED(as_divisor)(V b, VU *faults) {
+    *faults |= (VU)(b == 0);
+    return (V)((VU)b - (VU)(b == 0));
 }
 
 INLINE V TYPED(rule_floor_div)(V a, V b, VU *faults) {
-    V remainder, quotient = TYPED(divide)(a, b, faults, &remainder);
+    V quotient = TYPED(floored_quotient)(a, TYPED(as_divisor)(b, faults));
     if (T_IS_SIGNED) *faults |= (VU)(a & b & quotient); /* two negatives cannot give a negative */
     return quotient;
 }
 
 INLINE V TYPED(rule_mod)(V a, V b, VU *faults) {
-    V remainder;
-    TYPED(divide)(a, b, faults, &remainder);
-    return remainder;
+    b = TYPED(as_divisor)(b, faults);
+    return (V)((VU)a - (VU)TYPED(floored_quotient)(a, b) * (VU)b);
 }
 
 INLINE V TYPED(rule_pow)(V base, V exponent, VU *faults) {

@@ -44,6 +44,16 @@ static const f64 inverse_factorial[] = {1,
 
 #include "kernels/rules/real_sum.inc"
 
+/* Adding this to a modest f64 leaves the nearest whole number in the low bits. */
+#define WHOLE_ROUNDER splat_f64(0x1.8p52)
+
+INLINE vf64 narrow_as_f64(vi64 x) { return (vf64)(x + (vi64)WHOLE_ROUNDER) - WHOLE_ROUNDER; }
+
+INLINE vi64 floor_as_i64(vf64 x) {
+    vf64 rounded = x + WHOLE_ROUNDER;
+    return (vi64)rounded - (vi64)WHOLE_ROUNDER + (vi64)(rounded - WHOLE_ROUNDER > x);
+}
+
 #define T i32
 #include "kernels/rules/checked_vectors.inc"
 #define T i64
