@@ -9,10 +9,12 @@
 
 static rv_array *part_of(rv_ctx *cx, rv_array *pairs, int part) {
     int last = pairs->rank - 1;
+    bool weak = pairs->weak;
+    if (rv_is_node_of(pairs, RV_CAST_NODE) && rv_node_of(pairs)->shortcut) pairs = pairs->cells[0];
     /* What has just been joined is taken from before that, so a chain of operations interleaves only its result. */
     bool is_joined = rv_is_node_of(pairs, RV_PIECES_NODE) && rv_node_of(pairs)->axis == last;
     rv_array *view = is_joined ? rv_picked(cx, pairs->cells[part], last, 0) : rv_picked(cx, pairs, last, part);
-    if (view) view->weak = pairs->weak;
+    if (view) view->weak = weak;
     return view;
 }
 

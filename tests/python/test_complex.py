@@ -265,3 +265,26 @@ def test_stored_products_have_the_bits_of_the_formula(dtype, shapes):
         got = result("a * b", a=np.asarray(left), b=b)
         np.testing.assert_array_equal(got.real, left.real * b.real - left.imag * b.imag, strict=True)
         np.testing.assert_array_equal(got.imag, left.real * b.imag + left.imag * b.real, strict=True)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(3,), (1301,), (131, 157)])
+def test_conjugates_and_pending_factors_have_the_bits_of_the_formula(dtype, shape):
+    def times(a, b):
+        return (a.real * b.real - a.imag * b.imag) + 1j * (a.real * b.imag + a.imag * b.real)
+
+    a, b = numbers(shape, dtype), numbers(shape, dtype, 1)
+    cases = {
+        "conj(b)": b.conj(),
+        "conj(b[::-1])": b[::-1].conj(),
+        "imag(conj(b))": -b.imag,
+        "conj(b)[1:] + 1": b.conj()[1:] + 1,
+        "a * conj(b)": times(a, b.conj()),
+        "conj(a) * conj(b[::-1])": times(a.conj(), b[::-1].conj()),
+        "conj(a) * b[0]": times(a.conj(), b[0]),
+        "c = conj(a); a[0] = 0; c * b": times(a.conj(), b),
+        "(a + b) * (a - b)": times(a + b, a - b),
+        "a * real(b)[0]": a.real * b.real[0] + 1j * (a.imag * b.real[0]),
+    }
+    for program, expected in cases.items():
+        np.testing.assert_array_equal(result(program, a=a, b=b), expected, program, strict=True)

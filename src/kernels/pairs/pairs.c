@@ -8,4 +8,4 @@
 #define T f64
 #include "kernels/pairs/pairs.inc"
 
-const rv_pairs_kernels RV_KERNELS(pairs) = {{multiply_f32, multiply_f64}};
+const rv_pairs_kernels RV_KERNELS(pairs) = {{multiply_f32, multiply_f64}, {conjugate_f32, conjugate_f64}};

@@ -93,8 +93,10 @@ static rv_parts scaled(rv_ctx *cx, rv_parts z, rv_array *by) {
 static rv_array *with_real(rv_ctx *cx, const rv_call_site *call, rv_array *z, rv_array *x) {
     rv_dtype dtype = part_type_of((rv_array *[]){z, x}, 2);
     x = rv_with_weakness(cx, rv_fitted(cx, x, dtype), false);
-    if (x && rv_is_atom(x) && rv_is_dense(z))
-        return rv_from_pairs(cx, on_reals(cx, call, (rv_array *[]){rv_pairs_of(cx, z), x}));
+    if (x && rv_is_dense(z)) {
+        rv_array *for_both = rv_is_atom(x) ? x : rv_expanded(cx, x, x->rank, 1);
+        return rv_from_pairs(cx, on_reals(cx, call, (rv_array *[]){rv_pairs_of(cx, z), for_both}));
+    }
     rv_parts parts = parts_in(cx, z, dtype);
     return rv_from_parts(cx, (rv_parts){on_reals(cx, call, (rv_array *[]){parts.real, x}),
                                         on_reals(cx, call, (rv_array *[]){parts.imag, x})});
