@@ -1,5 +1,7 @@
 """Inner products, radixes and linear systems, against NumPy and Python's own integers."""
 
+import functools
+
 import numpy as np
 import pytest
 import ravel
@@ -248,3 +250,13 @@ def test_products_of_bytes_are_exact(dtypes, sizes):
     want = a.astype(float) @ b.astype(float)
     for left, right in (a, b), (a, np.asfortranarray(b)), (np.asfortranarray(a), b.repeat(2, 1)[:, ::2]):
         np.testing.assert_array_equal(np.asarray(ravel.matmul(left, right)), want)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_points_times_a_vector_have_the_bits_of_their_terms_in_order(channels):
+    rng = np.random.default_rng(1)
+    points, weights = rng.normal(size=(5001, channels)), -rng.random(channels)
+    points[7] = 0
+    want = functools.reduce(np.add, (points * weights).T)
+    for layout in points, np.asfortranarray(points):
+        assert np.asarray(ravel.matmul(layout, weights)).tobytes() == want.tobytes()

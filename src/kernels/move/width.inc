@@ -26,6 +26,12 @@ INLINE int64_t TYPED(pick_channel)(char *to, const char *from, int64_t step, int
 #ifdef HAS_MASKS
     return pack_cells(to, from, count, WIDTH, step * WIDTH);
 #else
+    if (WIDTH == 8 && step > 2) { /* loading each straight into its lane beats any shuffle */
+        const LOOSE *in = (const LOOSE *)from;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count / 2; i++) ((ROW *)to)[i] = (ROW){in[2 * i * step], in[(2 * i + 1) * step]};
+        return count & -2;
+    }
     TYPED(pick)((LOOSE *)to, (const LOOSE *)from, step, count);
     return count;
 #endif

@@ -28,7 +28,8 @@ INLINE void TYPED(sweep_channels)(int channels, T *out, const T *x, const T *b, 
 
 INLINE void TYPED(channel_rows)(bool dots, int channels, const rv_product_block *block) {
     for (int64_t row = 0; row < block->rows; row++) {
-        T *out = TYPED(start_row)(block, row, 0);
+        /* From -0, a dot has the bits of its terms written out. */
+        T *out = TYPED(start_row)(block, row, dots ? (T)-0.0 : 0);
         const T *x = (const T *)block->a + row * block->a_pitch;
         if (dots)
             TYPED(dot_channels)(channels, out, x, block->b, block->b_pitch, block->columns);

@@ -37,7 +37,9 @@ bool rv_is_written_out(rv_ctx *cx, const rv_pairing *pairing, int64_t rows, int6
     rv_dtype dtype = rv_result_type(&rv_mul_rule, (rv_array *[]){a, b});
     /* The kernel weaves float channels faster than a plan does, and in the same order. */
     bool is_mixing = columns > 1 && columns <= TINY_SIDE;
-    if (rv_is_float(dtype)) return !is_mixing || !is_computable;
+    /* It also reads those of f64 where they lie, which are too wide to gain by being taken apart. */
+    bool is_wide = dtype == RV_F64 && columns == 1 && a->dtype == RV_F64 && a->contiguous;
+    if (rv_is_float(dtype)) return !(is_mixing || is_wide) || !is_computable;
     /* Integers are exact by any route, but would have other messages for an overflow. */
     return dtype != RV_U64 && magnitude(a) * magnitude(b) * (double)depth <= INT32_MAX;
 }
