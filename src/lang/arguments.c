@@ -8,18 +8,18 @@
 #include <string.h>
 
 static void read_parameters(rv_match *call) {
+    rv_parameter *next = call->parameters;
     for (const char *at = call->row->info.parameters; *at; at += *at ? strlen(", ") : 0) {
-        rv_parameter *next = &call->parameters[call->parameter_count++];
-        next->is_rest = *at == '.';
-        next->name = at += next->is_rest ? strlen("...") : 0;
-        while (*at && *at != ',' && *at != '=') at++;
-        next->name_bytes = (uint8_t)(at - next->name);
-        if (*at != '=') continue;
-        const char *fallback = ++at;
-        if (*at == '[') at = strchr(at, ']');
+        bool is_rest = *at == '.';
+        const char *name = at += is_rest ? strlen("...") : 0;
+        while (*at > '=' || (*at >= '0' && *at <= '9')) at++;
+        const char *end_of_name = at;
+        if (*at == '=' && at[1] == '[') at = strchr(at, ']');
         while (*at && *at != ',') at++;
-        next->default_bytes = (uint8_t)(at - fallback);
+        *next++ =
+            (rv_parameter){name, (uint8_t)(end_of_name - name), (uint8_t)rv_greater(at - end_of_name - 1, 0), is_rest};
     }
+    call->parameter_count = (int)(next - call->parameters);
 }
 
 /* Ends an error about the form of a call. */
@@ -87,6 +87,8 @@ static bool check_required(rv_match *call) {
 
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments) {
     read_parameters(call);
+    memset(call->args, 0, sizeof call->args);
+    call->rest = NULL, call->rest_count = 0;
     bool matched = match_positions(call, arguments);
     for (int i = 0; matched && i < arguments->named; i++)
         matched = match_name(call, arguments->names[i], arguments->values[arguments->count - arguments->named + i]);

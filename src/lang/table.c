@@ -46,8 +46,11 @@ rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *argumen
     cx->guarded = is_guarded;
     if (cx->observer && strcmp(row->info.group, "Describing") != 0)
         rv_explain_arguments(cx, arguments->values, arguments->count);
+    if (row->of_one && arguments->count == 1 && !arguments->named)
+        return rv_leave(cx, frame, row->of_one(cx, arguments->values[0]));
     bool is_view = arguments->is_method && row->method == RV_RECEIVER_VIEWED;
-    rv_match call = {.cx = cx, .row = is_view ? rv_find_row("view") : row};
+    rv_match call; /* zeroing all of it would take as long as the rest of a small call */
+    call.cx = cx, call.row = is_view ? rv_find_row("view") : row;
     return rv_leave(cx, frame, rv_match_arguments(&call, arguments) ? call_matched(&call) : NULL);
 }
 

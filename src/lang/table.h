@@ -26,4 +26,5 @@ const rv_row *rv_row_of(const rv_array *value);
 /* It takes nodes, and may give one. */
 rv_array *rv_call_row(rv_ctx *cx, const rv_row *row, const rv_arguments *arguments);
 
+/* Fills in a call that has only its context and its row. */
 bool rv_match_arguments(rv_match *call, const rv_arguments *arguments);

@@ -188,7 +188,11 @@ static rv_array *as_matrix(rv_ctx *cx, rv_array *record) {
     return rv_is_numeric_table(record) ? rv_as_array(cx, record) : rv_numbers(cx, record);
 }
 
+static bool is_string_or_null(const rv_array *x) { return x->kind == RV_STRING || rv_is_absent(x); }
+
 rv_array *rv_call_on_lists(rv_ctx *cx, const rv_call_site *call, rv_array *const *args) {
+    bool is_equality = call->op == RV_EQ || call->op == RV_NE;
+    if (is_equality && is_string_or_null(args[0]) && is_string_or_null(args[1])) return on_atoms(cx, call, args);
     rv_array *values[3], *rows = rv_values_in_step(cx, args, call->count, values);
     bool numeric = true;
     for (int i = 0; rows && i < call->count; i++) numeric &= rv_is_numeric(values[i]);

@@ -109,9 +109,18 @@ static void bisect_together(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, 
     rv_run_job(cx, work, bisect_block, &search);
 }
 
+/* The widest dtypes need no converting. */
+static inline rv_number number_at(const rv_array *v, int64_t index) {
+    const char *element = v->data + index * v->strides[0];
+    if (v->dtype != RV_F64 && v->dtype != RV_I64) return rv_load_number(element, v->dtype);
+    rv_number number = {.type = v->dtype};
+    memcpy(&number.u, element, sizeof number.u);
+    return number;
+}
+
 /* Compares an item of v with a query: `number` if both are numeric, and otherwise `atom`. */
 static inline int order_at(rv_ctx *cx, rv_array *v, int64_t index, rv_number number, rv_array *atom) {
-    if (!atom) return rv_order_numbers(rv_load_number(v->data + index * v->strides[0], v->dtype), number, false);
+    if (!atom) return rv_order_numbers(number_at(v, index), number, false);
     rv_array *item = rv_is_dense(v) ? rv_item(cx, v, index) : v->cells[index];
     return item ? rv_order_values(cx, item, atom, false) : 0;
 }
@@ -129,9 +138,10 @@ static int64_t bisect_one(rv_ctx *cx, rv_array *v, rv_number number, rv_array *a
 }
 
 static void bisect_singly(rv_ctx *cx, rv_array *v, rv_array *x, rv_side side, rv_array *out) {
+    enum { BETWEEN_CHECKS = 256 };
     if (rv_is_dense(x)) x = rv_contiguous(cx, x);
     int64_t *positions = (int64_t *)out->data;
-    for (int64_t i = 0; i < out->size && rv_proceed(cx); i++) {
+    for (int64_t i = 0; i < out->size && (i % BETWEEN_CHECKS ? !rv_failed(cx) : rv_proceed(cx)); i++) {
         const char *query = rv_is_dense(x) ? x->data + i * rv_width(x->dtype) : NULL;
         if (query && rv_is_dense(v)) {
             positions[i] = bisect_one(cx, v, rv_load_number(query, x->dtype), NULL, side);
