@@ -51,24 +51,23 @@ bool rv_reads_channel(const translator *t, int member, int value) {
     return (step == 3 || step == 4) && rv_chain_reads(t->usages[member].lanes, RV_U8, step);
 }
 
-static bool spans_more(const translator *t, int number, double bytes) {
+bool rv_is_far(const translator *t, int number) {
     const rv_stage *stage = &t->plan->stages[number];
     const rv_outline *outline = &t->plan->outline;
     /* Rows that would only be copied are read where they lie. */
     for (int i = 0; stage->keeping == RV_BY_ROWS && i < stage->nest_count; i++) {
         const rv_nest *nest = &t->plan->nests[stage->first_nest + i];
         const rv_instruction *first = &t->plan->instructions[nest->first_instruction];
-        if (nest->instruction_count == 2 && first->kind == RV_LOAD_IS && spans_more(t, first->stage, bytes))
-            return true;
+        if (nest->instruction_count == 2 && first->kind == RV_LOAD_IS && rv_is_far(t, first->stage)) return true;
     }
     double reach = stage->keeping == RV_WHOLE ? (double)t->sizes[stage->size] : 0;
     for (int axis = 0; stage->keeping == RV_GIVEN && axis < outline->parts[stage->part].rank; axis++)
         reach = fmax(reach, (double)t->sizes[rv_part_shape(outline, stage->part)[axis]] *
                                 (double)t->sizes[rv_details(outline, stage->part)[axis]]);
-    return reach * (double)rv_width(stage->dtype) > bytes;
+    const rv_stage *result = &t->plan->stages[t->plan->stages[t->routine->nest->stage].pass];
+    int64_t stored = result->keeping == RV_WHOLE ? t->sizes[result->size] * rv_width(result->dtype) : 0;
+    return reach * (double)rv_width(stage->dtype) > (double)rv_near_bytes(t->cx->isa, stored);
 }
-
-bool rv_is_far(const translator *t, int number) { return spans_more(t, number, RV_NEAR_BYTES); }
 
 static bool is_linkable(const translator *t, const rv_instruction *own, rv_dtype lanes) {
     rv_link_op op;
@@ -180,8 +179,7 @@ static int take_chain(translator *t, const rv_entry *members, int count) {
     return taken;
 }
 
-/* A lone map on plain runs that are near has a kernel of its own, which starts sooner. With vectors narrower than
- * AVX-512's, a chain's jumps cost more than its fetching ahead saves, until the runs come from memory. */
+/* A lone map on plain runs that are near has a kernel of its own, which starts sooner. */
 static bool is_worth_chaining(const translator *t, int number) {
     const rv_instruction *own = &t->instructions[number];
     rv_link_op op;
@@ -190,13 +188,11 @@ static bool is_worth_chaining(const translator *t, int number) {
         return false;
     rv_extent extent = working_extent(t, own);
     if (is_packed(t, extent) && !rv_is_flattened(t, number)) return true;
-    double near_bytes = t->cx->isa == RV_ISA_AVX512 ? RV_NEAR_BYTES : RV_STREAM_BYTES;
     for (int k = 0; k < own->rule->arity; k++) {
         uint64_t loops = t->instructions[own->in[k]].loops;
         bool varies_by_row = extent_of(t, loops).lanes != extent.lanes && loops;
         if (varies_by_row || rv_chain_input(t, number, own->in[k]) != own->in[k]) return true;
-        if (t->instructions[own->in[k]].kind == RV_LOAD_IS &&
-            spans_more(t, t->instructions[own->in[k]].stage, near_bytes))
+        if (t->instructions[own->in[k]].kind == RV_LOAD_IS && rv_is_far(t, t->instructions[own->in[k]].stage))
             return true;
     }
     return false;

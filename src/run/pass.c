@@ -224,7 +224,7 @@ static void lay_out_nest(pass_job *job, rv_worker *worker, rv_memory *memories, 
                           worker->chain_work,
                           worker,
                           bytes >= RV_STREAM_BYTES,
-                          bytes > RV_NEAR_BYTES,
+                          bytes > rv_near_bytes(translation->isa, bytes),
                           false,
                           FUEL};
     memset(slots, 0, (size_t)routine->step_count * sizeof *slots);

@@ -102,15 +102,16 @@ void rv_offsets_step(rv_runner *runner, const rv_step *step) {
     }
 }
 
-/* A position with even steps, in i32. */
+/* A position with even steps, in i32. A row's last four may spill into the next row, or the register's spare bytes. */
 void rv_count_step(rv_runner *runner, const rv_step *step) {
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
     rv_slot out = in_register(runner, step);
     int64_t lanes = rv_lane_count(runner, step), origin = rv_position_of(runner, step);
     uint32_t lane_step = (uint32_t)runner->sizes[step->lane_step];
     for (int64_t row = 0; row < rv_row_count(runner, step); row++, origin += runner->sizes[step->row_step]) {
-        uint32_t *to = (uint32_t *)(out.data + row * out.row_step), value = (uint32_t)origin;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < lanes; i++, value += lane_step) to[i] = value;
+        four *to = (four *)(out.data + row * out.row_step), values = (uint32_t)origin + (four){0, 1, 2, 3} * lane_step;
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < lanes; i += 4, values += 4 * lane_step) *to++ = values;
     }
 }
 

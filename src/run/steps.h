@@ -16,7 +16,12 @@ typedef struct rv_step rv_step;
 typedef struct rv_runner rv_runner;
 typedef void rv_step_function(rv_runner *runner, const rv_step *step);
 
-enum { RV_NEAR_BYTES = 1 << 20 }; /* what the second cache holds, at the least */
+/* Runs longer than this are fetched ahead, in a pass that stores so many bytes. With AVX-512 that pays once they
+ * outgrow the second cache. With narrower vectors, it costs more than it saves until the pass waits for memory. */
+static inline int64_t rv_near_bytes(rv_isa isa, int64_t stored) {
+    return isa == RV_ISA_AVX512 || stored >= RV_STREAM_BYTES ? 1 << 20 : RV_STREAM_BYTES;
+}
+
 enum { RV_MOST_INPUTS = 4, RV_MOST_LONG_ROWS = 64 /* in a tile, if it has only a part of each */ };
 
 /* The loops that something depends on, of those that take a tile of positions at a time. What has only rows has them as
