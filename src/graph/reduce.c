@@ -16,10 +16,11 @@
 #include <math.h>
 
 enum {
-    SHORT_AXIS = 32,        /* a sum of no more has four totals */
-    WIDE_ROW = 64,          /* with this many sums side by side, each needs only one */
-    TERMS_IN_ORDER = 32,    /* the most f64 that are added to one total */
-    LONG_BLOCK = 1 << 16,   /* elements, where only the threads ask for blocks */
+    SHORT_AXIS = 32,      /* a sum of no more has four totals */
+    WIDE_ROW = 64,        /* with this many sums side by side, each needs only one */
+    TERMS_IN_ORDER = 32,  /* the most f64 that are added to one total */
+    LONG_BLOCK = 1 << 16, /* elements, where only the threads ask for blocks */
+    MANY_BLOCKS = 128,
     LEAST_BLOCK_ROWS = 4096 /* so that the blocks' totals are few */
 };
 
@@ -130,6 +131,21 @@ int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around) {
     return rv_greater((int64_t)LONG_BLOCK >> (63 - __builtin_clzll((uint64_t)around.inner)), LEAST_BLOCK_ROWS);
 }
 
+/* The totals of an axis's blocks. A plan takes those one at a time, which is slow if they are short. So many short ones
+ * become the rows of a matrix, with the last apart. */
+static rv_array *totals_of_blocks(rv_ctx *cx, const reduction *how, rv_array *x, int axis, int64_t block,
+                                  rv_dtype dtype) {
+    int64_t count = (x->shape[axis] - 1) / block;
+    if (block >= LEAST_BLOCK_ROWS || count < MANY_BLOCKS || x->rank != 1)
+        return reduced(cx, how, x, axis, block, dtype);
+    rv_array *rows = rv_viewed(cx, x, NULL, 2, (rv_view_axis[]){{count, block, 0}, {block, 1, 0}});
+    rv_array *last = rv_sliced(cx, x, 0, count * block, x->size - count * block, 1);
+    if (!last) return NULL;
+    rv_array *totals[] = {rv_picked(cx, reduced(cx, how, rows, 1, 0, dtype), 1, 0),
+                          reduced(cx, how, last, 0, 0, dtype)};
+    return rv_pieces_node(cx, totals, 2, 0);
+}
+
 /* One axis, by blocks if it is long. Partial totals are in `partial`. */
 static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv_dtype partial, rv_dtype dtype) {
     if (!x) return NULL;
@@ -138,11 +154,11 @@ static rv_array *along_axis(rv_ctx *cx, reduction how, rv_array *x, int axis, rv
     int64_t block = rv_block_of(how.folding.op, x->dtype, around);
     if (how.folding.op == RV_ADD && rv_is_float(x->dtype)) how.folding.ways = (uint8_t)rv_ways_of_sum(around);
     if (how.is_single || is_logical || around.length <= block) return reduced_once(cx, &how, x, axis, dtype);
-    return along_axis(cx, how, reduced(cx, &how, x, axis, block, partial), axis, partial, dtype);
+    return along_axis(cx, how, totals_of_blocks(cx, &how, x, axis, block, partial), axis, partial, dtype);
 }
 
 /* The last long axis goes first, since it leaves the least for the others. */
-static int next_axis(const rv_array *x, uint64_t axes) {
+int rv_first_to_fold(const rv_array *x, uint64_t axes) {
     int chosen = __builtin_ctzll(axes);
     for (int axis = chosen + 1; axis < x->rank; axis++)
         if (axes >> axis & 1 && x->shape[axis] >= rv_lesser(x->shape[chosen], WIDE_ROW)) chosen = axis;
@@ -152,7 +168,7 @@ static int next_axis(const rv_array *x, uint64_t axes) {
 static rv_array *axis_by_axis(rv_ctx *cx, const reduction *how, rv_array *x, uint64_t axes, rv_dtype partial,
                               rv_dtype dtype) {
     while (x && axes) {
-        int axis = next_axis(x, axes);
+        int axis = rv_first_to_fold(x, axes);
         axes ^= (uint64_t)1 << axis;
         x = along_axis(cx, *how, x, axis, partial, axes ? partial : dtype);
     }

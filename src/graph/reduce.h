@@ -26,6 +26,8 @@ const rv_rule *rv_step_of(rv_op op, rv_dtype dtype);
 /* How an axis is folded: the totals that a float sum is dealt to, and the most elements that are taken at once. */
 int rv_ways_of_sum(rv_around around);
 int64_t rv_block_of(rv_op op, rv_dtype dtype, rv_around around);
+/* Of several axes. One of length 1 is chosen only if all are so. */
+int rv_first_to_fold(const rv_array *x, uint64_t axes);
 
 /* Bit i of `axes` is axis i. They stay, with length 1. They may be empty only if there is a start or an identity. */
 rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold);

@@ -81,6 +81,13 @@ static int64_t lay_out_state(const rv_routine *routine, const rv_step *begin) {
     return total->result + count * 8 + STAGGER;
 }
 
+/* Whether a step would only copy the map before it to a recurrence's state, where that map can write it instead. */
+static bool passes_on_a_map(const rv_step *step, const rv_routine *routine) {
+    if (step->run != rv_pass_on_step || &routine->steps[step->in[1]] != step - 1) return false;
+    const rv_step *map = step - 1, *state = &routine->steps[step->in[0]];
+    return map->run == rv_map_step && memcmp(&map->extent, &state->extent, sizeof map->extent) == 0;
+}
+
 void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scratch) {
     int count = routine->step_count, *last_reader = scratch, *owner = scratch + count, *holder = owner + count;
     find_last_readers(routine, addends, last_reader);
@@ -88,7 +95,7 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
     routine->longest_row = longest_row(routine);
 
     /* A register is known by its first owner. */
-    int64_t lane_bytes = 1;
+    int64_t lane_bytes = 1, widest_spread = 0;
     for (int i = 0; i < count; i++) {
         const rv_step *step = &routine->steps[i];
         owner[i] = holder[i] = i;
@@ -102,7 +109,11 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
         }
         if (owner[i] == i && !is_sparse(routine, step))
             lane_bytes += step->run == rv_begin_step ? bytes_of_total(step->total) : step->lane_bytes;
+        if (step->run == rv_spread_step && !is_sparse(routine, step))
+            widest_spread = rv_greater(widest_spread, step->lane_bytes);
     }
+    /* A spread serves tile after tile, and stays in the cache only if the run that it meets fits too. */
+    lane_bytes += widest_spread;
     /* Each tile of a fold reads and writes its totals, which costs more than a few misses. */
     int64_t room = routine->longest_row == FOLDED_ROW ? 3 * CACHE_BYTES / 2 : CACHE_BYTES;
     routine->tile = rv_lesser(rv_greater(room / lane_bytes / TILE_UNIT * TILE_UNIT, SHORTEST_TILE), LONGEST_TILE);
@@ -118,4 +129,6 @@ void rv_assign_registers(rv_routine *routine, const rv_addend *addends, int *scr
                                    : is_vector(routine, step) ? capacity_of(routine, step) * step->lane_bytes + STAGGER
                                                               : RV_ALIGNMENT;
     }
+    for (rv_step *step = routine->steps; step < routine->steps + count; step++)
+        if (passes_on_a_map(step, routine)) step[-1].memory = routine->steps[step->in[0]].memory;
 }

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_ROWS = 128 };
+enum { MOST_ROWS = 128, MOST_BOOLS = 4 * RV_SMALL };
 
 /* The array as rows, if the folded axes are its last ones. Otherwise there are none. */
 static rv_around rows_of(const rv_array *x, uint64_t axes, int *long_axes) {
@@ -47,8 +47,11 @@ static rv_array *fold_rows(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold
     rv_isa isa = rv_isa_unless_short(cx->isa, rows.length * rv_width(x->dtype) < RV_WIDE_RUN_BYTES);
     rv_reducer reducer =
         rv_choose_reducer(isa, folding, x->dtype, fold->dtype, rv_width(x->dtype) == sizeof(int64_t), true);
+    uint8_t ones[MOST_BOOLS]; /* a true bool may be any byte but 0 */
+    bool counts = x->dtype == RV_BOOL && reducer.input == RV_U8 && x->size <= MOST_BOOLS;
+    if (counts) rv_convert_for(isa)->cast(ones, RV_U8, data, RV_BOOL, x->size), data = ones;
     rv_array *result =
-        rows.outer <= MOST_ROWS && reducer.input == x->dtype ? new_result(cx, x, axes, fold->dtype) : NULL;
+        rows.outer <= MOST_ROWS && (counts || reducer.input == x->dtype) ? new_result(cx, x, axes, fold->dtype) : NULL;
     if (!result) return NULL;
     int64_t values[MOST_ROWS], extras[MOST_ROWS], spare[MOST_ROWS];
     rv_totals totals = {values, extras};
@@ -75,10 +78,12 @@ __attribute__((noinline)) static rv_array *fold_turned(rv_ctx *cx, rv_array *x, 
 static rv_array *at_once(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold) {
     int long_axes = 0;
     rv_around rows = rows_of(x, axes, &long_axes);
-    if (rows.outer && x->contiguous)
-        return long_axes > 1 && fold->op == RV_ADD && rv_is_float(x->dtype)
-                   ? NULL
-                   : fold_rows(cx, x, axes, fold, x->data, rows);
+    if (rows.outer && x->contiguous && long_axes > 1 && fold->op == RV_ADD && rv_is_float(x->dtype)) {
+        uint64_t first = (uint64_t)1 << rv_first_to_fold(x, axes);
+        rv_array *sums = rv_is_half(fold->dtype) ? NULL : at_once(cx, x, first, &(rv_fold){RV_ADD, .dtype = RV_F64});
+        return sums ? at_once(cx, sums, axes, fold) : NULL;
+    }
+    if (rows.outer && x->contiguous) return fold_rows(cx, x, axes, fold, x->data, rows);
     bool has_one_axis = axes && !(axes & (axes - 1)) && x->shape[__builtin_ctzll(axes)] > 1;
     return has_one_axis && x->size <= RV_SMALL ? fold_turned(cx, x, __builtin_ctzll(axes), fold) : NULL;
 }

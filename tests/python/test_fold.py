@@ -269,6 +269,10 @@ BODIES = [
     "cast(a + x, 'f32')",
     "cast(a + x, 'i8')",
     "isFinite(x) ? floor(x) : a",
+    "x < 3 ? a : x",
+    "x < 3 ? x : a",
+    "x < 3 ? a : 7",
+    "x > a ? x : a - 1",
 ]
 
 
@@ -353,3 +357,41 @@ def test_long_running_extremes_mind_zeros_and_nan(name, sign):
     got = np.asarray(ravel.eval(f"scanAxis(x, {name})", x=x * sign)) * sign
     np.testing.assert_array_equal(got, np.maximum.accumulate(x))
     np.testing.assert_array_equal(np.signbit(got[:300]), np.arange(300) < 170)
+
+
+def sum_in_order(x):
+    """The order that graph/reduce.c gives a vector of f64: blocks of 512, each dealt to 4 or 16 totals."""
+    if len(x) > 512:
+        return sum_in_order(np.array([sum_in_order(x[at : at + 512]) for at in range(0, len(x), 512)]))
+    return float(ravel.sum(x))
+
+
+@pytest.mark.parametrize("length", [128 * 512, 128 * 512 + 1, 129 * 512, 200_003])
+def test_a_long_sum_is_the_sum_of_its_blocks(length):
+    x = np.random.default_rng(1).normal(size=length)
+    # The last block is dealt to as many totals as the others.
+    padded = np.append(x, np.zeros(-length % 512))
+    assert ravel.sum(x) == sum_in_order(padded)
+    assert ravel.eval("sum(x * x)", x=x) == sum_in_order(padded * padded)
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (3, 70), (70, 3), (9, 1, 11), (5, 6, 7), (1, 30, 33)])
+def test_small_sums_over_several_axes_have_the_bits_of_planned_ones(shape):
+    x = np.random.default_rng(1).normal(size=shape)
+    for values, axis in itertools.product([x, x.astype(np.float32), x > 0], [None, [-2, -1]]):
+        planned = ravel.eval("sum((broadcastTo(x, concat(99, shape(x))) * 1)[0], axis=axis)", x=values, axis=axis)
+        assert_same(ravel.sum(values, axis=axis), np.asarray(planned))
+        np.testing.assert_allclose(planned, values.sum(axis and tuple(axis), np.float64), 1e-6)
+
+
+def test_a_true_bool_counts_once_whatever_its_byte():
+    for length in 9, 5000:
+        assert ravel.count_nonzero(np.full(length, 7, np.uint8).view(bool)) == length
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_a_recurrence_down_long_rows(running):
+    x = np.random.default_rng(1).normal(size=(9, 9001))
+    totals = np.array(list(itertools.accumulate(x, lambda a, row: row - a)))
+    program = f"{'scanAxis' if running else 'reduceAxis'}(x, (a, row) => row - a) + 1"
+    assert_same(ravel.eval(program, x=x), (totals if running else totals[-1]) + 1)

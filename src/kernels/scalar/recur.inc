@@ -1,11 +1,5 @@
 /* A recurrence in T. For integers, UNSIGNED is its partner. Here a truth is the number 0 or 1. */
 
-INLINE T TYPED(element)(const rv_link_operand *operand, const T *slots, int64_t index) {
-    if (!operand->data) return slots[operand->slot];
-    index *= operand->step;
-    return operand->dtype == RV_BOOL ? ((const u8 *)operand->data)[index] != 0 : ((const T *)operand->data)[index];
-}
-
 INLINE T TYPED(follow)(rv_link_op op, T x, T a, u64 *faults) {
 #ifdef UNSIGNED
     UNSIGNED fault = 0;
@@ -14,6 +8,7 @@ INLINE T TYPED(follow)(rv_link_op op, T x, T a, u64 *faults) {
     const T running = x, operand = a;
 #endif
     switch (op) {
+    case RV_LINK_STORE: return x;
     case RV_LINK_ADD: return (T)(running + operand);
     case RV_LINK_SUB: return (T)(running - operand);
     case RV_LINK_SUB_FROM: return (T)(operand - running);
@@ -74,6 +69,18 @@ INLINE bool TYPED(linear)(T *carry, rv_link_op scaling, const rv_chain_link *las
     return faults;
 }
 
+/* So has a choice between the running value and a term, by truths that are known beforehand. */
+INLINE T TYPED(hold)(T x, const move moves[3], int64_t count) {
+    const bool holds_if = moves[2].from[0].data == moves[0].to.data;
+    const place truths = moves[1].from[0], terms = moves[2].from[holds_if], out = moves[2].to;
+    const T *latest = &x;
+    for (int64_t i = 0; i < count; i++) {
+        latest = (AT(u8, truths, i) != 0) == holds_if ? latest : &AT(T, terms, i);
+        AT(T, out, i) = *latest;
+    }
+    return *latest;
+}
+
 static bool TYPED(recur)(void *carry, const rv_chain_link *links, int length, int64_t count) {
 #ifdef UNSIGNED
     const rv_link_op add = RV_LINK_CHECKED_ADD, sub = RV_LINK_CHECKED_SUB, mul = RV_LINK_CHECKED_MUL;
@@ -87,16 +94,24 @@ static bool TYPED(recur)(void *carry, const rv_chain_link *links, int length, in
     if (steps == 2 && links->op == mul && links[1].op == add)
         return TYPED(linear)(carry, mul, links + 1, add, out, count);
 
-    T x = *(T *)carry, slots[RV_CHAIN_SLOTS] = {0};
+    T x = *(T *)carry, slots[SLOTS] = {0};
+    move moves[MOST_MOVES];
+    const move *end = moves + make_moves(moves, links, length, (char *)slots, sizeof(T));
+    if (only_holds(moves, end, (char *)&slots[NOWHERE])) return *(T *)carry = TYPED(hold)(x, moves, count), false;
     u64 faults = 0;
     for (int64_t i = 0; i < count; i++) {
-        for (const rv_chain_link *link = links; link < links + length; link++) {
-            if (link->op == RV_LINK_STORE)
-                *(link->a.data ? (T *)link->a.data + i : &slots[link->a.slot]) = x;
-            else if (link->op == RV_LINK_CHOOSE)
-                x = TYPED(element)(x != 0 ? &link->a : &link->b, slots, i);
-            else
-                x = TYPED(follow)(link->op, x, TYPED(element)(&link->a, slots, i), &faults);
+        for (const move *m = moves; m < end; m++) {
+            if (m->op == RV_LINK_CHOOSE) { /* by address, since the data would mislead a branch */
+                x = AT(T, m->from[x == 0], i);
+            } else if (m->op < LOAD_TRUTH) {
+                x = TYPED(follow)((rv_link_op)m->op, x, AT(T, m->from[0], i), &faults);
+            } else if (m->op == LOAD_TRUTH) {
+                x = AT(u8, m->from[0], i) != 0;
+            } else {
+                AT(T, m->to, i) = AT(u8, m->from[0], i) != 0;
+                continue;
+            }
+            AT(T, m->to, i) = x;
         }
     }
     *(T *)carry = x;
