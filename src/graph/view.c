@@ -204,6 +204,13 @@ static bool splits_axes(const rv_array *x, int rank, const int64_t *shape, rv_vi
     return true;
 }
 
+/* A plan stores pieces whose axis is split, so a view of them would be a second pass, where a reshape is none. */
+static bool splits_pieces(const rv_array *x, int rank, const rv_view_axis *axes) {
+    int parts = 0;
+    for (int i = 0; rv_is_node_of(x, RV_PIECES_NODE) && i < rank; i++) parts += axes[i].source == rv_node_of(x)->axis;
+    return parts > 1;
+}
+
 rv_array *rv_reshape_node(rv_ctx *cx, rv_array *x, int rank, const int64_t *shape) {
     if (!x || rv_checked_size(cx, rank, shape) < 0) return NULL;
     if (x->contiguous || x->size == 0) return rv_new_view(cx, x, x->data, rank, shape, NULL);
@@ -213,7 +220,8 @@ rv_array *rv_reshape_node(rv_ctx *cx, rv_array *x, int rank, const int64_t *shap
         return rv_from_pairs(cx, rv_reshape_node(cx, rv_pairs_of(cx, x), rank + 1, with_parts));
     }
     rv_view_axis axes[RV_MAX_RANK];
-    if (rv_is_node(x) && splits_axes(x, rank, shape, axes)) return rv_viewed(cx, x, NULL, rank, axes);
+    if (rv_is_node(x) && splits_axes(x, rank, shape, axes) && !splits_pieces(x, rank, axes))
+        return rv_viewed(cx, x, NULL, rank, axes);
     rv_array *operand = rv_commit_faults(cx, x);
     rv_array *node =
         rv_new_node(cx, &(rv_node){RV_RESHAPE_NODE, .is_flat = true}, x->dtype, rank, shape, &operand, 1, 0);

@@ -40,14 +40,6 @@ static rv_array *call(rv_ctx *cx, const rv_row *row, rv_array **args, int count)
 
 rv_array *rv_ones(rv_ctx *cx, rv_dims shape, rv_dtype dtype) { CALL(ones, of_shape(cx, &shape), of_dtype(cx, dtype)); }
 
-rv_array *rv_full(rv_ctx *cx, rv_dims shape, rv_array *value, rv_dtype dtype) {
-    CALL(full, of_shape(cx, &shape), value, of_dtype(cx, dtype));
-}
-
-rv_array *rv_eye(rv_ctx *cx, int64_t n, rv_dtype dtype) { CALL(eye, rv_int(cx, n), of_dtype(cx, dtype)); }
-
-rv_array *rv_diag(rv_ctx *cx, rv_array *v, int64_t offset) { CALL(diag, v, rv_int(cx, offset)); }
-
 rv_array *rv_linspace(rv_ctx *cx, double start, double stop, int64_t count) {
     CALL(linspace, rv_float(cx, start), rv_float(cx, stop), rv_int(cx, count));
 }
@@ -71,8 +63,6 @@ rv_array *rv_tril(rv_ctx *cx, rv_array *x, int64_t offset) { CALL(tril, x, rv_in
 rv_array *rv_triu(rv_ctx *cx, rv_array *x, int64_t offset) { CALL(triu, x, rv_int(cx, offset)); }
 
 rv_array *rv_median(rv_ctx *cx, rv_array *x, int axis) { CALL(median, x, of_axis(cx, axis)); }
-
-rv_array *rv_count_nonzero(rv_ctx *cx, rv_array *x, int axis) { CALL(countNonzero, x, of_axis(cx, axis)); }
 
 rv_array *rv_cumprod(rv_ctx *cx, rv_array *x, int axis) { CALL(cumprod, x, of_axis(cx, axis)); }
 

@@ -246,9 +246,10 @@ static void the_prelude_has_entry_points(UNUSED void **state) {
     assert_fails(rv_full(cx, RV_DIMS(2), NULL, RV_ANY), RV_ERROR_VALUE, "full NULL");
     assert_fails(rv_ones(cx, RV_DIMS(-1), RV_F32), RV_ERROR_SHAPE, "ones negative");
     assert_null(rv_eye(NULL, 2, RV_F32));
-    assert_null(rv_eval(cx, "f = n => eye(n)\nf(-1)", NULL, NULL));
-    assert_string_equal(rv_message(cx), "eye: n must be one whole number, 0 or more\n  at line 1, column 10\n"
-                                        "    f = n => eye(n)\n             ^\n  in f, called at line 2, column 1");
+    assert_null(rv_eval(cx, "f = n => linspace(0, 1, n)\nf(-1)", NULL, NULL));
+    assert_string_equal(rv_message(cx),
+                        "linspace: count must be one whole number, 0 or more\n  at line 1, column 10\n"
+                        "    f = n => linspace(0, 1, n)\n             ^\n  in f, called at line 2, column 1");
     rv_clear(cx);
 }
 
@@ -258,10 +259,10 @@ static void compiling_the_prelude_may_fail(UNUSED void **state) {
         account.refused = false;
         rv_ctx *own = metered(&account, (rv_options){.pool_limit = 1});
         account.refused_call = account.calls + call;
-        assert_true(rv_eye(own, 2, RV_U8) || rv_error(own) == RV_ERROR_MEMORY);
+        assert_true(rv_ones(own, RV_DIMS(2), RV_U8) || rv_error(own) == RV_ERROR_MEMORY);
         account.refused_call = 0;
         rv_clear(own);
-        assert_json(rv_eye(own, 1, RV_U8), "[[1]]");
+        assert_json(rv_ones(own, RV_DIMS(1), RV_U8), "[1]");
         rv_ctx_free(own);
         assert_int_equal(account.blocks, 0);
     }

@@ -257,3 +257,20 @@ def test_products():
         want = np.linalg.matrix_power(m, n)
         check("matrixPower(x, n)", want, 99 * abs(want).max(), x=m, n=n)
     assert ravel.eval("matrixPower([[1, 1], [1, 0]], 91)[0, 0]") == sum(math.comb(91 - k, k) for k in range(46))
+
+
+def test_filled_arrays():
+    for n, dtype in itertools.product([0, 1, 4, 70], ["bool", "int32", "float64", "complex64"]):
+        row = sample((n,), dtype)
+        assert check("eye(n, dtype(x))", np.eye(n), n=n, x=row).dtype == dtype
+        assert check("full([3, n], x)", np.full((3, n), row), n=n, x=row).dtype == dtype
+        check("full([n, 9], 2, 'u8')", np.full((n, 9), 2), n=n)
+    check("mapDeep(row => diag(row, -1), 1, x)", [np.diag(row, -1) for row in sample((99, 3))], x=sample((99, 3)))
+    for program in "diag([1], 2 ** 62)", "diag([1], 1 - 2 ** 31)", "eye(2 ** 62)":
+        with pytest.raises(MemoryError, match="too large"):
+            ravel.eval(program)
+
+
+@pytest.mark.parametrize("arguments", ["3", "[1, 2], [0, 1]"])
+def test_rolling_takes_one_pass(arguments):
+    assert "in all: 1 pass" in ravel.compile(f"x => roll(x, {arguments})").explain(sample((70, 90)))

@@ -88,6 +88,15 @@ static rv_array *zeros(rv_match *call) {
     return rv_zeros(call->cx, rv_shape_from(call->cx, call->args[0]), rv_arg_dtype(call, 1));
 }
 
+static rv_array *full(rv_match *call) {
+    return rv_full(call->cx, rv_shape_from(call->cx, call->args[0]), call->args[1],
+                   call->args[2] ? rv_arg_dtype(call, 2) : RV_ANY);
+}
+
+static rv_array *eye(rv_match *call) { return rv_eye(call->cx, rv_arg_int(call, 0), rv_arg_dtype(call, 1)); }
+
+static rv_array *diag(rv_match *call) { return rv_diag(call->cx, call->args[0], rv_arg_int(call, 1)); }
+
 static rv_array *uniform(rv_match *call) {
     return rv_random(call->cx, rv_shape_from(call->cx, call->args[0]), call->args[1]);
 }
@@ -177,6 +186,18 @@ static const rv_row rows[] = {
      .adapter = arange},
     {{"zeros", MAKE, "shape, dtype=\"f64\"", "An array of zeros.", "zeros([2, 1], 'i32')", "[[0], [0]]"},
      .adapter = zeros},
+    {{"full", MAKE, "shape, value, dtype=null",
+      "An array filled with a value, which broadcasts to the shape. The dtype is the value's, unless one that holds it "
+      "is given.",
+      "full([2, 2], [7, 8])", "[[7, 8], [7, 8]]"},
+     .adapter = full},
+    {{"eye", MAKE, "n, dtype=\"f64\"", "The identity matrix of n rows.", "eye(2, 'i32')", "[[1, 0], [0, 1]]"},
+     .adapter = eye},
+    {{"diag", MAKE, "v, offset=0",
+      "The square matrix with the vector v on a diagonal, which is above the main one if offset is positive. diagonal "
+      "reads one.",
+      "diag([1, 2])", "[[1, 0], [0, 2]]"},
+     .adapter = diag},
     {{"random", MAKE, "shape, seed=null",
       "Uniform f64 in [0, 1). Repeatable with a seed; without one each call differs.",
       "random([2], 7) == random([2], 7)", "[true, true]"},

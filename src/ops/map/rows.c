@@ -1,4 +1,5 @@
 /* The table's element-wise functions and summaries. */
+#include "ops/fold/count.h"
 #include "ops/map/elementwise.h"
 #include "ops/row.h"
 
@@ -6,17 +7,29 @@ static rv_array *cast(rv_match *call) { return rv_cast(call->cx, call->args[0], 
 
 static rv_array *bitcast(rv_match *call) { return rv_bitcast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }
 
-/* `axis` is the position of the first option. */
-static rv_array *summarise_with(rv_match *call, int axis) {
-    rv_summary_options options = {.keepdims = rv_arg_flag(call, axis + 1), .skipnan = rv_arg_flag(call, axis + 2)};
+/* `axis` is the position of the first option. They point into `chosen`. */
+static rv_summary_options options_of(rv_match *call, int axis, rv_axes *chosen) {
+    rv_summary_options options = {.keepdims = rv_arg_flag(call, axis + 1)};
+    if (call->parameter_count > axis + 2) options.skipnan = rv_arg_flag(call, axis + 2);
     if (call->parameter_count > axis + 3 && call->args[axis + 3]) options.ddof = rv_arg_real(call, axis + 3);
-    rv_axes chosen;
     if (call->args[axis]) {
-        chosen = rv_axes_from(call->cx, call->args[axis]);
-        options.axes = chosen.axes;
-        options.axis_count = chosen.count;
+        *chosen = rv_axes_from(call->cx, call->args[axis]);
+        options.axes = chosen->axes;
+        options.axis_count = chosen->count;
     }
+    return options;
+}
+
+static rv_array *summarise_with(rv_match *call, int axis) {
+    rv_axes chosen;
+    rv_summary_options options = options_of(call, axis, &chosen);
     return rv_summarise(call->cx, call->row->summary, call->args[0], &options);
+}
+
+static rv_array *count_nonzero(rv_match *call) {
+    rv_axes chosen;
+    rv_summary_options options = options_of(call, 1, &chosen);
+    return rv_count_nonzero_with(call->cx, call->args[0], &options);
 }
 
 static rv_array *summarise(rv_match *call) { return summarise_with(call, 1); }
@@ -124,6 +137,10 @@ static const rv_row rows[] = {
       "The index of the first NaN or else the first greatest element: flat, or along the named axis.",
       "argmax([[1, 5], [7, 2]], axis=1)", "[1, 0]"},
      SUMMARY(RV_ARGMAX)},
+    {{"countNonzero", SUMMARIES, "x, axis=null, keepdims=false",
+      "How many elements are not zero, in all of x or along the named axis or axes.", "countNonzero([3, 0, NaN])", "2"},
+     .adapter = count_nonzero,
+     .positional = 1},
     {{"cumsum", SUMMARIES, "x, axis=null", "Running totals of the flattened x, or along the named axis.",
       "cumsum([1, 2, 3])", "[1, 3, 6]"},
      .along_axis = rv_cumsum,
