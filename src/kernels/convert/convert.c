@@ -133,8 +133,9 @@ static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t 
 
 static void cast_in_stages(char *out, rv_dtype to, const char *in, rv_dtype from, int64_t count) {
     f32 stage[STAGE];
-    for (int64_t done = 0; done < count; done += STAGE) {
-        int64_t part = count - done < STAGE ? count - done : STAGE;
+    const int64_t most = from == RV_BOOL ? (int64_t)sizeof stage : STAGE;
+    for (int64_t done = 0; done < count; done += most) {
+        int64_t part = count - done < most ? count - done : most;
         const void *source = in + done * rv_width(from);
         if (from == RV_BOOL) {
             cast_in_blocks((char *)stage, RV_BOOL, source, RV_U8, part);

@@ -29,11 +29,11 @@ INLINE T TYPED(rule_abs)(T x, U *fault) {
 }
 
 INLINE T TYPED(rule_shift_left)(T a, T by, U *fault) {
-    U within = TYPED(shift_within)(by), shifted = (U)a << within & -(U)(within == (U)by), sign = TYPED(sign_mask)(a);
-    /* Shifting back must give the same bits and the same sign. */
-    *fault |= -(U)((shifted ^ sign) >> within != ((U)a ^ sign));
-    if (T_IS_SIGNED) *fault |= (shifted ^ (U)a) | (U)by;
-    return (T)shifted;
+    U within = TYPED(shift_within)(by);
+    T shifted = (T)((U)a << within & -(U)(within == (U)by));
+    /* Shifting back must give the same number. */
+    *fault |= -(U)(shifted >> within != a) | (T_IS_SIGNED ? (U)by : 0);
+    return shifted;
 }
 
 INLINE T TYPED(rule_shift_right)(T a, T by, U *fault) {
