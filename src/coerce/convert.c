@@ -81,14 +81,19 @@ rv_array *rv_contiguous(rv_ctx *cx, rv_array *x) {
     return rv_leave(cx, frame, rv_given(cx, x) && rv_is_dense(x) ? rv_as(cx, x, x->dtype) : x);
 }
 
+/* A bool that is borrowed, or was copied from one, may be any byte. One of C's may not. */
+static bool may_be_any_byte(const rv_ctx *cx, const rv_array *bools) {
+    return bools->borrowed || !bools->contiguous ||
+           !cx->engine->converts(cx->isa)->fits(RV_BOOL, bools->data, RV_U8, bools->size);
+}
+
 const void *rv_elements(rv_ctx *cx, rv_array *x, rv_dtype dtype, int64_t *count) {
     rv_frame frame = rv_enter_with_complex(cx, "rv_elements");
     if (rv_given(cx, x) && !rv_is_dense(x))
         rv_fail(cx, RV_ERROR_TYPE, "expected numbers, but got %s", rv_describe(x).text);
     else if (!rv_failed(cx) && x->dtype != dtype && !rv_is_untyped(x))
         rv_fail(cx, RV_ERROR_TYPE, "expected %s, but got %s; use cast", rv_dtype_name(dtype), rv_describe(x).text);
-    /* A bool that is borrowed may be any byte, but one of C's may not. */
-    bool is_any_byte = !rv_failed(cx) && dtype == RV_BOOL && x->borrowed;
+    bool is_any_byte = !rv_failed(cx) && x->dtype == RV_BOOL && may_be_any_byte(cx, x);
     rv_array *rows = rv_leave(cx, frame, rv_failed(cx) ? NULL : rv_as(cx, x, is_any_byte ? RV_U8 : x->dtype));
     if (count) *count = rows ? rows->size : 0;
     return rows ? rows->data : NULL;

@@ -41,7 +41,8 @@ static bool fill(rv_ctx *cx, rv_array *target, rv_array *source) {
     if (source->holds_complex) target = rv_pairs_of(cx, target), source = rv_pairs_of(cx, source);
     if (!rv_failed(cx)) {
         rv_job work = rv_job_of(cx, target->size, 1);
-        mapping job = {.readers = {rv_job_reader(cx, work, source, target->dtype)}, .out = target};
+        bool are_bools = source->dtype == RV_BOOL && target->dtype == RV_BOOL; /* a cast makes any true byte 1 */
+        mapping job = {.readers = {rv_job_reader(cx, work, source, are_bools ? RV_U8 : target->dtype)}, .out = target};
         if (job.readers[0] && target->size) rv_run_job(cx, work, map_range, &job);
     }
     rv_leave(cx, frame, NULL);

@@ -183,6 +183,19 @@ static void the_first_fault_is_reported(UNUSED void **state) {
     assert_string_equal(rv_message(direct), "add: overflow: add(2147483646, 2) does not fit i32");
 }
 
+static void copies_of_bools_are_read_as_ones_and_zeros(UNUSED void **state) {
+    enum { LENGTH = 40000 };
+    uint8_t *bytes = rv_scratch(cx, LENGTH, 1);
+    for (int i = 0; i < LENGTH; i++) bytes[i] = (uint8_t)(i % 5 * 60);
+    for (int i = 0; i < 8; i++) {
+        rv_ctx *context = i & 1 ? direct : cx;
+        int64_t step = i & 2 ? 2 : 1, length = i & 4 ? LENGTH / 2 : 7;
+        rv_array *lent = rv_wrap_with(context, bytes, RV_BOOL, RV_DIMS(length), &(rv_wrap_options){.strides = &step});
+        const uint8_t *got = rv_elements(context, rv_cast(context, lent, RV_BOOL), RV_BOOL, NULL);
+        for (int64_t k = 0; k < length; k++) assert_int_equal(got[k], bytes[k * step] != 0);
+    }
+}
+
 static void classify(rv_ctx *poor, UNUSED const void *user) {
     const rv_engine *planned = poor->engine;
     rv_array *x = rv_from(made_direct(poor), (uint8_t[]){1, 9, 3, 7, 5, 2}, RV_U8, RV_DIMS(2, 3));
@@ -198,7 +211,11 @@ static void each_allocation_may_fail(UNUSED void **state) { fail_each_allocation
 #define WITH_BOTH(function) cmocka_unit_test_setup_teardown(function, open_both, close_both)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {WITH_BOTH(element_wise_functions), WITH_BOTH(folds), WITH_BOTH(long_axes),
-                                       WITH_BOTH(the_first_fault_is_reported), TEST(each_allocation_may_fail)};
+    const struct CMUnitTest tests[] = {WITH_BOTH(element_wise_functions),
+                                       WITH_BOTH(folds),
+                                       WITH_BOTH(long_axes),
+                                       WITH_BOTH(the_first_fault_is_reported),
+                                       WITH_BOTH(copies_of_bools_are_read_as_ones_and_zeros),
+                                       TEST(each_allocation_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
