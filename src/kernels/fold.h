@@ -30,7 +30,7 @@ typedef struct rv_folder {
     void (*rows)(rv_totals totals, const rv_patch *patch);
     /* One total for each column. */
     void (*columns)(rv_totals totals, const rv_patch *patch);
-    /* Totals of another part of the same data. */
+    /* Totals of another part of the same data. The folders that find positions have none. */
     void (*merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip);
 } rv_folder;
 

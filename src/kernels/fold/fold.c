@@ -130,7 +130,7 @@ static void first_truth_rows(rv_totals totals, const rv_patch *patch) {
     }
 }
 
-static const rv_folder first_truth = {first_truth_rows, NULL, first_extreme_merge_i8};
+static const rv_folder first_truth = {first_truth_rows, NULL, NULL};
 
 #define BY_WIDTH(name)                                                                                                 \
     { &name##_u8, &name##_u16, &name##_u32, &name##_u64 }

@@ -99,17 +99,6 @@ static void TYPED(first_extreme_rows)(rv_totals totals, const rv_patch *patch) {
     }
 }
 
-static void TYPED(first_extreme_merge)(rv_totals totals, rv_totals others, int64_t count, uint64_t flip) {
-    T *total = totals.values;
-    const T *other = others.values;
-    for (int64_t i = 0; i < count; i++) {
-        T ours = TYPED(flipped)(total[i], (BITS)flip), theirs = TYPED(flipped)(other[i], (BITS)flip);
-        if (others.extras[i] < totals.extras[i] ? TYPED(beats)(ours, theirs) : !TYPED(beats)(theirs, ours)) continue;
-        total[i] = other[i];
-        totals.extras[i] = others.extras[i];
-    }
-}
-
 #ifdef HOLDS_ROW_NUMBERS
 
 /* Down columns, the row of each leader rides beside it in a lane of the same width, counted from 1, with 0 for a leader
@@ -217,8 +206,7 @@ static void TYPED(first_extreme_columns)(rv_totals totals, const rv_patch *patch
     }
 }
 
-static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), TYPED(first_extreme_columns),
-                                               TYPED(first_extreme_merge)};
+static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), TYPED(first_extreme_columns), NULL};
 #else
-static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), NULL, TYPED(first_extreme_merge)};
+static const rv_folder TYPED(first_extreme) = {TYPED(first_extreme_rows), NULL, NULL};
 #endif
