@@ -8,6 +8,7 @@
 #include "run/blocks.h"
 #include "run/evaluate.h"
 #include "run/faults.h"
+#include "run/observer.h"
 #include "run/store.h"
 
 /* A view that is no smaller than its operand, and moves nothing that a pass could put in place, is left a view. */
@@ -28,6 +29,10 @@ static rv_array *source_of(rv_array *x) {
     return x;
 }
 
+static void report_copy(rv_ctx *cx, const rv_array *x) {
+    if (cx->observer && rv_is_node(x)) ((rv_plan_observer *)cx->observer)->see_copy(cx, x);
+}
+
 /* Once its source has been computed. */
 static rv_array *finish(rv_ctx *cx, rv_array *x) {
     if (!rv_is_node(x) || rv_failed(cx)) return NULL;
@@ -38,7 +43,8 @@ static rv_array *finish(rv_ctx *cx, rv_array *x) {
         array = rv_viewed(cx, operand, rv_view_origin(x), x->rank, rv_view_axes(x));
     } else if (rv_is_node_of(x, RV_COMPLEX_NODE)) {
         array = rv_from_pairs(cx, operand);
-        if (array && rv_is_node(array)) rv_store(cx, array = rv_new(cx, x->dtype, x->rank, x->shape), x);
+        if (array && rv_is_node(array) && rv_store(cx, array = rv_new(cx, x->dtype, x->rank, x->shape), x))
+            report_copy(cx, x);
     } else if (operand->contiguous) {
         array = rv_new_view(cx, operand, operand->data, x->rank, x->shape, NULL);
     } else {
@@ -47,6 +53,7 @@ static rv_array *finish(rv_ctx *cx, rv_array *x) {
         rv_array *target = array ? rv_new_view(cx, array, array->data, operand->rank, operand->shape, NULL) : NULL;
         rv_array *fault = target ? rv_write(cx, target, operand) : NULL;
         if (fault) return fault;
+        report_copy(cx, x);
     }
     if (!rv_failed(cx)) rv_become(cx, x, array);
     return NULL;

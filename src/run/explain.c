@@ -251,6 +251,20 @@ static int64_t new_bytes(const rv_array *value) {
     return bytes;
 }
 
+static void explain_step(explainer *e, const char *name, const char *place, const rv_array *result, int64_t bytes,
+                         const char *reason) {
+    text out = begin_entry(e);
+    say(&out, "%s", name);
+    say_place(&out, e, place);
+    if (rv_is_numeric(result))
+        say(&out, "\n  stores %s %s, ", rv_dtype_name(result->dtype), rv_describe_shape(result).text);
+    else
+        say(&out, "\n  stores %s, ", rv_describe(result).text);
+    say_bytes(&out, bytes);
+    say(&out, ": %s", reason);
+    end_entry(e, false, bytes);
+}
+
 static void see_result(rv_ctx *cx, const rv_array *result) {
     explainer *e = explainer_of(cx);
     bool was_fed = e->feeds == cx->function, was_planned = was_fed && e->planned == result;
@@ -261,16 +275,17 @@ static void see_result(rv_ctx *cx, const rv_array *result) {
         add_name(&e->small, cx->function);
         return;
     }
-    text out = begin_entry(e);
-    say(&out, "%s", cx->function);
-    say_place(&out, e, cx->place);
-    if (rv_is_dense(result))
-        say(&out, "\n  stores %s %s, ", rv_dtype_name(result->dtype), rv_describe_shape(result).text);
-    else
-        say(&out, "\n  stores %s, ", rv_describe(result).text);
-    say_bytes(&out, bytes);
-    say(&out, ": it runs by itself, on whole arrays");
-    end_entry(e, false, bytes);
+    explain_step(e, cx->function, cx->place, result, bytes, "it runs by itself, on whole arrays");
+}
+
+static void see_copy(rv_ctx *cx, const rv_array *x) {
+    if (rv_is_small(cx, x->size)) return;
+    explainer *e = explainer_of(cx);
+    const rv_node *node = rv_node_of(x);
+    explain_step(e, node->name ? node->name : "a copy", node->place, x, x->size * rv_width(x->dtype),
+                 "its elements must be put in order");
+    e->planned = x;
+    e->feeds = cx->function;
 }
 
 /* The whole */
@@ -309,7 +324,7 @@ bool rv_begin_explaining(rv_ctx *cx, const rv_array *source) {
     explainer *e = rv_scratch(cx, 1, sizeof *e);
     if (!e) return false;
     memset(e, 0, offsetof(explainer, entries));
-    e->observer = (rv_plan_observer){{see_result}, see_plan};
+    e->observer = (rv_plan_observer){{see_result}, see_plan, see_copy};
     e->outer = cx->observer;
     e->source = source;
     e->call_depth = cx->call_depth;

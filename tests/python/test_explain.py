@@ -25,6 +25,19 @@ def test_each_store_has_its_reason(program):
     assert REASONS[program] in ravel.compile(program).explain(x=X)
 
 
+@pytest.mark.parametrize(
+    "program",
+    ["vectorize(T(x))", "view(T(x + 1), [-1])", "reshape([120000], T(x))", "ragged(T(x))", "T(x).reshape([-1])"],
+)
+def test_a_reshape_that_copies_is_counted_once(program):
+    assert ravel.compile(program).explain(x=X).endswith(f"which store {X.nbytes:,} bytes")
+
+
+def test_a_reshape_that_is_called_alone_counts_only_a_copy():
+    assert ravel.vectorize.explain(X.T).endswith(f"which store {X.nbytes:,} bytes")
+    assert ravel.vectorize.explain(X).endswith("which store 0 bytes")
+
+
 def test_a_function_that_is_explained_alone_has_no_place():
     lines = ravel.softmax.explain(X).splitlines()
     assert lines[0] == "1. pass: softmax" and not any("line" in line for line in lines)
