@@ -247,6 +247,15 @@ static void nothing_is_read_out_of_range(UNUSED void **state) {
     }
 }
 
+static void text_that_is_not_utf8_is_refused(UNUSED void **state) {
+    assert_malformed(COLUMN("u", 1, NULL, I32(0, 2), "a\xff"), "string not UTF-8");
+    assert_malformed(COLUMN("U", 2, NULL, I64(0, 1, 2), "é"), "string not UTF-8");
+    assert_malformed(viewed(&(string_view){3, "\xed\xa0\x80", 0, 0}, 1), "string not UTF-8");
+    assert_malformed(with_child(COLUMN("+s", 1, NULL), "a", COLUMN("u", 1, NULL, I32(0, 1), "\x80")), "UTF-8 \"a\"");
+    assert_malformed(with_child(COLUMN("+s", 1, NULL), "\xe9", one_to_six()), "name not UTF-8");
+    assert_imports("[\"a\", null]", COLUMN("u", 2, BITS(1), I32(0, 1, 2), "a\xff"));
+}
+
 static void structs_that_disagree_are_refused(UNUSED void **state) {
     assert_malformed(COLUMN("+l", 1, NULL, I32(0, 1)), "child missing");
     for (int flaw = 0; flaw < 7; flaw++) {
@@ -356,6 +365,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(numbers_and_bits_start_at_their_offset),
         TEST(strings_come_in_three_layouts),
+        TEST(text_that_is_not_utf8_is_refused),
         TEST(lists_become_rows_or_one_more_axis),
         TEST(structs_become_tables),
         TEST(dictionaries_give_their_values),

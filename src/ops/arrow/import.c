@@ -8,6 +8,7 @@
 #include "coerce/packing.h"
 #include "graph/view.h"
 #include "ops/ragged/ragged.h"
+#include "text/scan.h"
 
 #include <math.h>
 #include <ravel/arrange.h>
@@ -115,6 +116,8 @@ static const char *viewed_text(rv_ctx *cx, part slots, const char *view, int64_t
     return text ? text + fields[3] : NULL;
 }
 
+static bool is_utf8(const char *text, int64_t bytes) { return rv_skip_utf8(text, text + bytes) == text + bytes; }
+
 static rv_array *import_strings(rv_ctx *cx, part slots) {
     if (!slots.length) return rv_new_empty_list(cx, 1, &slots.length);
     bool are_views = slots.schema->format[0] == 'v';
@@ -130,6 +133,7 @@ static rv_array *import_strings(rv_ctx *cx, part slots) {
         int64_t bytes = at && !is_null ? at[i + 1] - at[i] : 0;
         const char *text = at && bytes ? data + first + at[i] : "";
         if (are_views && !is_null) text = viewed_text(cx, slots, data + 16 * (slots.start + i), &bytes);
+        if (text && !is_utf8(text, bytes)) text = malformed(cx, "a string is not UTF-8");
         if (text) rv_put(cx, list, i, rv_string_sized(cx, text, (size_t)bytes));
         rv_leave(cx, frame, NULL);
     }
@@ -183,7 +187,9 @@ static rv_array *import_table(rv_ctx *cx, part slots) {
         columns[i] = import_child(cx, slots, i, slots.start, slots.length);
         const rv_arrow_schema *field = slots.schema->children ? slots.schema->children[i] : NULL;
         const char *name = field && field->name ? field->name : "";
-        if (!(columns[count + i] = rv_string(cx, name))) rv_elaborate(cx, ", in column \"%.60s\"", name);
+        size_t bytes = strlen(name);
+        if (!is_utf8(name, (int64_t)bytes)) return malformed(cx, "the name of a column is not UTF-8");
+        if (!(columns[count + i] = rv_string_sized(cx, name, bytes))) rv_elaborate(cx, ", in column \"%.60s\"", name);
     }
     return rv_failed(cx) ? NULL : rv_new_record(cx, columns + count, columns, count);
 }
