@@ -1,9 +1,9 @@
 /* The user's names as C's. In the code each has a prefix. The header drops that where nothing could be mistaken. */
 #include "emit/files.h"
 
+#include "emit/c_library.h"
+
 #include <ctype.h>
-#include <dlfcn.h>
-#include <math.h>
 #include <string.h>
 
 /* The keywords of C and C++, and the lower-case macros and types of their compilers and standard headers. */
@@ -38,18 +38,6 @@ static bool is_free(rv_ctx *cx, const char *name) {
            strncmp(name, "M_", 2) != 0 && strncmp(name, "PRI", 3) != 0 && strncmp(name, "SCN", 3) != 0;
 }
 
-/* The maths library brings the rest of the C library with it. */
-static bool is_in_c_library(const char *name) {
-    Dl_info where;
-    double (*function)(double, double) = nextafter;
-    void *address;
-    memcpy(&address, &function, sizeof address);
-    void *library = dladdr(address, &where) ? dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    bool is_there = library && dlsym(library, name);
-    if (library) dlclose(library);
-    return is_there;
-}
-
 bool rv_check_function_name(rv_ctx *cx, const char *name, const rv_excerpts *excerpts) {
     /* The file's own names at its top level start with these. */
     static const char *const starts[] = {"rv_", "pass_", "fill_", "check_", "fetch_", "table_", "each_", "one_"};
@@ -59,7 +47,7 @@ bool rv_check_function_name(rv_ctx *cx, const char *name, const rv_excerpts *exc
         is_own |= strncmp(name, starts[i], bytes) == 0 && (i == 0 || strpbrk(name + bytes, "0123456789"));
     }
     is_own |= name[0] == 'p' && isdigit((unsigned char)name[1]) && strchr(name, '_');
-    if (is_free(cx, name) && !is_own && !is_in_c_library(name)) return true;
+    if (is_free(cx, name) && !is_own && !rv_is_in_c_library(name)) return true;
     return rv_fail(cx, RV_ERROR_VALUE, "a C function cannot be called '%.60s', which is %s; choose another with --name",
                    name,
                    isalpha((unsigned char)*name) && !strcmp(as_identifier(cx, name), name) ? "reserved or taken"

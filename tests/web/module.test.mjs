@@ -185,6 +185,13 @@ test('files are read', () => {
     assert.throws(() => ravel.read(text, 'a.csv'), /needs an ArrayBuffer/);
 });
 
+test('a C function cannot take a name from the C library', () => {
+    const inputs = {x: new Float32Array(3)};
+    for (const name of ['sin', 'sqrtf', 'free', 'int'])
+        assert.throws(() => ravel.toC('x + 1', inputs, name), /reserved or taken/);
+    assert.match(ravel.toC('x + 1', inputs, 'sine').header, /sine/);
+});
+
 test('the C that it writes gives the same numbers', context => {
     const folder = mkdtempSync(`${tmpdir()}/ravel-`);
     context.after(() => rmSync(folder, {recursive: true}));
