@@ -35,7 +35,7 @@ RECURSIONS = {
     "a program calls functions, which are programs": "lang/(run|call|lambda|traits|table|prelude|parse|language)",
     "planning a stage asks for further stages": "plan/(stages|survey|keeping|roles|lower)",
     "a step fetches rows, which runs steps": "run/(pass|steps|links|chains)",
-    "rows hold values, which take the same subscripts": "ops/(select|ragged)/select",
+    "rows hold values, which take the same subscripts": "ops/(select|ragged)/(select|update)",
 }
 
 

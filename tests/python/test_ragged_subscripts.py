@@ -158,3 +158,18 @@ def test_a_condition_covers_the_variables_of_a_lambda_on_rows(divider, form, row
     assert run(start, "text(r != 0 ? f(r) : -1)", rows) == each(lambda x: DIVIDERS[divider](x) if x else -1, rows)
     with pytest.raises(ValueError, match="by zero"):
         run(start, "text(r != 1 ? f(r) : -1)", rows)
+
+
+@pytest.mark.parametrize("rows", [":", "::-2", "[2, 0]", "[true, false, true]"])
+@pytest.mark.parametrize("within", ["0", "1:", ":, -1", "..., 0", "1, 1", "..."])
+def test_assigning_within_several_marked_rows_is_as_in_an_array(rows, within):
+    x = np.arange(60).reshape(3, 4, 5)
+    place = eval(f"np.s_[{rows.title()}, {within}]")
+    shape = x[place].shape
+    for rank in range(len(shape) + 1):
+        tail = shape[len(shape) - rank :]
+        v, want = -np.arange(1, np.prod(tail, dtype=int) + 1).reshape(tail), x.copy()
+        want[place] = v
+        assert ravel.eval(f"r = ragged(x); r[{rows}, {within}] = v", x=x, v=v).tolist() == want.tolist()
+    with pytest.raises(ValueError, match="cannot hold"):
+        ravel.eval(f"r = ragged(x); r[{rows}, {within}] = 0.5", x=x)

@@ -25,6 +25,9 @@ rv_array *rv_index_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* Whether what the subscripts select from marked rows is still rows. */
 bool rv_selects_rows(rv_subscripts subscripts);
 rv_array *rv_update_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place);
+/* Assigns to each marked row that subscripts in normal form pick, as to that row alone. With `fills`, they had an
+ * ellipsis. */
+rv_array *rv_update_several_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool fills);
 
 /* `take` with two counts, but it adds no rows. */
 rv_array *rv_pad_rows(rv_ctx *cx, rv_array *x, rv_array *counts, rv_array *pad);

@@ -6,6 +6,7 @@
 #include "coerce/list.h"
 #include "coerce/operand.h"
 #include "graph/view.h"
+#include "ops/select/normal_form.h"
 
 #include <ravel/map.h>
 #include <string.h>
@@ -179,16 +180,22 @@ rv_array *rv_index_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     return rv_cut_like(cx, x, rv_index(cx, rv_values_of(x), items + 1, subscripts.count - 1));
 }
 
-/* The result is a list of separate rows, so that a loop replaces each further one in place. */
-static rv_array *with_row(rv_ctx *cx, rv_array *x, int64_t index, rv_array *row, bool in_place) {
-    if (!rv_item(cx, x, index) || !rv_given(cx, x) || !rv_given(cx, row = rv_unborrowed(cx, row))) return NULL;
-    if (!in_place || !rv_is_exclusive(x) || x->is_slice || row == x) {
-        rv_array *copy = rv_new_list(cx, x->size);
-        for (int64_t i = 0; copy && i < x->size; i++) rv_put(cx, copy, i, x->cells[i]);
-        if (!(x = copy)) return NULL;
-        x->marked = true;
-    }
-    return rv_put(cx, x, index < 0 ? index + x->size : index, row) ? x : NULL;
+static rv_array *separate_rows(rv_ctx *cx, rv_array *x) {
+    rv_array *copy = rv_given(cx, x) ? rv_new_list(cx, x->size) : NULL;
+    for (int64_t i = 0; copy && i < x->size; i++) rv_put(cx, copy, i, x->cells[i]);
+    if (copy) copy->marked = true;
+    return copy;
+}
+
+/* What takes the place of a row once `value` has been assigned at the subscripts within it. */
+static rv_array *updated_row(rv_ctx *cx, rv_array *x, int64_t index, rv_subscripts within, rv_array *value) {
+    rv_array *row = rv_item(cx, x, index);
+    if (within.count) value = rv_index_update(cx, row, within.items, within.count, value);
+    if (!rv_present(cx, value)) return NULL;
+    if (rv_is_atom(value))
+        return rv_fail(cx, RV_ERROR_SHAPE, "a row must be a list, not %s; r[i, :] = v fills one",
+                       rv_describe(value).text);
+    return rv_given(cx, row = rv_unborrowed(cx, value)) ? row : NULL;
 }
 
 rv_array *rv_update_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool in_place) {
@@ -196,11 +203,51 @@ rv_array *rv_update_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_a
     if (mask) return through_mask(cx, x, mask, value);
     if (!x->marked || subscripts.count == 0 || !is_one_position(subscripts.items)) return NULL;
     int64_t index = rv_to_int(cx, subscripts.items->at);
-    if (subscripts.count > 1)
-        value = rv_index_update(cx, rv_item(cx, x, index), subscripts.items + 1, subscripts.count - 1, value);
-    if (!value || rv_failed(cx)) return NULL;
-    if (rv_is_atom(value))
-        return rv_fail(cx, RV_ERROR_SHAPE, "a row must be a list, not %s; r[i, :] = v fills one",
-                       rv_describe(value).text);
-    return with_row(cx, x, index, value, in_place);
+    rv_array *row = updated_row(cx, x, index, rv_after_first(subscripts), value);
+    if (!row || !rv_given(cx, x)) return NULL;
+    /* The result is a list of separate rows, so that a loop replaces each further one in place. */
+    if (!in_place || !rv_is_exclusive(x) || x->is_slice || row == x) x = separate_rows(cx, x);
+    return x && rv_put(cx, x, index < 0 ? index + x->size : index, row) ? x : NULL;
+}
+
+/* Whether a value has a part for each item of a selection of this depth. A shallower one broadcasts, as it would over a
+ * matrix. Empty lists, as in [[], []], could be of any depth. */
+static bool has_part_for_each(const rv_array *value, int depth) {
+    int own = rv_deepest(value);
+    return own >= depth || (own > 1 && rv_is_untyped(rv_leaves_of(value)));
+}
+
+static void update_each(rv_ctx *cx, rv_array *rows, rv_array *positions, rv_subscripts within, rv_array *value,
+                        int depth) {
+    if (rv_failed(cx)) return;
+    if (positions->rank == 0) {
+        int64_t index = rv_to_int(cx, positions);
+        rv_put(cx, rows, index, updated_row(cx, rows, index, within, value));
+        return;
+    }
+    bool has_parts = has_part_for_each(value, depth);
+    if (has_parts && !rv_check_value_length(cx, value, positions->shape[0])) return;
+    for (int64_t i = 0; i < positions->shape[0] && rv_proceed(cx); i++) {
+        rv_frame frame = rv_enter(cx, NULL);
+        update_each(cx, rows, rv_item(cx, positions, i), within, has_parts ? rv_value_for(cx, value, i) : value,
+                    depth - 1);
+        rv_leave(cx, frame, NULL);
+    }
+}
+
+rv_array *rv_update_several_rows(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, bool fills) {
+    if (!x->marked) return NULL;
+    rv_axis_counts axes = rv_count_axes(subscripts);
+    int picking = 0; /* the subscripts up to that of the first axis */
+    for (int used = 0; picking < subscripts.count && !used;)
+        if ((used = rv_axes_used(&subscripts.items[picking++])) > 1) return NULL;
+    rv_array *all = rv_arange(cx, NULL, rv_int(cx, x->size), NULL);
+    rv_array *positions = rv_computed(cx, rv_select(cx, all, (rv_subscripts){subscripts.items, picking}));
+    rv_subscripts within = {subscripts.items + picking, subscripts.count - picking};
+    rv_subscript *items = fills ? rv_splice_subscripts(cx, &within, within.count, 0, 1) : NULL;
+    if (items) items[within.count - 1].kind = RV_ELLIPSIS;
+    rv_array *rows = separate_rows(cx, rv_as_marked(cx, x));
+    if (rv_given(cx, value))
+        update_each(cx, rows, positions, within, value, (int)rv_greater(rv_deepest(x) - axes.used, 0) + axes.made);
+    return rv_failed(cx) ? NULL : x->size ? rv_as_marked(cx, rows) : x;
 }

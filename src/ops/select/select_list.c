@@ -17,10 +17,6 @@
 
 static const rv_subscript whole_axis = {.kind = RV_SLICE};
 
-static rv_subscripts after_first(rv_subscripts subscripts) {
-    return subscripts.count ? (rv_subscripts){subscripts.items + 1, subscripts.count - 1} : subscripts;
-}
-
 /* A copy in which subscript `index` is `at`, or the whole axis if that is NULL. After an error it is empty. */
 static rv_subscripts replaced(rv_ctx *cx, rv_subscripts subscripts, int index, rv_array *at) {
     rv_subscript *items = rv_failed(cx) ? NULL : rv_scratch(cx, subscripts.count, sizeof *items);
@@ -144,7 +140,7 @@ rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts) {
     if (rv_failed(cx)) return NULL;
 
     const rv_subscript *first = subscripts.items;
-    rv_subscripts rest = after_first(subscripts);
+    rv_subscripts rest = rv_after_first(subscripts);
     if (first->kind == RV_NEW_AXIS) return rv_list(cx, (rv_array *[]){rv_select(cx, x, rest)}, 1);
     if (rv_is_atom(x)) return rv_fail_too_many_indices(cx, x);
     if (rv_is_position(first)) {
@@ -208,7 +204,7 @@ static rv_array *assign_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     /* Nothing may fail once the item has been overwritten, so x must be sure to need no packing after that. */
     bool item_in_place = in_place && rv_is_exclusive(old) && stays_list(x, position, old);
     int64_t items_before = rv_nested_items(old);
-    rv_array *item = rv_assign_at(cx, old, after_first(subscripts), value, depth - 1, item_in_place);
+    rv_array *item = rv_assign_at(cx, old, rv_after_first(subscripts), value, depth - 1, item_in_place);
     if (!item) return NULL;
     if (item_in_place)
         x->below = (uint32_t)rv_lesser(rv_greater(x->below + rv_nested_items(old) - items_before, 0), UINT32_MAX);
@@ -217,23 +213,22 @@ static rv_array *assign_item(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, 
     return list && rv_put(cx, list, position, item) ? rv_pack(cx, list) : NULL;
 }
 
-static bool check_value_length(rv_ctx *cx, const rv_array *value, int64_t count) {
+bool rv_check_value_length(rv_ctx *cx, const rv_array *value, int64_t count) {
     if (rv_is_atom(value) || value->shape[0] == 1 || value->shape[0] == count) return true;
     return rv_fail(cx, RV_ERROR_SHAPE, "a value of length %" PRId64 " does not fit a selection of length %" PRId64,
                    value->shape[0], count);
 }
 
-/* What the selected item with this index is assigned. */
-static rv_array *part_of(rv_ctx *cx, rv_array *value, int64_t index) {
+rv_array *rv_value_for(rv_ctx *cx, rv_array *value, int64_t index) {
     return rv_is_atom(value) ? value : rv_item(cx, value, value->shape[0] == 1 ? 0 : index);
 }
 
 /* Puts the picked items, with their parts of `value` assigned, into `list`. */
 static bool assign_items(rv_ctx *cx, rv_array *list, picked_items items, rv_array *value, int depth) {
-    if (rv_failed(cx) || !check_value_length(cx, value, items.positions->shape[0])) return false;
+    if (rv_failed(cx) || !rv_check_value_length(cx, value, items.positions->shape[0])) return false;
     for (int64_t i = 0; i < items.positions->shape[0] && rv_proceed(cx); i++) {
         rv_frame frame = rv_enter(cx, NULL);
-        rv_array *part = part_of(cx, value, i);
+        rv_array *part = rv_value_for(cx, value, i);
         if (items.positions->rank > 1) {
             assign_items(cx, list, (picked_items){items.x, rv_picked(cx, items.positions, 0, i), items.rest}, part,
                          depth);
@@ -279,10 +274,11 @@ static void merge_last_predicate(rv_ctx *cx, rv_array *x, rv_subscripts *subscri
 static rv_array *assign_list(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_array *value, int depth,
                              bool in_place) {
     const rv_subscript *first = subscripts.count ? subscripts.items : &whole_axis;
-    rv_subscripts rest = after_first(subscripts);
+    rv_subscripts rest = rv_after_first(subscripts);
     if (first->kind == RV_NEW_AXIS)
-        return check_value_length(cx, value, 1) ? rv_assign_at(cx, x, rest, part_of(cx, value, 0), depth, in_place)
-                                                : NULL;
+        return rv_check_value_length(cx, value, 1)
+                   ? rv_assign_at(cx, x, rest, rv_value_for(cx, value, 0), depth, in_place)
+                   : NULL;
     if (rv_is_atom(x)) return rv_fail_too_many_indices(cx, x);
     if (rv_is_position(first)) return assign_item(cx, x, subscripts, value, depth, in_place);
     if (rv_axes_used(first) > 1) return assign_masked(cx, x, subscripts, value, depth);

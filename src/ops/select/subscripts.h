@@ -7,12 +7,15 @@
 #include <ravel/select.h>
 
 /* Subscripts in normal form: there is no ellipsis, and each `at` is an integer array or node, a mask of rank 1 or more
- * (which may be a node too),
- * or a function. Each applies to its own axes, whatever the others select. */
+ * (which may be a node too), or a function. Each applies to its own axes, whatever the others select. */
 typedef struct rv_subscripts {
     const rv_subscript *items;
     int count;
 } rv_subscripts;
+
+static inline rv_subscripts rv_after_first(rv_subscripts subscripts) {
+    return subscripts.count ? (rv_subscripts){subscripts.items + 1, subscripts.count - 1} : subscripts;
+}
 
 static inline bool rv_is_mask(const rv_subscript *subscript) {
     return subscript->kind == RV_AT && subscript->at->dtype == RV_BOOL;
@@ -83,6 +86,11 @@ void *rv_fail_to_spread(rv_ctx *cx, const rv_array *value, const rv_dims *shape)
 rv_array *rv_assign_node(rv_ctx *cx, rv_array *x, rv_subscripts subscripts, rv_assignment *assignment);
 /* Whether rv_assign leaves x numeric and in its shape. */
 bool rv_keeps_shape(const rv_array *x, rv_subscripts subscripts, const rv_array *value, int depth);
+
+/* Fails unless `value` is an atom, or has one item or `count`. */
+bool rv_check_value_length(rv_ctx *cx, const rv_array *value, int64_t count);
+/* What of such a value the selected item with this index is assigned. */
+rv_array *rv_value_for(rv_ctx *cx, rv_array *value, int64_t index);
 
 rv_array *rv_select(rv_ctx *cx, rv_array *x, rv_subscripts subscripts);
 /* By the rules of rv_set. With `in_place`, the caller's frame owns x, and nobody else can see it. */
