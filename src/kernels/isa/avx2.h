@@ -15,6 +15,7 @@ INLINE u32 lane_bits_64(vi64 mask) { return (u32)_mm256_movemask_pd((__m256d)mas
 INLINE bool any_bit(vu8 x) { return !_mm256_testz_si256((__m256i)x, (__m256i)x); }
 
 #define HAS_FMA
+#define SLOW_UNDERFLOW /* a multiplication that underflows takes several times as long */
 INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return _mm256_fmadd_pd(a, b, c); }
 

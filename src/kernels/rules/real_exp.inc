@@ -10,7 +10,7 @@ INLINE V TYPED(exp_parts)(V x, V *rounded) {
     return FMA(TYPED(exp_series)(r), r * r, r);
 }
 
-INLINE V TYPED(rule_exp)(V x) {
+INLINE V TYPED(exp_of_any)(V x) {
     /* In this order, a NaN comes through. */
     V rounded, bounded = TYPED(quick_min)(ALL(SINGLE ? 89 : 710), TYPED(quick_max)(ALL(SINGLE ? -105 : -747), x));
     V mantissa = TYPED(exp_parts)(bounded, &rounded) + 1;
@@ -19,9 +19,29 @@ INLINE V TYPED(rule_exp)(V x) {
 #else
     /* 2^n goes in as two factors, so that results near overflow and subnormal ones round properly. */
     VU biased = (VU)rounded - (VU)ALL(ROUNDER) + 2 * BIAS, half = biased >> 1;
-    return mantissa * (V)(half << FRACTION_BITS) * (V)((biased - half) << FRACTION_BITS);
+    V part = mantissa * (V)(half << FRACTION_BITS), rest = (V)((biased - half) << FRACTION_BITS);
+#ifdef SLOW_UNDERFLOW
+    /* Added to the least normal number, a tiny product rounds the same, but does not underflow. */
+    VU lift = (VU)(x < ALL(SINGLE ? -87.337 : -708.397)) & (VU)ALL(LEAST_NORMAL);
+    return (V)((VU)FMA(part, rest, (V)lift) - lift);
+#else
+    return part * rest;
+#endif
 #endif
 }
+
+/* `size` is the magnitude of x. Where every result is a normal number, n can just be added to the exponents. */
+INLINE V TYPED(exp_of_size)(V x, V size) {
+#ifdef SLOW_UNDERFLOW
+    if (__builtin_expect(TYPED(rare_lanes)((VU)(size < ALL(SINGLE ? 87 : 708))) == (1U << LANES(T)) - 1, true)) {
+        V rounded, mantissa = TYPED(exp_parts)(x, &rounded) + 1;
+        return (V)((VU)mantissa + ((VU)rounded << FRACTION_BITS));
+    }
+#endif
+    return (void)size, TYPED(exp_of_any)(x);
+}
+
+INLINE V TYPED(rule_exp)(V x) { return TYPED(exp_of_size)(x, TYPED(magnitude)(x)); }
 
 /* exp(x + x_low), where that is a normal number. Only the last addition rounds by much. */
 INLINE V TYPED(exp_of_sum)(V x, V x_low) {
@@ -38,6 +58,6 @@ INLINE V TYPED(rule_tanh)(V x) {
 }
 
 INLINE V TYPED(rule_sigmoid)(V x) {
-    V decay = TYPED(rule_exp)(-TYPED(magnitude)(x));
+    V size = TYPED(magnitude)(x), decay = TYPED(exp_of_size)(-size, size);
     return SELECT(x < 0, decay, ALL(1)) / (decay + 1);
 }
