@@ -7,9 +7,11 @@ enum {
     ROW_WORTH = 3,     /* additions saved for each element, from which keeping rows repays the stores and loads */
     BANDED_ROW = 2048, /* elements, under which it pays to fetch several rows at a time */
     WHOLE_WORTH = 16,  /* the same for memory past the nearer caches */
+    CACHED_WORTH = 12, /* and for memory within the last of them */
     BULK_WORTH = 256,  /* and for more memory than the inputs take; stencils of stencils multiply their work */
     LEAST_ROW = 512,   /* elements, under which fetching one row at a time costs more than it computes */
     CACHED_ROW = 1 << 16,
+    CACHED_WHOLE = 1 << 19,
     MOST_REQUESTS = 64,
     DEEPEST_REDUCTIONS = 5,
     MOST_PARTIAL_TOTALS = 1 << 15,
@@ -242,7 +244,7 @@ static bool is_shared(rv_planner *p, int part) {
     if (facts->inlining_pass != pass) facts->inlining_passes++, facts->reuse = 0;
     facts->inlining_pass = pass;
     return facts->users > 1 && facts->size <= p->largest_array &&
-           (facts->inlining_passes - 1) * facts->cost >= WHOLE_WORTH;
+           (facts->inlining_passes - 1) * facts->cost >= (facts->size <= CACHED_WHOLE ? CACHED_WORTH : WHOLE_WORTH);
 }
 
 /* Rows that are kept are computed in step with the nest that fetches them, so all of those can read the same rows of a

@@ -1,7 +1,7 @@
 /* Each of C's own types converts straight to the others. Bools go by way of u8, and 16-bit floats by way of f32. */
 #include "kernels/convert.h"
 #include "array/half.h"
-#include "kernels/simd.h"
+#include "kernels/isa/halves.h"
 
 #include <math.h>
 
@@ -74,8 +74,14 @@ static bool (*const fits_from[RV_DTYPES])(rv_dtype to, const void *in, int64_t c
 
 static void widen_halves(f32 *out, const u16 *in, rv_dtype from, int64_t count) {
     if (from == RV_F16) {
+        int64_t done = 0;
+#ifdef HALVES_AT_ONCE
+#pragma GCC unroll 2
+        for (; done + HALVES_AT_ONCE <= count; done += HALVES_AT_ONCE) widen_f16s(out + done, in + done);
+#else
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++) out[i] = rv_from_f16(in[i]);
+#endif
+        for (int64_t i = done; i < count; i++) out[i] = rv_from_f16(in[i]);
     } else {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++) out[i] = rv_from_bf16(in[i]);
@@ -84,8 +90,14 @@ static void widen_halves(f32 *out, const u16 *in, rv_dtype from, int64_t count) 
 
 static void narrow_to_halves(u16 *out, rv_dtype to, const f32 *in, int64_t count) {
     if (to == RV_F16) {
+        int64_t done = 0;
+#ifdef HALVES_AT_ONCE
+#pragma GCC unroll 2
+        for (; done + HALVES_AT_ONCE <= count; done += HALVES_AT_ONCE) narrow_to_f16s(out + done, in + done);
+#else
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++) out[i] = rv_to_f16(in[i]);
+#endif
+        for (int64_t i = done; i < count; i++) out[i] = rv_to_f16(in[i]);
     } else {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++) out[i] = rv_to_bf16(in[i]);

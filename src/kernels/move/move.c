@@ -14,7 +14,7 @@
 #define SHUFFLE(type, a, b, lanes) __builtin_shuffle(a, b, (type){lanes})
 #endif
 
-enum { LINE = 64, PAGE = 4096, AHEAD = PAGE, MIDDLING = 8 * LINE };
+enum { LINE = 64, PAGE = 4096, AHEAD = PAGE, MIDDLING = 8 * LINE, STAGED_BYTES = 2048 };
 
 #include "kernels/move/pattern.inc"
 #include "kernels/move/weave.inc"

@@ -37,8 +37,24 @@ INLINE int64_t TYPED(pick_channel)(char *to, const char *from, int64_t step, int
 #endif
 }
 
+static row_copier TYPED(copy_row);
+
+/* A channel of a mirrored image is picked forward, and then reversed. */
+__attribute__((noinline)) static void TYPED(pick_backward)(char *to, const char *from, int64_t step, int64_t count) {
+    char picked[STAGED_BYTES];
+    for (int64_t done = 0, part; done < count; done += part) {
+        part = rv_lesser(STAGED_BYTES / WIDTH, count - done);
+        TYPED(copy_row)(picked, WIDTH, from + (done + part - 1) * step, -step, part);
+        TYPED(copy_row)(to + done * WIDTH, WIDTH, picked + (part - 1) * WIDTH, -WIDTH, part);
+    }
+}
+
 static void TYPED(copy_row)(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count) {
     int64_t done = count;
+    if (WIDTH <= 2 && to_step == WIDTH && from_step < -WIDTH && from_step >= -4 * WIDTH && count >= 2 * LINE) {
+        TYPED(pick_backward)(to, from, from_step, count);
+        return;
+    }
     switch (to_step == WIDTH ? from_step : INT64_MIN) {
     case WIDTH: memcpy(to, from, (size_t)(count * WIDTH)); break;
     case -WIDTH: TYPED(pick)((LOOSE *)to, (const LOOSE *)from, -1, count); break;
@@ -54,6 +70,15 @@ static void TYPED(copy_row)(char *to, int64_t to_step, const char *from, int64_t
 static void TYPED(fill_rows)(rv_plane to, rv_plane from, int64_t rows, int64_t columns) {
     const int64_t bytes = columns * WIDTH;
     const bool packed = to.row_step == bytes;
+    if (WIDTH <= 2 && packed && bytes <= 8 && from.row_step > WIDTH && rows >= LINE) { /* one channel, for all of a pixel's */
+        char picked[STAGED_BYTES];
+        for (int64_t done = 0, part; done < rows; done += part) {
+            part = rv_lesser(STAGED_BYTES / WIDTH, rows - done);
+            TYPED(copy_row)(picked, WIDTH, from.data + done * from.row_step, from.row_step, part);
+            TYPED(fill_rows)((rv_plane){to.data + done * bytes, bytes, WIDTH}, (rv_plane){picked, WIDTH, 0}, part, columns);
+        }
+        return;
+    }
     int64_t row = packed && from.row_step == WIDTH ? repeat_cells(to.data, from.data, rows, WIDTH, columns) : 0;
     for (; row < rows; row++)
         fill(to.data + row * to.row_step, bytes, packed ? (rows - row) * bytes : bytes,

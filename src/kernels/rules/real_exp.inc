@@ -30,12 +30,16 @@ INLINE V TYPED(exp_of_any)(V x) {
 #endif
 }
 
-/* `size` is the magnitude of x. Where every result is a normal number, n can just be added to the exponents. */
+/* `size` is the magnitude of x. Where every result is a normal number, or else 0 as under a mask, n can just be added to
+ * the exponents. */
 INLINE V TYPED(exp_of_size)(V x, V size) {
 #ifdef SLOW_UNDERFLOW
-    if (__builtin_expect(TYPED(rare_lanes)((VU)(size < ALL(SINGLE ? 87 : 708))) == (1U << LANES(T)) - 1, true)) {
+    const u32 all = (1U << LANES(T)) - 1;
+    VU is_normal = (VU)(size < ALL(SINGLE ? 87 : 708));
+    if (__builtin_expect(TYPED(rare_lanes)(is_normal) == all, true) ||
+        TYPED(rare_lanes)(is_normal | (VU)(x < ALL(SINGLE ? -104 : -746))) == all) {
         V rounded, mantissa = TYPED(exp_parts)(x, &rounded) + 1;
-        return (V)((VU)mantissa + ((VU)rounded << FRACTION_BITS));
+        return (V)(((VU)mantissa + ((VU)rounded << FRACTION_BITS)) & is_normal);
     }
 #endif
     return (void)size, TYPED(exp_of_any)(x);

@@ -64,7 +64,7 @@ INLINE V TYPED(rule_atanh)(V x) {
 }
 
 /* From 1 on, the logarithm of 1 - erf is nearly a parabola. */
-APART V TYPED(rule_erf)(V x) {
+INLINE V TYPED(rule_erf)(V x) {
     V size = TYPED(magnitude)(x), result = FMA(size, POLYNOMIAL(erf, x * x), size);
     if (any_bit((vu8)(size >= 1))) {
         V rounded, t = TYPED(quick_min)(size, ALL(SINGLE ? 4 : 6)) - 1;

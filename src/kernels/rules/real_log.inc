@@ -12,7 +12,7 @@ INLINE V TYPED(log_parts)(V x, V *n) {
 INLINE V TYPED(log_in_base)(V x, int base) {
     bool unusual = any_bit((vu8) ~((x >= ALL(LEAST_NORMAL)) & (x < ALL(INFINITY))));
     V n, f = TYPED(log_parts)(x, &n);
-    if (__builtin_expect(unusual, false)) {
+    if (__builtin_expect(unusual && any_bit((vu8)((x > 0) & (x < ALL(LEAST_NORMAL)))), false)) {
         f = TYPED(log_parts)(SELECT(x < ALL(LEAST_NORMAL), x * ALL(0x1p60), x), &n);
         n = SELECT(x < ALL(LEAST_NORMAL), n - 60, n);
     }
