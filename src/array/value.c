@@ -114,7 +114,7 @@ rv_array *rv_new_alias(rv_ctx *cx, rv_array *of, const void *data, rv_dtype dtyp
     if (!view) return NULL;
     if (data) view->data = (char *)data;
     view->borrowed = !of || of->borrowed;
-    if (of) view->cells[0] = rv_share(rv_is_dense(of) && of->cell_count ? of->cells[0] : of);
+    if (of) view->cells[0] = rv_share(rv_is_dense(of) ? rv_owner_of_elements(of) : of);
     lay_out(view, dtype, size, shape, strides);
     return view;
 }
@@ -169,7 +169,7 @@ static void enclose(rv_array *value) {
 }
 
 bool rv_is_constant(rv_array *x) {
-    rv_array *owner = x->cell_count ? x->cells[0] : x;
+    rv_array *owner = rv_owner_of_elements(x);
     if (x->borrowed || !is_enclosed(owner)) return false;
     if (rv_holders(x) != 1 || rv_holders(owner) != 1) return true;
     atomic_store_explicit(&owner->enclosed, false, memory_order_relaxed); /* the function has gone */

@@ -108,6 +108,9 @@ static inline bool rv_is_absent(const rv_array *value) { return !value || (value
 /* A bare [], which takes the type of whatever it meets. An empty result that is merely weak has a kind of its own. */
 static inline bool rv_is_untyped(const rv_array *value) { return value->bare && value->weak; }
 
+/* Of a dense array: the one that holds its memory, which is itself unless it is a view. */
+static inline rv_array *rv_owner_of_elements(const rv_array *x) { return x->cell_count ? x->cells[0] : (rv_array *)x; }
+
 static inline rv_array *rv_owner_of_cells(const rv_array *list) {
     return (rv_array *)(list->is_slice ? (const void *)list->data : list);
 }

@@ -121,4 +121,5 @@ void rv_ctx_destroy(rv_ctx *cx);
 static inline int64_t rv_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t rv_greater(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t rv_divide_up(int64_t a, int64_t b) { return a / b + (a % b > 0); }
+static inline int64_t rv_common_divisor(int64_t a, int64_t b) { return b ? rv_common_divisor(b, a % b) : a; }
 static inline int64_t rv_round_up(int64_t a, int64_t multiple) { return rv_divide_up(a, multiple) * multiple; }

@@ -108,7 +108,7 @@ static rv_array *stack_of_nodes(rv_ctx *cx, rv_array *const *items, int64_t coun
             rv_dtype part = rv_part_type(dtype);
             item = rv_from_parts(cx, (rv_parts){rv_cast_node(cx, item, part), rv_real_constant(cx, 0, part)});
         }
-        pieces[i] = rv_expanded(cx, item && item->dtype != dtype ? rv_cast_node(cx, item, dtype) : item, 0, 1);
+        pieces[i] = rv_expanded(cx, rv_in_dtype(cx, item, dtype), 0, 1);
     }
     rv_array *stack = rv_pieces_node(cx, pieces, (int)count, 0);
     if (stack) stack->weak = weak;

@@ -73,9 +73,7 @@ __attribute__((noinline)) static rv_array *copy_of(const rewrite *job, const rv_
     rv_array *copy = rv_new_node(job->cx, &like, x->dtype, shape.rank, shape.sizes, operands, (int)x->cell_count,
                                  node->is_total ? (int64_t)sizeof(rv_total_fault) : 0);
     if (!copy) return NULL;
-    rv_node *made = rv_node_of(copy);
-    made->bounds = node->bounds, made->lanes = node->lanes;
-    made->name = node->name, made->place = node->place, made->number = node->number;
+    rv_take_place_of(rv_node_of(copy), node);
     if (node->is_total) *rv_total_fault_of(copy) = *rv_total_fault_of(x);
     return copy;
 }

@@ -1,5 +1,7 @@
 #include "graph/bounds.h"
 
+#include <math.h>
+
 enum { MOST_INSPECTED = 32 };
 
 rv_bounds rv_bounds_of_dtype(rv_dtype dtype) {
@@ -143,4 +145,9 @@ bool rv_bounds_of_op(rv_op op, rv_array *const *operands, rv_bounds *result) {
     default: break;
     }
     return is_bounded(a) && is_bounded(b) && bounded_op(op, operands, a, b, result) && is_bounded(*result);
+}
+
+double rv_magnitude_of(const rv_array *x) {
+    rv_bounds bounds = rv_bounds_of(x);
+    return fmax(-(double)bounds.low, (double)bounds.high);
 }

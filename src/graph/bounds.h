@@ -7,6 +7,8 @@
 rv_bounds rv_bounds_of_dtype(rv_dtype dtype);
 /* Of a node or an array of integers or bools. Only a few stored elements are ever looked at. */
 rv_bounds rv_bounds_of(const rv_array *x);
+/* The most that an integer of x can be, of either sign. */
+double rv_magnitude_of(const rv_array *x);
 static inline rv_bounds rv_bounds_of_both(rv_bounds a, rv_bounds b) {
     return (rv_bounds){rv_lesser(a.low, b.low), rv_greater(a.high, b.high)};
 }

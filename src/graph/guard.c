@@ -24,9 +24,7 @@ static rv_array *copy_of(rv_ctx *cx, rv_array *x, rv_array *const *operands) {
     like.is_flat = false;
     rv_array *copy = rv_new_node(cx, &like, x->dtype, shape.rank, shape.sizes, operands, (int)x->cell_count, 0);
     if (!copy) return NULL;
-    rv_node *made = rv_node_of(copy);
-    made->bounds = node->bounds, made->lanes = node->lanes;
-    made->name = node->name, made->place = node->place, made->number = node->number;
+    rv_take_place_of(rv_node_of(copy), node);
     copy->weak = x->weak;
     return node->replacement = copy;
 }

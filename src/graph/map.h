@@ -16,6 +16,10 @@ rv_array *rv_exact_comparison_node(rv_ctx *cx, const rv_rule *rule, rv_array *a,
 
 /* As rv_cast. It is a node even if x has that dtype, so the result is never a view. */
 rv_array *rv_cast_node(rv_ctx *cx, rv_array *x, rv_dtype dtype);
+/* The same, but x itself if it has that dtype. */
+static inline rv_array *rv_in_dtype(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
+    return x && x->dtype != dtype ? rv_cast_node(cx, x, dtype) : x;
+}
 /* The same, but a value that the dtype refuses (see rv_may_refuse) is a fault. */
 rv_array *rv_fit_node(rv_ctx *cx, rv_array *x, rv_dtype dtype);
 /* Integers that the caller knows to be within the bounds. */

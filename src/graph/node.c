@@ -99,7 +99,7 @@ bool rv_make_calls(rv_ctx *cx, rv_array *x) {
 }
 
 void rv_become(rv_ctx *cx, rv_array *node, rv_array *stored) {
-    rv_array *owner = rv_share(stored->cell_count ? stored->cells[0] : stored);
+    rv_array *owner = rv_share(rv_owner_of_elements(stored));
     for (int i = 0; i < node->rank; i++) node->strides[i] = stored->strides[i];
     node->kind = RV_NUMERIC;
     node->data = stored->data;

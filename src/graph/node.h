@@ -104,6 +104,11 @@ static inline bool rv_first_visit(const rv_ctx *cx, const rv_array *x) {
  * dtype's, and its details are the caller's to fill. Takes NULL operands after an error. */
 rv_array *rv_new_node(rv_ctx *cx, const rv_node *like, rv_dtype dtype, int rank, const int64_t *shape,
                       rv_array *const *operands, int count, int64_t detail_bytes);
+/* For a node that does the work of `original` on other operands: it has its bounds, and reports faults as it would. */
+static inline void rv_take_place_of(rv_node *copy, const rv_node *original) {
+    copy->bounds = original->bounds, copy->lanes = original->lanes;
+    copy->name = original->name, copy->place = original->place, copy->number = original->number;
+}
 rv_array *rv_input_node(rv_ctx *cx, rv_dtype dtype, int rank, const int64_t *shape);
 /* 0 to length - 1, in i64. */
 rv_array *rv_index_node(rv_ctx *cx, int64_t length);

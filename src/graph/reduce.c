@@ -47,15 +47,12 @@ const rv_rule *rv_step_of(rv_op op, rv_dtype dtype) {
 
 bool rv_op_is_associative(rv_op op) { return rv_step_of(op, RV_F64); }
 
-/* As in NumPy, only an identity that works from both sides counts. */
-rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype) {
+/* The fold of nothing, as a strong scalar, or NULL with no error if the operator has none. As in NumPy, only an
+ * identity that works from both sides counts. */
+static rv_array *identity_of(rv_ctx *cx, rv_op op, rv_dtype dtype) {
     if (!rv_op_is_associative(op) || op == RV_MIN || op == RV_MAX) return NULL;
     if (op == RV_BIT_AND && rv_is_unsigned(dtype)) return rv_real_constant(cx, INFINITY, dtype);
     return rv_whole_constant(cx, op == RV_BIT_AND ? -1 : op == RV_MUL || op == RV_AND, dtype);
-}
-
-static rv_array *in_dtype(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
-    return x && x->dtype != dtype ? rv_cast_node(cx, x, dtype) : x;
 }
 
 /* The bounds of a sum of `count` of x's integers. False if it may not fit i64. */
@@ -229,11 +226,11 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     bool sums = fold->op == RV_ADD;
     rv_bounds bounds = {0};
     bool is_wide = sums && !rv_is_float(x->dtype) && !bounds_of_sum(x, count + 1, &bounds);
-    if (fold->dtype == RV_BOOL) x = in_dtype(cx, x, RV_BOOL);
+    if (fold->dtype == RV_BOOL) x = rv_in_dtype(cx, x, RV_BOOL);
     if (x && rv_is_half(x->dtype)) x = rv_cast_node(cx, x, RV_F32);
     if (!x) return NULL;
     if (is_wide && !fold->start && !merges_freely(x, axes) && count <= INT32_MAX)
-        return sum_by_halves(cx, &how, in_dtype(cx, x, rv_total_type(x->dtype)), axes, fold->dtype);
+        return sum_by_halves(cx, &how, rv_in_dtype(cx, x, rv_total_type(x->dtype)), axes, fold->dtype);
 
     /* A start that is joined on afterward could change a product's rounding, or whether a total fits. */
     bool starts_first = fold->start && (fold->op == RV_MUL || (sums && rv_is_integer(fold->dtype)));
@@ -245,7 +242,7 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     if (how.is_single || starts_first || (is_exact && merges_freely(x, axes))) x = on_one_axis(cx, x, &axes);
     if (x && starts_first) {
         how.is_single = true;
-        x = rv_pieces_node(cx, (rv_array *[]){fold->start, in_dtype(cx, x, fold->dtype)}, 2, __builtin_ctzll(axes));
+        x = rv_pieces_node(cx, (rv_array *[]){fold->start, rv_in_dtype(cx, x, fold->dtype)}, 2, __builtin_ctzll(axes));
     }
     if (!x) return NULL;
 
@@ -257,9 +254,9 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     if (joins_start) {
         dtype = rv_is_half(fold->dtype) ? RV_F32 : rv_is_float(fold->dtype) && sums ? RV_F64 : fold->dtype;
         result = rv_map_node2(cx, sums ? &rv_add_rule : rv_step_of(fold->op, dtype), dtype,
-                              in_dtype(cx, fold->start, dtype), in_dtype(cx, result, dtype));
+                              rv_in_dtype(cx, fold->start, dtype), rv_in_dtype(cx, result, dtype));
     }
-    return in_dtype(cx, result, fold->dtype);
+    return rv_in_dtype(cx, result, fold->dtype);
 }
 
 rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *fold) {
@@ -283,14 +280,14 @@ rv_array *rv_reduce_node(rv_ctx *cx, rv_array *x, uint64_t axes, const rv_fold *
         rv_array *is_nan = rv_map_node(cx, &rv_is_nan_rule, RV_F64, (rv_array *[]){rv_cast_node(cx, x, RV_F64)});
         only = rv_map_node(cx, &rv_where_rule, x->dtype, (rv_array *[]){is_nan, neutral, x});
     }
-    if (!only) only = rv_identity(cx, fold->op, fold->dtype);
+    if (!only) only = identity_of(cx, fold->op, fold->dtype);
     return rv_cast_node(cx, rv_stretched(cx, only, shape.rank, shape.sizes), fold->dtype);
 }
 
 /* A total that leaves the first item as it is. */
 static rv_array *neutral_total(rv_ctx *cx, rv_op op, rv_dtype dtype, rv_dtype total) {
     if (op == RV_MIN || op == RV_MAX) return rv_real_constant(cx, op == RV_MIN ? INFINITY : -INFINITY, total);
-    return op == RV_ADD ? rv_real_constant(cx, -0.0, total) : rv_identity(cx, op, dtype);
+    return op == RV_ADD ? rv_real_constant(cx, -0.0, total) : identity_of(cx, op, dtype);
 }
 
 bool rv_regroups_scan(const rv_fold *fold, rv_around around) {
@@ -313,7 +310,7 @@ rv_array *rv_scan_node(rv_ctx *cx, rv_array *x, int axis, const rv_fold *fold) {
     like.can_fault = !rv_is_float(total) &&
                      (op == RV_MUL || (op == RV_ADD && (fold->start || !bounds_of_sum(x, around.length, &bounds))));
     rv_array *start = fold->start ? fold->start : neutral_total(cx, fold->op, fold->dtype, total);
-    rv_array *operands[] = {fold->dtype == RV_BOOL ? in_dtype(cx, x, RV_BOOL) : x, start};
+    rv_array *operands[] = {fold->dtype == RV_BOOL ? rv_in_dtype(cx, x, RV_BOOL) : x, start};
     return total_node(cx, like, fold->dtype, x, x->shape, operands, 2, x);
 }
 

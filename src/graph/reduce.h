@@ -18,8 +18,6 @@ typedef struct rv_fold {
 rv_dtype rv_total_type(rv_dtype dtype);
 /* Whether a fold may regroup its items. */
 bool rv_op_is_associative(rv_op op);
-/* The fold of nothing, as a strong scalar. NULL with no error if the operator has none. */
-rv_array *rv_identity(rv_ctx *cx, rv_op op, rv_dtype dtype);
 /* The element-wise rule that takes one more item into a fold. */
 const rv_rule *rv_step_of(rv_op op, rv_dtype dtype);
 

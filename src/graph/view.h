@@ -26,6 +26,9 @@ rv_array *rv_viewed(rv_ctx *cx, rv_array *x, const int64_t *origin, int rank, co
 
 /* Positions start, start + step, ... of one axis. */
 rv_array *rv_sliced(rv_ctx *cx, rv_array *x, int axis, int64_t start, int64_t length, int64_t step);
+static inline rv_array *rv_reversed(rv_ctx *cx, rv_array *x, int axis) {
+    return x && x->shape[axis] > 1 ? rv_sliced(cx, x, axis, x->shape[axis] - 1, x->shape[axis], -1) : x;
+}
 /* One position, without its axis. */
 rv_array *rv_picked(rv_ctx *cx, rv_array *x, int axis, int64_t position);
 /* Result axis i is source axis axes[i]. */

@@ -34,10 +34,6 @@ typedef struct column_sample {
 
 static bool is_year(const features *cell) { return cell->whole && cell->number >= 1800 && cell->number <= 2200; }
 
-static double as_double(rv_number number) {
-    return number.type == RV_F64 ? number.f : number.type == RV_I64 ? (double)number.i : (double)number.u;
-}
-
 static void note_spelling(features *found, rv_cell cell) {
     int spaces = 0;
     for (size_t i = 0; i < cell.length; i++) {
@@ -66,7 +62,7 @@ static features features_of(const rv_rows *rows, int64_t index, const char **cur
     if (found.digits < cell.length) found.after_digits = cell.text[found.digits];
     if (found.kind == RV_CELL_TEXT) note_spelling(&found, cell);
     if (found.kind != RV_CELL_NUMBER) return found;
-    found.number = as_double(number);
+    found.number = rv_number_to_float(number);
     found.whole = number.type != RV_F64;
     found.grouped = found.quoted && memchr(cell.text, ',', cell.length);
     found.traits = DIGIT;
@@ -108,7 +104,7 @@ static series series_of(const rv_rows *rows) {
     for (int64_t i = 0; i < rows->count; i++) {
         rv_number number;
         if (rv_read_any_cell(rows->cells[i], &number) != RV_CELL_NUMBER) continue;
-        double value = as_double(number), step = value - row.last;
+        double value = rv_number_to_float(number), step = value - row.last;
         if (row.count == 0) row.first = value;
         if (row.count == 1) row.step = step;
         row.unordered |= row.count > 0 && !(step * row.step > 0);

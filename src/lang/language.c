@@ -172,14 +172,25 @@ rv_array *rv_call_named(rv_ctx *cx, rv_fn *f, const char *const *names, rv_array
     return count <= 0 || rv_given(cx, names) ? rv_invoke(cx, f, names, args, count) : NULL;
 }
 
-rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, rv_buffer *out) {
+/* One buffer for the whole result, or one for each of its fields. */
+typedef struct destination {
+    bool is_whole;
+    rv_buffer *out;
+    const rv_field_buffer *outputs;
+    int output_count;
+} destination;
+
+static rv_status call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, destination to) {
     if (!cx) return rv_error(cx);
     rv_frame frame = rv_enter(cx, NULL);
     const rv_supplier *supplier = cx->supplier;
     f = rv_take_supplier(cx, f);
-    rv_array *result = rv_given(cx, out) ? invoke(cx, f, NULL, args, count) : NULL;
+    rv_array *result = !to.is_whole || rv_given(cx, to.out) ? invoke(cx, f, NULL, args, count) : NULL;
     if (result) {
-        rv_buffer_receive(cx, out, result);
+        if (to.is_whole)
+            rv_buffer_receive(cx, to.out, result);
+        else
+            rv_buffers_receive(cx, to.outputs, to.output_count, result);
         rv_settle_faults(cx);
         blame_result(cx, f);
     }
@@ -188,21 +199,13 @@ rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, r
     return rv_error(cx);
 }
 
+rv_status rv_call_into(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, rv_buffer *out) {
+    return call_into(cx, f, args, count, (destination){.is_whole = true, .out = out});
+}
+
 rv_status rv_call_into_record(rv_ctx *cx, rv_fn *f, rv_array *const *args, int count, const rv_field_buffer *outputs,
                               int output_count) {
-    if (!cx) return rv_error(cx);
-    rv_frame frame = rv_enter(cx, NULL);
-    const rv_supplier *supplier = cx->supplier;
-    f = rv_take_supplier(cx, f);
-    rv_array *result = invoke(cx, f, NULL, args, count);
-    if (result) {
-        rv_buffers_receive(cx, outputs, output_count, result);
-        rv_settle_faults(cx);
-        blame_result(cx, f);
-    }
-    cx->supplier = supplier;
-    rv_leave(cx, frame, NULL);
-    return rv_error(cx);
+    return call_into(cx, f, args, count, (destination){.outputs = outputs, .output_count = output_count});
 }
 
 rv_array *rv_call_consuming(rv_ctx *cx, rv_fn *f, rv_array *state, rv_array *const *args, int count) {

@@ -33,15 +33,15 @@ bool rv_is_true(rv_ctx *cx, rv_array *condition) {
                    rv_describe(condition).text);
 }
 
-static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
-
 void rv_unshare(const rv_run *run, const rv_array *x) {
     if (!rv_known(run->cx, (rv_array *)x) || !rv_is_dense(x) || x->borrowed || rv_is_exclusive(x)) return;
     rv_settle_faults(run->cx);
     for (int i = 0; i < run->body->variable_count + run->body->stack_size; i++) {
         rv_array *part = run->slots[i];
         if (part && rv_is_node(part) && rv_may_overlap(run->cx, x, part)) rv_compute_unless_faulty(run->cx, part);
-        if (!part || !rv_is_dense(part) || owner_of(part) != owner_of(x) || part->size >= x->size) continue;
+        if (!part || !rv_is_dense(part) || rv_owner_of_elements(part) != rv_owner_of_elements(x) ||
+            part->size >= x->size)
+            continue;
         rv_frame frame = rv_enter(run->cx, NULL);
         rv_array *copy = rv_with_weakness(run->cx, rv_copy(run->cx, part, part->dtype), part->weak);
         if (copy) rv_hold(run->cx, &run->slots[i], copy);

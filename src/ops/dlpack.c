@@ -106,7 +106,7 @@ static bool is_aligned(const rv_array *x) {
 }
 
 static bool came_read_only(const rv_array *x) {
-    const rv_array *owner = x->cell_count ? x->cells[0] : x;
+    const rv_array *owner = rv_owner_of_elements(x);
     if (owner->release == rv_release_arrow_import) return true;
     return owner->release == delete_versioned && ((const rv_dl_versioned *)owner->user)->flags & RV_DL_READ_ONLY;
 }

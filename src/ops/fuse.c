@@ -35,12 +35,10 @@ static void reveal(rv_ctx *cx, rv_array *value) {
 
 /* Borrowed memory */
 
-static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
-
 static bool holds_view_of(const rv_array *value, const rv_array *owner) {
     if (!value || !value->borrowed) return false;
     value = rv_leaves_of(value);
-    if (rv_is_dense(value)) return owner_of(value) == owner;
+    if (rv_is_dense(value)) return rv_owner_of_elements(value) == owner;
     for (int64_t i = 0; value->nesting && i < value->size; i++)
         if (holds_view_of(value->cells[i], owner)) return true;
     return false;
@@ -49,7 +47,7 @@ static bool holds_view_of(const rv_array *value, const rv_array *owner) {
 static bool may_be_written(const rv_ctx *cx, const rv_array *x) {
     for (const rv_fusion *each = cx->fusion; x->borrowed && each; each = each->outer)
         for (int i = 0; i < ((const fusion *)each)->count; i++)
-            if (holds_view_of(((const fusion *)each)->args[i], owner_of(x))) return false;
+            if (holds_view_of(((const fusion *)each)->args[i], rv_owner_of_elements(x))) return false;
     return x->borrowed;
 }
 

@@ -26,8 +26,6 @@ static const rv_array *given_array(const rv_bound_plan *bound, int stage) {
     return own->keeping == RV_GIVEN && bound->values[own->part]->size > 1 ? bound->values[own->part] : NULL;
 }
 
-static const rv_array *owner_of(const rv_array *x) { return x->cell_count ? x->cells[0] : x; }
-
 static int first_neighbour(const rv_bound_plan *bound, int stage, int64_t *distance) {
     enum { MOST_CHANNELS = 16 };
     const rv_array *x = given_array(bound, stage);
@@ -35,7 +33,7 @@ static int first_neighbour(const rv_bound_plan *bound, int stage, int64_t *dista
     *distance = 0;
     for (int i = 0; x && i < bound->plan->stage_count; i++) {
         const rv_array *other = given_array(bound, i);
-        if (!other || other->dtype != x->dtype || owner_of(other) != owner_of(x)) continue;
+        if (!other || other->dtype != x->dtype || rv_owner_of_elements(other) != rv_owner_of_elements(x)) continue;
         int64_t gap = (x->data - other->data) / rv_width(x->dtype);
         if (gap > *distance && gap < MOST_CHANNELS) first = i, *distance = gap;
     }

@@ -50,7 +50,7 @@ static void place(char *out, const rv_array *owner, int axis, int64_t position, 
 /* Each of these returns NULL with no error, and no change, to leave the work to rv_concat. */
 
 static rv_array *append_numbers(rv_ctx *cx, rv_array *const *arrays, int count, int axis) {
-    rv_array *x = arrays[0], *owner = x->cell_count ? x->cells[0] : x;
+    rv_array *x = arrays[0], *owner = rv_owner_of_elements(x);
     if (axis < 0) axis += x->rank;
     if (axis < 0 || axis >= x->rank || !x->size || x->borrowed || rv_holders(owner) != 1) return NULL;
     int64_t filled = x->shape[axis], length = filled;

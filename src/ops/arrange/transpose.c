@@ -89,11 +89,6 @@ rv_array *rv_move_axis(rv_ctx *cx, rv_array *x, const int *from, const int *to, 
     return rv_leave_view(cx, frame, rv_from_cells(cx, cells, moved));
 }
 
-static rv_array *reversed(rv_ctx *cx, rv_array *a, int axis) {
-    if (!a || a->shape[axis] < 2) return a;
-    return rv_sliced(cx, a, axis, a->shape[axis] - 1, a->shape[axis], -1);
-}
-
 static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int count) {
     if (rv_is_atom(a) || count == 0) return a;
     if (!rv_given(cx, axes)) return NULL;
@@ -101,7 +96,7 @@ static rv_array *reverse_axes(rv_ctx *cx, rv_array *a, const int *axes, int coun
     for (int i = 0; a && i < count; i++) {
         int axis = axes[i];
         if (!rv_check_new_axis(cx, &axis, a->rank, &named)) return NULL;
-        a = reversed(cx, a, axis);
+        a = rv_reversed(cx, a, axis);
     }
     return a;
 }
@@ -128,10 +123,10 @@ static rv_array *reverse_item(rv_ctx *cx, void *state, int64_t index) {
 static rv_array *reverse_deep(rv_ctx *cx, rv_array *a, int depth) {
     if (depth < 0) return rv_fail(cx, RV_ERROR_VALUE, "depth %d is negative", depth);
     if (rv_is_atom(a) || a->size == 0) return a;
-    if (rv_is_numeric(a)) return reversed(cx, a, (int)rv_lesser(depth, a->rank - 1));
+    if (rv_is_numeric(a)) return rv_reversed(cx, a, (int)rv_lesser(depth, a->rank - 1));
     int64_t atoms = 0;
     for (int64_t i = 0; i < a->size; i++) atoms += rv_is_atom(a->cells[i]);
-    if (depth == 0 || atoms == a->size) return rv_from_handles(cx, reversed(cx, rv_to_handles(cx, a, 1), 0));
+    if (depth == 0 || atoms == a->size) return rv_from_handles(cx, rv_reversed(cx, rv_to_handles(cx, a, 1), 0));
     if (atoms > 0) return rv_fail(cx, RV_ERROR_SHAPE, "ragged data: %s mixes atoms and lists", rv_describe(a).text);
     return rv_tabulate(cx, a->size, reverse_item, &(reversal){a, depth});
 }

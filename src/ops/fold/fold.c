@@ -40,16 +40,11 @@ static bool takes_dense_path(const fold_request *request, const rv_array *a) {
            (!request->init || rv_is_numeric(request->init));
 }
 
-static rv_array *reversed(rv_ctx *cx, rv_array *x, int axis) {
-    int64_t length = x ? x->shape[axis] : 0;
-    return length > 1 ? rv_sliced(cx, x, axis, length - 1, length, -1) : x;
-}
-
 static rv_array *fold_dense(rv_ctx *cx, const fold_request *request, rv_array *x, int axis) {
-    if (request->backward && !(x = reversed(cx, x, axis))) return NULL;
+    if (request->backward && !(x = rv_reversed(cx, x, axis))) return NULL;
     rv_array *result = rv_fold_elementwise(cx, x, request->f, axis, request->init, request->running);
     if (!result || !request->backward) return result;
-    return reversed(cx, result, axis ? axis + result->rank - x->rank : 0);
+    return rv_reversed(cx, result, axis ? axis + result->rank - x->rank : 0);
 }
 
 /* Takes the next item into the accumulator, and returns that. */

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <ravel/fold.h>
 
-double rv_magnitude_of(const rv_array *x) {
-    rv_bounds bounds = rv_bounds_of(x);
-    return fmax(-(double)bounds.low, (double)bounds.high);
-}
-
 bool rv_check_blendable(rv_ctx *cx, rv_array *x) {
     if (rv_is_float(x->dtype) || rv_magnitude_of(x) <= 0x1p44) return true;
     double least = rv_to_float(cx, rv_min_of(cx, x, RV_ALL_AXES)),

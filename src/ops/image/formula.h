@@ -18,16 +18,11 @@ static inline rv_array *rv_clamped(rv_ctx *cx, rv_array *x, double low, double h
 static inline rv_array *rv_chosen(rv_ctx *cx, rv_array *condition, rv_array *yes, rv_array *no) {
     return yes ? rv_map_node(cx, &rv_where_rule, yes->dtype, (rv_array *[]){condition, yes, no}) : NULL;
 }
-static inline rv_array *rv_in_dtype(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
-    return x && x->dtype != dtype ? rv_cast_node(cx, x, dtype) : x;
-}
 /* Floats as pixels of any dtype: integers are the nearest, and saturate. */
 static inline rv_array *rv_as_pixels(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return rv_in_dtype(cx, rv_is_float(dtype) ? x : rv_applied(cx, &rv_round_rule, x), dtype);
 }
 
-/* The most that an integer of x can be, of either sign. */
-double rv_magnitude_of(const rv_array *x);
 /* Refuses integers so large that the rounding errors of f64 would show in their blends. */
 bool rv_check_blendable(rv_ctx *cx, rv_array *x);
 

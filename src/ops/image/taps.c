@@ -11,13 +11,11 @@ typedef struct progression {
     int64_t first, step, parts;
 } progression;
 
-static int64_t common_divisor(int64_t a, int64_t b) { return b == 0 ? a : common_divisor(b, a % b); }
-
 static progression positions_of(int64_t from, int64_t to, rv_resize_align align) {
     progression at = {0, from, to};
     if (align == RV_HALF_PIXEL) at = (progression){from - to, 2 * from, 2 * to};
     if (align == RV_CORNERS) at = to > 1 ? (progression){0, from - 1, to - 1} : (progression){0, 0, 1};
-    int64_t divisor = common_divisor(common_divisor(at.step, at.parts), rv_greater(at.first, -at.first));
+    int64_t divisor = rv_common_divisor(rv_common_divisor(at.step, at.parts), rv_greater(at.first, -at.first));
     return (progression){at.first / divisor, at.step / divisor, at.parts / divisor};
 }
 

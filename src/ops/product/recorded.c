@@ -22,11 +22,6 @@ static bool is_builtin(rv_ctx *cx, rv_fn *f, rv_op op) {
     return traits.style == RV_BUILTIN && traits.op == op;
 }
 
-static double magnitude(const rv_array *x) {
-    rv_bounds bounds = rv_bounds_of(x);
-    return fmax(-(double)bounds.low, (double)bounds.high);
-}
-
 bool rv_is_written_out(rv_ctx *cx, const rv_pairing *pairing, int64_t rows, int64_t depth, int64_t columns) {
     rv_array *a = pairing->a, *b = pairing->b;
     bool is_tiny = rv_lesser(rows, columns) <= TINY_SIDE && rv_greater(rows, columns) >= RV_MANY_ROWS;
@@ -41,7 +36,7 @@ bool rv_is_written_out(rv_ctx *cx, const rv_pairing *pairing, int64_t rows, int6
     bool is_wide = dtype == RV_F64 && columns == 1 && a->dtype == RV_F64 && a->contiguous;
     if (rv_is_float(dtype)) return !(is_mixing || is_wide) || !is_computable;
     /* Integers are exact by any route, but would have other messages for an overflow. */
-    return dtype != RV_U64 && magnitude(a) * magnitude(b) * (double)depth <= INT32_MAX;
+    return dtype != RV_U64 && rv_magnitude_of(a) * rv_magnitude_of(b) * (double)depth <= INT32_MAX;
 }
 
 static rv_array *sum_of_terms(rv_ctx *cx, rv_array *a, rv_array *b, int axis) {

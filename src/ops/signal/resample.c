@@ -88,14 +88,12 @@ static void resample_blocks(void *state, int64_t begin, int64_t end, int worker)
     }
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
-
 static rv_array *resample(rv_ctx *cx, rv_array *x, int64_t up, int64_t down) {
     if (!x) return NULL;
     if (up < 1 || down < 1)
         return rv_fail(cx, RV_ERROR_VALUE, "up and down must be 1 or more, but are %lld and %lld", (long long)up,
                        (long long)down);
-    int64_t divisor = common_divisor(up, down), stretched;
+    int64_t divisor = rv_common_divisor(up, down), stretched;
     up /= divisor, down /= divisor;
     if (rv_greater(up, down) > INT32_MAX || __builtin_mul_overflow(rv_signal_length(x), up, &stretched))
         return rv_fail(cx, RV_ERROR_LIMIT, "the ratio %lld / %lld is too fine for any memory", (long long)up,
