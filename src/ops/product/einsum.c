@@ -1,232 +1,27 @@
-/* einsum, tensordot and vecdot. Each axis has a label. Operands are contracted two at a time, the pair that shrinks
- * most first, and each contraction is one batched matrix product of views. A product that sums nothing, and a sum
- * within one operand, are plain nodes, and so fuse. */
+/* einsum, tensordot and vecdot. Each gives labels to the axes of its operands, and has them contracted. */
 #include <ravel/complex_numbers.h>
-#include <ravel/elementwise.h>
 #include <ravel/product.h>
 
 #include "array/describe.h"
 #include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/convert.h"
-#include "coerce/types.h"
-#include "graph/pairs.h"
 #include "graph/view.h"
 #include "ops/arrange/diagonal.h"
-#include "run/small_fold.h"
+#include "ops/product/contraction.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_LABELS = 64,
-    MOST_OPERANDS = 64,
-    LONG_DOT = 256,
-    DOTS = 128 /* past every letter: the name of the last axis that `...` stands for. Earlier ones count up. */
-};
-
-typedef uint64_t label_set;
-
-typedef struct term {
-    rv_array *x;
-    int rank;
-    uint8_t labels[RV_MAX_RANK];
-} term;
-
-typedef struct contraction {
-    term *terms, result;
-    int count;
-    int64_t sizes[MOST_LABELS];
-    rv_dtype dtype;
-} contraction;
-
-static label_set only(int label) { return (label_set)1 << label; }
-
-static label_set labels_of(const term *t) {
-    label_set set = 0;
-    for (int i = 0; i < t->rank; i++) set |= only(t->labels[i]);
-    return set;
-}
-
-/* -1 if it has none. */
-static int axis_of(const term *t, int label) {
-    for (int i = 0; i < t->rank; i++)
-        if (t->labels[i] == label) return i;
-    return -1;
-}
-
-static double size_of(const contraction *job, label_set set) {
-    double size = 1;
-    for (; set; set &= set - 1) size *= (double)job->sizes[__builtin_ctzll(set)];
-    return size;
-}
-
-/* Appends those labels of `from` that are in the set. */
-static bool take_labels(rv_ctx *cx, term *to, const term *from, label_set set) {
-    for (int i = 0; i < from->rank; i++) {
-        if (!(set & only(from->labels[i]))) continue;
-        if (to->rank == RV_MAX_RANK)
-            return rv_fail(cx, RV_ERROR_LIMIT, "the rank is past the limit of %d", RV_MAX_RANK);
-        to->labels[to->rank++] = from->labels[i];
-    }
-    return true;
-}
-
-/* A view of t with the axes of `like`. Those that it lacks have length 1. */
-static rv_array *arranged(rv_ctx *cx, const term *t, const term *like) {
-    if (t->rank == like->rank && memcmp(t->labels, like->labels, (size_t)t->rank) == 0) return t->x;
-    rv_view_axis axes[RV_MAX_RANK];
-    for (int i = 0; t->x && i < like->rank; i++) {
-        int axis = axis_of(t, like->labels[i]);
-        axes[i] = axis < 0 ? (rv_view_axis){1, 0, RV_NO_AXIS} : (rv_view_axis){t->x->shape[axis], 1, axis};
-    }
-    return rv_viewed(cx, t->x, NULL, like->rank, axes);
-}
-
-static rv_array *sums_along(rv_ctx *cx, rv_array *x, uint64_t axes) {
-    if (x && rv_is_complex(x->dtype)) return rv_from_pairs(cx, sums_along(cx, rv_pairs_of(cx, x), axes));
-    return x ? rv_reduced(cx, x, axes, &(rv_fold){RV_ADD, .dtype = rv_total_type(x->dtype)}) : NULL;
-}
-
-/* Sums over the labels that are not to be kept. */
-static void sum_out(rv_ctx *cx, const contraction *job, term *t, label_set kept) {
-    uint64_t axes = 0;
-    for (int i = 0; i < t->rank; i++) axes |= (uint64_t) !(kept & only(t->labels[i])) << i;
-    if (!axes || !t->x) return;
-    bool converts = !rv_is_integer(job->dtype) && t->x->dtype != job->dtype;
-    rv_array *x = converts ? rv_converted(cx, t->x, job->dtype, true) : t->x;
-    term left = {.x = rv_without_axes(cx, sums_along(cx, x, axes), axes)};
-    take_labels(cx, &left, t, kept);
-    *t = left;
-}
-
-/* Axes [begin, end) as one. It is a view if their strides allow that. */
-static rv_array *merged(rv_ctx *cx, rv_array *x, int begin, int end) {
-    if (!x || end == begin + 1) return x;
-    if (end == begin) return rv_expanded(cx, x, begin, 1);
-    int64_t shape[RV_MAX_RANK], strides[RV_MAX_RANK], length = 1, step = 0;
-    bool is_even = rv_is_dense(x) && x->size > 0;
-    for (int i = end - 1; i >= begin; length *= x->shape[i--]) {
-        if (!is_even || x->shape[i] == 1) continue;
-        if (length == 1) step = x->strides[i];
-        is_even = x->strides[i] == step * length;
-    }
-    int rank = x->rank - (end - begin - 1);
-    for (int i = 0; i < rank; i++) {
-        int source = i <= begin ? i : i + x->rank - rank;
-        shape[i] = i == begin ? length : x->shape[source];
-        if (is_even) strides[i] = i == begin ? step : x->strides[source];
-    }
-    return is_even ? rv_new_view(cx, x, x->data, rank, shape, strides) : rv_reshape_node(cx, x, rank, shape);
-}
-
-/* t as a batch of matrices, whose rows and columns each run over some of its labels. */
-static rv_array *as_matrices(rv_ctx *cx, const term *t, const term *batch, const term *rows, const term *columns) {
-    term order = *batch;
-    take_labels(cx, &order, rows, UINT64_MAX);
-    take_labels(cx, &order, columns, UINT64_MAX);
-    int split = batch->rank + rows->rank;
-    return merged(cx, merged(cx, arranged(cx, t, &order), split, order.rank), batch->rank, split);
-}
-
-static term matrix_product(rv_ctx *cx, const contraction *job, const term *a, const term *b, label_set kept) {
-    label_set shared = labels_of(a) & labels_of(b);
-    term batch = {0}, rows = {0}, depth = {0}, columns = {0};
-    take_labels(cx, &batch, a, shared & kept);
-    take_labels(cx, &rows, a, ~shared);
-    take_labels(cx, &depth, a->x->size >= b->x->size ? a : b, shared & ~kept);
-    take_labels(cx, &columns, b, ~shared);
-    term product = batch;
-    if (!take_labels(cx, &product, &rows, UINT64_MAX) || !take_labels(cx, &product, &columns, UINT64_MAX))
-        return product;
-    rv_array *left = as_matrices(cx, a, &batch, &rows, &depth), *right = as_matrices(cx, b, &batch, &depth, &columns);
-    int64_t shape[RV_MAX_RANK];
-    for (int i = 0; i < product.rank; i++) shape[i] = job->sizes[product.labels[i]];
-    product.x = rv_reshape_node(cx, rv_matmul(cx, left, right), product.rank, shape);
-    return product;
-}
-
-/* Whether a product is only a batch of dot products, which are too short or too strided for the product kernel. */
-static bool is_slow_batch(const contraction *job, const term *a, const term *b, label_set kept) {
-    label_set all = labels_of(a) | labels_of(b);
-    if (labels_of(a) != labels_of(b) || !(all & kept)) return false;
-    return size_of(job, all & ~kept) < LONG_DOT || kept & (only(a->labels[a->rank - 1]) | only(b->labels[b->rank - 1]));
-}
-
-static term product_of(rv_ctx *cx, const contraction *job, const term *a, const term *b, label_set kept) {
-    label_set all = labels_of(a) | labels_of(b);
-    bool sums = all & ~kept;
-    if (sums && !is_slow_batch(job, a, b, kept)) return matrix_product(cx, job, a, b, kept);
-    term product = {0};
-    if (!take_labels(cx, &product, sums ? a : &job->result, all) ||
-        !take_labels(cx, &product, a, ~labels_of(&product)) || !take_labels(cx, &product, b, ~labels_of(&product)))
-        return product;
-    product.x = rv_mul(cx, arranged(cx, a, &product), arranged(cx, b, &product));
-    if (!sums || !product.x) return product;
-    rv_dtype dtype = product.x->dtype;
-    sum_out(cx, job, &product, kept);
-    if (product.x && product.x->dtype != dtype) product.x = rv_converted(cx, product.x, dtype, true);
-    return product;
-}
-
-/* The labels that the result needs, or any term but two. */
-static label_set needed_without(const contraction *job, int i, int j) {
-    label_set needed = labels_of(&job->result);
-    for (int k = 0; k < job->count; k++)
-        if (k != i && k != j) needed |= labels_of(&job->terms[k]);
-    return needed;
-}
-
-/* The pair whose product saves the most elements, and of those the one that takes the least work. */
-static void choose_pair(const contraction *job, int *first, int *second) {
-    double least_growth = INFINITY, least_work = INFINITY;
-    for (int j = 1; j < job->count; j++) {
-        for (int i = 0; i < j; i++) {
-            label_set a = labels_of(&job->terms[i]), b = labels_of(&job->terms[j]);
-            double growth = size_of(job, (a | b) & needed_without(job, i, j)) - size_of(job, a) - size_of(job, b);
-            double work = size_of(job, a | b);
-            if (growth > least_growth || (growth == least_growth && work >= least_work)) continue;
-            least_growth = growth, least_work = work;
-            *first = i, *second = j;
-        }
-    }
-}
-
-static rv_array *contract(rv_ctx *cx, contraction *job) {
-    for (int i = 0; i < job->count; i++) sum_out(cx, job, &job->terms[i], needed_without(job, i, i));
-    while (job->count > 1 && !rv_failed(cx)) {
-        int i = 0, j = 1;
-        if (job->count > 2) choose_pair(job, &i, &j);
-        job->terms[i] = product_of(cx, job, &job->terms[i], &job->terms[j], needed_without(job, i, j));
-        memmove(job->terms + j, job->terms + j + 1, (size_t)(--job->count - j) * sizeof(term));
-    }
-    return rv_failed(cx) ? NULL : arranged(cx, job->terms, &job->result);
-}
-
-/* Makes the terms. Each has the type in which all are multiplied, or one that leads there. */
-static bool start(rv_ctx *cx, contraction *job, rv_array *const *operands, int count) {
-    if (count < 1 || count > MOST_OPERANDS)
-        return rv_fail(cx, RV_ERROR_VALUE, "takes 1 to %d operands, got %d", MOST_OPERANDS, count);
-    rv_array *numbers[MOST_OPERANDS];
-    job->count = count;
-    job->terms = rv_present(cx, operands) ? rv_scratch(cx, count, sizeof(term)) : NULL;
-    for (int i = 0; job->terms && i < count; i++) numbers[i] = rv_numbers_or_node(cx, operands[i]);
-    if (!job->terms || rv_failed(cx)) return false;
-    job->dtype = rv_widened(rv_common_type(numbers, count));
-    for (int i = 0; i < count; i++) {
-        rv_array *x = numbers[i];
-        bool converts = count > 2 ? x->dtype != job->dtype : x->weak && x->dtype != job->dtype;
-        job->terms[i] = (term){.x = converts ? rv_converted(cx, x, job->dtype, true) : x};
-    }
-    return !rv_failed(cx);
-}
-
 /* einsum's subscripts. A name is a letter, or DOTS and up. */
+
+/* Past every letter: the name of the last axis that `...` stands for. Earlier ones count up. */
+enum { DOTS = 128 };
 
 typedef struct naming {
     int count;
-    uint8_t names[MOST_LABELS], uses[MOST_LABELS];
+    uint8_t names[RV_MOST_LABELS], uses[RV_MOST_LABELS];
     int dots; /* the most axes that `...` stands for */
 } naming;
 
@@ -235,10 +30,10 @@ static int label_named(const naming *known, int name) {
     return found ? (int)(found - known->names) : -1;
 }
 
-static bool append(rv_ctx *cx, naming *known, term *t, int name) {
+static bool append(rv_ctx *cx, naming *known, rv_labelled *t, int name) {
     int label = label_named(known, name);
-    if (t->rank == RV_MAX_RANK || (label < 0 && known->count == MOST_LABELS))
-        return rv_fail(cx, RV_ERROR_LIMIT, "there may be %d labels, and %d in one array", MOST_LABELS, RV_MAX_RANK);
+    if (t->rank == RV_MAX_RANK || (label < 0 && known->count == RV_MOST_LABELS))
+        return rv_fail(cx, RV_ERROR_LIMIT, "there may be %d labels, and %d in one array", RV_MOST_LABELS, RV_MAX_RANK);
     if (label < 0) known->names[label = known->count++] = (uint8_t)name;
     known->uses[label] += known->uses[label] < 2;
     t->labels[t->rank++] = (uint8_t)label;
@@ -248,7 +43,7 @@ static bool append(rv_ctx *cx, naming *known, term *t, int name) {
 static bool is_letter(int c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 /* Labels the axes of one term from text[0:bytes]. It is the result if it has no array. */
-static bool read_term(rv_ctx *cx, naming *known, term *t, const char *text, int bytes) {
+static bool read_term(rv_ctx *cx, naming *known, rv_labelled *t, const char *text, int bytes) {
     int letters = 0, dots_at = -1;
     for (int i = 0; i < bytes; i++) {
         letters += is_letter(text[i]);
@@ -268,7 +63,7 @@ static bool read_term(rv_ctx *cx, naming *known, term *t, const char *text, int 
         for (int k = dots - 1; i == dots_at && k >= 0; k--) append(cx, known, t, DOTS + k);
         if (!is_letter(text[i])) continue;
         int label = label_named(known, text[i]);
-        if (!t->x && (label < 0 || axis_of(t, label) >= 0))
+        if (!t->x && (label < 0 || rv_axis_of_label(t, label) >= 0))
             return rv_fail(cx, RV_ERROR_VALUE, "the result's label %c is %s", text[i],
                            label < 0 ? "in no operand" : "repeated");
         append(cx, known, t, text[i]);
@@ -277,7 +72,7 @@ static bool read_term(rv_ctx *cx, naming *known, term *t, const char *text, int 
 }
 
 /* The unnamed axes, and then in alphabetical order the letters that occur once. */
-static bool imply_result(rv_ctx *cx, naming *known, term *result) {
+static bool imply_result(rv_ctx *cx, naming *known, rv_labelled *result) {
     for (int k = known->dots - 1; k >= 0; k--) append(cx, known, result, DOTS + k);
     for (int name = 0;;) {
         int next = DOTS;
@@ -287,7 +82,7 @@ static bool imply_result(rv_ctx *cx, naming *known, term *result) {
     }
 }
 
-static bool read_subscripts(rv_ctx *cx, contraction *job, naming *known, const char *text) {
+static bool read_subscripts(rv_ctx *cx, rv_contraction *job, naming *known, const char *text) {
     const char *arrow = strstr(text, "->"), *end = arrow ? arrow : text + strlen(text);
     int terms = 1;
     for (const char *at = text; at < end; at++) terms += *at == ',';
@@ -303,11 +98,11 @@ static bool read_subscripts(rv_ctx *cx, contraction *job, naming *known, const c
 }
 
 /* Gives each label its length. Between operands, a length of 1 broadcasts. */
-static bool measure_labels(rv_ctx *cx, contraction *job, const naming *known) {
+static bool measure_labels(rv_ctx *cx, rv_contraction *job, const naming *known) {
     for (int label = 0; label < known->count; label++) job->sizes[label] = 1;
-    for (const term *t = job->terms; t < job->terms + job->count; t++) {
+    for (const rv_labelled *t = job->terms; t < job->terms + job->count; t++) {
         for (int axis = 0; axis < t->rank; axis++) {
-            int label = t->labels[axis], name = known->names[label], earlier = axis_of(t, label);
+            int label = t->labels[axis], name = known->names[label], earlier = rv_axis_of_label(t, label);
             int64_t length = t->x->shape[axis], other = earlier < axis ? t->x->shape[earlier] : job->sizes[label];
             if (length != other && (earlier < axis || (length != 1 && other != 1)))
                 return rv_fail(cx, RV_ERROR_SHAPE, "axis %s has length %" PRId64 " in %s, but also %" PRId64,
@@ -318,14 +113,14 @@ static bool measure_labels(rv_ctx *cx, contraction *job, const naming *known) {
     return true;
 }
 
-static void drop_label(term *t, int axis) {
+static void drop_label(rv_labelled *t, int axis) {
     memmove(t->labels + axis, t->labels + axis + 1, (size_t)(--t->rank - axis));
 }
 
 /* Leaves each label on one axis, which has its full length. */
-static void simplify(rv_ctx *cx, const contraction *job, term *t) {
+static void simplify(rv_ctx *cx, const rv_contraction *job, rv_labelled *t) {
     for (int axis = 0; t->x && axis < t->rank; axis++) {
-        int label = t->labels[axis], earlier = axis_of(t, label);
+        int label = t->labels[axis], earlier = rv_axis_of_label(t, label);
         if (earlier < axis) {
             t->x = rv_diagonal_of(cx, t->x, 0, earlier, axis);
             t->x = rv_axis_moved(cx, t->x, t->rank - 2, earlier);
@@ -339,10 +134,10 @@ static void simplify(rv_ctx *cx, const contraction *job, term *t) {
 }
 
 /* Tables whose columns have one label meet by name. */
-static bool pair_columns(rv_ctx *cx, contraction *job, rv_array *const *operands) {
+static bool pair_columns(rv_ctx *cx, rv_contraction *job, rv_array *const *operands) {
     for (int i = 1; i < job->count && !rv_failed(cx); i++) {
         if (!rv_is_numeric_table(operands[i])) continue;
-        term *t = &job->terms[i];
+        rv_labelled *t = &job->terms[i];
         int first = 0;
         while (!rv_is_numeric_table(operands[first]) || job->terms[first].labels[1] != t->labels[1]) first++;
         rv_array *ordered = rv_ordered_like(cx, operands[i], operands[first]);
@@ -353,13 +148,13 @@ static bool pair_columns(rv_ctx *cx, contraction *job, rv_array *const *operands
 }
 
 static rv_array *einsum(rv_ctx *cx, const char *subscripts, rv_array *const *operands, int count) {
-    contraction job = {0};
+    rv_contraction job = {0};
     naming known = {0};
-    if (!start(cx, &job, operands, count) || !read_subscripts(cx, &job, &known, subscripts) ||
+    if (!rv_begin_contraction(cx, &job, operands, count) || !read_subscripts(cx, &job, &known, subscripts) ||
         !measure_labels(cx, &job, &known) || !pair_columns(cx, &job, operands))
         return NULL;
     for (int i = 0; i < count; i++) simplify(cx, &job, &job.terms[i]);
-    return rv_failed(cx) ? NULL : contract(cx, &job);
+    return rv_failed(cx) ? NULL : rv_contract(cx, &job);
 }
 
 rv_array *rv_einsum(rv_ctx *cx, const char *subscripts, rv_array *const *operands, int count) {
@@ -368,16 +163,16 @@ rv_array *rv_einsum(rv_ctx *cx, const char *subscripts, rv_array *const *operand
 }
 
 static rv_array *tensordot(rv_ctx *cx, rv_array *const *operands, const int *a_axes, const int *b_axes, int count) {
-    contraction job = {0};
-    if (!start(cx, &job, operands, 2)) return NULL;
+    rv_contraction job = {0};
+    if (!rv_begin_contraction(cx, &job, operands, 2)) return NULL;
     for (int side = 0; side < 2; side++) {
-        term *t = &job.terms[side];
+        rv_labelled *t = &job.terms[side];
         for (; t->rank < t->x->rank; t->rank++) {
             t->labels[t->rank] = (uint8_t)(side * RV_MAX_RANK + t->rank);
             job.sizes[t->labels[t->rank]] = t->x->shape[t->rank];
         }
     }
-    term *a = &job.terms[0], *b = &job.terms[1];
+    rv_labelled *a = &job.terms[0], *b = &job.terms[1];
     if (count < 0 || count > a->rank || count > b->rank)
         return rv_fail(cx, RV_ERROR_SHAPE, "cannot pair %d axes of %s and %s", count, rv_describe(a->x).text,
                        rv_describe(b->x).text);
@@ -391,8 +186,8 @@ static rv_array *tensordot(rv_ctx *cx, rv_array *const *operands, const int *a_a
                            rv_describe(a->x).text, j, rv_describe(b->x).text);
         b->labels[j] = a->labels[i];
     }
-    bool fits = take_labels(cx, &job.result, a, ~paired[0]) && take_labels(cx, &job.result, b, ~paired[0]);
-    return fits && pair_columns(cx, &job, operands) ? contract(cx, &job) : NULL;
+    bool fits = rv_take_labels(cx, &job.result, a, ~paired[0]) && rv_take_labels(cx, &job.result, b, ~paired[0]);
+    return fits && pair_columns(cx, &job, operands) ? rv_contract(cx, &job) : NULL;
 }
 
 rv_array *rv_tensordot(rv_ctx *cx, rv_array *a, rv_array *b, const int *a_axes, const int *b_axes, int count) {
