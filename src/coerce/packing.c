@@ -1,7 +1,6 @@
 #include "coerce/packing.h"
 
 #include "array/scope.h"
-#include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "run/store.h"

@@ -1,6 +1,5 @@
 #include "graph/blocks.h"
 
-#include "graph/bounds.h"
 #include "graph/map.h"
 #include "graph/view.h"
 

@@ -1,9 +1,7 @@
 /* Matching a call's arguments to a row's parameters. */
-#include "array/scope.h"
 #include "lang/names.h"
 #include "lang/spelling.h"
 #include "lang/table.h"
-#include "ops/map/elementwise.h"
 
 #include <string.h>
 

@@ -2,7 +2,6 @@
  * the last use of each variable is marked. */
 #include "lang/builder.h"
 
-#include "array/scope.h"
 #include "lang/last_use.h"
 
 #include <math.h>

@@ -1,8 +1,6 @@
 /* The stack machine. It is recording all the time, so its stack and its variables hold nodes until some step needs
  * the numbers. Every step drops its inputs, and a variable's last read moves it to the stack, so nothing outlives its
  * use. */
-#include "array/packed.h"
-#include "coerce/convert.h"
 #include "graph/faults.h"
 #include "graph/map.h"
 #include "graph/view.h"
@@ -11,7 +9,6 @@
 #include "ops/map/elementwise.h"
 #include "ops/map/small.h"
 #include "run/faults.h"
-#include "run/store.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include <ravel/arrange.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/arrange.h"
 #include "graph/view.h"

@@ -5,9 +5,9 @@
 
 #include "array/describe.h"
 #include "array/packed.h"
-#include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/map/elementwise.h"
 

@@ -1,9 +1,7 @@
 /* The table's functions that describe and rearrange arrays. */
 #include "array/scope.h"
 #include "coerce/convert.h"
-#include "graph/view.h"
 #include "ops/arrange/append.h"
-#include "ops/map/elementwise.h"
 #include "ops/row.h"
 
 #include <math.h>

@@ -4,7 +4,6 @@
 
 #include "array/describe.h"
 #include "coerce/cells.h"
-#include "coerce/convert.h"
 #include "coerce/list.h"
 #include "graph/view.h"
 #include "ops/arrange/pad.h"

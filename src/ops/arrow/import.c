@@ -12,7 +12,6 @@
 
 #include <math.h>
 #include <ravel/arrange.h>
-#include <ravel/elementwise.h>
 #include <ravel/map.h>
 #include <stdlib.h>
 #include <string.h>

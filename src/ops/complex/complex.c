@@ -3,9 +3,9 @@
 #include <ravel/elementwise.h>
 #include <ravel/map.h>
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "coerce/parts.h"
 #include "coerce/types.h"
 #include "graph/view.h"

@@ -5,7 +5,6 @@
 
 #include "array/scope.h"
 #include "coerce/list.h"
-#include "coerce/types.h"
 #include "graph/view.h"
 
 static rv_array *truths_of(rv_ctx *cx, rv_array *x) {

@@ -6,8 +6,8 @@
 #include <ravel/fold.h>
 
 #include "array/scope.h"
-#include "coerce/cells.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"
 #include "ops/fold/lists.h"

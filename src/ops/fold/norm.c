@@ -6,8 +6,8 @@
 #include <ravel/linalg.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/view.h"
 #include "ops/fold/fold.h"

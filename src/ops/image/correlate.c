@@ -1,8 +1,8 @@
 /* Filters, as a formula on shifted views of the padded array, or for a large kernel as a sum over its windows. */
 #include <ravel/image.h>
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/reduce.h"
 #include "graph/view.h"

@@ -3,8 +3,8 @@
 #include <ravel/elementwise.h>
 #include <ravel/model.h>
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/bounds.h"
 #include "graph/view.h"

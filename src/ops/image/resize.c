@@ -2,8 +2,8 @@
  * once at the end, so that a tie is exact and goes to even. The other modes are filters of any width. */
 #include <ravel/model.h>
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/bounds.h"
 #include "graph/view.h"
 #include "ops/image/formula.h"

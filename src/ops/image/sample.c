@@ -2,8 +2,8 @@
  * they become integers, and taps are clamped to it, so that nothing else can be read. */
 #include "ops/image/sample.h"
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/arrange.h"
 #include "graph/view.h"
 #include "kernels/image.h"

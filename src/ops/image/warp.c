@@ -1,6 +1,6 @@
 /* Warps: each point of the result is taken back through the matrix, in f64, and the image is sampled there. */
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/image/formula.h"
 #include "ops/image/sample.h"

@@ -11,7 +11,6 @@
 #include "run/job.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     GROUP = RV_LANE_BYTES / sizeof(double), /* matrices that fill the widest vector */

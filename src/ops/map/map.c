@@ -4,10 +4,10 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/callback.h"
 #include "ops/map/items.h"

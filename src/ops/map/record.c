@@ -1,5 +1,4 @@
 /* The planned engine's element-wise calls. A small one goes straight to its kernel, and any other becomes a node. */
-#include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/faults.h"
 #include "graph/guard.h"

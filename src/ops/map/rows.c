@@ -1,6 +1,5 @@
 /* The table's element-wise functions and summaries. */
 #include "ops/fold/count.h"
-#include "ops/map/elementwise.h"
 #include "ops/row.h"
 
 static rv_array *cast(rv_match *call) { return rv_cast(call->cx, call->args[0], rv_arg_dtype(call, 1)); }

@@ -5,8 +5,8 @@
 #include <ravel/elementwise.h>
 #include <ravel/product.h>
 
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "graph/pairs.h"
 #include "graph/view.h"

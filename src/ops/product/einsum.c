@@ -3,9 +3,9 @@
 #include <ravel/product.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/arrange/diagonal.h"
 #include "ops/product/contraction.h"

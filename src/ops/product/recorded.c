@@ -8,7 +8,6 @@
 #include "graph/bounds.h"
 #include "graph/view.h"
 #include "kernels/convert.h"
-#include "ops/map/elementwise.h"
 #include "ops/map/map.h"
 
 #include <math.h>

@@ -6,9 +6,9 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/map/elementwise.h"
 #include "ops/search/keys.h"

@@ -5,10 +5,7 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
-#include "ops/map/elementwise.h"
 #include "run/job.h"
-
-#include <ravel/elementwise.h>
 
 rv_dtype rv_key_type(rv_dtype dtype) {
     if (rv_width(dtype) >= 4) return dtype;

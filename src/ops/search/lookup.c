@@ -4,9 +4,9 @@
 #include "ops/search/lookup.h"
 
 #include "array/describe.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 
 #include <ravel/arrange.h>

@@ -6,11 +6,10 @@
 
 #include "array/describe.h"
 #include "array/shape.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
-#include "ops/map/elementwise.h"
 #include "ops/ragged/ragged.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"

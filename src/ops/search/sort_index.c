@@ -4,8 +4,7 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
-#include "graph/view.h"
+#include "coerce/operand.h"
 #include "ops/map/elementwise.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"

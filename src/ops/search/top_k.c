@@ -4,7 +4,7 @@
 #include <ravel/search.h>
 
 #include "array/describe.h"
-#include "coerce/cells.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/search/keys.h"
 #include "ops/search/ordering.h"

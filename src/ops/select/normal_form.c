@@ -2,8 +2,8 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/select/gather.h"
 

@@ -5,7 +5,6 @@
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "graph/view.h"
-#include "ops/map/elementwise.h"
 
 #include <ravel/map.h>
 

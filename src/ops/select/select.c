@@ -1,9 +1,9 @@
 /* The public functions that select. */
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/cells.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "graph/view.h"
 #include "ops/ragged/ragged.h"
 #include "ops/select/gather.h"

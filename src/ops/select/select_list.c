@@ -1,7 +1,6 @@
 /* Subscripts on any value, list by list: the first picks items, and the rest apply to each of those on its own. So
  * slices, negative indices and functions are resolved anew in every list of ragged data. The walk drops into the dense
  * path as soon as it reaches a numeric array that no function has to see item by item. */
-#include "array/describe.h"
 #include "array/scope.h"
 #include "coerce/convert.h"
 #include "coerce/list.h"

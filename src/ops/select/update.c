@@ -3,9 +3,9 @@
 
 #include "array/describe.h"
 #include "array/scope.h"
-#include "coerce/cells.h"
 #include "coerce/columns.h"
 #include "coerce/list.h"
+#include "coerce/operand.h"
 #include "coerce/types.h"
 #include "ops/ragged/ragged.h"
 #include "ops/select/gather.h"

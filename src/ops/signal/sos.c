@@ -1,6 +1,5 @@
 /* Recursive filters. Each sample waits for the one before, and must have the same bits wherever a chunk starts, so this
  * is a scalar loop. */
-#include <ravel/map.h>
 #include <ravel/signal.h>
 
 #include "array/scope.h"
