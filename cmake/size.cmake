@@ -22,7 +22,9 @@ foreach(name lang/blame lang/builder lang/last_use lang/names lang/numeral lang/
              ops/arrange/stretch ops/arrange/transpose ops/fold/norm ops/image/correlate
              ops/image/quantize ops/image/resize ops/linalg/linalg ops/product/einsum ops/product/inner
              ops/product/recorded ops/select/assign_node ops/select/select_node ops/select/select ops/map/complex_forms
-             ops/select/normal_form ops/select/update ops/product/contraction ops/fold/lists
+             ops/select/normal_form ops/select/update ops/product/contraction ops/fold/lists ops/product/multiply
+             ops/fold/fold_elementwise ops/search/lookup_node ops/image/frame ops/image/sample_kernels graph/guard
+             lang/cover array/describe
              ops/map/elementwise ops/buffer ops/fold/fold ops/arrange/slice ops/image/sample ops/image/warp
              ops/product/pair ops/signal/along ops/signal/long_filter graph/arrange graph/batch graph/reduce lang/language
              graph/map graph/bounds run/faults ops/product/radix ops/signal/fft ops/image/yuv ops/arrange/concat
