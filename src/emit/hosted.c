@@ -7,11 +7,13 @@
 
 enum { LEAST_WORK = 1 << 13, LARGEST_CONSTANT = 1 << 16 };
 
-/* What compiling an instruction saves, in trips through the cache. The kernels turn rectangles, look up bytes and run
- * sums of f32 along a row in vectors, all of which compiled code does an element at a time. */
+/* What compiling an instruction saves, in trips through the cache. The kernels turn rectangles, look up bytes, mirror
+ * channels, convert f16 and run sums of f32 along a row in vectors. Compiled code does those an element at a time, or
+ * the long way. */
 static int saving_of(const rv_bound_plan *bound, const rv_nest *nest, const rv_instruction *own) {
     const rv_plan *plan = bound->plan;
     if (own->kind == RV_SCAN_IS && own->dtype == RV_F32) return -4;
+    if (own->dtype == RV_F16 && own->loops && (own->kind == RV_LOAD_IS || own->kind == RV_STORE_IS)) return -4;
     if (own->kind != RV_LOAD_IS && own->kind != RV_STORE_IS)
         return own->kind != RV_FETCH_IS && (own->loops || own->loop != RV_NONE);
     int64_t along = 0, down = 0;
@@ -24,6 +26,7 @@ static int saving_of(const rv_bound_plan *bound, const rv_nest *nest, const rv_i
                 return -4;
         } else if (source != RV_CONSTANT_SOURCE) {
             rv_role role = plan->loops[nest->first_loop + source].role;
+            if (role == RV_LANES && own->dtype == RV_U8 && bound->sizes[plan->addends[at].factor] < -1) return -4;
             along = role == RV_LANES ? step : along, down = role == RV_ROWS ? step : down;
         }
     }
