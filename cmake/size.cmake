@@ -31,7 +31,8 @@ foreach(name lang/blame lang/builder lang/last_use lang/names lang/numeral lang/
              ops/linalg/batch ops/linalg/svd ops/linalg/qr ops/linalg/lu ops/linalg/reflections ops/select/select_list
              ops/map/map ops/map/lists ops/image/taps ops/image/hull ops/image/resize_axis ops/search/quantile
              coerce/matrix graph/blocks ops/arrange/split ops/arrow/export ops/map/planned run/compiled run/direct_fold
-             ops/arrow/import ops/keep ops/ragged/select run/supplier run/tables run/blocks)
+             ops/arrow/import ops/keep ops/ragged/select run/supplier run/tables run/blocks ops/arrange/fill
+             ops/fold/count)
   list(APPEND cold src/${name}.c)
 endforeach()
 set_property(SOURCE ${cold} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
