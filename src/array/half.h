@@ -34,5 +34,6 @@ static inline uint16_t rv_to_f16(float value) {
     int32_t subnormal = (int32_t)rv_bits_of(rv_float_of((uint32_t)magnitude) + 0.5F) - 0x3f000000;
     int32_t normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     int32_t half = magnitude < 113 << 23 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
-    return (uint16_t)((magnitude > 0x7f800000 ? 0x7e00 | (bits >> 13 & 0x3ff) : (uint32_t)half) | (bits >> 16 & 0x8000));
+    return (uint16_t)((magnitude > 0x7f800000 ? 0x7e00 | (bits >> 13 & 0x3ff) : (uint32_t)half) |
+                      (bits >> 16 & 0x8000));
 }

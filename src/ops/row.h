@@ -51,15 +51,15 @@ struct rv_row {
     rv_array *(*along_axis)(rv_ctx *cx, rv_array *x, int axis);
     const char *source; /* or else a program of the prelude */
     bool is_builtin;    /* with as many arguments as `op` takes, it is that */
-    rv_op op;
-    rv_summary summary;
+    rv_op op : 8;
+    rv_summary summary : 8;
     bool is_elementwise; /* though no built-in, so a condition may leave out the faults of its argument */
     bool takes_complex;  /* of the prelude, whose formulas may hold only for real numbers */
     bool keeps_weakness; /* of the prelude: its result is weak if its first argument is */
     bool has_effect;     /* calling it twice is not the same as calling it once */
     bool updates;        /* as a statement on a variable, it assigns that variable */
-    int positional;      /* if not 0, arguments past this many must be named */
-    rv_method_style method;
+    uint8_t positional;  /* if not 0, arguments past this many must be named */
+    rv_method_style method : 8;
 };
 
 typedef struct rv_row_group {

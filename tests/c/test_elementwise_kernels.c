@@ -79,6 +79,20 @@ static void halves_round_once(UNUSED void **state) {
     for (uint32_t bits = 0; bits <= 0x7c00; bits++) assert_int_equal(rv_to_f16(rv_from_f16((uint16_t)bits)), bits);
 }
 
+static void halves_have_the_same_bits_everywhere(UNUSED void **state) {
+    enum { COUNT = 1 << 16 };
+    static uint16_t halves[COUNT], narrowed[COUNT];
+    static float floats[COUNT];
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa)) {
+        for (int i = 0; i < COUNT; i++) halves[i] = (uint16_t)i;
+        rv_convert_for(isa)->cast(floats, RV_F32, halves, RV_F16, COUNT);
+        for (int i = 0; i < COUNT; i++) assert_int_equal(rv_bits_of(floats[i]), rv_bits_of(rv_from_f16(halves[i])));
+        for (int i = 0; i < COUNT; i++) floats[i] = rv_float_of((uint32_t)random_bits() & (i % 2 ? ~0U : ~0xfffU));
+        rv_convert_for(isa)->cast(narrowed, RV_F16, floats, RV_F32, COUNT);
+        for (int i = 0; i < COUNT; i++) assert_int_equal(narrowed[i], rv_to_f16(floats[i]));
+    }
+}
+
 static exact lesser(exact a, exact b) { return isnan(a) || a < b ? a : b; }
 static exact greater(exact a, exact b) { return isnan(a) || a > b ? a : b; }
 
@@ -245,7 +259,12 @@ static void mixed_orders(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(casts),        TEST(halves_round_once), TEST(maps),
-                                       TEST(mixed_orders), TEST(internal_rules),    TEST(every_op_has_its_rule)};
+    const struct CMUnitTest tests[] = {TEST(casts),
+                                       TEST(halves_round_once),
+                                       TEST(halves_have_the_same_bits_everywhere),
+                                       TEST(maps),
+                                       TEST(mixed_orders),
+                                       TEST(internal_rules),
+                                       TEST(every_op_has_its_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,17 @@ static void rectangles(UNUSED void **state) {
         }
 }
 
+/* These go a strip at a time. */
+static void mirrored_and_repeated_channels(UNUSED void **state) {
+    const int64_t lengths[] = {127, 128, 1024, 2049, 4100};
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (int i = 0; i < 4 * RV_COUNT(lengths); i++)
+            for (int64_t channels = 2; channels <= 5; channels++) {
+                check_copy(isa, i % 4, 1, lengths[i / 4], (int64_t[]){0, -channels}, 1, 0);
+                check_copy(isa, i % 4, lengths[i / 4], channels, (int64_t[]){channels, 0}, 1, 0);
+            }
+}
+
 static void picks_and_fills_at_every_tail(UNUSED void **state) {
     for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
         for (int index = 0; index < 4; index++)
@@ -152,6 +163,7 @@ static void look_ups(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(rectangles),
+                                       TEST(mirrored_and_repeated_channels),
                                        TEST(picks_and_fills_at_every_tail),
                                        TEST(repeats_and_short_rows),
                                        TEST(streams),

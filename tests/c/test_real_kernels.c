@@ -118,8 +118,27 @@ static void whole_powers_are_exact(UNUSED void **state) {
     }
 }
 
+/* A vector takes a quicker route if all its lanes allow it. */
+static void neighbours_change_no_bits(UNUSED void **state) {
+    enum { SOME = 4096 };
+    const rv_op ops[] = {RV_EXP, RV_SIGMOID, RV_LOG, RV_ERF};
+    const double neighbours[] = {1, 0, -INFINITY, -95, -720, 1e-42, 1e-310, NAN};
+    static double first[SOME];
+    for (rv_isa isa = 0; isa < RV_ISA_COUNT; isa = next_isa(isa))
+        for (int i = 0; i < 2 * RV_COUNT(ops); i++)
+            for (int k = 0; k < RV_COUNT(neighbours); k++) {
+                for (int at = 0; at < SOME; at++)
+                    xs[at] = at % 2 ? neighbours[k] : (at - SOME * 0.6) * (i % 2 ? 0.05 : 0.4);
+                run(isa, ops[i / 2], i % 2 ? RV_F32 : RV_F64, SOME);
+                for (int at = 0; at < SOME; at += 2) {
+                    if (k == 0) first[at] = results[at];
+                    assert_memory_equal(&results[at], &first[at], sizeof(double));
+                }
+            }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(errors_are_small), TEST(special_values_follow_c),
-                                       TEST(whole_powers_are_exact)};
+                                       TEST(whole_powers_are_exact), TEST(neighbours_change_no_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -179,6 +179,9 @@ static void cast(void *out, rv_dtype to, const void *in, rv_dtype from, int64_t 
 }
 
 static bool fits(rv_dtype to, const void *in, rv_dtype from, int64_t count) {
+#ifdef RV_ISA_avx512 /* few programs check many values, so wider vectors would not repay their code */
+    return rv_convert_avx2.fits(to, in, from, count);
+#endif
     if (!rv_is_half(from)) return from == RV_BOOL || fits_from[from](to, in, count);
     f32 stage[STAGE];
     for (int64_t done = 0; done < count; done += STAGE) {

@@ -25,6 +25,8 @@ INLINE void narrow_to_f16s(u16 *out, const f32 *in) {
 #define HALVES_AT_ONCE 4
 
 INLINE void widen_f16s(f32 *out, const u16 *in) { vst1q_f32(out, vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(in)))); }
-INLINE void narrow_to_f16s(u16 *out, const f32 *in) { vst1_u16(out, vreinterpret_u16_f16(vcvt_f16_f32(vld1q_f32(in)))); }
+INLINE void narrow_to_f16s(u16 *out, const f32 *in) {
+    vst1_u16(out, vreinterpret_u16_f16(vcvt_f16_f32(vld1q_f32(in))));
+}
 
 #endif

@@ -30,8 +30,8 @@ INLINE V TYPED(exp_of_any)(V x) {
 #endif
 }
 
-/* `size` is the magnitude of x. Where every result is a normal number, or else 0 as under a mask, n can just be added to
- * the exponents. */
+/* `size` is the magnitude of x. Where every result is a normal number, or else 0 as under a mask, n can just be added
+ * to the exponents. */
 INLINE V TYPED(exp_of_size)(V x, V size) {
 #ifdef SLOW_UNDERFLOW
     const u32 all = (1U << LANES(T)) - 1;
