@@ -87,7 +87,8 @@ if(RAVEL_SANITIZE)
 endif()
 
 # Their loops are a few instructions long, and are quickest inside one block of the CPU's fetch.
-set_property(SOURCE src/kernels/map/map.c src/kernels/sum/sum.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=32)
+set_property(SOURCE src/kernels/convert/convert.c src/kernels/map/map.c src/kernels/sum/sum.c
+             APPEND PROPERTY COMPILE_OPTIONS -falign-loops=32)
 # Its many short loops would be more padding than code.
 set_property(SOURCE src/kernels/matrices/matrices.c APPEND PROPERTY COMPILE_OPTIONS -falign-loops=1)
 

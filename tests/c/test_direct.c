@@ -75,7 +75,7 @@ static rv_dims random_shape(void) {
 
 /* One that broadcasts with the shape, but for a few that do not. */
 static rv_array *random_partner(rv_dims shape, rv_dtype like) {
-    const double weak[] = {2, 0.5, -3, 300, 1e300};
+    const double weak[] = {2, 0.5, 3, 4, -3, 300, 1e300};
     switch (below(8)) {
     case 0: return rv_float(cx, weak[below(RV_COUNT(weak))]);
     case 1: return below(4) ? rv_int(cx, below(9) - 2) : rv_int(cx, INT64_MAX - below(2) * UINT32_MAX);

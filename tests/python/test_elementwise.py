@@ -324,3 +324,17 @@ def test_division_by_a_constant_rounds_down(divisor):
     for a in every.astype(np.int16), every.astype(np.int8):
         assert_same(ravel.eval(f"floorDiv(a, {divisor})", a=a), a.astype(np.int32) // divisor)
         assert_same(ravel.eval(f"a % {divisor}", a=a), a.astype(np.int32) % divisor)
+
+
+@pytest.mark.parametrize("exponent", [3, 4])
+@pytest.mark.parametrize("count", [9, 5000])
+def test_small_whole_powers_of_f32_are_close_and_keep_special_values(exponent, count):
+    x = np.random.default_rng(exponent).normal(0, 30, count).astype(np.float32)
+    x[:8] = [0.0, -0.0, np.inf, -np.inf, np.nan, -1e20, -1e-20, 5]
+    got = np.asarray(ravel.eval(f"x ** {exponent}", x=x))
+    with np.errstate(over="ignore"):
+        want = (x.astype(np.float64) ** exponent).astype(np.float32)
+    assert got.dtype == np.float32
+    np.testing.assert_array_equal(got[:8], want[:8])
+    np.testing.assert_array_equal(np.signbit(got[5:]), np.signbit(want[5:]))
+    np.testing.assert_array_max_ulp(got[8:], want[8:], 2)

@@ -11,11 +11,20 @@ rv_array *rv_as_operand(rv_ctx *cx, rv_array *x, rv_dtype dtype) {
     return rv_converted(cx, x, dtype, rv_must_fit(dtype, x->dtype));
 }
 
-/* A power by a single 2 or 0.5 is a product or a square root, as in NumPy. */
-static const rv_rule *simpler_power(rv_types types, const rv_rule *power, const rv_array *exponent) {
-    if (!rv_is_dense(exponent) || !rv_is_atom(exponent)) return power;
+static rv_array *by_rule(rv_ctx *cx, const rv_rule *rule, const rv_types *types, rv_array *a, rv_array *b) {
+    rv_call_site call = rv_call_of(rule);
+    return a && b ? cx->engine->operate(cx, &call, types, (rv_array *[]){a, b}) : NULL;
+}
+
+/* A power by a single 2 or 0.5 is a product or a square root, as in NumPy. In f32, which is chosen for its speed, so
+ * are cubes and fourth powers. NULL with no error for any other. */
+static rv_array *simpler_power(rv_ctx *cx, const rv_types *types, rv_array *x, const rv_array *exponent) {
+    if (!rv_is_dense(exponent) || !rv_is_atom(exponent)) return NULL;
     double value = rv_number_to_float(rv_load_number(exponent->data, exponent->dtype));
-    return value == 2 ? &rv_mul_rule : value == 0.5 && rv_is_float(types.working) ? &rv_sqrt_rule : power;
+    if (value == 0.5 && rv_is_float(types->working)) return by_rule(cx, &rv_sqrt_rule, types, x, x);
+    if (value != 2 && !(types->working == RV_F32 && (value == 3 || value == 4))) return NULL;
+    rv_array *square = by_rule(cx, &rv_mul_rule, types, x, x);
+    return value == 2 ? square : by_rule(cx, &rv_mul_rule, types, square, value == 3 ? x : square);
 }
 
 /* Whether the value of a single number can change how a call is done, and so its bits or its speed. */
@@ -48,8 +57,6 @@ rv_array *rv_call_on_numbers(rv_ctx *cx, const rv_call_site *call, rv_array *con
     if (call->op != RV_CLIP && types.working != RV_ANY && !rv_kernel_of(rule, cx->isa, types.working))
         return rv_fail(cx, RV_ERROR_TYPE, "takes integers, but got %s", rv_dtype_name(types.common));
 
-    const rv_rule *simpler = call->op == RV_POW ? simpler_power(types, rule, args[1]) : rule;
-    if (simpler == rule) return cx->engine->operate(cx, call, &types, args);
-    rv_call_site other = rv_call_of(simpler);
-    return cx->engine->operate(cx, &other, &types, (rv_array *[]){args[0], args[0]});
+    rv_array *power = call->op == RV_POW ? simpler_power(cx, &types, args[0], args[1]) : NULL;
+    return power || rv_failed(cx) ? power : cx->engine->operate(cx, call, &types, args);
 }
