@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NO_LEVEL = -1, SHORTEST_ROW_BYTES = 64, SHORTEST_WEIGHED_ROW = 16, FULL_GROUPS = 900 };
+enum { NO_LEVEL = -1, SHORTEST_ROW_BYTES = 64, SHORTEST_WEIGHED_ROW = 16, FULL_GROUPS = 900, LONG_RULE = 10 };
 
 static rv_dtype working_type(const translator *t, const rv_instruction *own) {
     return t->instructions[own->in[own->kind == RV_MAP_IS && own->rule->op == RV_WHERE]].dtype;
@@ -72,10 +72,11 @@ bool rv_is_far(const translator *t, int number) {
 static bool is_linkable(const translator *t, const rv_instruction *own, rv_dtype lanes) {
     rv_link_op op;
     if (own->kind != RV_MAP_IS || !rv_link_for(own, false, &op) || !rv_chain_has(lanes, op)) return false;
-    /* A call costs too much to spend on the elements that a group repeats in a short row. */
+    /* A call costs too much to spend on the elements that a group repeats in a short row. And a long rule is quicker on
+     * a whole tile, unless a group is as long as AVX-512's. */
     rv_extent extent = working_extent(t, own);
     if (op == RV_LINK_CALL)
-        return !is_scalar(t, own) &&
+        return !is_scalar(t, own) && (t->cx->isa == RV_ISA_AVX512 || own->rule->cost < LONG_RULE) &&
                (extent.rows != t->none || t->sizes[t->routine->loops[extent.lanes].extent] >= FULL_GROUPS);
     bool shifts = op == RV_LINK_SHIFT_LEFT || op == RV_LINK_SHIFT_RIGHT;
     return !shifts || !t->instructions[own->in[1]].loops;
