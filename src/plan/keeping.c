@@ -12,6 +12,7 @@ enum {
     LEAST_ROW = 512,   /* elements, under which fetching one row at a time costs more than it computes */
     CACHED_ROW = 1 << 16,
     CACHED_WHOLE = 1 << 19,
+    MOST_CHANNELS = 4,
     MOST_REQUESTS = 64,
     DEEPEST_REDUCTIONS = 5,
     MOST_PARTIAL_TOTALS = 1 << 15,
@@ -162,19 +163,23 @@ static bool suits_band(const rv_planner *p, int part, int key_rank) {
     return true;
 }
 
-/* The shortest rows that are worth fetching. */
+/* The shortest rows that are worth fetching. A band of pixels comes last, since vectors could not lie along it. */
 static row_choice choose_rows(rv_planner *p, int part) {
     const rv_part *kept = rv_part_at(p, part);
     bool in_order = kept->kind == RV_SCAN_NODE || kept->kind == RV_RECURRENCE_NODE;
     rv_size_id size = RV_ONE;
+    row_choice pixels = {0};
     for (int key_rank = kept->rank - 1; key_rank > 0; key_rank--) {
         size = rv_multiply_sizes(p, size, rv_part_shape(p->outline, part)[key_rank]);
         row_choice choice = {key_rank, .size = (double)rv_value_of(p, size)};
         if ((in_order && kept->axis < key_rank) || !suits_key(p, part, &choice)) continue;
         choice.is_banded = size != RV_ONE && suits_band(p, part, key_rank) && !rv_exceeds(p, size, BANDED_ROW - 1);
-        if (choice.is_banded || rv_exceeds(p, size, LEAST_ROW - 1)) return choice;
+        if (choice.is_banded && !rv_exceeds(p, size, MOST_CHANNELS))
+            pixels = choice;
+        else if (choice.is_banded || rv_exceeds(p, size, LEAST_ROW - 1))
+            return pixels.key_rank && rv_exceeds(p, size, CACHED_ROW) ? pixels : choice;
     }
-    return (row_choice){0};
+    return pixels;
 }
 
 static int keep(rv_planner *p, int part, rv_reason reason, row_choice rows) {

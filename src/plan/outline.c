@@ -125,6 +125,17 @@ static int add(outliner *walk, rv_array *x) {
     return number;
 }
 
+/* Of a node: whether anything outside the outline holds it. */
+static bool is_held(const outliner *walk, int part) {
+    const rv_array *x = walk->outline->values[part];
+    return atomic_load_explicit(&x->references, memory_order_relaxed) >
+           (size_t)walk->uses[part] + rv_node_of(x)->can_fault;
+}
+
+static bool may_be_wanted(const rv_node *node) {
+    return !node->is_serial && node->kind != RV_VIEW_NODE && node->kind != RV_RESHAPE_NODE;
+}
+
 /* A node that is held elsewhere, and has been computed before, will likely be asked for again. */
 static void want_reused_nodes(const outliner *walk) {
     rv_outline *outline = walk->outline;
@@ -136,10 +147,27 @@ static void want_reused_nodes(const outliner *walk) {
             continue;
         }
         const rv_node *node = rv_node_of(x);
-        bool is_held =
-            atomic_load_explicit(&x->references, memory_order_relaxed) > (size_t)walk->uses[i] + node->can_fault;
-        outline->parts[i].is_wanted = node->was_computed && is_held && x->size <= largest_array && !node->is_serial &&
-                                      node->kind != RV_VIEW_NODE && node->kind != RV_RESHAPE_NODE;
+        outline->parts[i].is_wanted =
+            node->was_computed && is_held(walk, i) && x->size <= largest_array && may_be_wanted(node);
+    }
+}
+
+/* A summary that is held elsewhere, itself or by a view, is cheap to store and costly to work out again. That would
+ * break up the passes of a large result, so it is done only on the way to other summaries. */
+static void want_held_summaries(const outliner *walk) {
+    enum { SHRINKAGE = 16 };
+    rv_outline *outline = walk->outline;
+    int64_t largest_root = 0;
+    for (int i = 0; i < outline->root_count; i++)
+        largest_root = rv_greater(largest_root, outline->values[outline->roots[i]]->size);
+    for (int i = 0; i < outline->part_count; i++) {
+        if (!rv_is_node(outline->values[i]) || !is_held(walk, i)) continue;
+        int part = i;
+        while (outline->parts[part].kind == RV_VIEW_NODE && outline->parts[part].covers)
+            part = rv_operands(outline, part)[0];
+        const rv_array *x = outline->values[part];
+        outline->parts[part].is_wanted |= rv_is_node(x) && may_be_wanted(rv_node_of(x)) &&
+                                          rv_greater(x->size, largest_root) <= rv_node_of(x)->work / SHRINKAGE;
     }
 }
 
@@ -174,7 +202,7 @@ bool rv_outline_graph(rv_ctx *cx, rv_outline *outline, rv_purpose purpose, rv_ar
         for (int i = 0; i < count; i++) outline->roots[i] = add(&walk, roots[i]);
         if (target) outline->target = add(&walk, target);
         if (walk.is_full) continue;
-        if (purpose == RV_TO_COMPUTE) want_reused_nodes(&walk);
+        if (purpose == RV_TO_COMPUTE) want_reused_nodes(&walk), want_held_summaries(&walk);
         for (int i = 0; purpose == RV_TO_COMPUTE && i < count; i++) outline->parts[outline->roots[i]].is_wanted = true;
         return true;
     }

@@ -174,8 +174,9 @@ static void TYPED(copy)(rv_plane to, rv_plane from, int64_t rows, int64_t column
     if (rows == 0 || columns == 0) return;
     if (columns == 1 && from.row_step != 0) {
         TYPED(copy_row)(to.data, to.row_step, from.data, from.row_step, rows);
-    } else if (columns == 1 && to.row_step == WIDTH) {
-        TYPED(fill_rows)((rv_plane){to.data, 0, WIDTH}, from, 1, rows);
+    } else if (from.row_step == 0 && (columns == 1 || (from.column_step == 0 && to.column_step == WIDTH)) &&
+               to.row_step == columns * WIDTH) {
+        TYPED(fill_rows)((rv_plane){to.data, 0, WIDTH}, from, 1, rows * columns);
     } else if (pixels && columns > 1 && columns <= 4) {
         const void *planes[4];
         for (int k = 0; k < 4; k++) planes[k] = from.data + (k < columns ? k : 0) * from.column_step;
