@@ -152,6 +152,12 @@ static void want_reused_nodes(const outliner *walk) {
     }
 }
 
+static bool is_root(const rv_outline *outline, int part) {
+    for (int i = 0; i < outline->root_count; i++)
+        if (outline->roots[i] == part) return true;
+    return false;
+}
+
 /* A summary that is held elsewhere, itself or by a view, is cheap to store and costly to work out again. That would
  * break up the passes of a large result, so it is done only on the way to other summaries. */
 static void want_held_summaries(const outliner *walk) {
@@ -161,7 +167,7 @@ static void want_held_summaries(const outliner *walk) {
     for (int i = 0; i < outline->root_count; i++)
         largest_root = rv_greater(largest_root, outline->values[outline->roots[i]]->size);
     for (int i = 0; i < outline->part_count; i++) {
-        if (!rv_is_node(outline->values[i]) || !is_held(walk, i)) continue;
+        if (!rv_is_node(outline->values[i]) || !is_held(walk, i) || is_root(outline, i)) continue;
         int part = i;
         while (outline->parts[part].kind == RV_VIEW_NODE && outline->parts[part].covers)
             part = rv_operands(outline, part)[0];

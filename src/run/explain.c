@@ -138,7 +138,7 @@ static void say_why_wanted(text *out, const rv_ctx *cx, const rv_array *x) {
 static const char *reason_in_words(rv_reason reason) {
     switch (reason) {
     case RV_AS_RESULT: break;
-    case RV_AS_HELD: return "it has been needed before, and is still in use";
+    case RV_AS_HELD: return "it is still in use, and would be worked out again";
     case RV_AS_CHECK: return "it must be checked";
     case RV_AS_REPEATED: return "it would otherwise be worked out again and again";
     case RV_AS_REUSED: return "each element is read several times";

@@ -31,13 +31,28 @@ static char *result_of(const rv_runner *runner, const rv_step *begin) {
     return runner->registers + begin->memory + begin->total->result;
 }
 
-static void fold_along(rv_runner *runner, const rv_step *begin, rv_patch patch) {
+/* Where sums that are taken at once go. If they are stored next, as a run, they go straight there. */
+static char *place_of_sums(const rv_runner *runner, const rv_step *accumulate) {
+    const rv_routine *routine = runner->routine;
+    const rv_step *finish = accumulate + 1, *store = accumulate + 2, *begin = &routine->steps[accumulate->in[1]];
+    bool is_stored = store < routine->steps + routine->step_count && finish->run == rv_finish_step &&
+                     finish->in[0] == accumulate->in[1] && store->run == rv_store_step &&
+                     &routine->steps[store->in[0]] == finish && store->dtype == begin->total->reducer.result &&
+                     store->extent.lanes == finish->extent.lanes && store->extent.rows == routine->nest->loop_count;
+    if (!is_stored || runner->streams) return result_of(runner, begin);
+    rv_memory memory = runner->memories[store->stage];
+    bool is_run = memory.unit == rv_width(store->dtype) && runner->sizes[store->lane_step] == 1;
+    return is_run ? memory.data + rv_position_of(runner, store) * memory.unit : result_of(runner, begin);
+}
+
+static void fold_along(rv_runner *runner, const rv_step *step, rv_patch patch) {
+    const rv_step *begin = &runner->routine->steps[step->in[1]];
     const rv_total *total = begin->total;
     const rv_reducer *reducer = &total->reducer;
     const rv_sum_kernels *sums = rv_sum_for(reducer->isa);
     rv_totals state = state_of(runner, begin);
     if (is_at_once(runner, total)) {
-        sums->whole_rows[reducer->input](result_of(runner, begin), reducer->result, patch.data, patch.rows,
+        sums->whole_rows[reducer->input](place_of_sums(runner, step), reducer->result, patch.data, patch.rows,
                                          patch.columns, patch.row_step, total->ways);
     } else if (total->folding.ways && patch.position % 16) {
         /* Only a loop of rows has such tiles, and then there is one total. */
@@ -131,7 +146,7 @@ void rv_accumulate_step(rv_runner *runner, const rv_step *step) {
                       total->reducer.flip,
                       result_of(runner, begin)};
     if (total->role == RV_LANES) {
-        fold_along(runner, begin, patch);
+        fold_along(runner, step, patch);
     } else if (total->role == RV_ROWS) {
         deal_rows(total, state, patch);
     } else {
@@ -164,7 +179,9 @@ void rv_finish_step(rv_runner *runner, const rv_step *step) {
     const rv_step *begin = &runner->routine->steps[step->in[0]];
     const rv_total *total = begin->total;
     bool has_rows = step->extent.rows != runner->routine->nest->loop_count;
-    char *result = result_of(runner, begin);
+    bool follows_sums =
+        is_at_once(runner, total) && step[-1].run == rv_accumulate_step && step[-1].in[1] == step->in[0];
+    char *result = follows_sums ? place_of_sums(runner, step - 1) : result_of(runner, begin);
     *rv_slot_of(runner, step) = (rv_slot){result, has_rows ? rv_lane_count(runner, step) * rv_width(step->dtype) : 0};
     if (is_at_once(runner, total)) return;
     rv_totals state = state_of(runner, begin);

@@ -7,7 +7,7 @@ import ravel
 X = np.random.default_rng(0).random((400, 300))
 
 REASONS = {
-    "y = exp(x); sort(y + 1) + sort(y * 2) + y": "960,000 bytes: it has been needed before",
+    "y = exp(x); sort(y + 1) + sort(y * 2) + y": "960,000 bytes: it is still in use",
     "y = exp(x); sum(y, axis=0)[0] + sum(y, axis=1)[0] + y": "960,000 bytes: several passes read it",
     "sum(sin(exp(x[:, 0]))[:, newaxis, newaxis] * x[:100], axis=0)": "3,200 bytes: it would otherwise be worked",
     "sum(T(x)[:, newaxis] * T(x)[:50], axis=2)": "from an array, 160,000 bytes: it is read many times",
