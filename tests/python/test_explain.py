@@ -8,6 +8,8 @@ X = np.random.default_rng(0).random((400, 300))
 
 REASONS = {
     "y = exp(x); sort(y + 1) + sort(y * 2) + y": "960,000 bytes: it is still in use",
+    "m = max(x, axis=0); m[nonzero(m > 0.99)]": "2,400 bytes: it is still in use",
+    "cast(transpose(pad(view(x, [200, 200, 3]), [[1, 1], [1, 1], [0, 0]]), 2, 0, 1), 'f32')": "rows of 606 f64",
     "y = exp(x); sum(y, axis=0)[0] + sum(y, axis=1)[0] + y": "960,000 bytes: several passes read it",
     "sum(sin(exp(x[:, 0]))[:, newaxis, newaxis] * x[:100], axis=0)": "3,200 bytes: it would otherwise be worked",
     "sum(T(x)[:, newaxis] * T(x)[:50], axis=2)": "from an array, 160,000 bytes: it is read many times",
