@@ -63,10 +63,6 @@ rv_number rv_load_number(const void *element, rv_dtype dtype) {
     }
 }
 
-double rv_number_to_float(rv_number number) {
-    return number.type == RV_F64 ? number.f : number.type == RV_I64 ? (double)number.i : (double)number.u;
-}
-
 int rv_compare_numbers(rv_number a, rv_number b) {
     double x = rv_number_to_float(a), y = rv_number_to_float(b);
     if (x != y) return x < y ? -1 : x > y ? 1 : RV_UNORDERED;

@@ -84,7 +84,9 @@ typedef struct rv_number {
 } rv_number;
 
 rv_number rv_load_number(const void *element, rv_dtype dtype);
-double rv_number_to_float(rv_number number);
+static inline double rv_number_to_float(rv_number number) {
+    return number.type == RV_F64 ? number.f : number.type == RV_I64 ? (double)number.i : (double)number.u;
+}
 
 enum { RV_UNORDERED = 2 };
 /* Exactly -1, 0 or 1, or RV_UNORDERED with a NaN. */

@@ -197,6 +197,40 @@ static bool merges_freely(const rv_array *x, uint64_t axes) {
     return (axes & (axes - 1)) == 0 || ((span & (span - 1)) == 0 && rv_is_flat(x));
 }
 
+/* x with axes `first` to `last` as one, in the place of the last. That is done below any element-wise nodes, to
+ * operands that lie evenly along those axes or are repeated along all of them. NULL with no error if one does not. */
+static rv_array *merged_below(rv_ctx *cx, rv_array *x, const rv_array *whole, int first, int last, int depth) {
+    int lead = whole->rank - x->rank;
+    int64_t shape[RV_MAX_RANK], length = 1;
+    for (int axis = 0; axis < whole->rank; axis++) {
+        shape[axis] = axis < lead ? 1 : x->shape[axis - lead];
+        if (axis >= first && axis <= last) length *= shape[axis], shape[axis] = axis < last ? 1 : length;
+    }
+    if (length == 1) return x;
+    if (length != rv_product(whole->shape + first, last - first + 1)) return NULL;
+    if (rv_is_flat(x)) return rv_reshape_node(cx, x, whole->rank, shape);
+    /* A cast to the same dtype may be a stand-in, which batch.h knows by its address. */
+    bool is_map = rv_is_node_of(x, RV_MAP_NODE) || (rv_is_node_of(x, RV_CAST_NODE) && x->dtype != x->cells[0]->dtype);
+    if (!is_map || !depth || rv_node_of(x)->can_fault || rv_node_of(x)->shortcut || rv_node_of(x)->is_serial)
+        return NULL;
+    rv_array *operands[3];
+    for (int i = 0; i < x->cell_count; i++)
+        if (!(operands[i] = merged_below(cx, x->cells[i], whole, first, last, depth - 1))) return NULL;
+    rv_array *copy = rv_new_node(cx, rv_node_of(x), x->dtype, whole->rank, shape, operands, (int)x->cell_count, 0);
+    if (copy) rv_take_place_of(rv_node_of(copy), rv_node_of(x));
+    return copy;
+}
+
+/* An exact fold of neighbouring axes is quicker along one. Leaves x and the axes as they are if that needs a copy. */
+static rv_array *merged_if_free(rv_ctx *cx, rv_array *x, uint64_t *axes) {
+    enum { DEEPEST = 4 };
+    int first = __builtin_ctzll(*axes), last = 63 - __builtin_clzll(*axes);
+    if (first == last || __builtin_popcountll(*axes) != last - first + 1) return x;
+    rv_array *merged = merged_below(cx, x, x, first, last, DEEPEST);
+    if (merged) *axes = (uint64_t)1 << last;
+    return merged || rv_failed(cx) ? merged : x;
+}
+
 /* A sum of 64-bit integers fails only if its true total does not fit. The sums of their halves cannot fail, and so can
  * be taken axis by axis. */
 static rv_array *sum_by_halves(rv_ctx *cx, const reduction *how, rv_array *x, uint64_t axes, rv_dtype dtype) {
@@ -239,7 +273,10 @@ static rv_array *reduce(rv_ctx *cx, rv_array *x, uint64_t axes, int64_t count, c
     if (starts_first && sums && !is_wide && bounds_of_sum(fold->start, 2, &(rv_bounds){0}) &&
         bounds.high < INT64_MAX / 2 && bounds.low > INT64_MIN / 2)
         starts_first = false;
-    if (how.is_single || starts_first || (is_exact && merges_freely(x, axes))) x = on_one_axis(cx, x, &axes);
+    if (how.is_single || starts_first || (is_exact && merges_freely(x, axes)))
+        x = on_one_axis(cx, x, &axes);
+    else if (is_exact)
+        x = merged_if_free(cx, x, &axes);
     if (x && starts_first) {
         how.is_single = true;
         x = rv_pieces_node(cx, (rv_array *[]){fold->start, rv_in_dtype(cx, x, fold->dtype)}, 2, __builtin_ctzll(axes));

@@ -115,16 +115,17 @@ void rv_count_step(rv_runner *runner, const rv_step *step) {
     }
 }
 
-rv_slot rv_destination(const rv_runner *runner, const rv_step *step) {
-    /* With narrower vectors, a scan is slower than memory, so a copy around the cache would only add to its time. */
-    bool is_slow =
-        step->run == rv_scan_step && step->total->role == RV_LANES && step->total->reducer.isa != RV_ISA_AVX512;
-    if (step->stage == RV_NONE || (runner->streams && step->run != rv_output_step && !is_slow))
-        return in_register(runner, step);
+rv_slot rv_cached_destination(const rv_runner *runner, const rv_step *step) {
+    if (step->stage == RV_NONE) return in_register(runner, step);
     rv_plane to = locate(runner, step, RV_NONE);
     if (step->is_packed && to.row_step != rv_lane_count(runner, step) * to.column_step)
         return in_register(runner, step);
     return *rv_slot_of(runner, step) = (rv_slot){to.data, to.row_step};
+}
+
+rv_slot rv_destination(const rv_runner *runner, const rv_step *step) {
+    return runner->streams && step->run != rv_output_step ? in_register(runner, step)
+                                                          : rv_cached_destination(runner, step);
 }
 
 void rv_gather_step(rv_runner *runner, const rv_step *step) {

@@ -209,6 +209,8 @@ static inline int64_t rv_position_of(const rv_runner *runner, const rv_step *ste
 }
 /* Sets where a step's result goes: where it is to be stored if it can be written there, or else its register. */
 rv_slot rv_destination(const rv_runner *runner, const rv_step *step);
+/* The same, even if the pass stores around the cache. */
+rv_slot rv_cached_destination(const rv_runner *runner, const rv_step *step);
 void rv_note_fault(const rv_runner *runner, int part); /* takes RV_NONE */
 /* False once the work is to stop. */
 bool rv_refuel(rv_runner *runner);

@@ -198,7 +198,10 @@ void rv_finish_step(rv_runner *runner, const rv_step *step) {
 void rv_scan_step(rv_runner *runner, const rv_step *step) {
     const rv_total *total = step->total;
     rv_scan_kernel *kernel = rv_scan_for(total->reducer.isa)->op[total->folding.op][step->dtype];
-    rv_slot out = rv_destination(runner, step), in = runner->slots[step->in[0]];
+    /* With narrower vectors, a scan is slower than memory, so a copy around the cache would only add to its time. */
+    bool is_slow = total->role == RV_LANES && total->reducer.isa != RV_ISA_AVX512;
+    rv_slot out = is_slow ? rv_cached_destination(runner, step) : rv_destination(runner, step),
+            in = runner->slots[step->in[0]];
     char *totals = runner->slots[step->in[1]].data;
     int64_t lanes = rv_lane_count(runner, step), rows = rv_row_count(runner, step),
             together = step->is_packed ? rows : 1;

@@ -395,3 +395,28 @@ def test_a_recurrence_down_long_rows(running):
     totals = np.array(list(itertools.accumulate(x, lambda a, row: row - a)))
     program = f"{'scanAxis' if running else 'reduceAxis'}(x, (a, row) => row - a) + 1"
     assert_same(ravel.eval(program, x=x), (totals if running else totals[-1]) + 1)
+
+
+@pytest.mark.parametrize("axes", [(2, 3), (1, 2), (1, 2, 3), (0, 2)])
+@pytest.mark.parametrize(
+    ("program", "function"),
+    [
+        ("sum(a > 100 && b > 50, axis=axes)", lambda a, b, c, axes: ((a > 100) & (b > 50)).sum(axes)),
+        ("max(abs(a - b) + c, axis=axes)", lambda a, b, c, axes: (abs(a - b) + c).max(axes)),
+        ("sum(a * b[:, :, :1], axis=axes)", lambda a, b, c, axes: (a * b[:, :, :1]).sum(axes)),
+        ("all(a[..., ::-1] + c > b - 250, axis=axes)", lambda a, b, c, axes: (a[..., ::-1] + c > b - 250).all(axes)),
+    ],
+)
+def test_exact_folds_of_several_axes_of_a_broadcast(program, function, axes):
+    rng = np.random.default_rng(5)
+    a, b, c = (rng.integers(0, 256, shape, np.uint8) for shape in [(5, 1, 11, 13), (7, 11, 13), (5, 7, 1, 1)])
+    want = function(a.astype(int), b.astype(int), c.astype(int), axes)
+    np.testing.assert_array_equal(ravel.eval(program, a=a, b=b, c=c, axes=list(axes)), want)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_fold_of_several_axes_in_a_lambda_sees_each_item(step):
+    rng = np.random.default_rng(6)
+    items, masks = rng.integers(0, 9, (40, 11, 13), np.int16)[..., ::step], rng.integers(0, 2, (3, 11, 13), np.int16)
+    got = ravel.eval("mapDeep(item => sum(item * masks, axis=[1, 2]), 1, items)", items=items, masks=masks)
+    np.testing.assert_array_equal(got, (items[:, None] * masks).sum((2, 3)))
