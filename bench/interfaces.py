@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import subprocess
 import sys
 import timeit
@@ -11,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import ravel
+from terms import restart_on_equal_terms
 
 
 @ravel.fuse
@@ -30,7 +30,7 @@ def nearest_centre(p: Any, c: Any) -> Any:
 
 
 def main() -> int:
-    os.environ["RAVEL_THREADS"] = "1"
+    restart_on_equal_terms()
     worst = 0.0
     for line in subprocess.check_output(Path(__file__).parents[1] / "build" / "bench_interfaces").splitlines():
         program = json.loads(line)

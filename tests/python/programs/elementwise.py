@@ -278,4 +278,7 @@ def mapped_lambda(program, shape, scope):
     need(all(0 not in each for each in shapes))
     values = [stretched(program, node.value, shape, suffix) for node, suffix in zip(arguments, suffixes)]
     function = lambda_on(program, values, shape, scope.whole())
-    return Node(template.format(*(node.text for node in (*arguments, function))), function.value)
+    strong = (
+        function.value if isinstance(function.value, str) else program.run("cast({0}, dtype({0}))", [function.value])
+    )
+    return Node(template.format(*(node.text for node in (*arguments, function))), strong)
