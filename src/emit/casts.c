@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static bool is_half(rv_dtype dtype) { return dtype == RV_F16 || dtype == RV_BF16; }
-
 const char *rv_float_text(rv_ctx *cx, double value, rv_dtype dtype) {
     rv_element element = dtype == RV_F32 ? (rv_element){.f32 = (float)value} : (rv_element){.f64 = value};
     return rv_as_number(cx, &element, dtype);
@@ -40,10 +38,10 @@ static const char *truncated(rv_ctx *cx, const char *x, rv_dtype from, rv_dtype 
 const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to) {
     rv_ctx *cx = n->cx;
     if (from == to) return x;
-    if (is_half(from)) return rv_cast_text(n, rv_printed(cx, "rv_from_%s(%s)", rv_dtype_name(from), x), RV_F32, to);
+    if (rv_is_half(from)) return rv_cast_text(n, rv_printed(cx, "rv_from_%s(%s)", rv_dtype_name(from), x), RV_F32, to);
     if (to == RV_BOOL) return rv_printed(cx, "(b8)(%s != 0)", x);
-    if (from == RV_BOOL && !is_half(to)) return rv_printed(cx, "(%s)(%s != 0)", rv_c_type(to), x);
-    if (is_half(to)) {
+    if (from == RV_BOOL && !rv_is_half(to)) return rv_printed(cx, "(%s)(%s != 0)", rv_c_type(to), x);
+    if (rv_is_half(to)) {
         if (from == RV_I64 || from == RV_U64) x = rv_printed(cx, "sticky_%s(%s)", rv_c_type(from), x);
         x = from == RV_F32 || rv_width(from) < 4 ? rv_cast_text(n, x, from, RV_F32)
                                                  : rv_printed(cx, "rounded_to_odd(%s)", x);
@@ -55,7 +53,7 @@ const char *rv_cast_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dty
 
 static const char *refusal_text(rv_nest_writer *n, const char *x, rv_dtype from, rv_dtype to) {
     rv_ctx *cx = n->cx;
-    if (is_half(from)) return refusal_text(n, rv_cast_text(n, x, from, RV_F32), RV_F32, to);
+    if (rv_is_half(from)) return refusal_text(n, rv_cast_text(n, x, from, RV_F32), RV_F32, to);
     if (rv_is_float(to)) {
         rv_dtype wide = rv_is_float(from) ? from : RV_F64;
         return rv_printed(cx, "is_finite_past_%s(%s, %s)", rv_c_type(wide), rv_cast_text(n, x, from, wide),

@@ -57,9 +57,9 @@ static fold fold_of(const rv_nest_writer *n, int value) {
               BY_RULE,
               on_bits(own->folding.op),
               items,
-              .state = items == RV_BOOL                      ? RV_U8
-                       : items == RV_F16 || items == RV_BF16 ? RV_F32
-                                                             : items,
+              .state = items == RV_BOOL    ? RV_U8
+                       : rv_is_half(items) ? RV_F32
+                                           : items,
               .extra = loop->extent > INT32_MAX ? RV_I64 : RV_I32,
               .ways = 1,
               .lanes = lanes == RV_NONE || loop->manner == RV_UNROLLED_LOOP ? 0 : n->loop_notes[lanes].tile,

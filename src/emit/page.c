@@ -111,7 +111,7 @@ static void spell_float(char *text, double value, bool is_single) {
 }
 
 static void spell(char *text, const void *element, rv_dtype dtype) {
-    rv_number number = rv_load_number(element, dtype == RV_F16 || dtype == RV_BF16 ? RV_U16 : dtype);
+    rv_number number = rv_load_number(element, rv_is_half(dtype) ? RV_U16 : dtype);
     if (number.type == RV_F64)
         spell_float(text, number.f, dtype == RV_F32);
     else if (number.type == RV_U64)
@@ -129,7 +129,7 @@ const char *rv_as_number(rv_ctx *cx, const void *element, rv_dtype dtype) {
 }
 
 const char *rv_c_type(rv_dtype dtype) {
-    return dtype == RV_BOOL ? "b8" : dtype == RV_F16 || dtype == RV_BF16 ? "u16" : rv_dtype_name(dtype);
+    return dtype == RV_BOOL ? "b8" : rv_is_half(dtype) ? "u16" : rv_dtype_name(dtype);
 }
 
 void rv_write_array(rv_page *page, const char *name, rv_dtype dtype, const char *first, int64_t count) {

@@ -12,7 +12,6 @@ enum {
     LEAST_ROW = 512,   /* elements, under which fetching one row at a time costs more than it computes */
     CACHED_ROW = 1 << 16,
     CACHED_WHOLE = 1 << 19,
-    MOST_CHANNELS = 4,
     MOST_REQUESTS = 64,
     DEEPEST_REDUCTIONS = 5,
     MOST_PARTIAL_TOTALS = 1 << 15,
@@ -174,7 +173,7 @@ static row_choice choose_rows(rv_planner *p, int part) {
         row_choice choice = {key_rank, .size = (double)rv_value_of(p, size)};
         if ((in_order && kept->axis < key_rank) || !suits_key(p, part, &choice)) continue;
         choice.is_banded = size != RV_ONE && suits_band(p, part, key_rank) && !rv_exceeds(p, size, BANDED_ROW - 1);
-        if (choice.is_banded && !rv_exceeds(p, size, MOST_CHANNELS))
+        if (choice.is_banded && !rv_exceeds(p, size, RV_WIDEST_PIXEL))
             pixels = choice;
         else if (choice.is_banded || rv_exceeds(p, size, LEAST_ROW - 1))
             return pixels.key_rank && rv_exceeds(p, size, CACHED_ROW) ? pixels : choice;

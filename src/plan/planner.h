@@ -12,7 +12,8 @@
 #include "plan/table.h"
 
 enum {
-    RV_SHORT_AXIS = 16, /* a longer one is never unrolled */
+    RV_SHORT_AXIS = 16,  /* a longer one is never unrolled */
+    RV_WIDEST_PIXEL = 4, /* in channels */
     RV_MOST_OUTPUTS = 16,
     RV_WIDEST_WINDOW = 64, /* kept rows that an inner loop may visit again and again */
     RV_MOST_COPIES = 64    /* that unrolling may make of an instruction */

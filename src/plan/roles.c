@@ -245,9 +245,9 @@ static void settle_loops(rv_planner *p) {
 /* What has a value for each pixel must be repeated for each channel. If little is computed from it first, it is best
  * repeated as it is loaded: just once, and in its narrowest form. */
 static void choose_repetition(rv_planner *p, int lanes, int rows) {
-    enum { MOST_CHANNELS = 4, MOST_REPEATED_COST = 3 };
+    enum { MOST_REPEATED_COST = 3 };
     p->pixels = p->channels = 0;
-    if (lanes == RV_NONE || rows == RV_NONE || p->drafts[lanes].length > MOST_CHANNELS ||
+    if (lanes == RV_NONE || rows == RV_NONE || p->drafts[lanes].length > RV_WIDEST_PIXEL ||
         !p->drafts[p->loop_count - 1].is_main)
         return;
     int cost = 0;

@@ -52,7 +52,7 @@ static rv_array *random_operand(rv_dtype dtype, rv_dims shape) {
     rv_array *x = random_array(dtype, shape);
     int last = shape.rank - 1;
     switch (x->size && x->rank ? below(5) : 0) {
-    case 1: return rv_sliced(cx, x, last, x->shape[last] - 1, x->shape[last], -1);
+    case 1: return rv_reversed(cx, x, last);
     case 2: return rv_axis_moved(cx, rv_contiguous(cx, rv_axis_moved(cx, x, last, 0)), 0, last);
     case 3: {
         char *memory = (char *)rv_scratch(cx, x->size + 1, rv_width(dtype)) + 1;

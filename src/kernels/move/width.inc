@@ -70,8 +70,8 @@ static void TYPED(copy_row)(char *to, int64_t to_step, const char *from, int64_t
 static void TYPED(fill_rows)(rv_plane to, rv_plane from, int64_t rows, int64_t columns) {
     const int64_t bytes = columns * WIDTH;
     const bool packed = to.row_step == bytes;
-    if (WIDTH <= 2 && packed && bytes <= 8 && from.row_step > WIDTH &&
-        rows >= LINE) { /* one channel, for all of a pixel's */
+    /* One channel that stands for all of a pixel's is picked first, and then repeated. */
+    if (WIDTH <= 2 && packed && bytes <= 8 && from.row_step > WIDTH && rows >= LINE) {
         char picked[STAGED_BYTES];
         for (int64_t done = 0, part; done < rows; done += part) {
             part = rv_lesser(STAGED_BYTES / WIDTH, rows - done);

@@ -6,6 +6,7 @@
 #include "array/scope.h"
 #include "coerce/list.h"
 #include "graph/view.h"
+#include "ops/fold/fold.h"
 
 static rv_array *truths_of(rv_ctx *cx, rv_array *x) {
     if (!rv_present(cx, x) || x->dtype == RV_BOOL) return x;
@@ -19,6 +20,6 @@ rv_array *rv_count_nonzero_with(rv_ctx *cx, rv_array *x, const rv_summary_option
 }
 
 rv_array *rv_count_nonzero(rv_ctx *cx, rv_array *x, int axis) {
-    return rv_count_nonzero_with(cx, x,
-                                 &(rv_summary_options){.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1});
+    rv_summary_options options = rv_options_along(&axis);
+    return rv_count_nonzero_with(cx, x, &options);
 }

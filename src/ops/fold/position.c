@@ -19,9 +19,10 @@ static rv_array *position(rv_ctx *cx, rv_op op, rv_array *x, int axis) {
 }
 
 static rv_array *in_frame(rv_ctx *cx, rv_summary summary, rv_array *x, int axis) {
-    if (cx && x && !rv_is_numeric(x))
-        return cx->engine->summarise(
-            cx, summary, x, &(rv_summary_options){.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1});
+    if (cx && x && !rv_is_numeric(x)) {
+        rv_summary_options options = rv_options_along(&axis);
+        return cx->engine->summarise(cx, summary, x, &options);
+    }
     bool is_least = summary == RV_ARGMIN;
     rv_frame frame = rv_enter_recording(cx, is_least ? "argmin" : "argmax");
     return rv_leave(cx, frame, rv_present(cx, x) ? position(cx, is_least ? RV_MIN : RV_MAX, x, axis) : NULL);

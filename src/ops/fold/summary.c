@@ -291,7 +291,7 @@ rv_array *rv_summarise(rv_ctx *cx, rv_summary summary, rv_array *x, const rv_sum
 }
 
 static rv_array *along(rv_ctx *cx, rv_summary summary, rv_array *x, int axis) {
-    return in_frame(cx, &(summary_request){summary, {.axes = axis == RV_ALL_AXES ? NULL : &axis, .axis_count = 1}}, x);
+    return in_frame(cx, &(summary_request){summary, rv_options_along(&axis)}, x);
 }
 
 rv_array *rv_sum(rv_ctx *cx, rv_array *x, int axis) { return along(cx, RV_SUM, x, axis); }
